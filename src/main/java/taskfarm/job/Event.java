@@ -1,0 +1,65 @@
+package taskfarm.job;
+
+import java.time.Instant;
+import java.util.List;
+
+/** One fact about a run: a record of the journal, and the only thing that changes a run's state. */
+public sealed interface Event {
+
+    /**
+     * A master took over the generation. Whatever an earlier one left running is interrupted, and its hosts are gone.
+     * The record is written twice, to outlive damage; applying the copy changes nothing.
+     *
+     * @param batchJob the batch system's id of the allocation, or empty
+     * @param resumeCommand a shell line that continues the run
+     */
+    record Began(Instant time, Recipe recipe, String host, String batchJob, String resumeCommand) implements Event {}
+
+    /** A job is in the list: it is new, or its line number or settings have changed. */
+    record Listed(Job job) implements Event {}
+
+    /** The job's line is gone from the list. Its history stays, in case the line comes back. */
+    record Dropped(int serial) implements Event {}
+
+    /** The job had ended without success, and this master will try it afresh. */
+    record Reopened(int serial) implements Event {}
+
+    /** Workers came up. Ranks that share one grant of a host have the same {@code hostId}. */
+    record Joined(Instant time, int hostId, Host host, int firstWorker, int workers) implements Event {}
+
+    /** A host is gone, after the {@link Ended} of each attempt that it had. */
+    record Left(Instant time, int hostId, String reason) implements Event {}
+
+    record Started(Attempt attempt) implements Event {}
+
+    /** It repeats the attempt, so that it stands where the {@link Started} record is damaged. */
+    record Ended(Instant time, Attempt attempt, Outcome outcome, Verdict verdict) implements Event {}
+
+    /** The attempt's result is withdrawn, and the job is interrupted: the allocation's end may have caused it. */
+    record Revoked(int serial, long attemptId, String reason) implements Event {}
+
+    /** No host can ever take the job. */
+    record Refused(int serial, String reason) implements Event {}
+
+    /** Why jobs are waiting, other than for a free worker. It replaces the last such record. */
+    record Waiting(List<Wait> waits) implements Event {}
+
+    /** A line for the user that the closing summary and {@code status} repeat, such as a host that never came. */
+    record Noted(Instant time, String text) implements Event {}
+
+    /** The master ended with this exit status. */
+    record Finished(Instant time, int status) implements Event {}
+
+    /** What follows from an attempt's end. */
+    enum Verdict {
+        /** The outcome is the job's. */
+        FINAL,
+        /** It failed, which costs the job a retry, and it runs again. */
+        RETRY,
+        /** The job is not to blame, and runs again, in this run or a resumed one. */
+        EXCUSED
+    }
+
+    /** So many jobs, the first of them this one, wait for one reason. */
+    record Wait(int jobs, int firstSerial, String reason) {}
+}

@@ -1,0 +1,36 @@
+package taskfarm.job;
+
+import java.time.Instant;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a machine granted to the farm, which may be less than it has installed.
+ *
+ * @param numaNodes the ids of the CPUs that jobs may be bound to, by NUMA node
+ * @param memory in bytes
+ * @param gpus indexes or UUIDs, as they go into {@code gpuVariable}
+ * @param model the CPU's model name
+ * @param mhz 0 where unknown
+ * @param end when its allocation ends, where that is known
+ */
+public record Host(
+        String name,
+        int cpus,
+        List<List<Integer>> numaNodes,
+        long memory,
+        List<String> gpus,
+        String gpuVariable,
+        String arch,
+        String model,
+        Set<String> cpuFlags,
+        int mhz,
+        @Nullable Instant end) {
+
+    /** The same machine under the name, CPU count and end that a batch system gave it. */
+    public Host granted(String grantedName, int grantedCpus, @Nullable Instant grantedEnd) {
+        return new Host(
+                grantedName, grantedCpus, numaNodes, memory, gpus, gpuVariable, arch, model, cpuFlags, mhz, grantedEnd);
+    }
+}

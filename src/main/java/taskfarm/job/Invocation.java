@@ -1,0 +1,142 @@
+package taskfarm.job;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.StringJoiner;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/** A job as a process: the one place that works out its directory, arguments and files, which are relative to it. */
+public final class Invocation {
+    private static final String NOWHERE = "/dev/null";
+
+    private final Recipe recipe;
+    private final Job job;
+    private final Build build;
+    private final Placeholders placeholders;
+
+    public Invocation(Recipe recipe, Job job, String build, int cores) {
+        this.recipe = recipe;
+        this.job = job;
+        this.build = recipe.build(build);
+        this.placeholders = new Placeholders(job.file(), recipe.seed(job.serial()), Math.max(1, cores));
+    }
+
+    public Invocation(Recipe recipe, Job job, Attempt attempt) {
+        this(recipe, job, attempt.build(), attempt.cores());
+    }
+
+    /** The launch directory, a slash, and the field as typed. */
+    public String directory() {
+        return isCommand() ? recipe.launchDirectory() : PathNames.resolve(recipe.launchDirectory(), job.directory());
+    }
+
+    /** The first word is the absolute path of the program. */
+    public List<String> argv() {
+        return switch (recipe.mode()) {
+            case DIRECT -> words(build.path(), UnaryOperator.identity());
+            case SHELL -> List.of("/bin/sh", "-c", shellLine());
+            case COMMANDS -> List.of(build.path(), "-c", "--", job.arguments().get(0));
+        };
+    }
+
+    /** The file that the farm opens as stdin; null for {@code /dev/null}. */
+    public @Nullable String stdin() {
+        return readsFile() && recipe.mode() == Recipe.Mode.DIRECT ? job.file() : null;
+    }
+
+    /** The file that the farm opens as stdout; null for {@code /dev/null}. */
+    public @Nullable String log() {
+        return recipe.keepsStdout() && !shellNamesLogs() ? logStem() + ".slog" : null;
+    }
+
+    /** Where stderr goes as far as the farm is concerned. */
+    public Recipe.Stderr stderr() {
+        return shellNamesLogs() && recipe.stderr() == Recipe.Stderr.FILE ? Recipe.Stderr.NONE : recipe.stderr();
+    }
+
+    /** The file for stderr, where that goes to one. */
+    public String errorLog() {
+        return logStem() + ".elog";
+    }
+
+    public List<String> expected() {
+        List<String> files = new ArrayList<>();
+        for (String file : job.needs().expect()) {
+            files.add(placeholders.fill(file));
+        }
+        return files;
+    }
+
+    /** The command as the original prints it: nothing is quoted. */
+    public String shown() {
+        List<String> words = isCommand() ? job.arguments() : words(build.executable(), UnaryOperator.identity());
+        String gap = words.size() == 1 && !isCommand() && !readsFile() ? " " : "";
+        return String.join(" ", words) + gap + (readsFile() ? " < " + job.file() : "") + " > "
+                + (recipe.keepsStdout() ? logStem() + ".slog" : NOWHERE);
+    }
+
+    /** A shell line that repeats the job with its output on the terminal, so that it overwrites no log. */
+    public String pasteable() {
+        String stdin = stdin();
+        return "(cd " + Shell.quote(directory()) + " && SCHEDULER_JOB=" + job.serial() + " SCHEDULER_SEED="
+                + placeholders.seed() + " "
+                + Shell.join(recipe.mode() == Recipe.Mode.SHELL ? List.of("/bin/sh", "-c", shellCommand()) : argv())
+                + " < " + (stdin == null ? NOWHERE : Shell.quote(stdin)) + ")";
+    }
+
+    private List<String> words(String executable, UnaryOperator<String> protect) {
+        List<String> words = new ArrayList<>();
+        words.add(protect.apply(executable));
+        for (String word : recipe.arguments()) {
+            words.add(placeholders.fill(word, protect));
+        }
+        boolean placed = Placeholders.placeFile(recipe.arguments()) || Placeholders.placeFile(job.arguments());
+        if (!placed && !recipe.fileIsStdin() && !job.file().isEmpty()) {
+            words.add(job.file());
+        }
+        for (String word : job.arguments()) {
+            words.add(placeholders.fill(word, protect));
+        }
+        return words;
+    }
+
+    private String shellCommand() {
+        return String.join(" ", words(build.path(), Shell::quote)) + (readsFile() ? " < " + job.file() : "");
+    }
+
+    private String shellLine() {
+        if (!shellNamesLogs()) {
+            return shellCommand();
+        }
+        // In double quotes the name is expanded, but a blank or a semicolon in it can't aim the output at an input.
+        String stem = "\"" + (job.file().startsWith("~/") ? "$HOME" + logStem().substring(1) : logStem()) + "\"";
+        StringJoiner redirections = new StringJoiner(" ", "exec ", "; ");
+        if (recipe.keepsStdout()) {
+            redirections.add("> " + stem + ".slog");
+        }
+        if (recipe.stderr() == Recipe.Stderr.FILE || recipe.stderr() == Recipe.Stderr.MERGE) {
+            redirections.add(recipe.stderr() == Recipe.Stderr.FILE ? "2> " + stem + ".elog" : "2>&1");
+        }
+        return redirections + shellCommand();
+    }
+
+    /** As in the original, the log of {@code $CASE/in} is named after what that expands to. */
+    private boolean shellNamesLogs() {
+        String file = job.file();
+        return recipe.mode() == Recipe.Mode.SHELL
+                && (file.contains("$") || file.contains("`") || file.startsWith("~/"));
+    }
+
+    private String logStem() {
+        return isCommand() ? recipe.commandLogs() + "/" + job.serial() : job.logStem();
+    }
+
+    private boolean readsFile() {
+        return recipe.fileIsStdin() && !job.file().isEmpty();
+    }
+
+    private boolean isCommand() {
+        return recipe.mode() == Recipe.Mode.COMMANDS;
+    }
+}

@@ -1,0 +1,34 @@
+package taskfarm.job;
+
+import java.util.List;
+
+/**
+ * A line of the job file. Under {@code --commands} the directory is {@code .} and the line is the one argument.
+ *
+ * @param serial from 1; given when a generation first sees the job, and kept when its line moves
+ * @param directory as typed
+ * @param file empty where the line has none
+ * @param place the directory normalized, and relative to the job file's folder where it lies under it
+ * @param command a digest of what the command line adds to the job's identity
+ * @param logSuffixes how often {@code .SERIAL} follows FILE in the log's name, to keep it apart from other jobs' logs
+ */
+public record Job(
+        int serial,
+        int line,
+        String directory,
+        String file,
+        List<String> arguments,
+        Needs needs,
+        String place,
+        String command,
+        int logSuffixes) {
+
+    /** The log's name less its extension, as seen from the job's directory. */
+    public String logStem() {
+        return logSuffixes == 0 ? file : file + ("." + serial).repeat(logSuffixes);
+    }
+
+    public Job numbered(int newSerial, int newLogSuffixes) {
+        return new Job(newSerial, line, directory, file, arguments, needs, place, command, newLogSuffixes);
+    }
+}

@@ -1,0 +1,61 @@
+package taskfarm.job;
+
+import java.util.List;
+import java.util.function.UnaryOperator;
+
+/** Fills in {@code {}}, {@code {.}}, {@code {/}}, {@code {seed}} and {@code {cores}}; other braces are plain text. */
+public record Placeholders(String file, int seed, int cores) {
+    public static final String SEED = "{seed}";
+    public static final String CORES = "{cores}";
+    private static final List<String> OF_FILE = List.of("{}", "{.}", "{/}");
+    public static final List<String> ALL = List.of("{}", "{.}", "{/}", SEED, CORES);
+
+    /** Whether any of the words says where FILE stands. */
+    static boolean placeFile(List<String> words) {
+        for (String word : words) {
+            for (String placeholder : OF_FILE) {
+                if (word.contains(placeholder)) {
+                    return true;
+                }
+            }
+        }
+        return false;
+    }
+
+    String fill(String word) {
+        return fill(word, UnaryOperator.identity());
+    }
+
+    /** One pass, so that braces in FILE stay text. The text between placeholders goes through {@code protect}. */
+    String fill(String word, UnaryOperator<String> protect) {
+        StringBuilder filled = new StringBuilder();
+        int copied = 0;
+        for (int brace = word.indexOf('{'); brace >= 0; brace = word.indexOf('{', brace + 1)) {
+            for (String placeholder : ALL) {
+                if (word.startsWith(placeholder, brace)) {
+                    filled.append(brace == copied ? "" : protect.apply(word.substring(copied, brace)));
+                    filled.append(value(placeholder));
+                    copied = brace + placeholder.length();
+                }
+            }
+        }
+        return copied > 0 && copied == word.length()
+                ? filled.toString()
+                : filled.append(protect.apply(word.substring(copied))).toString();
+    }
+
+    private String value(String placeholder) {
+        return switch (placeholder) {
+            case "{.}" -> withoutExtension();
+            case "{/}" -> PathNames.lastPart(file);
+            case SEED -> Integer.toString(seed);
+            case CORES -> Integer.toString(cores);
+            default -> file;
+        };
+    }
+
+    private String withoutExtension() {
+        int dot = file.lastIndexOf('.');
+        return dot > file.lastIndexOf('/') + 1 ? file.substring(0, dot) : file;
+    }
+}

@@ -1,0 +1,5 @@
+/** The run folder: append, replay and lease. */
+@NullMarked
+package taskfarm.journal;
+
+import org.jspecify.annotations.NullMarked;

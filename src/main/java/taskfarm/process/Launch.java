@@ -1,0 +1,31 @@
+package taskfarm.process;
+
+import java.time.Duration;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import taskfarm.job.Invocation;
+
+/**
+ * Everything needed to run one attempt.
+ *
+ * @param variables {@code NAME=value} entries that add to the supervisor's environment or replace parts of it
+ * @param attempt the attempt's number; a log that is kept becomes {@code LOG.N}, for the first free N from one less
+ * @param memory the most bytes that the process tree may hold; 0 for no limit
+ * @param cpus the CPUs to bind it to; empty for all that the agent has
+ */
+public record Launch(
+        Invocation invocation,
+        List<String> variables,
+        int attempt,
+        EarlierLog earlierLog,
+        @Nullable Duration timeout,
+        long memory,
+        List<Integer> cpus) {
+
+    /** What becomes of a log that is already there. */
+    public enum EarlierLog {
+        OVERWRITE,
+        KEEP,
+        APPEND
+    }
+}

@@ -1,0 +1,13 @@
+package taskfarm.schedule;
+
+import taskfarm.job.Attempt;
+import taskfarm.job.Event;
+
+/** Where the planner's decisions go: to the master, or to a simulation of it. */
+public interface Decisions {
+    /** Stores the event and applies it to the run's state before returning. A started attempt is sent to its worker. */
+    void record(Event event);
+
+    /** Sends the attempt's processes this signal, and KILL after the grace. Its end is reported as any other. */
+    void stop(Attempt attempt, int signal);
+}

@@ -1,0 +1,101 @@
+package taskfarm.schedule;
+
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+import taskfarm.job.Attempt;
+import taskfarm.job.Cause;
+import taskfarm.job.Job;
+import taskfarm.job.Outcome;
+import taskfarm.job.State;
+
+/** A job and its latest attempt. There can be ten million, so it holds numbers and shared strings, not objects. */
+public final class JobRecord {
+    private static final int UNKNOWN = -1;
+
+    Job job;
+    State state = State.PENDING;
+    boolean listed = true;
+    int attempts;
+    long lastAttemptId;
+    String host = "";
+    String build = "";
+    private @Nullable Cause cause;
+    private String reason = "";
+    private short exit = UNKNOWN;
+    private byte signal = UNKNOWN;
+    private long wallMicros = UNKNOWN;
+    private long cpuMicros = UNKNOWN;
+    private long maxRssKb = UNKNOWN;
+
+    JobRecord(Job job) {
+        this.job = job;
+    }
+
+    public Job job() {
+        return job;
+    }
+
+    public State state() {
+        return state;
+    }
+
+    /** False once its line has left the job file. */
+    public boolean listed() {
+        return listed;
+    }
+
+    public int attempts() {
+        return attempts;
+    }
+
+    /** 0 before the first attempt. */
+    public long lastAttemptId() {
+        return lastAttemptId;
+    }
+
+    /** Empty before the first attempt. */
+    public String host() {
+        return host;
+    }
+
+    /** Empty before the first attempt. */
+    public String build() {
+        return build;
+    }
+
+    /** How the latest attempt ended, less its output; null while it runs, and before the first. */
+    public @Nullable Outcome outcome() {
+        if (cause == null) {
+            return null;
+        }
+        return new Outcome(
+                cause,
+                exit == UNKNOWN ? null : Integer.valueOf(exit),
+                signal == UNKNOWN ? null : Integer.valueOf(signal),
+                wallMicros == UNKNOWN ? null : Duration.ofNanos(wallMicros * 1000),
+                cpuMicros == UNKNOWN ? null : Duration.ofNanos(cpuMicros * 1000),
+                maxRssKb == UNKNOWN ? null : Long.valueOf(maxRssKb),
+                reason,
+                "",
+                "",
+                "");
+    }
+
+    void start(Attempt attempt) {
+        attempts = Math.max(attempts, attempt.number());
+        lastAttemptId = attempt.id();
+        host = attempt.host();
+        build = attempt.build();
+        cause = null;
+    }
+
+    void end(Outcome outcome) {
+        cause = outcome.cause();
+        reason = outcome.reason();
+        exit = outcome.exit() == null ? UNKNOWN : outcome.exit().shortValue();
+        signal = outcome.signal() == null ? UNKNOWN : outcome.signal().byteValue();
+        wallMicros = outcome.wall() == null ? UNKNOWN : outcome.wall().toNanos() / 1000;
+        cpuMicros = outcome.cpu() == null ? UNKNOWN : outcome.cpu().toNanos() / 1000;
+        maxRssKb = outcome.maxRssKb() == null ? UNKNOWN : outcome.maxRssKb();
+    }
+}

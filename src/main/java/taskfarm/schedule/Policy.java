@@ -1,0 +1,32 @@
+package taskfarm.schedule;
+
+import java.time.Duration;
+
+/**
+ * The options of a run that bear on decisions.
+ *
+ * @param maxFailures under {@link OnFailure#DRAIN}, how many failed jobs end the handing out
+ * @param coresPerWorker more than 1 under SLURM's {@code --cpus-per-task}
+ */
+public record Policy(
+        OnFailure onFailure,
+        int maxFailures,
+        int retries,
+        Duration grace,
+        boolean stay,
+        boolean sameBuild,
+        boolean pin,
+        int coresPerWorker) {
+
+    /** What a failed job does to the run. */
+    public enum OnFailure {
+        /** The default: nothing more starts, and running jobs are stopped. */
+        STOP,
+        /** {@code --max-failures}. */
+        DRAIN,
+        /** {@code --keep-going}. */
+        KEEP_GOING,
+        /** {@code -noexit}. */
+        IGNORE
+    }
+}
