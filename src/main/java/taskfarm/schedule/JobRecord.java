@@ -19,6 +19,8 @@ public final class JobRecord {
     long lastAttemptId;
     String host = "";
     String build = "";
+    Setbacks setbacks = Setbacks.NONE;
+    Failures.@Nullable Group failure;
     private @Nullable Cause cause;
     private String reason = "";
     private short exit = UNKNOWN;
@@ -81,11 +83,20 @@ public final class JobRecord {
                 "");
     }
 
+    Setbacks setbacks() {
+        return setbacks;
+    }
+
+    /** A million failures for one reason then hold one string. */
+    void shareReason(String shared) {
+        if (shared.equals(reason)) {
+            reason = shared;
+        }
+    }
+
     void start(Attempt attempt) {
         attempts = Math.max(attempts, attempt.number());
         lastAttemptId = attempt.id();
-        host = attempt.host();
-        build = attempt.build();
         cause = null;
     }
 

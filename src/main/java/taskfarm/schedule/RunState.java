@@ -22,6 +22,10 @@ public final class RunState {
     private final List<@Nullable JobRecord> bySerial = new ArrayList<>();
     private final int[] counts = new int[State.values().length];
     private final Map<Long, Attempt> running = new LinkedHashMap<>();
+    private final Failures failures = new Failures();
+    private final Experience experience = new Experience();
+    private final List<Event.Noted> notes = new ArrayList<>();
+    private Totals totals = new Totals();
     private Event.@Nullable Began began;
     private Event.@Nullable Finished finished;
     private List<Event.Wait> waits = List.of();
@@ -37,20 +41,40 @@ public final class RunState {
         } else if (event instanceof Event.Dropped dropped) {
             drop(dropped.serial());
         } else if (event instanceof Event.Reopened reopened) {
-            move(find(reopened.serial()), State.PENDING);
+            reopen(find(reopened.serial()));
         } else if (event instanceof Event.Revoked revoked) {
             revoke(revoked);
         } else if (event instanceof Event.Refused refused) {
-            settle(find(refused.serial()), Outcome.of(Cause.NO_HOST, refused.reason()));
-        } else if (event instanceof Event.Waiting waiting) {
+            settle(find(refused.serial()), null, Outcome.of(Cause.NO_HOST, refused.reason()));
+        } else {
+            applyToRun(event);
+        }
+    }
+
+    private void applyToRun(Event event) {
+        if (event instanceof Event.Waiting waiting) {
             waits = waiting.waits();
+        } else if (event instanceof Event.Joined joined) {
+            experience.join(joined);
+            totals.saw(joined.time());
+        } else if (event instanceof Event.Left left) {
+            experience.leave(left);
+            totals.saw(left.time());
+        } else if (event instanceof Event.Noted noted) {
+            notes.add(noted);
+            totals.saw(noted.time());
         } else if (event instanceof Event.Began next && !next.equals(began)) {
             abandon();
             began = next;
             finished = null;
+            notes.clear();
+            totals = new Totals();
+            totals.saw(next.time());
+            experience.begin(next.recipe().builds());
         } else if (event instanceof Event.Finished end) {
             abandon();
             finished = end;
+            totals.saw(end.time());
         }
     }
 
@@ -59,10 +83,11 @@ public final class RunState {
         for (Attempt attempt : running.values()) {
             JobRecord record = find(attempt.serial());
             if (record != null && record.state == State.RUNNING) {
-                settle(record, Outcome.of(Cause.STOPPED, "the master ended while it ran"));
+                settle(record, null, Outcome.of(Cause.STOPPED, "the master ended while it ran"));
             }
         }
         running.clear();
+        experience.abandon();
         waits = List.of();
     }
 
@@ -124,6 +149,35 @@ public final class RunState {
         return waits;
     }
 
+    /** The listed jobs that now stand as failed or not started, by cause and reason; the largest group first. */
+    public List<FailureGroup> failures() {
+        return failures.list(bySerial);
+    }
+
+    /** Every host that the generation has had, in the order of their coming. */
+    public List<HostRecord> hosts() {
+        return experience.hosts();
+    }
+
+    /** Each build on each kind of host that has tried it; empty where the run has only one build. */
+    public List<BuildRecord> builds() {
+        return experience.builds();
+    }
+
+    /** The latest master's. */
+    public List<Event.Noted> notes() {
+        return List.copyOf(notes);
+    }
+
+    /** The latest master's. */
+    public Totals totals() {
+        return totals;
+    }
+
+    Experience experience() {
+        return experience;
+    }
+
     private void list(Job job) {
         reserve(job.serial());
         JobRecord record = find(job.serial());
@@ -133,29 +187,57 @@ public final class RunState {
         } else if (record.listed) {
             counts[record.state.ordinal()]--;
         }
+        if (record.job.needs().memory() != job.needs().memory()) {
+            record.setbacks = record.setbacks.undoubled();
+        }
         record.job = job;
         record.listed = true;
         counts[record.state.ordinal()]++;
+        Outcome outcome = record.failure == null && isUnsuccessful(record.state) ? record.outcome() : null;
+        if (outcome != null) {
+            failures.add(record, null, outcome);
+        }
     }
 
     private void drop(int serial) {
         JobRecord record = find(serial);
         if (record != null && record.listed) {
             record.listed = false;
+            failures.remove(record);
             counts[record.state.ordinal()]--;
+        }
+    }
+
+    private void reopen(@Nullable JobRecord record) {
+        if (record != null) {
+            record.setbacks = record.setbacks.reopened();
+            move(record, State.PENDING);
         }
     }
 
     private void start(Attempt attempt) {
         running.put(attempt.id(), attempt);
+        experience.start(attempt);
+        totals.saw(attempt.start());
         move(note(attempt), State.RUNNING);
     }
 
     private void end(Event.Ended ended) {
-        running.remove(ended.attempt().id());
-        JobRecord record = note(ended.attempt());
-        settle(record, ended.outcome());
-        if (ended.verdict() != Event.Verdict.FINAL && ended.outcome().state() != State.INTERRUPTED) {
+        Attempt attempt = ended.attempt();
+        if (running.remove(attempt.id()) == null) {
+            experience.start(attempt);
+        }
+        JobRecord record = note(attempt);
+        experience.end(attempt, ended.outcome(), record);
+        totals.add(ended);
+        if (record == null) {
+            return;
+        }
+        record.setbacks = record.setbacks.after(ended);
+        if (ended.verdict() == Event.Verdict.FINAL || ended.outcome().state() == State.INTERRUPTED) {
+            settle(record, attempt, ended.outcome());
+        } else {
+            record.end(ended.outcome());
             move(record, State.PENDING);
         }
     }
@@ -164,7 +246,8 @@ public final class RunState {
         JobRecord record = find(revoked.serial());
         Outcome outcome = record == null ? null : record.outcome();
         if (record != null && outcome != null && record.lastAttemptId == revoked.attemptId()) {
-            settle(record, outcome.as(Cause.STOPPED, revoked.reason()));
+            totals.revoke(outcome.cause());
+            settle(record, null, outcome.as(Cause.STOPPED, revoked.reason()));
         }
     }
 
@@ -174,15 +257,25 @@ public final class RunState {
         JobRecord record = find(attempt.serial());
         if (record != null) {
             record.start(attempt);
+            // A replayed event has strings of its own, which a million records must not each keep.
+            record.host = experience.host(attempt.host()).name();
+            record.build = experience.buildName(attempt.build());
         }
         return record;
     }
 
-    private void settle(@Nullable JobRecord record, Outcome outcome) {
+    private void settle(@Nullable JobRecord record, @Nullable Attempt attempt, Outcome outcome) {
         if (record != null) {
             record.end(outcome);
             move(record, outcome.state());
+            if (record.listed && isUnsuccessful(record.state)) {
+                failures.add(record, attempt, outcome);
+            }
         }
+    }
+
+    private static boolean isUnsuccessful(State state) {
+        return state.isFailure() || state == State.NOT_STARTED;
     }
 
     private void move(@Nullable JobRecord record, State state) {
@@ -193,6 +286,7 @@ public final class RunState {
             counts[record.state.ordinal()]--;
             counts[state.ordinal()]++;
         }
+        failures.remove(record);
         record.state = state;
     }
 

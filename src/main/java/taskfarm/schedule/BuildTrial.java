@@ -1,0 +1,57 @@
+package taskfarm.schedule;
+
+import taskfarm.job.Cause;
+
+/** How one build has fared on one host. */
+final class BuildTrial {
+    private static final int FAILURES_UNPROVEN = 3;
+    private static final int FAILURES_PROVEN = 8;
+    private static final int SUCCESSES_BEFORE_PROBE = 16;
+    private static final int MOST_DOUBLINGS = 6;
+
+    final Tally tally = new Tally();
+    private final Tally host;
+    private long hostSuccessesAtFirstFailure;
+    private long hostSuccessesAtLastFailure;
+    private int failedProbes;
+
+    BuildTrial(Tally host) {
+        this.host = host;
+    }
+
+    void end(Cause cause) {
+        if (Tally.countsAsFailure(cause)) {
+            if (tally.streak == 0) {
+                hostSuccessesAtFirstFailure = tally.successes == 0 ? 0 : host.successes;
+                failedProbes = 0;
+            } else if (isRestedEnough()) {
+                failedProbes++;
+            }
+            hostSuccessesAtLastFailure = host.successes;
+        }
+        tally.end(cause);
+    }
+
+    /** Whether a failure here may well be the build's own. */
+    boolean isDoubtful() {
+        return tally.successes == 0 || tally.streak >= FAILURES_UNPROVEN;
+    }
+
+    boolean keepsFailing() {
+        return tally.streak >= (tally.successes == 0 ? FAILURES_UNPROVEN : FAILURES_PROVEN);
+    }
+
+    /** It keeps failing while another build works. */
+    boolean isRetired() {
+        return keepsFailing() && host.successes > hostSuccessesAtFirstFailure;
+    }
+
+    boolean isProbeDue() {
+        return tally.running == 0 && isRestedEnough();
+    }
+
+    private boolean isRestedEnough() {
+        long rest = (long) SUCCESSES_BEFORE_PROBE << Math.min(failedProbes, MOST_DOUBLINGS);
+        return host.successes - hostSuccessesAtLastFailure >= rest;
+    }
+}

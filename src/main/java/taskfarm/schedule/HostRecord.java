@@ -1,0 +1,75 @@
+package taskfarm.schedule;
+
+import java.util.LinkedHashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import taskfarm.job.Host;
+
+/** What a generation has seen of the host with one name, over all its masters. */
+public final class HostRecord {
+    final Tally tally = new Tally();
+    final HostHealth health;
+    final Map<String, BuildTrial> trials = new LinkedHashMap<>();
+    @Nullable Host host;
+    String kind = "unknown";
+    int workers;
+    int grants;
+    String whyLeft = "";
+    private final String name;
+
+    HostRecord(String name, Tally all) {
+        this.name = name;
+        this.health = new HostHealth(tally, all);
+    }
+
+    public String name() {
+        return name;
+    }
+
+    /** Null where the record of its joining was lost. */
+    public @Nullable Host host() {
+        return host;
+    }
+
+    /** Those that it has, or had when it was last up. */
+    public int workers() {
+        return workers;
+    }
+
+    /** False too once its master has ended. */
+    public boolean up() {
+        return grants > 0;
+    }
+
+    /** Empty unless it left while its master went on. */
+    public String whyLeft() {
+        return whyLeft;
+    }
+
+    /** Attempts that started on it. */
+    public long attempts() {
+        return tally.started;
+    }
+
+    public long successes() {
+        return tally.successes;
+    }
+
+    public long failures() {
+        return tally.failures;
+    }
+
+    /** Whether it is held to be bad: it keeps failing where other hosts succeed. */
+    public boolean bad() {
+        return health.isBad();
+    }
+
+    BuildTrial trial(String build) {
+        BuildTrial trial = trials.get(build);
+        if (trial == null) {
+            trial = new BuildTrial(tally);
+            trials.put(build, trial);
+        }
+        return trial;
+    }
+}

@@ -1,0 +1,66 @@
+package taskfarm.schedule;
+
+import java.util.ArrayList;
+import java.util.List;
+import taskfarm.job.Cause;
+import taskfarm.job.Event;
+
+/**
+ * What a job's earlier attempts mean for its next. Nearly all jobs share {@link #NONE}.
+ *
+ * @param charged retries used
+ * @param excused failures that were put down to a host or a build
+ * @param hostsLost hosts that were lost while it ran on them
+ * @param doublings how often its {@code mem=} has doubled
+ * @param continues whether it has a checkpoint to take up
+ * @param failedOn the host of its latest failure, or empty
+ * @param excusedBuilds the builds with which it failed uncharged
+ */
+record Setbacks(
+        int charged,
+        int excused,
+        int hostsLost,
+        int doublings,
+        boolean continues,
+        String failedOn,
+        List<String> excusedBuilds) {
+    static final Setbacks NONE = new Setbacks(0, 0, 0, 0, false, "", List.of());
+
+    Setbacks after(Event.Ended ended) {
+        Cause cause = ended.outcome().cause();
+        if (ended.verdict() == Event.Verdict.FINAL) {
+            return doublings == 0 && !continues ? NONE : afresh();
+        }
+        boolean failed = Tally.countsAsFailure(cause);
+        boolean isExcused = failed && ended.verdict() == Event.Verdict.EXCUSED;
+        return new Setbacks(
+                charged + (ended.verdict() == Event.Verdict.RETRY ? 1 : 0),
+                excused + (isExcused ? 1 : 0),
+                hostsLost + (cause == Cause.HOST_LOST ? 1 : 0),
+                doublings + (cause == Cause.OUT_OF_MEMORY ? 1 : 0),
+                continues || cause == Cause.CHECKPOINT,
+                failed ? ended.attempt().host() : failedOn,
+                isExcused ? with(ended.attempt().build()) : excusedBuilds);
+    }
+
+    /** A new master gives the retries back. What the job needs, and what it did to hosts, still holds. */
+    Setbacks reopened() {
+        return hostsLost == 0 && doublings == 0 && !continues
+                ? NONE
+                : new Setbacks(0, 0, hostsLost, doublings, continues, "", List.of());
+    }
+
+    Setbacks undoubled() {
+        return new Setbacks(charged, excused, hostsLost, 0, continues, failedOn, excusedBuilds);
+    }
+
+    private Setbacks afresh() {
+        return new Setbacks(0, 0, 0, doublings, continues, "", List.of());
+    }
+
+    private List<String> with(String build) {
+        List<String> builds = new ArrayList<>(excusedBuilds);
+        builds.add(build);
+        return builds;
+    }
+}
