@@ -6,6 +6,7 @@ import com.fasterxml.jackson.core.StreamWriteFeature;
 import com.fasterxml.jackson.core.json.JsonWriteFeature;
 import com.fasterxml.jackson.core.util.DefaultIndenter;
 import com.fasterxml.jackson.core.util.DefaultPrettyPrinter;
+import com.fasterxml.jackson.core.util.Separators;
 import java.io.IOException;
 import java.io.OutputStream;
 import taskfarm.job.Raw;
@@ -25,9 +26,11 @@ final class Json {
     }
 
     static JsonGenerator rowsOnLines(OutputStream out) throws IOException {
+        Separators tight = Separators.createDefaultInstance()
+                .withObjectFieldValueSpacing(Separators.Spacing.NONE)
+                .withArrayEmptySeparator("");
         return oneLine(out)
-                .setPrettyPrinter(new DefaultPrettyPrinter()
-                        .withoutSpacesInObjectEntries()
+                .setPrettyPrinter(new DefaultPrettyPrinter(tight)
                         .withObjectIndenter(DefaultPrettyPrinter.NopIndenter.instance)
                         .withArrayIndenter(new DefaultIndenter("", "\n")));
     }

@@ -1,0 +1,70 @@
+package taskfarm.report;
+
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import taskfarm.job.Event;
+import taskfarm.job.State;
+import taskfarm.job.Units;
+import taskfarm.schedule.Ending;
+import taskfarm.schedule.HostRecord;
+import taskfarm.schedule.RunState;
+
+/** The raw lines that end a run: what went wrong first, then the totals and what to do next, where the eye lands. */
+public final class ClosingSummary {
+    private static final int MOST_REMARKS = 10;
+
+    private ClosingSummary() {}
+
+    public static List<String> lines(RunState state, Ending ending, Instant now) {
+        List<String> lines = state.count(State.SUCCEEDED) == state.jobs() ? new ArrayList<>() : FailureText.lines(state);
+        lines.addAll(remarks(state));
+        if (!ending.reason().isEmpty()) {
+            lines.add("The run ended early: " + Printable.line(ending.reason()));
+        }
+        long earlier = state.count(State.SUCCEEDED) - state.totals().successes();
+        lines.add(Phrases.counts(state) + (earlier > 0 ? " (" + earlier + " had succeeded before this run)" : ""));
+        lines.addAll(measures(state, now));
+        lines.addAll(resume(state));
+        return lines;
+    }
+
+    /** Bad hosts and notes. */
+    static List<String> remarks(RunState state) {
+        List<String> bad = new ArrayList<>();
+        for (HostRecord host : state.hosts()) {
+            if (host.bad()) {
+                bad.add(Phrases.badHost(host));
+            }
+        }
+        List<String> notes = new ArrayList<>();
+        for (Event.Noted note : state.notes()) {
+            notes.add("Note: " + Printable.line(note.text()));
+        }
+        List<String> remarks = first(bad, "more bad host");
+        remarks.addAll(first(notes, "more note"));
+        return remarks;
+    }
+
+    static List<String> measures(RunState state, Instant until) {
+        String largest = Phrases.largest(state);
+        return largest.isEmpty() ? List.of(Pace.times(state, until)) : List.of(Pace.times(state, until), largest);
+    }
+
+    static List<String> resume(RunState state) {
+        Event.Began began = state.began();
+        int left = state.jobs() - state.count(State.SUCCEEDED);
+        if (began == null || began.resumeCommand().isEmpty() || left == 0) {
+            return List.of();
+        }
+        return List.of("To run the " + Units.count(left, "job") + " left: " + Printable.command(began.resumeCommand()));
+    }
+
+    private static List<String> first(List<String> lines, String noun) {
+        List<String> first = new ArrayList<>(lines.subList(0, Math.min(MOST_REMARKS, lines.size())));
+        if (lines.size() > MOST_REMARKS) {
+            first.add("and " + Units.count(lines.size() - MOST_REMARKS, noun));
+        }
+        return first;
+    }
+}

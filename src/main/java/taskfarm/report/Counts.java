@@ -1,0 +1,44 @@
+package taskfarm.report;
+
+import java.util.List;
+import taskfarm.job.State;
+import taskfarm.schedule.RunState;
+
+/**
+ * Every job in one of four heaps, so that no job can hide from a script that looks at them.
+ *
+ * @param failed ended without success, whatever the cause
+ * @param pending still to run, for the first time or again
+ */
+record Counts(int succeeded, int failed, int running, int pending) {
+    /** The states, in the order in which they are shown. */
+    static final List<State> ORDER = List.of(
+            State.SUCCEEDED,
+            State.FAILED,
+            State.TIMEOUT,
+            State.OUT_OF_MEMORY,
+            State.NOT_STARTED,
+            State.INTERRUPTED,
+            State.RUNNING,
+            State.PENDING);
+
+    static Counts of(RunState state) {
+        int succeeded = state.count(State.SUCCEEDED);
+        int running = state.count(State.RUNNING);
+        int pending = state.count(State.PENDING) + state.count(State.INTERRUPTED);
+        return new Counts(succeeded, state.jobs() - succeeded - running - pending, running, pending);
+    }
+
+    int done() {
+        return succeeded + failed;
+    }
+
+    int jobs() {
+        return done() + running + pending;
+    }
+
+    /** Rounded down, so that 100 means all. */
+    int done(int outOf) {
+        return jobs() == 0 ? 0 : (int) ((long) outOf * done() / jobs());
+    }
+}

@@ -1,0 +1,88 @@
+package taskfarm.report;
+
+import java.util.StringJoiner;
+import taskfarm.job.Job;
+import taskfarm.job.Shell;
+import taskfarm.job.State;
+import taskfarm.job.Units;
+import taskfarm.schedule.HostRecord;
+import taskfarm.schedule.JobRecord;
+import taskfarm.schedule.RunState;
+import taskfarm.schedule.Totals;
+
+/** The raw wording that the closing summary, {@code status} and the report share. */
+final class Phrases {
+    private static final int WIDEST_JOB = 80;
+
+    private Phrases() {}
+
+    /** Such as {@code 5 jobs: 3 succeeded, 2 failed}. */
+    static String counts(RunState state) {
+        StringJoiner counts = new StringJoiner(", ", ": ", "").setEmptyValue("");
+        for (State each : Counts.ORDER) {
+            if (state.count(each) > 0) {
+                counts.add(state.count(each) + " " + each.word());
+            }
+        }
+        return Units.count(state.jobs(), "job") + counts;
+    }
+
+    /** Such as {@code line 3 (01dir job1.sh)}. */
+    static String job(Job job) {
+        return "line " + job.line() + " (" + Printable.line(fields(job), WIDEST_JOB) + ")";
+    }
+
+    /** The job much as its line has it, less the settings. */
+    static String fields(Job job) {
+        if (job.directory().equals(".") && job.file().isEmpty() && job.arguments().size() == 1) {
+            return job.arguments().get(0);
+        }
+        return job.directory()
+                + (job.file().isEmpty() ? "" : " " + job.file())
+                + (job.arguments().isEmpty() ? "" : " -- " + Shell.join(job.arguments()));
+    }
+
+    /** The largest time and memory seen, which are what to request next time; empty where nothing was measured. */
+    static String largest(RunState state) {
+        Totals totals = state.totals();
+        if (totals.longestSerial() == 0) {
+            return "";
+        }
+        String time = "Longest time " + Units.duration(totals.longestWall()) + line(state, totals.longestSerial());
+        return totals.largestSerial() == 0
+                ? time
+                : time + ", largest memory " + Units.size(totals.largestRssKb() * 1024)
+                        + line(state, totals.largestSerial());
+    }
+
+    static String badHost(HostRecord host) {
+        return "Bad host " + Printable.line(host.name()) + ": " + host.failures() + " of its "
+                + Units.count(host.attempts(), "attempt") + " failed, while other hosts succeeded";
+    }
+
+    /** One word or two on how a host stands; empty for a sound one whose master has ended. */
+    static String condition(HostRecord host) {
+        String presence = host.up() ? "up" : host.whyLeft().isEmpty() ? "" : "left: " + host.whyLeft();
+        return host.bad() ? "bad" + (presence.isEmpty() ? "" : ", " + presence) : presence;
+    }
+
+    /** With one decimal, or two below 1. */
+    static String decimal(double value) {
+        long scale = value < 1 ? 100 : 10;
+        long scaled = Math.round(value * scale);
+        return scaled / scale + "." + Long.toString(scale + scaled % scale).substring(1);
+    }
+
+    /** Jobs a second, in the unit that makes it at least 1. */
+    static String rate(double perSecond) {
+        if (perSecond >= 1) {
+            return (perSecond >= 100 ? Long.toString(Math.round(perSecond)) : decimal(perSecond)) + " jobs/s";
+        }
+        return perSecond * 60 >= 1 ? decimal(perSecond * 60) + " jobs/min" : decimal(perSecond * 3600) + " jobs/h";
+    }
+
+    private static String line(RunState state, int serial) {
+        JobRecord record = state.find(serial);
+        return record == null ? "" : " (line " + record.job().line() + ")";
+    }
+}

@@ -1,0 +1,58 @@
+package taskfarm.report;
+
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import taskfarm.job.Units;
+import taskfarm.schedule.RunState;
+
+/** A live run in one line of ASCII. Its cost doesn't depend on the number of jobs. */
+public final class Progress {
+    private static final int NARROWEST_BAR = 10;
+    private static final int WIDEST_BAR = 40;
+    private static final int BAR_FRAME = "[] ".length();
+
+    private Progress() {}
+
+    /** For a terminal. It stays clear of the last column, where terminals wrap, by dropping the least useful facts. */
+    public static String bar(RunState state, Instant now, int columns) {
+        int room = Math.max(0, columns - 1);
+        List<String> facts = facts(state, now);
+        String text = String.join(", ", facts);
+        while (facts.size() > 1 && text.length() + BAR_FRAME + NARROWEST_BAR > room) {
+            facts.remove(facts.size() - 1);
+            text = String.join(", ", facts);
+        }
+        // A width that follows the terminal, and not the text, keeps the bar from jittering.
+        int width = Math.min(Math.max(NARROWEST_BAR, Math.min(WIDEST_BAR, room - 90)), room - text.length() - BAR_FRAME);
+        if (width < NARROWEST_BAR) {
+            return text.substring(0, Math.min(room, text.length()));
+        }
+        int filled = Counts.of(state).done(width);
+        return "[" + "#".repeat(filled) + ".".repeat(width - filled) + "] " + text;
+    }
+
+    /** For a log file. */
+    public static String line(RunState state, Instant now) {
+        return String.join(", ", facts(state, now));
+    }
+
+    /** The most useful first. */
+    private static List<String> facts(RunState state, Instant now) {
+        Counts counts = Counts.of(state);
+        List<String> facts = new ArrayList<>();
+        facts.add(counts.done() + "/" + counts.jobs() + " done (" + counts.done(100) + "%)");
+        if (counts.failed() > 0) {
+            facts.add(counts.failed() + " failed");
+        }
+        facts.add(counts.running() + " running");
+        Duration left = Pace.timeLeft(state);
+        if (left != null) {
+            facts.add("about " + Units.duration(left) + " left");
+            facts.add(Phrases.rate(state.totals().rate()));
+        }
+        facts.add(Units.duration(Duration.ofSeconds(Pace.elapsed(state, now).toSeconds())) + " elapsed");
+        return facts;
+    }
+}
