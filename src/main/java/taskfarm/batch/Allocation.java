@@ -1,0 +1,71 @@
+package taskfarm.batch;
+
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+
+/** The hosts that a run may use, and the way to start a process on each of them. All text is raw. */
+public interface Allocation {
+    /**
+     * The batch job that this environment belongs to. Where there is none, this costs a few look-ups in the map.
+     *
+     * @throws taskfarm.job.UserError where the batch system's variables can't be read
+     */
+    static Optional<Allocation> detect(Map<String, String> environment, String thisHost) {
+        return Optional.ofNullable(
+                switch (BatchVariables.system(environment)) {
+                    case BatchVariables.SLURM -> SlurmAllocation.read(environment);
+                    case BatchVariables.PBS -> PbsAllocation.read(environment, thisHost);
+                    case BatchVariables.GRID_ENGINE -> GridEngineAllocation.read(environment, thisHost);
+                    case BatchVariables.LSF -> LsfAllocation.read(environment, thisHost);
+                    default -> null;
+                });
+    }
+
+    static Allocation overSsh(List<Grant> hosts, String thisHost) {
+        return SshAllocation.of(hosts, thisHost);
+    }
+
+    /** As above, with the environment in which {@code ssh} is found and run. */
+    static Allocation overSsh(List<Grant> hosts, String thisHost, Map<String, String> environment) {
+        return new SshAllocation(environment, thisHost, Grants.merge(hosts));
+    }
+
+    /** The batch job's id, which a requeue doesn't change; empty over ssh. */
+    String id();
+
+    /** Whether the batch system has started this job before. */
+    boolean requeued();
+
+    /** One for each host. */
+    List<Grant> grants();
+
+    /** This host's grant, where this process can use it: not in an {@code salloc} shell, for one. */
+    Optional<Grant> here();
+
+    default int coresPerWorker() {
+        return 1;
+    }
+
+    /** When the time runs out, where that is known. May ask the batch system, which takes up to some seconds. */
+    Optional<Instant> end();
+
+    /** This process's index, where it is one of several copies; see {@link Tasks}. */
+    OptionalInt taskOfMany();
+
+    /**
+     * Starts {@code command} once on each host, and returns at once. Except under SLURM, where an agent finds its
+     * name in {@code SLURMD_NODENAME}, the words {@code --as HOST} are appended. Both callbacks are called from
+     * several threads.
+     *
+     * @param stderr gets what the agents and their launchers print, in whole lines where they print lines
+     * @param gone is told the hosts and a reason when their launcher exits or can't be started, until
+     *     {@link AgentStart#close}
+     */
+    AgentStart startAgents(
+            List<Grant> hosts, List<String> command, Consumer<byte[]> stderr, BiConsumer<List<String>, String> gone);
+}

@@ -1,0 +1,96 @@
+package taskfarm.batch;
+
+import static taskfarm.batch.BatchVariables.count;
+import static taskfarm.batch.BatchVariables.has;
+import static taskfarm.batch.BatchVariables.text;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+import taskfarm.job.Raw;
+
+/** A Grid Engine job, with or without a parallel environment. */
+record GridEngineAllocation(Map<String, String> environment, String thisHost, List<Grant> grants)
+        implements Allocation {
+    static Allocation read(Map<String, String> environment, String thisHost) {
+        List<Grant> grants = has(environment, "PE_HOSTFILE")
+                ? parallelHosts(environment)
+                : List.of(new Grant(thisHost, count(environment, "NSLOTS", 1)));
+        return new GridEngineAllocation(environment, thisHost, grants);
+    }
+
+    /** A host has a line for each queue that the job uses on it. */
+    private static List<Grant> parallelHosts(Map<String, String> environment) {
+        List<Grant> grants = new ArrayList<>();
+        for (String line : BatchVariables.lines(environment, "PE_HOSTFILE")) {
+            String[] fields = line.split("\\s+", -1);
+            int slots = fields.length < 2 ? -1 : BatchVariables.number(fields[1]);
+            if (slots < 1) {
+                throw BatchVariables.unreadable(environment, "PE_HOSTFILE", "lines of HOST SLOTS, not '" + line + "'");
+            }
+            grants.add(new Grant(fields[0], slots));
+        }
+        return Grants.merge(grants);
+    }
+
+    @Override
+    public String id() {
+        String task = text(environment, "SGE_TASK_ID");
+        return text(environment, "JOB_ID") + (BatchVariables.number(task) < 0 ? "" : "." + task);
+    }
+
+    @Override
+    public boolean requeued() {
+        return count(environment, "RESTARTED", 0) > 0;
+    }
+
+    @Override
+    public Optional<Grant> here() {
+        return Grants.find(grants, thisHost);
+    }
+
+    /** The shepherd's configuration is written as the job starts, and holds the queue's limits as well as its own. */
+    @Override
+    public Optional<Instant> end() {
+        if (!has(environment, "SGE_JOB_SPOOL_DIR")) {
+            return Optional.empty();
+        }
+        Path config = Raw.path(text(environment, "SGE_JOB_SPOOL_DIR") + "/config");
+        try {
+            Instant start = Files.getLastModifiedTime(config).toInstant();
+            return Raw.of(Files.readAllBytes(config))
+                    .lines()
+                    .filter(line -> line.startsWith("h_rt=") || line.startsWith("s_rt="))
+                    .flatMap(line -> ClockTime.parse(line.substring("h_rt=".length())).stream())
+                    .min(Duration::compareTo)
+                    .map(start::plus);
+        } catch (IOException e) {
+            return Optional.empty();
+        }
+    }
+
+    @Override
+    public OptionalInt taskOfMany() {
+        return Tasks.indexOfMany(environment);
+    }
+
+    @Override
+    public AgentStart startAgents(
+            List<Grant> hosts, List<String> command, Consumer<byte[]> stderr, BiConsumer<List<String>, String> gone) {
+        Launcher.Spelling spelling = (host, words) -> Launcher.concat(
+                List.of("qrsh", "-inherit", "-nostdin", "-V", host), ShellWords.throughRemoteShell(words));
+        // A job's PATH is the queue's, which need not lead to Grid Engine's own commands.
+        String path = text(environment, "PATH") + ":" + environment.getOrDefault("SGE_BINARY_PATH", "/usr/bin");
+        return new AgentStart(new Tools(environment).with("PATH", path), stderr, gone)
+                .launch(() -> Launcher.forEach(hosts, command, spelling));
+    }
+}

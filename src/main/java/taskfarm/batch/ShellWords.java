@@ -1,0 +1,46 @@
+package taskfarm.batch;
+
+import java.util.List;
+import java.util.StringJoiner;
+import taskfarm.job.Shell;
+
+/** Spells raw words in printable ASCII, which no locale and no reader of lines can garble. */
+public final class ShellWords {
+    private ShellWords() {}
+
+    /** One word, for bash. */
+    public static String quote(String word) {
+        return word.chars().allMatch(c -> c >= ' ' && c <= '~') ? Shell.quote(word) : "$'" + octal(word) + "'";
+    }
+
+    /** A command, for bash. */
+    public static String join(List<String> words) {
+        StringJoiner line = new StringJoiner(" ");
+        words.forEach(word -> line.add(quote(word)));
+        return line.toString();
+    }
+
+    /**
+     * Words that run {@code command} once they have been joined with blanks and read by a login shell, as {@code ssh}
+     * has them. That shell may be csh or fish, whose quotes differ from sh's on newlines, {@code !} and {@code \'}.
+     */
+    public static List<String> throughRemoteShell(List<String> command) {
+        if (command.stream().allMatch(word -> Shell.quote(word).equals(word) && !word.startsWith("="))) {
+            return command;
+        }
+        return List.of("/bin/sh", "-c", "'eval \"$(printf \"" + octal("exec " + Shell.join(command)) + "\")\"'");
+    }
+
+    private static String octal(String text) {
+        StringBuilder spelled = new StringBuilder();
+        for (int i = 0; i < text.length(); i++) {
+            char c = text.charAt(i);
+            if (c < 0x7f && (Character.isLetterOrDigit(c) || " /._-=:,+".indexOf(c) >= 0)) {
+                spelled.append(c);
+            } else {
+                spelled.append('\\').append(c >> 6 & 3).append(c >> 3 & 7).append(c & 7);
+            }
+        }
+        return spelled.toString();
+    }
+}
