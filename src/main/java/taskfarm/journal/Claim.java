@@ -1,0 +1,145 @@
+package taskfarm.journal;
+
+import static java.nio.file.StandardOpenOption.CREATE_NEW;
+import static java.nio.file.StandardOpenOption.WRITE;
+
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.file.FileAlreadyExistsException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
+import taskfarm.job.FarmError;
+import taskfarm.job.Raw;
+import taskfarm.job.Units;
+import taskfarm.job.UserError;
+
+/**
+ * This master's hold on a run folder. Whoever creates the next numbered claim file is the master: exclusive creation is
+ * atomic on every shared file system, where locks are often missing or don't reach across hosts.
+ */
+public final class Claim {
+    public static final Duration RENEWAL = Duration.ofMillis(500);
+    static final String KIND = "claim";
+
+    private final RunFolder folder;
+    private final int master;
+    private final Holder holder;
+    private final FileChannel file;
+    private final boolean followsCrash;
+    private volatile long confirmed = System.currentTimeMillis();
+
+    private Claim(RunFolder folder, int master, Holder holder, boolean followsCrash) throws IOException {
+        this.folder = folder;
+        this.master = master;
+        this.holder = holder;
+        this.followsCrash = followsCrash;
+        this.file = FileChannel.open(folder.fileOf(master, KIND), CREATE_NEW, WRITE);
+        write(false);
+    }
+
+    /** Refuses where another master lives, and waits out the lease of a silent one on another host. */
+    public static Claim take(RunFolder folder, String host, String batchJob, Duration lease, Consumer<String> notes)
+            throws IOException {
+        Files.createDirectories(folder.path());
+        folder.checkFormat();
+        Holder holder = new Holder(host, ProcessIdentity.current(), batchJob, lease, Instant.now(), false);
+        while (true) {
+            Owner owner = Owner.latest(folder);
+            awaitVacancy(folder, owner, notes);
+            try {
+                return new Claim(folder, owner.number() + 1, holder, owner.vanished());
+            } catch (FileAlreadyExistsException outrun) {
+                LockSupport.parkNanos(RENEWAL.toNanos() / 10);
+            }
+        }
+    }
+
+    public int number() {
+        return master;
+    }
+
+    /** Whether the last master ended without a word, so that its guardians may still be at work. */
+    public boolean followsCrash() {
+        return followsCrash;
+    }
+
+    public Mailbox mailbox() {
+        return new Mailbox(folder, master);
+    }
+
+    /** The file that appears when another master takes over. */
+    public Path successor() {
+        return folder.fileOf(master + 1, KIND);
+    }
+
+    /** Called each {@link #RENEWAL}. */
+    public synchronized void renew() {
+        if (!file.isOpen()) {
+            return;
+        }
+        long now = System.currentTimeMillis();
+        try {
+            write(false);
+            file.force(false);
+        } catch (IOException e) {
+            throw new FarmError(
+                    folder.name() + ": can't renew this master's claim (" + FarmError.reason(e)
+                            + "); mend the file system, and go on with --resume",
+                    e);
+        }
+        checkSuccessor();
+        confirmed = now;
+    }
+
+    /** Free while renewals are on time. After a freeze it looks for a successor before anything more is written. */
+    public void confirm() {
+        if (System.currentTimeMillis() - confirmed > 4 * RENEWAL.toMillis()) {
+            checkSuccessor();
+        }
+    }
+
+    public synchronized void release() {
+        try (file) {
+            write(true);
+        } catch (IOException e) {
+            // The claim then clears as a dead master's does.
+        }
+    }
+
+    private static void awaitVacancy(RunFolder folder, Owner owner, Consumer<String> notes) throws IOException {
+        for (boolean told = false; ; told = true) {
+            if (owner.isLive()) {
+                throw new UserError(folder.name() + ": this run folder is in use by " + owner.describe()
+                        + "; wait for that run, stop it with `scheduler cancel`, or choose another --run-dir");
+            }
+            Duration left = owner.leaseLeft();
+            if (left.isZero()) {
+                return;
+            }
+            if (!told) {
+                notes.accept(folder.name() + ": its master, " + owner.describe() + ", is silent; waiting "
+                        + Units.duration(left) + " for its lease to run out");
+            }
+            LockSupport.parkNanos(RENEWAL.toNanos());
+        }
+    }
+
+    private void checkSuccessor() {
+        if (Files.exists(successor())) {
+            throw new FarmError(Raw.of(successor()) + ": another master took over while this one was frozen;"
+                    + " this one stops, and `scheduler status` shows the other");
+        }
+    }
+
+    private void write(boolean released) throws IOException {
+        ByteBuffer bytes = ByteBuffer.wrap(holder.at(Instant.now(), released).toBytes());
+        while (bytes.hasRemaining()) {
+            file.write(bytes, bytes.position());
+        }
+    }
+}

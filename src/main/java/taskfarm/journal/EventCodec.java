@@ -1,0 +1,100 @@
+package taskfarm.journal;
+
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import taskfarm.job.Event;
+
+/** Events as journal records; docs/journal.md lists them. Stored runs depend on every name here. */
+public final class EventCodec {
+    private EventCodec() {}
+
+    public static void write(RecordWriter out, Event event) {
+        if (event instanceof Event.Started started) {
+            ValueCodec.put(out.begin("started"), started.attempt());
+        } else if (event instanceof Event.Ended ended) {
+            ValueCodec.put(out.begin("ended"), ended.attempt());
+            ValueCodec.put(out.put("at", ended.time()), ended.outcome());
+            out.put("verdict", ended.verdict() == Event.Verdict.FINAL ? "" : ended.verdict().name());
+        } else if (event instanceof Event.Listed listed) {
+            ValueCodec.put(out.begin("listed"), listed.job());
+        } else {
+            writeRare(out, event);
+        }
+        out.end();
+    }
+
+    /** Null for a kind of record that a later release has added. */
+    public static @Nullable Event read(Fields in) {
+        return switch (in.type()) {
+            case "started" -> new Event.Started(ValueCodec.attempt(in));
+            case "ended" -> new Event.Ended(
+                    in.instant("at"),
+                    ValueCodec.attempt(in),
+                    ValueCodec.outcome(in),
+                    in.has("verdict") ? Event.Verdict.valueOf(in.text("verdict")) : Event.Verdict.FINAL);
+            case "listed" -> new Event.Listed(ValueCodec.job(in));
+            case "began" -> new Event.Began(
+                    in.instant("at"), ValueCodec.recipe(in), in.text("host"), in.text("batch"), in.text("resume"));
+            case "dropped" -> new Event.Dropped(serial(in));
+            case "reopened" -> new Event.Reopened(serial(in));
+            case "joined" -> new Event.Joined(
+                    in.instant("at"), in.count("id"), ValueCodec.host(in), in.count("first"), in.count("workers"));
+            case "left" -> new Event.Left(in.instant("at"), in.count("id"), in.text("reason"));
+            case "revoked" -> new Event.Revoked(serial(in), in.number("id"), in.text("reason"));
+            case "refused" -> new Event.Refused(serial(in), in.text("reason"));
+            case "waiting" -> new Event.Waiting(waits(in));
+            case "noted" -> new Event.Noted(in.instant("at"), in.text("text"));
+            case "finished" -> new Event.Finished(in.instant("at"), in.count("status"));
+            default -> null;
+        };
+    }
+
+    private static void writeRare(RecordWriter out, Event event) {
+        if (event instanceof Event.Began began) {
+            out.begin("began").put("at", began.time()).put("host", began.host()).put("batch", began.batchJob());
+            ValueCodec.put(out.put("resume", began.resumeCommand()), began.recipe());
+        } else if (event instanceof Event.Dropped dropped) {
+            out.begin("dropped").put("job", dropped.serial());
+        } else if (event instanceof Event.Reopened reopened) {
+            out.begin("reopened").put("job", reopened.serial());
+        } else if (event instanceof Event.Joined joined) {
+            out.begin("joined").put("at", joined.time()).put("id", joined.hostId());
+            ValueCodec.put(out.put("first", joined.firstWorker()).put("workers", joined.workers()), joined.host());
+        } else if (event instanceof Event.Left left) {
+            out.begin("left").put("at", left.time()).put("id", left.hostId()).put("reason", left.reason());
+        } else if (event instanceof Event.Revoked revoked) {
+            out.begin("revoked").put("job", revoked.serial()).put("id", revoked.attemptId());
+            out.put("reason", revoked.reason());
+        } else if (event instanceof Event.Refused refused) {
+            out.begin("refused").put("job", refused.serial()).put("reason", refused.reason());
+        } else if (event instanceof Event.Waiting waiting) {
+            out.begin("waiting");
+            for (Event.Wait wait : waiting.waits()) {
+                out.put("wait", wait.jobs() + " " + wait.firstSerial() + " " + wait.reason());
+            }
+        } else if (event instanceof Event.Noted noted) {
+            out.begin("noted").put("at", noted.time()).put("text", noted.text());
+        } else if (event instanceof Event.Finished finished) {
+            out.begin("finished").put("at", finished.time()).putKnown("status", finished.status());
+        } else {
+            throw new AssertionError("no record for " + event);
+        }
+    }
+
+    private static int serial(Fields in) {
+        return ValueCodec.serial(in, "job");
+    }
+
+    private static List<Event.Wait> waits(Fields in) {
+        List<Event.Wait> waits = new ArrayList<>();
+        for (String wait : in.texts("wait")) {
+            String[] parts = wait.split(" ", 3);
+            if (parts.length < 3) {
+                throw new IllegalArgumentException("malformed wait");
+            }
+            waits.add(new Event.Wait(Integer.parseInt(parts[0]), Integer.parseInt(parts[1]), parts[2]));
+        }
+        return List.copyOf(waits);
+    }
+}

@@ -1,0 +1,26 @@
+package taskfarm.journal;
+
+import taskfarm.job.Event;
+
+/** Where a master stores events. Each method throws {@link taskfarm.job.FarmError} once that no longer works. */
+public interface Journal {
+    /** For a run that has no run folder. */
+    Journal NONE = new Journal() {
+        @Override
+        public void append(Event event) {}
+
+        @Override
+        public void commit() {}
+
+        @Override
+        public void sync() {}
+    };
+
+    void append(Event event);
+
+    /** Hands what was appended to the operating system, where it outlives this process. */
+    void commit();
+
+    /** Waits until what was committed would outlive this host. Any thread may call it. */
+    void sync();
+}

@@ -1,0 +1,116 @@
+package taskfarm.journal;
+
+import static java.nio.file.StandardOpenOption.CREATE_NEW;
+import static java.nio.file.StandardOpenOption.WRITE;
+
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
+import taskfarm.job.Event;
+import taskfarm.job.FarmError;
+import taskfarm.job.Raw;
+
+/** One master's segment. Nobody else ever appends to it, as shared file systems can't make that safe. */
+public final class JournalWriter implements Journal, AutoCloseable {
+    private static final int BATCH_BYTES = 64 * 1024;
+
+    private final Path segment;
+    private final FileChannel file;
+    private final Runnable beforeWriting;
+    private final RecordWriter records = new RecordWriter();
+    private volatile boolean unsynced;
+    private volatile @Nullable FarmError failure;
+    private boolean nameSynced;
+
+    /** @param beforeWriting throws where this master may no longer write */
+    public JournalWriter(Path segment, Runnable beforeWriting) {
+        this.segment = segment;
+        this.beforeWriting = beforeWriting;
+        try {
+            file = FileChannel.open(segment, CREATE_NEW, WRITE);
+        } catch (IOException e) {
+            throw unwritable(e);
+        }
+        write(Raw.bytes(JournalReader.HEADING + JournalReader.FORMAT + "\n"));
+    }
+
+    @Override
+    public void append(Event event) {
+        EventCodec.write(records, event);
+        if (records.size() >= BATCH_BYTES) {
+            commit();
+        }
+    }
+
+    @Override
+    public void commit() {
+        FarmError earlier = failure;
+        if (earlier != null) {
+            throw earlier;
+        }
+        if (records.size() > 0) {
+            beforeWriting.run();
+            write(records.take());
+        }
+    }
+
+    @Override
+    public synchronized void sync() {
+        FarmError earlier = failure;
+        if (earlier != null) {
+            throw earlier;
+        }
+        if (unsynced) {
+            unsynced = false;
+            try {
+                file.force(false);
+            } catch (IOException e) {
+                throw unwritable(e);
+            }
+            syncName();
+        }
+    }
+
+    @Override
+    public void close() {
+        try {
+            file.close();
+        } catch (IOException e) {
+            throw unwritable(e);
+        }
+    }
+
+    private void syncName() {
+        if (!nameSynced) {
+            nameSynced = true;
+            try (FileChannel folder = FileChannel.open(segment.resolveSibling("."))) {
+                folder.force(true);
+            } catch (IOException unsupported) {
+                // Some network file systems can't sync a folder; there, creating the file was synchronous.
+            }
+        }
+    }
+
+    private void write(byte[] bytes) {
+        try {
+            for (ByteBuffer rest = ByteBuffer.wrap(bytes); rest.hasRemaining(); ) {
+                file.write(rest);
+            }
+            unsynced = true;
+        } catch (IOException e) {
+            throw unwritable(e);
+        }
+    }
+
+    /** A failure sticks: after a failed sync the kernel may drop the data and report success the next time. */
+    private FarmError unwritable(IOException cause) {
+        FarmError error = new FarmError(
+                Raw.of(segment) + ": can't write the journal (" + FarmError.reason(cause)
+                        + "); make room or choose another --run-dir, and go on with --resume",
+                cause);
+        failure = error;
+        return error;
+    }
+}

@@ -1,0 +1,96 @@
+package taskfarm.journal;
+
+import java.util.Arrays;
+import java.util.function.Consumer;
+import java.util.zip.CRC32;
+
+/**
+ * Finds the records in a stream of bytes that arrives in pieces. A NUL ends a line as LF does, so the first whole
+ * record after a zeroed block is found. A line with a wrong checksum, or past the limit, is counted and skipped.
+ */
+public final class RecordScanner {
+    /** Room for the longest command line that Linux allows, with every byte escaped. */
+    static final int MAX_RECORD = 16 << 20;
+
+    private final Consumer<Fields> records;
+    private final Fields fields = new Fields();
+    private final CRC32 checksum = new CRC32();
+    private byte[] partial = new byte[0];
+    private int partialSize;
+    private boolean overlong;
+    private long damagedBytes;
+
+    public RecordScanner(Consumer<Fields> records) {
+        this.records = records;
+    }
+
+    public void feed(byte[] bytes, int from, int to) {
+        int start = from;
+        for (int at = from; at < to; at++) {
+            byte b = bytes[at];
+            if (b == '\n' || b == 0) {
+                if (partialSize == 0 && !overlong) {
+                    line(bytes, start, at);
+                } else {
+                    keep(bytes, start, at);
+                    finish();
+                }
+                damagedBytes += b == 0 ? 1 : 0;
+                start = at + 1;
+            }
+        }
+        keep(bytes, start, to);
+    }
+
+    /** Takes what follows the last line end as a line: nothing more will come. */
+    public void finish() {
+        int size = partialSize;
+        partialSize = 0;
+        overlong = false;
+        line(partial, 0, size);
+    }
+
+    /** How much was skipped so far. */
+    public long damagedBytes() {
+        return damagedBytes;
+    }
+
+    private void keep(byte[] bytes, int from, int to) {
+        int size = partialSize + to - from;
+        if (overlong || size > MAX_RECORD) {
+            overlong = true;
+            damagedBytes += size;
+            partialSize = 0;
+            return;
+        }
+        if (size > partial.length) {
+            partial = Arrays.copyOf(partial, Math.max(size, 2 * partial.length));
+        }
+        System.arraycopy(bytes, from, partial, partialSize, to - from);
+        partialSize = size;
+    }
+
+    private void line(byte[] bytes, int from, int to) {
+        int body = from + RecordWriter.CHECKSUM_DIGITS + 1;
+        if (body >= to || !isIntact(bytes, from, body, to)) {
+            damagedBytes += to - from;
+            return;
+        }
+        try {
+            fields.parse(bytes, body, to);
+            records.accept(fields);
+        } catch (IllegalArgumentException malformed) {
+            damagedBytes += to - from;
+        }
+    }
+
+    private boolean isIntact(byte[] bytes, int from, int body, int to) {
+        long stated = 0;
+        for (int at = from; at < body - 1; at++) {
+            stated = stated << 4 | Character.digit(bytes[at], 16);
+        }
+        checksum.reset();
+        checksum.update(bytes, body, to - body);
+        return stated == checksum.getValue();
+    }
+}

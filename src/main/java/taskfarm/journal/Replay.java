@@ -1,0 +1,51 @@
+package taskfarm.journal;
+
+import java.nio.file.Path;
+import java.util.List;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import taskfarm.job.Event;
+
+/** Reads one generation's segments in order, and can come back for what is new. */
+public final class Replay {
+    private final RunFolder folder;
+    private final int generation;
+    private final Consumer<Event> events;
+    private final Consumer<String> warnings;
+    private @Nullable JournalReader current;
+    private int opened;
+
+    public Replay(RunFolder folder, int generation, Consumer<Event> events, Consumer<String> warnings) {
+        this.folder = folder;
+        this.generation = generation;
+        this.events = events;
+        this.warnings = warnings;
+    }
+
+    public void read() {
+        List<Path> segments = folder.segments(generation);
+        if (current != null) {
+            current.read();
+        }
+        while (opened < segments.size()) {
+            finish();
+            JournalReader next = new JournalReader(segments.get(opened++), events);
+            current = next;
+            next.read();
+        }
+    }
+
+    /** The last segment's master is gone. */
+    public void finish() {
+        if (current != null) {
+            current.finish(warnings);
+        }
+    }
+
+    /** Reports the damage so far, but for a last line that a live master may be in the middle of. */
+    public void reportDamage() {
+        if (current != null) {
+            current.reportDamage(warnings);
+        }
+    }
+}

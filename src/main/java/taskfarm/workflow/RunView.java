@@ -1,0 +1,117 @@
+package taskfarm.workflow;
+
+import java.util.Optional;
+import java.util.function.Consumer;
+import taskfarm.job.Event;
+import taskfarm.job.Job;
+import taskfarm.job.PathNames;
+import taskfarm.job.Recipe;
+import taskfarm.job.UserError;
+import taskfarm.journal.Owner;
+import taskfarm.journal.Replay;
+import taskfarm.journal.RunFolder;
+import taskfarm.schedule.RunState;
+
+/** The latest generation of a run folder as an onlooker sees it, during the run or after. It writes nothing. */
+public final class RunView {
+    private final RunFolder folder;
+    private final String jobFolder;
+    private final Consumer<Event> events;
+    private final Consumer<String> warnings;
+    private RunState state = new RunState();
+    private Owner owner;
+    private Replay replay;
+    private int generation;
+    private boolean live;
+
+    private RunView(RunFolder folder, String jobFolder, Consumer<Event> events, Consumer<String> warnings) {
+        this.folder = folder;
+        this.jobFolder = jobFolder;
+        this.events = events;
+        this.warnings = warnings;
+        this.owner = Owner.latest(folder);
+        this.replay = new Replay(folder, 0, events, warnings);
+    }
+
+    /**
+     * @param jobFolder where the job file is today; empty for a piped list
+     * @param events is given each event too, after the state
+     */
+    public static RunView open(RunFolder folder, String jobFolder, Consumer<Event> events, Consumer<String> warnings) {
+        RunView view = new RunView(folder, jobFolder, events, warnings);
+        view.refresh();
+        if (view.generation == 0 && !view.live) {
+            throw new UserError(
+                    folder.name() + ": no run is recorded there; run the jobs first, or name their --run-dir");
+        }
+        return view;
+    }
+
+    /** Reads what is new. After a new generation has begun, {@link #state} is another object. */
+    public void refresh() {
+        if (owner.number() != folder.latestMaster()) {
+            owner = Owner.latest(folder);
+        }
+        // Asked first, so that a master that ends meanwhile is not mistaken for one that died.
+        boolean wasLive = live;
+        live = owner.isLive();
+        int latest = folder.latestGeneration();
+        if (latest != generation || (live && !wasLive)) {
+            generation = latest;
+            state = new RunState();
+            replay = new Replay(folder, generation, this::apply, warnings);
+        }
+        replay.read();
+        if (live) {
+            replay.reportDamage();
+        } else {
+            replay.finish();
+            state.abandon();
+        }
+    }
+
+    public RunState state() {
+        return state;
+    }
+
+    public RunFolder folder() {
+        return folder;
+    }
+
+    public int generation() {
+        return generation;
+    }
+
+    /** Whether a master is up. */
+    public boolean live() {
+        return live;
+    }
+
+    public Owner owner() {
+        return owner;
+    }
+
+    /** The job's directory today, even where the tree has moved. */
+    public String directoryOf(Job job) {
+        Event.Began began = state.began();
+        return PathNames.resolve(
+                jobFolder.isEmpty() && began != null ? began.recipe().jobFolder() : jobFolder, job.place());
+    }
+
+    /** Where the job's stdout is today; empty where the latest master discarded it. The file may not exist. */
+    public Optional<String> logOf(Job job) {
+        Event.Began began = state.began();
+        if (began != null && !began.recipe().keepsStdout()) {
+            return Optional.empty();
+        }
+        if (began != null && began.recipe().mode() == Recipe.Mode.COMMANDS) {
+            return Optional.of(folder.logs(generation) + "/" + job.serial() + ".slog");
+        }
+        return Optional.of(PathNames.resolve(directoryOf(job), job.logStem() + ".slog"));
+    }
+
+    private void apply(Event event) {
+        state.apply(event);
+        events.accept(event);
+    }
+}
