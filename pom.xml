@@ -109,7 +109,30 @@
           </archive>
         </configuration>
       </plugin>
-      <!--PACKAGE-->
+      <plugin>
+        <groupId>org.codehaus.mojo</groupId>
+        <artifactId>exec-maven-plugin</artifactId>
+        <version>3.6.4</version>
+        <executions>
+          <execution>
+            <id>distribution</id>
+            <phase>package</phase>
+            <goals>
+              <goal>exec</goal>
+            </goals>
+            <configuration>
+              <executable>${project.basedir}/src/build/package.sh</executable>
+              <classpathScope>runtime</classpathScope>
+              <arguments>
+                <argument>${project.version}</argument>
+                <argument>${java.home}</argument>
+                <argument>${mpj.home}</argument>
+                <classpath/>
+              </arguments>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
       <plugin>
         <groupId>com.diffplug.spotless</groupId>
         <artifactId>spotless-maven-plugin</artifactId>

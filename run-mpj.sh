@@ -1,0 +1,19 @@
+#!/bin/bash -p
+# usage: run-mpj.sh ARGS    builds where needed, and then is "scheduler ARGS"
+# As in bin/scheduler, the environment must reach the jobs unchanged.
+set +p
+
+prepare() {
+    local root
+    root=$(readlink -f -- "${BASH_SOURCE[0]}")
+    root=${root%/*}
+    # shellcheck source=src/build/sources.sh
+    source "$root/src/build/sources.sh"
+    if ! is_built "$root" && ! "$root/src/build/build.sh" </dev/null >&2; then
+        exit 70
+    fi
+    scheduler_command=("$root/target/dist/bin/scheduler")
+}
+
+prepare
+exec "${scheduler_command[@]}" "$@"

@@ -1,0 +1,27 @@
+#!/bin/bash
+# Builds target/dist, without tests or lint, unless it is up to date.
+set -euo pipefail
+cd -- "$(dirname -- "$(readlink -f -- "$0")")/../.."
+# shellcheck source=sources.sh
+source src/build/sources.sh
+
+mkdir -p target
+exec 9>target/build.lock
+# Status 99 means that the lock is taken. Any other failure is a file system without locks: go on.
+flock -n -E 99 9 2>/dev/null || if (($? == 99)); then
+    echo "scheduler: waiting for another build of this checkout" >&2
+    flock 9
+fi
+is_built . && exit
+
+if ! command -v mvn >/dev/null; then
+    echo "scheduler: building needs Maven and a JDK, 17 or later; install them (Debian: apt-get install maven" \
+        "default-jdk-headless), or use a distribution that was built elsewhere" >&2
+    exit 1
+fi
+mpj_home=$(src/build/find-mpj.sh)
+sources=$(list_sources .)
+echo "scheduler: building in $PWD/target" >&2
+mvn -B -q -Dstyle.color=never -Djansi.force=false -Dquick "-Dmpj.home=$mpj_home" package >&2
+# The list from before the build, so that a file that was edited meanwhile is built next time.
+printf '%s\n' "$sources" >target/dist/.sources

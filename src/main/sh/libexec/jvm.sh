@@ -1,0 +1,157 @@
+# shellcheck shell=bash
+# How the JVM is found and started. Functions hand results back in variables that their caller declares local, because
+# a command substitution would cost a fork on every start.
+
+fail() {
+    printf 'scheduler: %s\n' "$1" >&2
+    exit "${2-70}"
+}
+
+# Sets java, and java_id, which tells one JVM from another.
+find_java() {
+    local remedy='install Java 17 or later (on a cluster, try "module load java"), or set JAVA_HOME to one'
+    if [[ ${JAVA_HOME-} ]]; then
+        java=$JAVA_HOME/bin/java
+        [[ -x $java ]] || fail "JAVA_HOME is $JAVA_HOME, which has no bin/java; $remedy"
+    else
+        hash java 2>/dev/null || fail "no java on PATH; $remedy"
+        java=${BASH_CMDS[java]}
+    fi
+    local version=
+    read_release || ask_version
+    [[ $version ]] || fail "$java does not say which version it is; $remedy"
+    ((${version%%[!0-9]*} >= 17)) || fail "$java is Java $version, which is too old; $remedy"
+}
+
+# Sets version and java_id from the JDK's "release" file. Links are followed with -ef where the JDK is in a usual place.
+read_release() {
+    local jdk line
+    for jdk in "${java%/bin/java}" /usr/lib/jvm/*; do
+        [[ -r $jdk/release && $jdk/bin/java -ef $java ]] && break
+        jdk=
+    done
+    if [[ ! $jdk ]]; then
+        jdk=$(readlink -f -- "$java")
+        jdk=${jdk%/bin/java}
+    fi
+    [[ -r $jdk/release ]] || return
+    java_id=$jdk
+    while read -r line; do
+        case $line in
+            JAVA_VERSION=\"[0-9]*) version=${line#*=} version=${version//\"/} java_id+=-$version ;;
+            JAVA_RUNTIME_VERSION=*) java_id+=${line#*=} ;;
+        esac
+    done <"$jdk/release"
+    [[ $version ]]
+}
+
+# For a java that is a wrapper script.
+ask_version() {
+    local answer
+    answer=$("$java" -version 2>&1 </dev/null)
+    [[ $answer == *version\ \"[0-9]* ]] || return 0
+    version=${answer#*version \"} version=${version%%\"*} java_id=$java-$version
+}
+
+# The JVM can't load a jar whose path has a colon, nor, in most batch jobs' locale, one whose path isn't ASCII.
+is_loadable() {
+    [[ $1 == /* && $1 != *[![:ascii:]]* && $1 != *:* ]]
+}
+
+# Sets lib (the folder to load jars from), build, and cache (empty where the user has none).
+find_lib() {
+    lib=$home/lib
+    [[ -r $lib/build-id ]] || fail "$lib is missing or incomplete; unpack the distribution again"
+    read -r build <"$lib/build-id"
+    cache=${XDG_CACHE_HOME:-${HOME:+$HOME/.cache}}/scheduler
+    [[ $cache != /scheduler ]] && is_loadable "$cache" || cache=
+    is_loadable "$lib" || copy_lib
+}
+
+copy_lib() {
+    local remedy="move $home to a path that is ASCII and has no colon" copy
+    if [[ ! $cache ]] || ! mkdir -p -- "$cache" 2>/dev/null || [[ ! -w $cache ]]; then
+        cache=/tmp/scheduler-$UID
+        mkdir -m 700 -- "$cache" 2>/dev/null
+        [[ -O $cache && ! -L $cache ]] || fail "$cache is not yours; $remedy"
+    fi
+    lib=$cache/lib-$build
+    [[ -d $lib ]] && return
+    if copy=$(mktemp -d "$lib.XXXXXX") && cp -R --no-preserve=mode -- "$home/lib/." "$copy"; then
+        mv -T -- "$copy" "$lib" 2>/dev/null # fails where another start was quicker
+    fi
+    rm -rf -- "$copy"
+    [[ -d $lib ]] || fail "cannot copy the jars to $lib; $remedy"
+}
+
+# Sets archive to a file name. A class-data archive fits one JVM, one place of the jars and one build of them.
+name_archive() {
+    local place=${lib//[![:alnum:]]/_} jvm=${java_id//[![:alnum:]]/_}
+    ((${#place} <= 110)) || place=${place:0:55}${place: -55}
+    ((${#jvm} <= 80)) || jvm=${jvm: -80}
+    archive=$place-$jvm-${BASH_VERSINFO[5]%%-*}.$build.jsa
+}
+
+# Sets archive to the path of one that fits, or else empties it and has one made for later starts.
+find_archive() {
+    local folder
+    name_archive
+    for folder in "$lib/cds" ${cache:+"$cache"}; do
+        if [[ -r $folder/$archive && $folder/$archive -nt $lib/scheduler.jar ]]; then
+            archive=$folder/$archive
+            return
+        fi
+    done
+    order_archive 2>/dev/null
+    archive=
+}
+
+# Never from inside a job or an allocation: the builder could outlive it, and start-up matters little there.
+order_archive() {
+    [[ $cache && ! ${SCHEDULER_JOB-}${SLURM_JOB_ID-}${PBS_JOBID-}${LSB_JOBID-}${SGE_JOB_SPOOL_DIR-} ]] || return 0
+    local now tried=0
+    printf -v now '%(%s)T' -1
+    [[ -s $cache/$archive.tried ]] && read -r tried <"$cache/$archive.tried"
+    [[ $tried != *[!0-9]* ]] && ((now - tried < 600)) && return
+    # The subshell ends before the exec, so the builder is never the farm's descendant; -m gives it a group of its own.
+    (
+        set -m
+        "$home/libexec/make-archive" "$cache" &
+    ) </dev/null >/dev/null
+}
+
+# Sets flags: what every JVM of the farm gets.
+common_flags() {
+    local native=linux-x86-64
+    [[ ${BASH_VERSINFO[5]} == aarch64* ]] && native=linux-aarch64
+    flags=(
+        -Xss512k -XX:-UsePerfData -XX:MaxDirectMemorySize=2g
+        -Xlog:disable -XX:+DisplayVMOutputToStderr "-XX:ErrorFile=${TMPDIR:-/tmp}/scheduler-crash-%p.log"
+        --enable-native-access=ALL-UNNAMED '-Djdk.serialFilter=!*'
+        "-Djna.boot.library.path=$lib/native/$native" -Djna.platform.library.path=
+        "-Dscheduler.home=$home" -cp "$lib/scheduler.jar"
+    )
+    # The JVM refuses to start with two collectors.
+    if [[ " ${SCHEDULER_JAVA_OPTS-} ${JAVA_TOOL_OPTIONS-} ${JDK_JAVA_OPTIONS-} ${_JAVA_OPTIONS-} " != *+Use*GC\ * ]]; then
+        flags+=(-XX:+UseSerialGC)
+    fi
+}
+
+# plan_launch HOME COMMAND sets the array scheduler_jvm: the command line up to the main class.
+plan_launch() {
+    local home=$1 java java_id lib build cache archive flags extra
+    find_java
+    find_lib
+    find_archive
+    common_flags
+    case $2 in
+        status | results | report | check) flags+=(-Xms64m -Xmn32m) ;;
+        # A run mostly waits, and the optimising compiler would take CPU time from the jobs.
+        *) flags+=(-Xms16m -Xmn8m -XX:TieredStopAtLevel=1) ;;
+    esac
+    [[ $archive ]] && flags+=(-Xshare:auto "-XX:SharedArchiveFile=$archive")
+    extra=()
+    [[ ${SCHEDULER_JAVA_OPTS-} ]] && read -r -d '' -a extra <<<"$SCHEDULER_JAVA_OPTS"
+    # shellcheck disable=SC2034 # for bin/scheduler
+    scheduler_jvm=("$java" "${flags[@]}" "${extra[@]}")
+}
