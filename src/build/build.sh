@@ -22,6 +22,7 @@ fi
 mpj_home=$(src/build/find-mpj.sh)
 sources=$(list_sources .)
 echo "scheduler: building in $PWD/target" >&2
-mvn -B -q -Dstyle.color=never -Djansi.force=false -Dquick "-Dmpj.home=$mpj_home" package >&2
+# Debian's Maven prints colour resets even in batch mode.
+mvn -B -q -Dquick "-Dmpj.home=$mpj_home" package 2>&1 | sed -u 's/\x1b\[0m//g' >&2
 # The list from before the build, so that a file that was edited meanwhile is built next time.
 printf '%s\n' "$sources" >target/dist/.sources

@@ -62,7 +62,7 @@ run_mpj_starter() {
 # Sets the array scheduler_command.
 prepare() {
     local self=${BASH_SOURCE[0]} home main='' skip options=() wdir=''
-    if [[ $self != /*/bin/mpjrun.sh || $self == */.* || -L $self || -L ${self%/*} ]]; then
+    if [[ $self != /*/bin/mpjrun.sh || -L $self || -L ${self%/*} ]]; then
         self=$(readlink -f -- "$self")
     fi
     home=${self%/bin/*}

@@ -35,11 +35,12 @@ read_release() {
         jdk=${jdk%/bin/java}
     fi
     [[ -r $jdk/release ]] || return
-    java_id=$jdk
+    java_id=
     while read -r line; do
         case $line in
             JAVA_VERSION=\"[0-9]*) version=${line#*=} version=${version//\"/} java_id+=-$version ;;
-            JAVA_RUNTIME_VERSION=*) java_id+=${line#*=} ;;
+            IMPLEMENTOR=* | JAVA_RUNTIME_VERSION=*) java_id+=${line#*=} ;;
+            MODULES=*) java_id+=-${#line} ;; # a JRE is not its JDK
         esac
     done <"$jdk/release"
     [[ $version ]]
