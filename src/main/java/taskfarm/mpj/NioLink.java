@@ -1,0 +1,146 @@
+package taskfarm.mpj;
+
+import java.io.IOException;
+import java.time.Duration;
+import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
+import taskfarm.farm.Link;
+import taskfarm.farm.Seal;
+
+/**
+ * A link over a two-rank niodev world: sealed frames one way, and credits for them back.
+ *
+ * <p>niodev takes in whatever comes, read or not, until direct memory runs out. So the sender stops at a window of
+ * unanswered bytes, and the reader sends a credit for each quarter of it that it has read. Credits have an MPI tag of
+ * their own, so that each direction flows whether or not anybody reads the other.
+ */
+final class NioLink implements Link {
+    private static final int FRAMES = 0;
+    private static final int CREDITS = 1;
+    private static final int CREDIT = 128 * 1024;
+    private static final int WINDOW = 4 * CREDIT;
+
+    /** What a frame counts in the window besides its bytes: niodev's own record of it. */
+    private static final int OVERHEAD = 256;
+
+    private static final Duration FLUSH_LIMIT = Duration.ofSeconds(1);
+
+    private final NioWorld world;
+    private final Outbox outbox = new Outbox();
+    private final Thread sender = new Thread(this::sendAll, "link-sender");
+    private final AtomicReference<@Nullable String> ending = new AtomicReference<>();
+
+    // The sender thread's.
+    private final Seal framesOut;
+    private final Seal creditsIn;
+    private int unanswered;
+
+    // The receiving thread's.
+    private final Seal framesIn;
+    private final Seal creditsOut;
+    private final byte[] buffer = new byte[MAX_FRAME + Seal.LENGTH];
+    private int uncredited;
+
+    private NioLink(NioWorld world, Wire in, Wire out) {
+        this.world = world;
+        framesOut = out.handshake().seal("frames");
+        creditsOut = out.handshake().seal("credits");
+        framesIn = in.handshake().seal("frames");
+        creditsIn = in.handshake().seal("credits");
+    }
+
+    /** Takes over both connections, and closes them if it fails. */
+    static NioLink open(int rank, Wire in, Wire out, Duration limit) throws IOException {
+        NioLink link = new NioLink(NioWorld.open(rank, in.channel(), out.channel(), limit), in, out);
+        link.sender.setDaemon(true);
+        link.sender.start();
+        return link;
+    }
+
+    @Override
+    public void send(byte[] frame) {
+        if (frame.length > MAX_FRAME) {
+            fail("a frame of " + frame.length + " bytes is longer than the limit of " + MAX_FRAME);
+        } else if (!outbox.add(frame)) {
+            fail("the other end has left " + (Outbox.CAPACITY >> 20) + " MiB unread");
+        }
+    }
+
+    @Override
+    public byte[] receive() throws IOException {
+        if (ending.get() == null) {
+            try {
+                byte[] frame = framesIn.open(buffer, world.receive(buffer, FRAMES));
+                credit(frame.length + Seal.LENGTH + OVERHEAD);
+                return frame;
+            } catch (IOException e) {
+                fail(e.getMessage());
+            }
+        }
+        throw new IOException(ending.get());
+    }
+
+    @Override
+    public void close() {
+        ending.compareAndSet(null, "the link was closed");
+        outbox.close();
+        boolean interrupted = Thread.interrupted();
+        try {
+            sender.join(FLUSH_LIMIT.toMillis()); // What the sender has written, the kernel delivers without us.
+        } catch (InterruptedException e) {
+            interrupted = true;
+        }
+        tearDown();
+        if (interrupted) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    private void credit(int bytes) {
+        for (uncredited += bytes; uncredited >= CREDIT; uncredited -= CREDIT) {
+            byte[] credit = new byte[Seal.LENGTH];
+            creditsOut.apply(credit);
+            world.send(credit, CREDITS);
+        }
+    }
+
+    private void sendAll() {
+        try {
+            byte[] frame;
+            while (awaitWindow() && (frame = outbox.take()) != null) {
+                framesOut.apply(frame);
+                world.send(frame, FRAMES);
+                unanswered += frame.length + OVERHEAD;
+            }
+        } catch (IOException e) {
+            fail(e.getMessage());
+        } catch (InterruptedException tornDown) {
+            Thread.currentThread().interrupt();
+        }
+        outbox.discard();
+    }
+
+    /** False if the other end has gone. That is not yet the link's end: its last frames may still wait to be read. */
+    private boolean awaitWindow() throws IOException {
+        for (; unanswered >= WINDOW; unanswered -= CREDIT) {
+            byte[] credit = new byte[Seal.LENGTH];
+            try {
+                creditsIn.open(credit, world.receive(credit, CREDITS));
+            } catch (NioWorld.Ended gone) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    private void fail(@Nullable String reason) {
+        ending.compareAndSet(null, reason == null ? "the link failed" : reason);
+        tearDown();
+    }
+
+    private void tearDown() {
+        outbox.discard();
+        world.close();
+        sender.interrupt();
+    }
+}

@@ -1,0 +1,176 @@
+package taskfarm.mpj;
+
+import java.io.IOException;
+import java.io.InterruptedIOException;
+import java.net.InetAddress;
+import java.net.UnknownHostException;
+import java.nio.channels.SocketChannel;
+import java.time.Duration;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+
+/** One end of a two-rank niodev world, whose every wait can be ended, and which can be torn down at any moment. */
+final class NioWorld {
+    static final int MASTER = 0;
+    static final int AGENT = 1;
+
+    private static final Duration INIT_CHECK_PERIOD = Duration.ofMillis(20);
+
+    /** The world is over, and nothing more will arrive. */
+    static final class Ended extends IOException {
+        private static final long serialVersionUID = 1;
+
+        Ended() {
+            super("the connection was closed");
+        }
+    }
+
+    private final Communicator mpi;
+    private final NioDevice device;
+    private final Object sending = new Object();
+    private final Object posting = new Object();
+    private final Map<Integer, Communicator.Receipt> awaited = new ConcurrentHashMap<>();
+    private boolean sendFailed;
+    private volatile boolean ended;
+    private volatile boolean initialized;
+    private volatile @Nullable RuntimeException initFailure;
+
+    private NioWorld(SocketChannel in, SocketChannel out) throws IOException {
+        mpi = WorldLoader.newCommunicator();
+        device = new NioDevice(mpi.device(), in, out);
+    }
+
+    /** Runs {@code MPI.Init} over two connections to the other rank, and closes them if it fails. */
+    static NioWorld open(int rank, SocketChannel in, SocketChannel out, Duration limit) throws IOException {
+        try {
+            requireHostAddress();
+            NioWorld world = new NioWorld(in, out);
+            world.awaitInit(world.startInit(rank), limit);
+            return world;
+        } catch (IOException | RuntimeException e) {
+            Quietly.close(in);
+            Quietly.close(out);
+            throw e;
+        }
+    }
+
+    /** If the message can't go out, the other end is told by our closing, and its closing ends {@link #receive}. */
+    void send(byte[] message, int tag) {
+        synchronized (sending) {
+            try {
+                if (!sendFailed) {
+                    mpi.send(message, tag);
+                }
+            } catch (RuntimeException e) {
+                sendFailed = true; // niodev still holds its write lock, so another Send would hang.
+                device.stopSending();
+            }
+        }
+    }
+
+    /** The length of the next message with this tag, even after the end if it came before. One thread for each tag. */
+    int receive(byte[] buffer, int tag) throws IOException {
+        try {
+            Communicator.Receipt receipt;
+            synchronized (posting) {
+                receipt = mpi.post(buffer, tag);
+            }
+            awaited.put(tag, receipt);
+            awaitArrival(receipt);
+            NioDevice.requireBytes(receipt.request(), buffer.length);
+            return receipt.take();
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw new InterruptedIOException("interrupted");
+        } catch (RuntimeException e) {
+            throw new IOException("MPJ Express could not receive a message", e);
+        }
+    }
+
+    /** Does without {@code Finalize}, which would wait for the other rank. */
+    void close() {
+        device.close();
+        end();
+    }
+
+    /** MPJ's own wait can't be ended: it prints an interrupt and goes on. */
+    private void awaitArrival(Communicator.Receipt receipt) throws Ended, InterruptedException {
+        Object request = receipt.request();
+        synchronized (request) {
+            while (!receipt.arrived()) {
+                if (ended) {
+                    throw new Ended();
+                }
+                request.wait();
+            }
+        }
+    }
+
+    private void end() {
+        ended = true;
+        for (Communicator.Receipt receipt : awaited.values()) {
+            Object request = receipt.request();
+            synchronized (request) {
+                request.notifyAll();
+            }
+        }
+    }
+
+    private Thread startInit(int rank) throws IOException {
+        try (Rendezvous rendezvous = new Rendezvous(rank)) {
+            device.aroundSelector(rendezvous::stop, this::end);
+            Thread init = Daemon.start("mpj-init", () -> init(rank, rendezvous));
+            rendezvous.serve();
+            return init;
+        }
+    }
+
+    private void init(int rank, Rendezvous rendezvous) {
+        try {
+            mpi.init(rank, rendezvous.configuration());
+            initialized = true;
+        } catch (RuntimeException e) {
+            initFailure = e;
+        } finally {
+            rendezvous.stop();
+            if (!initialized) {
+                device.release();
+            }
+        }
+    }
+
+    private void awaitInit(Thread init, Duration limit) throws IOException {
+        long deadline = System.nanoTime() + limit.toNanos();
+        boolean interrupted = false;
+        while (init.isAlive()) {
+            if (interrupted || System.nanoTime() - deadline > 0) {
+                close();
+            }
+            if (ended && init.getState() == Thread.State.WAITING) {
+                device.wakeInit();
+            }
+            try {
+                init.join(INIT_CHECK_PERIOD.toMillis());
+            } catch (InterruptedException e) {
+                interrupted = true;
+            }
+        }
+        if (interrupted) {
+            Thread.currentThread().interrupt();
+        }
+        if (!initialized) {
+            throw new IOException("the other end hung up or fell silent while MPJ Express started", initFailure);
+        }
+    }
+
+    /** niodev looks this up though it has no use for it, and would fail without saying what to do. */
+    private static void requireHostAddress() throws IOException {
+        try {
+            InetAddress.getLocalHost();
+        } catch (UnknownHostException e) {
+            throw new IOException(
+                    "MPJ Express needs this host's own name in /etc/hosts or DNS (" + e.getMessage() + ")", e);
+        }
+    }
+}

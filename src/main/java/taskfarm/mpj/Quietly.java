@@ -1,0 +1,20 @@
+package taskfarm.mpj;
+
+import java.io.Closeable;
+import java.io.IOException;
+import org.jspecify.annotations.Nullable;
+
+/** Closing what is being given up. */
+final class Quietly {
+    private Quietly() {}
+
+    static void close(@Nullable Closeable resource) {
+        try {
+            if (resource != null) {
+                resource.close();
+            }
+        } catch (IOException ignored) {
+            // Linux frees the descriptor all the same.
+        }
+    }
+}
