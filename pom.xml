@@ -210,6 +210,11 @@
           <scope>test</scope>
         </dependency>
         <dependency>
+          <groupId>org.junit.platform</groupId>
+          <artifactId>junit-platform-launcher</artifactId>
+          <scope>test</scope>
+        </dependency>
+        <dependency>
           <groupId>org.assertj</groupId>
           <artifactId>assertj-core</artifactId>
           <version>3.27.3</version>
@@ -246,6 +251,15 @@
         </dependencies>
       </dependencyManagement>
       <build>
+        <testResources>
+          <testResource>
+            <directory>src/test/resources</directory>
+          </testResource>
+          <testResource>
+            <!-- Registers the listener that lists skipped tests. -->
+            <directory>src/build/test-resources</directory>
+          </testResource>
+        </testResources>
         <plugins>
           <plugin>
             <artifactId>maven-surefire-plugin</artifactId>

@@ -27,7 +27,8 @@ final class Manuals {
         StringBuilder page = new StringBuilder(".TH SCHEDULER 1 \"\" \"Scheduler " + version + "\"\n");
         page.append(".SH NAME\nscheduler \\- run many small jobs in one allocation\n");
         page.append(section("DESCRIPTION", scheduler));
-        for (CommandLine command : new LinkedHashSet<>(scheduler.getSubcommands().values())) {
+        for (CommandLine command :
+                new LinkedHashSet<>(scheduler.getSubcommands().values())) {
             if (!command.getCommandSpec().usageMessage().hidden()) {
                 page.append(section("scheduler " + command.getCommandName(), command));
             }

@@ -60,7 +60,7 @@ add_licence() {
 # An MPJ_HOME for bin/mpjrun.sh. The jars' manifests ask for log4j-1.2.jar, and reload4j answers to that name.
 add_mpj_starter() {
     local home=$stage/lib/mpj-express jar conf reload4j=("$stage"/lib/reload4j-*.jar)
-    conf=$(first_of "$mpj/../../../etc/mpj/mpjexpress.conf" "$mpj/conf/mpjexpress.conf") || return 0
+    conf=$(first_of "$mpj"/{conf,../../../etc/mpj}/mpjexpress.conf) || return 0
     mkdir -p "$home/lib" "$home/conf"
     cp -- "$conf" "$home/conf"
     for jar in starter runtimecommon loader2 mpj mpi mpiExp mpjbuf mpjdev xdev smpdev; do
