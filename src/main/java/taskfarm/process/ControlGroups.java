@@ -1,0 +1,68 @@
+package taskfarm.process;
+
+import java.util.ArrayList;
+import java.util.List;
+
+/** The limits of this process's control groups, version 1 or 2, and of the groups above them. No limit is 0. */
+final class ControlGroups {
+    private final String base;
+    private final List<String> memberships;
+
+    ControlGroups(String root) {
+        base = root + "/sys/fs/cgroup";
+        memberships = KernelFiles.words(KernelFiles.read(root + "/proc/self/cgroup"), "\n");
+    }
+
+    /** The tighter of two limits. */
+    static long smaller(long first, long second) {
+        return first <= 0 || second <= 0 ? Math.max(first, second) : Math.min(first, second);
+    }
+
+    /** The quota of CPU time, rounded up to whole CPUs. */
+    long cpus() {
+        long cpus = 0;
+        for (String folder : folders("")) {
+            String quotaAndPeriod = KernelFiles.read(folder + "/cpu.max");
+            String period = quotaAndPeriod.substring(quotaAndPeriod.indexOf(' ') + 1);
+            cpus = smaller(cpus, share(quotaAndPeriod, period));
+        }
+        for (String folder : folders("cpu")) {
+            String quota = KernelFiles.read(folder + "/cpu.cfs_quota_us");
+            cpus = smaller(cpus, share(quota, KernelFiles.read(folder + "/cpu.cfs_period_us")));
+        }
+        return cpus;
+    }
+
+    long memory() {
+        long bytes = 0;
+        for (String folder : folders("")) {
+            bytes = smaller(bytes, KernelFiles.leadingNumber(KernelFiles.read(folder + "/memory.max"), 10));
+        }
+        for (String folder : folders("memory")) {
+            bytes = smaller(bytes, KernelFiles.leadingNumber(KernelFiles.read(folder + "/memory.limit_in_bytes"), 10));
+        }
+        return bytes;
+    }
+
+    /** Up to the mount itself, which in a container is the container's group. Version 2 has no controller's name. */
+    private List<String> folders(String controller) {
+        List<String> folders = new ArrayList<>();
+        for (String membership : memberships) {
+            String[] fields = membership.split(":", 3);
+            if (fields.length == 3 && ("," + fields[1] + ",").contains("," + controller + ",")) {
+                String folder = controller.isEmpty() ? base : base + "/" + controller;
+                folders.add(folder);
+                for (String part : KernelFiles.words(fields[2], "/")) {
+                    folder += "/" + part;
+                    folders.add(folder);
+                }
+            }
+        }
+        return folders;
+    }
+
+    private static long share(String quota, String period) {
+        long length = KernelFiles.leadingNumber(period, 10);
+        return length == 0 ? 0 : (KernelFiles.leadingNumber(quota, 10) + length - 1) / length;
+    }
+}

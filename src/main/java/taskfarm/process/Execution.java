@@ -1,0 +1,193 @@
+package taskfarm.process;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
+import taskfarm.job.Cause;
+import taskfarm.job.Outcome;
+import taskfarm.job.Signal;
+
+/** One attempt, from the start of its first process to the end of its last. */
+final class Execution {
+    private static final long SHORT_JOB = Duration.ofMillis(20).toNanos();
+    private static final long FIRST_LOOK = Duration.ofMillis(1).toNanos();
+    private static final long SLOWEST_LOOK = Duration.ofMillis(200).toNanos();
+    private static final Duration FOREVER = Duration.ofDays(36_500);
+    private static final int NAMES_IN_A_WARNING = 5;
+
+    private final Supervisor supervisor;
+    private final Runner runner;
+    private final Workplace place;
+    private final Launch launch;
+    private final Runnable stillRunning;
+    private final long started;
+
+    private boolean isLong;
+    private int status = -1;
+    private @Nullable Cause imposed;
+    private @Nullable Termination termination;
+    private String warning = "";
+    private boolean over;
+    private volatile boolean outOfMemory;
+
+    Execution(Runner runner, Workplace place, Launch launch, Runnable stillRunning, long started) {
+        this.supervisor = runner.supervisor();
+        this.runner = runner;
+        this.place = place;
+        this.launch = launch;
+        this.stillRunning = stillRunning;
+        this.started = started;
+    }
+
+    static long nanos(@Nullable Duration duration) {
+        return (duration == null || duration.compareTo(FOREVER) > 0 ? FOREVER : duration).toNanos();
+    }
+
+    Outcome await(int pid) {
+        place.tree().begin(pid);
+        place.waker().watch(pid);
+        try {
+            awaitLeader();
+            awaitLeftovers();
+        } catch (RuntimeException | Error failure) {
+            place.tree().signalAll(Signal.KILL);
+            throw failure;
+        } finally {
+            place.waker().unwatch();
+            endSampling();
+        }
+        place.pipe().finish();
+        if (imposed == null && runner.stopSignal() != 0) {
+            imposed = Cause.STOPPED;
+        }
+        Ending ending = new Ending(launch, status, Duration.ofNanos(ageNanos()), place.usage(), warning);
+        return supervisor.leaseExpired() ? ending.cutOff() : ending.outcome(imposed);
+    }
+
+    long ageNanos() {
+        return System.nanoTime() - started;
+    }
+
+    boolean hasMemoryLimit() {
+        return launch.memory() > 0;
+    }
+
+    /** On the sampler's thread. */
+    synchronized void sample() {
+        if (!over && place.tree().sampleExceeds(launch.memory())) {
+            outOfMemory = true;
+            place.waker().wake();
+        }
+    }
+
+    private void awaitLeader() {
+        long timeout = nanos(launch.timeout());
+        while (status < 0 && !isHopeless()) {
+            long left = timeout - ageNanos();
+            if (left <= 0 && imposed == null) {
+                impose(Cause.TIMEOUT, Signal.TERM);
+            }
+            if (sleep(imposed == null ? left : Long.MAX_VALUE)) {
+                status = place.tree().reapLeader();
+            }
+        }
+        if (!place.waker().sawExit() || place.waker().sawStderr()) {
+            place.pipe().drain();
+        }
+        place.waker().unwatch();
+    }
+
+    private void awaitLeftovers() {
+        List<ProcessStatus> left = place.tree().members();
+        long graceEnds = ageNanos() + nanos(supervisor.grace());
+        for (long pause = FIRST_LOOK; !left.isEmpty(); pause = Math.min(SLOWEST_LOOK, pause + pause / 4)) {
+            if (isHopeless()) {
+                warning = "could not kill " + names(left);
+                place.tree().abandon();
+                break;
+            }
+            if (termination != null) {
+                termination.endBystanders(left);
+            } else if (ageNanos() >= graceEnds) {
+                warning = "killed what the job left running: " + names(left) + "; end the job with wait";
+                terminate(Signal.TERM);
+            }
+            long lookAt = ageNanos() + pause;
+            boolean woken = false;
+            while (!woken && ageNanos() < lookAt) {
+                woken = sleep(lookAt - ageNanos());
+            }
+            left = place.tree().members();
+        }
+        if (place.tree().hadOrphans()) {
+            place.pipe().drain();
+        }
+    }
+
+    /** Does what is due, then sleeps for at most this long; true where the leader may have ended. */
+    private boolean sleep(long nanos) {
+        if (!isLong && ageNanos() >= SHORT_JOB) {
+            becomeLong();
+        }
+        int stopSignal = runner.stopSignal();
+        if (stopSignal != 0) {
+            impose(Cause.STOPPED, stopSignal);
+        }
+        if (outOfMemory) {
+            impose(Cause.OUT_OF_MEMORY, Signal.KILL);
+        }
+        long limit = isLong ? nanos : Math.min(nanos, SHORT_JOB - ageNanos());
+        boolean woken = place.waker().sleep(termination == null ? limit : Math.min(limit, termination.advance()));
+        if (place.waker().sawStderr()) {
+            place.pipe().pump();
+        }
+        return woken;
+    }
+
+    private void becomeLong() {
+        isLong = true;
+        if (supervisor.leaseExpired()) {
+            impose(Cause.STOPPED, Signal.KILL); // it may have started just after the guardian's sweep
+        }
+        supervisor.sampler().watch(this);
+        stillRunning.run();
+    }
+
+    private void endSampling() {
+        if (isLong) {
+            supervisor.sampler().forget(this);
+            synchronized (this) {
+                over = true;
+            }
+        }
+    }
+
+    /** The first cause stands: a job that timed out did so, though the run ends during its grace. */
+    private void impose(Cause cause, int signal) {
+        if (imposed == null) {
+            imposed = cause;
+        }
+        terminate(signal);
+    }
+
+    private void terminate(int signal) {
+        if (termination == null) {
+            termination = new Termination(place.tree(), supervisor.grace());
+        }
+        termination.send(signal);
+    }
+
+    private boolean isHopeless() {
+        return termination != null && termination.isHopeless();
+    }
+
+    private static String names(List<ProcessStatus> processes) {
+        Set<String> names = new TreeSet<>();
+        for (int i = 0; i < processes.size() && names.size() < NAMES_IN_A_WARNING; i++) {
+            names.add(processes.get(i).name());
+        }
+        return String.join(", ", names);
+    }
+}

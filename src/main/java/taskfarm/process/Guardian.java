@@ -1,0 +1,151 @@
+package taskfarm.process;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.locks.LockSupport;
+import taskfarm.job.FarmError;
+import taskfarm.job.Raw;
+import taskfarm.job.Signal;
+
+/** The process that kills a supervisor's jobs when the JVM dies or its lease runs out; see {@code guardian.sh}. */
+final class Guardian {
+    private static final int AF_UNIX = 1;
+    private static final int SOCK_STREAM = 1;
+    private static final int MSG_DONTWAIT = 0x40;
+    private static final int MSG_NOSIGNAL = 0x4000;
+    private static final int TICKS_IN_A_LEASE = 10;
+    private static final Duration SWEEP_WAIT = Duration.ofSeconds(5);
+    /** HUP, INT, QUIT, USR1, USR2 and TERM, which a batch system may send before the script can ignore them. */
+    private static final long BLOCKED = 0x4a07;
+
+    private final long supervisor;
+    private final byte[] received = new byte[1];
+    private int socket = -1;
+    private int pid;
+    private byte[] renewal = new byte[0];
+    private volatile boolean armed;
+    private volatile boolean expired;
+
+    /** Doesn't wait for bash to start: a socket that closes meanwhile is still found closed. */
+    Guardian(long supervisor) {
+        this.supervisor = supervisor;
+        try {
+            start();
+        } catch (StartFailure failure) {
+            throw new FarmError("the guardian of the jobs did not start: " + failure.getMessage(), failure);
+        }
+    }
+
+    synchronized void renew(Duration lease) {
+        long tickMillis = Math.max(1, lease.toMillis() / TICKS_IN_A_LEASE);
+        String thousandths = Long.toString(1000 + tickMillis % 1000).substring(1);
+        renewal = Raw.bytes("tick " + tickMillis / 1000 + "." + thousandths + "\n");
+        armed = true;
+        replaceIfKilled();
+        Libc.send(socket, renewal, renewal.length, MSG_DONTWAIT | MSG_NOSIGNAL);
+    }
+
+    /** The guardian says so before it kills anything, so no job's death is seen while this is still false. */
+    boolean leaseExpired() {
+        if (armed && !expired) {
+            replaceIfKilled();
+        }
+        return expired;
+    }
+
+    synchronized void replaceIfKilled() {
+        if (socket < 0) {
+            return;
+        }
+        long count = Libc.recv(socket, received, 1, MSG_DONTWAIT);
+        if (count > 0) {
+            expired = true;
+        } else if (count == 0 || Libc.errno() != Libc.EAGAIN) {
+            replace();
+        }
+    }
+
+    /** Ends the guardian; where jobs may be left, only after it has killed them. */
+    synchronized void release(boolean sweep) {
+        if (!sweep && isRunning()) {
+            Libc.kill(pid, Signal.KILL);
+        }
+        Libc.close(socket);
+        socket = -1;
+        long start = System.nanoTime();
+        while (isRunning() && System.nanoTime() - start < SWEEP_WAIT.toNanos()) {
+            LockSupport.parkNanos(sweep ? 5_000_000 : 100_000);
+        }
+    }
+
+    private boolean isRunning() {
+        return Libc.wait4(pid, 0, Libc.WNOHANG, 0) == 0;
+    }
+
+    private void replace() {
+        int dead = pid;
+        int deadSocket = socket;
+        try {
+            start();
+        } catch (StartFailure tryAgainLater) {
+            return;
+        }
+        Libc.close(deadSocket);
+        Libc.wait4(dead, 0, 0, 0);
+        Libc.send(socket, renewal, renewal.length, MSG_DONTWAIT | MSG_NOSIGNAL);
+    }
+
+    private void start() throws StartFailure {
+        String path = "PATH=/usr/bin:/bin:" + Raw.fromText(Objects.requireNonNullElse(System.getenv("PATH"), "/bin"));
+        try (NativeBlock block = new NativeBlock(16);
+                Spawner spawner = Spawner.ofSessions(List.of(path, "LC_ALL=C"), BLOCKED)) {
+            if (Libc.socketpair(AF_UNIX, SOCK_STREAM | Libc.O_CLOEXEC, 0, block.address()) != 0) {
+                throw StartFailure.of("cannot make a socket pair", Libc.errno(), "allow local sockets");
+            }
+            int ours = block.bytes().getInt(0);
+            int theirs = block.bytes().getInt(Integer.BYTES);
+            int started = 0;
+            try {
+                started = spawn(spawner, theirs);
+                pid = started;
+                socket = ours;
+            } finally {
+                Libc.close(theirs);
+                if (started == 0) {
+                    Libc.close(ours);
+                }
+            }
+        }
+    }
+
+    private int spawn(Spawner spawner, int connection) throws StartFailure {
+        // With a socket as stdin, bash would take itself for a remote shell and read ~/.bashrc.
+        List<String> argv = List.of(
+                "/bin/bash",
+                "--norc",
+                "-c",
+                "eval \"$GUARDIAN\"",
+                "scheduler-guardian",
+                Long.toString(supervisor),
+                Integer.toString(Libc.getpgrp()),
+                Integer.toString(TICKS_IN_A_LEASE));
+        spawner.setCommand(argv, List.of("GUARDIAN=" + script()));
+        int started = spawner.spawn(spawner.prepare(connection, connection, connection, null));
+        if (started < 0) {
+            throw StartFailure.ofProgram(argv.get(0), -started);
+        }
+        return started;
+    }
+
+    private static String script() {
+        try (InputStream in = Objects.requireNonNull(Guardian.class.getResourceAsStream("guardian.sh"))) {
+            return Raw.of(in.readAllBytes());
+        } catch (IOException unreadable) {
+            throw new UncheckedIOException(unreadable);
+        }
+    }
+}

@@ -1,0 +1,118 @@
+package taskfarm.process;
+
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import taskfarm.job.Host;
+
+/** Finds what this host has granted to the farm, which may be less than it has installed. Needs no JNA. */
+public final class HostProbe {
+    /** The first processor's entry; the kernel takes milliseconds to write those of a large host. */
+    private static final int CPUINFO_BYTES = 4096;
+
+    private final String root;
+    private final Map<String, String> environment;
+
+    private HostProbe(String root, Map<String, String> environment) {
+        this.root = root;
+        this.environment = environment;
+    }
+
+    public static Host probe(Map<String, String> environment) {
+        return probe("", environment);
+    }
+
+    /** With {@code /proc}, {@code /sys} and {@code /dev} under another folder. */
+    static Host probe(String root, Map<String, String> environment) {
+        return new HostProbe(root, environment).host();
+    }
+
+    private Host host() {
+        ControlGroups groups = new ControlGroups(root);
+        List<Integer> allowed = allowedCpus();
+        int cpus = (int) ControlGroups.smaller(allowed.size(), groups.cpus());
+        Gpus gpus = Gpus.granted(root, environment);
+        String cpuinfo = KernelFiles.read(root + "/proc/cpuinfo", CPUINFO_BYTES);
+        String node = environment.getOrDefault("SLURMD_NODENAME", "");
+        return new Host(
+                node.isEmpty() ? read("/proc/sys/kernel/hostname") : node,
+                cpus,
+                numaNodes(allowed),
+                memory(groups, cpus),
+                gpus.devices(),
+                gpus.variable(),
+                ThisProcess.architecture(),
+                model(cpuinfo),
+                flags(cpuinfo),
+                mhz(cpuinfo, allowed.get(0)),
+                null);
+    }
+
+    /** The affinity mask, which may name CPUs that could be plugged in but are not. */
+    private List<Integer> allowedCpus() {
+        List<Integer> cpus = KernelFiles.numbers(KernelFiles.value(read("/proc/self/status"), "Cpus_allowed_list"));
+        List<Integer> online = KernelFiles.numbers(read("/sys/devices/system/cpu/online"));
+        if (!online.isEmpty()) {
+            cpus.retainAll(new HashSet<>(online));
+        }
+        return cpus.isEmpty() ? KernelFiles.numbers("0-" + (Runtime.getRuntime().availableProcessors() - 1)) : cpus;
+    }
+
+    private List<List<Integer>> numaNodes(List<Integer> allowed) {
+        List<List<Integer>> nodes = new ArrayList<>();
+        Set<Integer> granted = new HashSet<>(allowed);
+        for (int node : KernelFiles.numbered(root + "/sys/devices/system/node", "node")) {
+            List<Integer> cpus = KernelFiles.numbers(read("/sys/devices/system/node/node" + node + "/cpulist"));
+            cpus.retainAll(granted);
+            if (!cpus.isEmpty()) {
+                nodes.add(List.copyOf(cpus));
+            }
+        }
+        return nodes.isEmpty() ? List.of(List.copyOf(allowed)) : List.copyOf(nodes);
+    }
+
+    private long memory(ControlGroups groups, int cpus) {
+        long installed = KernelFiles.number(read("/proc/meminfo"), "MemTotal", 10) << 10;
+        long slurmCpus = variable("SLURM_CPUS_ON_NODE") > 0 ? variable("SLURM_CPUS_ON_NODE") : cpus;
+        long megabytes = variable("SLURM_MEM_PER_NODE") > 0
+                ? variable("SLURM_MEM_PER_NODE")
+                : variable("SLURM_MEM_PER_CPU") * slurmCpus;
+        // The shell of salloc has the allocation's variables, but runs on a host outside it.
+        long granted = environment.containsKey("SLURMD_NODENAME") ? megabytes << 20 : 0;
+        return ControlGroups.smaller(ControlGroups.smaller(installed, groups.memory()), granted);
+    }
+
+    /** The highest clock where the kernel knows it, since the present one drops on an idle host. */
+    private int mhz(String cpuinfo, int cpu) {
+        long khz = KernelFiles.leadingNumber(read("/sys/devices/system/cpu/cpu" + cpu + "/cpufreq/cpuinfo_max_freq"), 10);
+        if (khz > 0) {
+            return (int) (khz / 1000);
+        }
+        String present = KernelFiles.value(cpuinfo, "cpu MHz");
+        long thousandths = KernelFiles.leadingNumber(present.substring(present.indexOf('.') + 1), 10);
+        return (int) KernelFiles.leadingNumber(present, 10) + (present.contains(".") && thousandths >= 500 ? 1 : 0);
+    }
+
+    private static String model(String cpuinfo) {
+        String name = KernelFiles.value(cpuinfo, "model name");
+        String part = KernelFiles.value(cpuinfo, "CPU part");
+        return name.isEmpty() && !part.isEmpty()
+                ? "implementer " + KernelFiles.value(cpuinfo, "CPU implementer") + " part " + part
+                : name;
+    }
+
+    private static Set<String> flags(String cpuinfo) {
+        String flags = KernelFiles.value(cpuinfo, "flags") + " " + KernelFiles.value(cpuinfo, "Features");
+        return Set.copyOf(KernelFiles.words(flags, " "));
+    }
+
+    private long variable(String name) {
+        return KernelFiles.leadingNumber(environment.getOrDefault(name, ""), 10);
+    }
+
+    private String read(String path) {
+        return KernelFiles.read(root + path).trim();
+    }
+}

@@ -1,0 +1,144 @@
+package taskfarm.process;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.LinkOption;
+import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
+import taskfarm.job.FarmError;
+import taskfarm.job.Invocation;
+import taskfarm.job.PathNames;
+import taskfarm.job.Raw;
+import taskfarm.job.Recipe;
+
+/** Opens the stdin, stdout and stderr of one worker's jobs. */
+final class JobFiles implements AutoCloseable {
+    private static final int READ_AND_WRITE_FOR_ALL = 0b110_110_110;
+    private static final String LOG_REMEDY = "make the log and its folder writable, or use -nostdout";
+
+    private final NativeBlock name = new NativeBlock(256);
+    private final StderrPipe pipe;
+    private final int nowhere;
+    private int input = -1;
+    private int log = -1;
+    private int errorLog = -1;
+    private int stderr = -1;
+    private @Nullable String logName;
+    private @Nullable String errorLogName;
+
+    JobFiles(StderrPipe pipe) throws StartFailure {
+        this.pipe = pipe;
+        nowhere = Libc.open(name.holding("/dev/null"), Libc.O_RDWR | Libc.O_CLOEXEC, 0);
+        if (nowhere < 0) {
+            int errno = Libc.errno();
+            name.close();
+            throw StartFailure.of("cannot open /dev/null", errno, "tell this host's administrator");
+        }
+    }
+
+    /** Opens what is not open yet, so that another try after a passing failure sets no log aside twice. */
+    void open(Launch launch, String directory) throws StartFailure {
+        Invocation invocation = launch.invocation();
+        String stdin = invocation.stdin();
+        if (stdin != null && input < 0) {
+            input = openInput(PathNames.resolve(directory, stdin));
+        }
+        String stdout = invocation.log();
+        logName = stdout == null ? null : PathNames.resolve(directory, stdout);
+        if (logName != null && log < 0) {
+            log = openLog(logName, launch);
+        }
+        Recipe.Stderr mode = invocation.stderr();
+        errorLogName = mode == Recipe.Stderr.FILE ? PathNames.resolve(directory, invocation.errorLog()) : null;
+        if (errorLogName != null && errorLog < 0) {
+            errorLog = openLog(errorLogName, launch);
+        }
+        int piped = pipe.begin(mode == Recipe.Stderr.INHERIT);
+        int file = mode == Recipe.Stderr.MERGE ? log : errorLog;
+        stderr = file >= 0 ? file : piped;
+    }
+
+    int stdin() {
+        return input >= 0 ? input : nowhere;
+    }
+
+    int stdout() {
+        return log >= 0 ? log : nowhere;
+    }
+
+    int stderr() {
+        return stderr;
+    }
+
+    /** Closes the farm's copies, once the job has its own. */
+    void release() {
+        input = closed(input);
+        log = closed(log);
+        errorLog = closed(errorLog);
+    }
+
+    String stdoutTail() {
+        return Tail.ofFile(logName);
+    }
+
+    String stderrTail() {
+        return errorLogName == null ? pipe.tail() : Tail.ofFile(errorLogName);
+    }
+
+    @Override
+    public void close() {
+        release();
+        Libc.close(nowhere);
+        name.close();
+    }
+
+    private int openInput(String path) throws StartFailure {
+        if (Files.isDirectory(Raw.path(path))) {
+            throw StartFailure.of("the file for stdin is a directory", 0, "name a file, or run without --stdin");
+        }
+        int descriptor = openFile(path, Libc.O_RDONLY);
+        if (descriptor < 0) {
+            throw StartFailure.of("cannot read the file for stdin", Libc.errno(), "check its name and permissions");
+        }
+        return descriptor;
+    }
+
+    private int openLog(String path, Launch launch) throws StartFailure {
+        if (launch.earlierLog() == Launch.EarlierLog.KEEP) {
+            setAside(path, launch.attempt());
+        }
+        int start = launch.earlierLog() == Launch.EarlierLog.APPEND ? Libc.O_APPEND : Libc.O_TRUNC;
+        int descriptor = openFile(path, Libc.O_WRONLY | Libc.O_CREAT | start);
+        if (descriptor < 0) {
+            throw StartFailure.of("cannot write the log", Libc.errno(), LOG_REMEDY);
+        }
+        return descriptor;
+    }
+
+    private int openFile(String path, int flags) {
+        return Libc.open(name.holding(path), flags | Libc.O_CLOEXEC | Libc.O_NOCTTY, READ_AND_WRITE_FOR_ALL);
+    }
+
+    private static void setAside(String path, int attempt) throws StartFailure {
+        Path earlier = Raw.path(path);
+        if (!Files.isRegularFile(earlier)) {
+            return;
+        }
+        int number = Math.max(1, attempt - 1);
+        while (Files.exists(Raw.path(path + "." + number), LinkOption.NOFOLLOW_LINKS)) {
+            number++;
+        }
+        try {
+            Files.move(earlier, Raw.path(path + "." + number));
+        } catch (IOException failure) {
+            throw StartFailure.of("cannot keep the earlier log: " + FarmError.reason(failure), 0, LOG_REMEDY);
+        }
+    }
+
+    private static int closed(int descriptor) {
+        if (descriptor >= 0) {
+            Libc.close(descriptor);
+        }
+        return -1;
+    }
+}

@@ -1,0 +1,154 @@
+package taskfarm.process;
+
+import com.sun.jna.FunctionMapper;
+import com.sun.jna.Library;
+import com.sun.jna.Native;
+import com.sun.jna.NativeLibrary;
+import java.lang.reflect.Method;
+import java.util.Map;
+
+/**
+ * The C library, direct-mapped: {@code posixSpawn} is {@code posix_spawn}. Addresses travel as {@code long}, which
+ * costs no allocation. The constants are the same on x86-64 and aarch64.
+ */
+final class Libc {
+    static final int O_RDONLY = 0;
+    static final int O_WRONLY = 1;
+    static final int O_RDWR = 2;
+    static final int O_CREAT = 0x40;
+    static final int O_NOCTTY = 0x100;
+    static final int O_TRUNC = 0x200;
+    static final int O_APPEND = 0x400;
+    static final int O_NONBLOCK = 0x800;
+    static final int O_CLOEXEC = 0x80000;
+    static final int F_SETFL = 4;
+    static final int WNOHANG = 1;
+    static final int SIGCHLD = 17;
+    static final int SIGCONT = 18;
+
+    static final int ENOENT = 2;
+    static final int EINTR = 4;
+    static final int E2BIG = 7;
+    static final int ENOEXEC = 8;
+    static final int EAGAIN = 11;
+    static final int ENOMEM = 12;
+    static final int ENFILE = 23;
+    static final int EMFILE = 24;
+    static final int ETXTBSY = 26;
+
+    private static final NativeLibrary LIBRARY = load();
+
+    static {
+        Native.register(Libc.class, LIBRARY);
+    }
+
+    private Libc() {}
+
+    static native int posixSpawn(long pid, long path, long actions, long attributes, long argv, long environment);
+
+    static native int posixSpawnattrInit(long attributes);
+
+    static native int posixSpawnattrSetflags(long attributes, short flags);
+
+    static native int posixSpawnattrSetsigdefault(long attributes, long signals);
+
+    static native int posixSpawnattrSetsigmask(long attributes, long signals);
+
+    static native int posixSpawnFileActionsInit(long actions);
+
+    static native int posixSpawnFileActionsDestroy(long actions);
+
+    static native int posixSpawnFileActionsAdddup2(long actions, int from, int to);
+
+    static native int posixSpawnFileActionsAddclose(long actions, int descriptor);
+
+    static native int wait4(int pid, long status, int options, long usage);
+
+    static native int waitid(int kind, int pid, long information, int options);
+
+    static native int kill(int pid, int signal);
+
+    static native long signal(int signal, long handler);
+
+    static native int getpid();
+
+    static native int getpgrp();
+
+    static native int getrusage(int who, long usage);
+
+    static native int clockGettime(int clock, long time);
+
+    static native int prlimit(int pid, int resource, long wanted, long previous);
+
+    static native int prctl(int option, long value, long third, long fourth, long fifth);
+
+    static native int schedGetaffinity(int thread, long size, long mask);
+
+    static native int schedSetaffinity(int thread, long size, long mask);
+
+    static native long syscall(long number, long first, long second, long third, long fourth);
+
+    static native int unshare(int flags);
+
+    static native int chdir(long path);
+
+    static native int access(long path, int mode);
+
+    static native int open(long path, int flags, int mode);
+
+    static native int close(int descriptor);
+
+    static native int fcntl(int descriptor, int command, long argument);
+
+    static native int pipe2(long descriptors, int flags);
+
+    static native int socketpair(int domain, int type, int protocol, long descriptors);
+
+    static native int eventfd(int initial, int flags);
+
+    static native int eventfdWrite(int descriptor, long value);
+
+    static native long read(int descriptor, long buffer, long size);
+
+    static native long pread(int descriptor, long buffer, long size, long offset);
+
+    static native long send(int descriptor, byte[] message, long size, int flags);
+
+    static native long recv(int descriptor, byte[] message, long size, int flags);
+
+    static native int poll(long descriptors, long count, int millis);
+
+    static native String strerror(int errno);
+
+    static int errno() {
+        return Native.getLastError();
+    }
+
+    /** Binds the native methods of a class whose functions an older glibc lacks. */
+    static boolean bindIfPresent(Class<?> functions) {
+        try {
+            Native.register(functions, LIBRARY);
+            return true;
+        } catch (UnsatisfiedLinkError absent) {
+            return false;
+        }
+    }
+
+    private static NativeLibrary load() {
+        // Without this JNA runs ldconfig to build a search path, and libc is loaded already.
+        System.getProperties().putIfAbsent("jna.platform.library.path", "");
+        return NativeLibrary.getProcess(Map.of(Library.OPTION_FUNCTION_MAPPER, new SnakeCase()));
+    }
+
+    private static final class SnakeCase implements FunctionMapper {
+        @Override
+        public String getFunctionName(NativeLibrary library, Method method) {
+            StringBuilder name = new StringBuilder();
+            for (int i = 0; i < method.getName().length(); i++) {
+                char letter = method.getName().charAt(i);
+                name.append(Character.isUpperCase(letter) ? "_" : "").append(Character.toLowerCase(letter));
+            }
+            return name.toString();
+        }
+    }
+}

@@ -1,0 +1,102 @@
+package taskfarm.process;
+
+import java.time.Duration;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The one thread that measures the memory of a supervisor's longer jobs. It looks at a job less often as that gets
+ * older, and rests so long between rounds that it keeps to a fixed share of a core, however many jobs there are.
+ */
+final class Sampler {
+    private static final long SOONEST = Duration.ofMillis(30).toNanos();
+    private static final long LATEST_UNDER_LIMIT = Duration.ofMillis(200).toNanos();
+    private static final long LATEST = Duration.ofSeconds(5).toNanos();
+    private static final long LONGEST_REST = Duration.ofSeconds(10).toNanos();
+    /** How much rest may be saved up for a burst of work. */
+    private static final long CREDIT = Duration.ofSeconds(20).toNanos();
+
+    private static final int REST_PER_WORK = 250;
+    private static final int CLOCK_THREAD_CPUTIME_ID = 3;
+
+    private final Map<Execution, Long> due = new ConcurrentHashMap<>();
+    private final Orphans orphans;
+    private final Guardian guardian;
+    private @Nullable Thread thread;
+    private volatile boolean closed;
+    private volatile long restUntil = System.nanoTime() - CREDIT;
+
+    Sampler(Orphans orphans, Guardian guardian) {
+        this.orphans = orphans;
+        this.guardian = guardian;
+    }
+
+    synchronized void watch(Execution execution) {
+        long now = System.nanoTime();
+        due.put(execution, now);
+        if (thread == null) {
+            thread = new Thread(this::run, "sampler");
+            thread.setDaemon(true);
+            thread.start();
+        } else if (now - restUntil > 0) {
+            LockSupport.unpark(thread);
+        }
+    }
+
+    void forget(Execution execution) {
+        due.remove(execution);
+    }
+
+    synchronized void close() {
+        closed = true;
+        if (thread != null) {
+            LockSupport.unpark(thread);
+        }
+    }
+
+    private void run() {
+        try (NativeBlock time = new NativeBlock(2 * Long.BYTES)) {
+            long worked = 0;
+            while (!closed) {
+                long next = round();
+                long now = System.nanoTime();
+                long total = cpuNanos(time);
+                long owed = Math.max(restUntil - now, -CREDIT) + (total - worked) * REST_PER_WORK;
+                worked = total;
+                restUntil = now + Math.min(owed, LONGEST_REST);
+                LockSupport.parkNanos(Math.max(next - now, restUntil - now));
+                while (!closed && restUntil - System.nanoTime() > 0) {
+                    LockSupport.parkNanos(restUntil - System.nanoTime());
+                }
+            }
+        }
+    }
+
+    /** Samples what is due, or nearly, and returns when the next is. */
+    private long round() {
+        long now = System.nanoTime();
+        long wait = LATEST;
+        for (Map.Entry<Execution, Long> entry : due.entrySet()) {
+            Execution execution = entry.getKey();
+            long latest = execution.hasMemoryLimit() ? LATEST_UNDER_LIMIT : LATEST;
+            long interval = Math.max(SOONEST, Math.min(latest, execution.ageNanos() / 2));
+            long left = entry.getValue() - now;
+            if (left < interval / 4) {
+                execution.sample();
+                due.replace(execution, now + interval);
+                left = interval;
+            }
+            wait = Math.min(wait, left);
+        }
+        orphans.reapUnclaimed();
+        guardian.replaceIfKilled();
+        return now + wait;
+    }
+
+    private static long cpuNanos(NativeBlock time) {
+        Libc.clockGettime(CLOCK_THREAD_CPUTIME_ID, time.address());
+        return time.bytes().getLong(0) * 1_000_000_000 + time.bytes().getLong(Long.BYTES);
+    }
+}

@@ -1,0 +1,64 @@
+package taskfarm.process;
+
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** {@code posix_spawn}, with its attributes and buffers kept from one process to the next. For one thread. */
+final class Spawner implements AutoCloseable {
+    private static final short SET_GROUP = 0x02;
+    private static final short SET_DEFAULT_SIGNALS = 0x04;
+    private static final short SET_MASK = 0x08;
+    private static final short SET_SESSION = 0x80;
+    private static final int SIGNALS = 512;
+    private static final int PID = 640;
+
+    private final NativeBlock attributes = new NativeBlock(PID + Integer.BYTES);
+    private final FileActions actions = new FileActions();
+    private final Arguments arguments;
+
+    private Spawner(List<String> environment, short place, long blockedSignals) {
+        arguments = new Arguments(environment);
+        long address = attributes.address();
+        Libc.posixSpawnattrInit(address);
+        attributes.bytes().putLong(SIGNALS, blockedSignals);
+        Libc.posixSpawnattrSetsigmask(address, address + SIGNALS);
+        // Not sigfillset, which leaves out glibc's own two signals: a job would find them ignored.
+        attributes.bytes().putLong(SIGNALS, -1L);
+        Libc.posixSpawnattrSetsigdefault(address, address + SIGNALS);
+        Libc.posixSpawnattrSetflags(address, (short) (place | SET_DEFAULT_SIGNALS | SET_MASK));
+    }
+
+    /** Each process leads a group of its own. */
+    static Spawner ofJobs(List<String> environment) {
+        return new Spawner(environment, SET_GROUP, 0);
+    }
+
+    /** Each process leads a session of its own, and starts with these signals blocked. */
+    static Spawner ofSessions(List<String> environment, long blockedSignals) {
+        return new Spawner(environment, SET_SESSION, blockedSignals);
+    }
+
+    void setCommand(List<String> argv, List<String> variables) {
+        arguments.set(argv, variables);
+    }
+
+    /** Readies the descriptors, and the directory where it is not this thread's, for {@link #spawn}. */
+    long prepare(int stdin, int stdout, int stderr, @Nullable String directory) throws StartFailure {
+        return actions.prepare(stdin, stdout, stderr, directory);
+    }
+
+    /** The new process's id, or an error number with a minus sign. */
+    int spawn(long prepared) {
+        long address = attributes.address();
+        int errno = Libc.posixSpawn(
+                address + PID, arguments.program(), prepared, address, arguments.argv(), arguments.environment());
+        return errno == 0 ? attributes.bytes().getInt(PID) : -errno;
+    }
+
+    @Override
+    public void close() {
+        attributes.close();
+        actions.close();
+        arguments.close();
+    }
+}

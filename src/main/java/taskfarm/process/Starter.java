@@ -1,0 +1,99 @@
+package taskfarm.process;
+
+import java.util.ArrayList;
+import java.util.List;
+
+/** Starts one worker's jobs: in their directory, on their CPUs, with their variables and the worker's mark. */
+final class Starter implements AutoCloseable {
+    private static final int CLONE_FS = 0x200;
+    private static final int X_OK = 1;
+
+    /** Who enters the job's directory, best first. */
+    private enum Entry {
+        THIS_THREAD,
+        NEW_PROCESS,
+        SHELL
+    }
+
+    private final Entry entry = chooseEntry();
+    private final NativeBlock path = new NativeBlock(256);
+    private final Affinity affinity = new Affinity();
+    private final Spawner spawner;
+    private final Mark mark;
+
+    Starter(List<String> environment, Mark mark) {
+        this.spawner = Spawner.ofJobs(mark.addTo(environment));
+        this.mark = mark;
+    }
+
+    void enter(String directory) throws StartFailure {
+        int result = entry == Entry.THIS_THREAD
+                ? Libc.chdir(path.holding(directory))
+                : Libc.access(path.holding(directory + "/."), X_OK);
+        if (result != 0) {
+            throw StartFailure.ofDirectory(Libc.errno());
+        }
+    }
+
+    /** The id of the new process. The directory has been {@linkplain #enter entered}. */
+    int start(Launch launch, String directory, JobFiles files) throws StartFailure {
+        List<String> argv = launch.invocation().argv();
+        for (int i = 0; i < argv.size(); i++) {
+            if (argv.get(i).indexOf(0) >= 0) {
+                throw StartFailure.of("an argument holds a NUL byte", 0, "remove it");
+            }
+        }
+        String program = argv.get(0);
+        List<String> variables = new ArrayList<>(launch.variables().size() + 1);
+        variables.addAll(launch.variables());
+        variables.add("PWD=" + directory);
+        long actions = spawner.prepare(
+                files.stdin(), files.stdout(), files.stderr(), entry == Entry.NEW_PROCESS ? directory : null);
+        spawner.setCommand(entry == Entry.SHELL ? throughShell(directory, argv) : argv, variables);
+        int pid = spawn(actions, launch.cpus());
+        if (pid == -Libc.ENOEXEC && StartDiagnosis.isPlainScript(program)) {
+            spawner.setCommand(joined(List.of("/bin/sh"), argv), variables);
+            pid = spawn(actions, launch.cpus());
+        }
+        if (pid < 0) {
+            throw StartFailure.ofProgram(program, -pid);
+        }
+        return pid;
+    }
+
+    @Override
+    public void close() {
+        path.close();
+        affinity.close();
+        spawner.close();
+    }
+
+    private int spawn(long actions, List<Integer> cpus) throws StartFailure {
+        affinity.bind(cpus);
+        mark.lend();
+        int pid = spawner.spawn(actions);
+        mark.settle(pid);
+        affinity.release();
+        return pid;
+    }
+
+    private static List<String> throughShell(String directory, List<String> argv) throws StartFailure {
+        if (StartDiagnosis.of(argv.get(0)).isPresent()) {
+            throw StartFailure.ofProgram(argv.get(0), 0);
+        }
+        return joined(List.of("/bin/bash", "--posix", "-c", "cd -P -- \"$0\" && PWD=$0 exec \"$@\"", directory), argv);
+    }
+
+    private static List<String> joined(List<String> first, List<String> second) {
+        List<String> words = new ArrayList<>(first);
+        words.addAll(second);
+        return words;
+    }
+
+    private static Entry chooseEntry() {
+        if (Feature.UNSHARE.allowed() && Libc.unshare(CLONE_FS) == 0) {
+            return Entry.THIS_THREAD;
+        }
+        return FileActions.canChangeDirectory() ? Entry.NEW_PROCESS : Entry.SHELL;
+    }
+}

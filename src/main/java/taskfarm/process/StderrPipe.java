@@ -1,0 +1,114 @@
+package taskfarm.process;
+
+import java.util.Arrays;
+import java.util.function.Consumer;
+
+/** The pipe that carries the stderr of one worker's jobs. It passes on whole lines, and keeps only the last ones. */
+final class StderrPipe implements AutoCloseable {
+    private static final int BUFFER_BYTES = 65_536;
+    /** The most that a pipe holds unless root enlarges it; a writer that can't be killed must not hold the worker. */
+    private static final int LARGEST_PIPE = 1 << 20;
+
+    private static final byte[] NOTHING = {};
+
+    private final Consumer<byte[]> consumer;
+    private final NativeBlock buffer = new NativeBlock(2 * Integer.BYTES);
+    private final int readEnd;
+    private final int writeEnd;
+    private boolean forwards;
+    private int unfinished;
+    private byte[] last = NOTHING;
+
+    StderrPipe(Consumer<byte[]> consumer) throws StartFailure {
+        this.consumer = consumer;
+        if (Libc.pipe2(buffer.address(), Libc.O_CLOEXEC | Libc.O_NONBLOCK) != 0) {
+            int errno = Libc.errno();
+            buffer.close();
+            throw StartFailure.of("cannot make a pipe for stderr", errno, "use fewer workers");
+        }
+        readEnd = buffer.bytes().getInt(0);
+        writeEnd = buffer.bytes().getInt(Integer.BYTES);
+    }
+
+    int readEnd() {
+        return readEnd;
+    }
+
+    /** The descriptor for the next job. */
+    int begin(boolean forward) {
+        forwards = forward;
+        last = NOTHING;
+        Libc.fcntl(writeEnd, Libc.F_SETFL, 0); // the job before may have made it non-blocking
+        return writeEnd;
+    }
+
+    /** Reads once, and returns how much that gave. */
+    int pump() {
+        buffer.reserve(BUFFER_BYTES / 2);
+        int count = (int) Libc.read(readEnd, buffer.address() + unfinished, buffer.size() - unfinished);
+        if (count <= 0) {
+            return 0;
+        }
+        remember(unfinished, count);
+        if (forwards) {
+            forwardLines(count);
+        }
+        return count;
+    }
+
+    void drain() {
+        int total = 0;
+        for (int count = pump(); count > 0 && total < LARGEST_PIPE; count = pump()) {
+            total += count;
+        }
+    }
+
+    /** Passes on a last line that has no end. */
+    void finish() {
+        if (unfinished > 0) {
+            consumer.accept(copy(0, unfinished));
+            unfinished = 0;
+        }
+    }
+
+    String tail() {
+        return Tail.of(last);
+    }
+
+    @Override
+    public void close() {
+        Libc.close(readEnd);
+        Libc.close(writeEnd);
+        buffer.close();
+    }
+
+    private void forwardLines(int count) {
+        int length = unfinished + count;
+        int end = length;
+        while (end > unfinished && buffer.bytes().get(end - 1) != '\n') {
+            end--;
+        }
+        if (end == unfinished) {
+            end = length == buffer.size() ? length : 0;
+        }
+        unfinished = length - end;
+        if (end > 0) {
+            byte[] lines = copy(0, end);
+            buffer.bytes().put(0, copy(end, unfinished));
+            consumer.accept(lines);
+        }
+    }
+
+    private void remember(int offset, int count) {
+        int fresh = Math.min(count, Tail.BYTES);
+        int old = Math.min(last.length, Tail.BYTES - fresh);
+        last = Arrays.copyOfRange(last, last.length - old, last.length + fresh);
+        buffer.bytes().get(offset + count - fresh, last, old, fresh);
+    }
+
+    private byte[] copy(int offset, int length) {
+        byte[] bytes = new byte[length];
+        buffer.bytes().get(offset, bytes);
+        return bytes;
+    }
+}

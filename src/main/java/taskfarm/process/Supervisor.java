@@ -1,0 +1,120 @@
+package taskfarm.process;
+
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.Consumer;
+import taskfarm.job.FarmError;
+
+/** Answers for all the jobs of one agent. Several may live in one JVM, and leave each other's jobs alone. */
+public final class Supervisor implements AutoCloseable {
+    private static final long SMALLEST_ID = 10_000_000_000L;
+    private static final long IDS = 80_000_000_000L;
+
+    private final long id;
+    private final List<String> environment;
+    private final Duration grace;
+    private final Consumer<byte[]> stderr;
+    private final Guardian guardian;
+    private final Orphans orphans;
+    private final Sampler sampler;
+    private final List<Runner> runners = new ArrayList<>();
+    private boolean closed;
+
+    private Supervisor(List<String> environment, Duration grace, Consumer<byte[]> stderr) {
+        this.id = SMALLEST_ID + Math.floorMod(ThreadLocalRandom.current().nextLong() + Libc.getpid(), IDS);
+        this.environment = List.copyOf(environment);
+        this.grace = grace;
+        this.stderr = stderr;
+        this.guardian = new Guardian(id);
+        this.orphans = new Orphans(id);
+        this.sampler = new Sampler(orphans, guardian);
+    }
+
+    /**
+     * Starts the guardian.
+     *
+     * @param environment the raw {@code NAME=value} entries that every job gets
+     * @param stderr gets jobs' stderr in whole lines, on their workers' threads, in arrays that it may keep
+     */
+    public static Supervisor start(List<String> environment, Duration grace, Consumer<byte[]> stderr) {
+        try {
+            // Where the launch left SIGCHLD ignored, the kernel would throw away every exit status.
+            Libc.signal(Libc.SIGCHLD, 0);
+        } catch (LinkageError unloadable) {
+            throw new FarmError(
+                    "cannot load JNA's native library (" + unloadable
+                            + "); set -Djna.tmpdir to a folder where programs may run",
+                    unloadable);
+        }
+        return new Supervisor(environment, grace, stderr);
+    }
+
+    /** Loads JNA and binds the C library, which is the slow part of {@link #start}. */
+    public static void preload() {
+        Libc.getpid();
+        new FileActions().close();
+    }
+
+    public synchronized Runner newRunner() {
+        Runner runner = new Runner(this, runners.size());
+        runners.add(runner);
+        if (closed) {
+            runner.close();
+        }
+        return runner;
+    }
+
+    /** From the first call on, the guardian kills all jobs unless the next call comes within this time. */
+    public void renewLease(Duration lease) {
+        guardian.renew(lease);
+    }
+
+    /** Once true it stays so, and every attempt ends as stopped. */
+    public boolean leaseExpired() {
+        return guardian.leaseExpired();
+    }
+
+    /** Kills whatever still runs, and closes the runners. */
+    @Override
+    public synchronized void close() {
+        if (closed) {
+            return;
+        }
+        closed = true;
+        boolean anyRunning = false;
+        for (Runner runner : runners) {
+            runner.close();
+            anyRunning |= runner.isRunning();
+        }
+        sampler.close();
+        guardian.release(anyRunning);
+        orphans.reapUnclaimed();
+        orphans.close();
+    }
+
+    long id() {
+        return id;
+    }
+
+    List<String> environment() {
+        return environment;
+    }
+
+    Duration grace() {
+        return grace;
+    }
+
+    Consumer<byte[]> stderr() {
+        return stderr;
+    }
+
+    Orphans orphans() {
+        return orphans;
+    }
+
+    Sampler sampler() {
+        return sampler;
+    }
+}

@@ -1,0 +1,86 @@
+package taskfarm.process;
+
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import taskfarm.job.Signal;
+
+/** Ends a process tree: first a signal that asks, and after the grace KILL, again and again until none is left. */
+final class Termination {
+    private static final int SIGQUIT = 3;
+    private static final long KILL_AGAIN = Duration.ofMillis(100).toNanos();
+    /** A process in a hung file system call, or another user's, outlasts KILL. */
+    private static final int KILLS_BEFORE_GIVING_UP = 100;
+
+    private final ProcessTree tree;
+    private final Set<Integer> asked = new HashSet<>();
+    private final Set<Integer> sent = new HashSet<>();
+    private long killAt;
+    private int kills;
+
+    Termination(ProcessTree tree, Duration grace) {
+        this.tree = tree;
+        killAt = System.nanoTime() + Execution.nanos(grace);
+    }
+
+    /** Sends the signal unless it has been sent. The grace runs from the first. */
+    void send(int signal) {
+        if (sent.contains(Signal.KILL) || !sent.add(signal)) {
+            return;
+        }
+        asked.clear();
+        if (signal == Signal.KILL) {
+            killAt = System.nanoTime();
+            return;
+        }
+        if (meansEnd(signal) || !sendWhereExpected(signal)) {
+            tree.signalAll(signal);
+        }
+        tree.signalAll(Libc.SIGCONT);
+    }
+
+    /** Kills where that is due, and returns the nanoseconds until it next is. */
+    long advance() {
+        if (System.nanoTime() - killAt >= 0) {
+            tree.signalAll(Signal.KILL);
+            kills++;
+            killAt = System.nanoTime() + KILL_AGAIN;
+        }
+        return killAt - System.nanoTime();
+    }
+
+    /** Once the leader and all that were asked to save have ended, the rest are only in the way. */
+    void endBystanders(List<ProcessStatus> members) {
+        boolean saving = false;
+        for (ProcessStatus member : members) {
+            saving |= asked.contains(member.pid());
+        }
+        if (!asked.isEmpty() && !saving) {
+            send(Signal.TERM);
+        }
+    }
+
+    boolean isHopeless() {
+        return kills > KILLS_BEFORE_GIVING_UP;
+    }
+
+    /** A checkpoint signal would kill a wrapper script or a {@code tee} that has no handler, in mid-checkpoint. */
+    private boolean sendWhereExpected(int signal) {
+        List<Integer> expecting = new ArrayList<>();
+        for (ProcessStatus member : tree.members()) {
+            if (member.expects(signal)) {
+                expecting.add(member.pid());
+            }
+        }
+        for (int pid : expecting) {
+            Libc.kill(pid, signal);
+        }
+        return asked.addAll(expecting);
+    }
+
+    private static boolean meansEnd(int signal) {
+        return signal == Signal.TERM || signal == Signal.INT || signal == Signal.HUP || signal == SIGQUIT;
+    }
+}

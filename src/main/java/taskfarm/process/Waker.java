@@ -1,0 +1,122 @@
+package taskfarm.process;
+
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.LinkedBlockingQueue;
+import org.jspecify.annotations.Nullable;
+
+/** Lets a worker sleep in one {@code poll} until its job ends or writes to stderr, or another thread wakes it. */
+final class Waker implements AutoCloseable {
+    private static final long SYS_PIDFD_OPEN = 434;
+    private static final int POLLIN = 1;
+    private static final int P_PID = 1;
+    private static final int WEXITED = 4;
+    private static final int WNOWAIT = 0x1000000;
+    private static final int NO_MORE = 0;
+
+    // The offsets of three struct pollfd. The kernel looks at stderr last, and so sees all that an ended job wrote.
+    private static final int EXIT = 0;
+    private static final int WAKE = 8;
+    private static final int STDERR = 16;
+    private static final int SCRATCH = 24;
+
+    private final boolean triesPidfd = Feature.PIDFD.allowed();
+    private final NativeBlock polled;
+    private int event;
+    private int pidfd = -1;
+    private @Nullable BlockingQueue<Integer> awaited;
+
+    Waker(int stderr) throws StartFailure {
+        event = Libc.eventfd(0, Libc.O_CLOEXEC | Libc.O_NONBLOCK);
+        if (event < 0) {
+            throw StartFailure.of("cannot make an event descriptor", Libc.errno(), "use fewer workers");
+        }
+        polled = new NativeBlock(SCRATCH + Long.BYTES);
+        polled.bytes().putInt(EXIT, -1).putInt(WAKE, event).putInt(STDERR, stderr);
+        polled.bytes().putInt(EXIT + 4, POLLIN).putInt(WAKE + 4, POLLIN).putInt(STDERR + 4, POLLIN);
+    }
+
+    void watch(int pid) {
+        pidfd = triesPidfd ? (int) Libc.syscall(SYS_PIDFD_OPEN, pid, 0, 0, 0) : -1;
+        polled.bytes().putInt(EXIT, pidfd);
+        if (pidfd < 0) {
+            waiter().add(pid);
+        }
+    }
+
+    void unwatch() {
+        if (pidfd >= 0) {
+            Libc.close(pidfd);
+            pidfd = -1;
+            polled.bytes().putInt(EXIT, -1);
+        }
+    }
+
+    /** Sleeps for at most this long, and says whether there is cause to look at the job. */
+    boolean sleep(long nanos) {
+        int millis = (int) Math.min(Integer.MAX_VALUE, Math.max(0, nanos) / 1_000_000 + (nanos > 0 ? 1 : 0));
+        if (Libc.poll(polled.address(), 3, millis) < 0) {
+            polled.bytes().putInt(EXIT + 4, POLLIN).putInt(WAKE + 4, POLLIN).putInt(STDERR + 4, POLLIN);
+        }
+        if (isReady(WAKE)) {
+            Libc.read(event, polled.address() + SCRATCH, Long.BYTES);
+        }
+        return isReady(EXIT) || isReady(WAKE);
+    }
+
+    boolean sawStderr() {
+        return isReady(STDERR);
+    }
+
+    /** Whether the last sleep saw the exit itself, and so everything that the process wrote before it. */
+    boolean sawExit() {
+        return isReady(EXIT);
+    }
+
+    synchronized void wake() {
+        if (event >= 0) {
+            Libc.eventfdWrite(event, 1);
+        }
+    }
+
+    @Override
+    public synchronized void close() {
+        unwatch();
+        Libc.close(event);
+        event = -1;
+        polled.close();
+        if (awaited != null) {
+            awaited.add(NO_MORE);
+        }
+    }
+
+    private boolean isReady(int entry) {
+        return polled.bytes().getShort(entry + 6) != 0;
+    }
+
+    /** Without a pidfd, a thread waits for the exit and leaves the reaping to the worker. */
+    private BlockingQueue<Integer> waiter() {
+        if (awaited == null) {
+            BlockingQueue<Integer> pids = new LinkedBlockingQueue<>();
+            Thread thread = new Thread(() -> announceExits(pids), "waiter");
+            thread.setDaemon(true);
+            thread.start();
+            awaited = pids;
+        }
+        return awaited;
+    }
+
+    private void announceExits(BlockingQueue<Integer> pids) {
+        ThisProcess.favourThisThread();
+        try (NativeBlock information = new NativeBlock(128)) {
+            for (int pid = pids.take(); pid != NO_MORE; pid = pids.take()) {
+                int result;
+                do {
+                    result = Libc.waitid(P_PID, pid, information.address(), WEXITED | WNOWAIT);
+                } while (result != 0 && Libc.errno() == Libc.EINTR);
+                wake();
+            }
+        } catch (InterruptedException ending) {
+            Thread.currentThread().interrupt();
+        }
+    }
+}

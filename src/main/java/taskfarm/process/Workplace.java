@@ -1,0 +1,40 @@
+package taskfarm.process;
+
+/** The descriptors and native memory that a runner takes at its first job and uses for all. */
+record Workplace(
+        StderrPipe pipe, Waker waker, JobFiles files, Mark mark, Starter starter, Usage usage, ProcessTree tree) {
+
+    /** On the worker's own thread, which this gives a working directory of its own. */
+    static Workplace open(Supervisor supervisor, Mark mark) throws StartFailure {
+        StderrPipe pipe = null;
+        Waker waker = null;
+        try {
+            pipe = new StderrPipe(supervisor.stderr());
+            waker = new Waker(pipe.readEnd());
+            JobFiles files = new JobFiles(pipe);
+            ThisProcess.favourThisThread();
+            Starter starter = new Starter(supervisor.environment(), mark);
+            Usage usage = new Usage();
+            ProcessTree tree = new ProcessTree(supervisor.orphans(), mark, usage);
+            return new Workplace(pipe, waker, files, mark, starter, usage, tree);
+        } catch (StartFailure failure) {
+            if (waker != null) {
+                waker.close();
+            }
+            if (pipe != null) {
+                pipe.close();
+            }
+            mark.close();
+            throw failure;
+        }
+    }
+
+    void close() {
+        waker.close();
+        files.close();
+        pipe.close();
+        starter.close();
+        usage.close();
+        mark.close();
+    }
+}
