@@ -29,13 +29,17 @@ public final class Progress {
         if (width < NARROWEST_BAR) {
             return text.substring(0, Math.min(room, text.length()));
         }
-        int filled = Counts.of(state).done(width);
-        return "[" + "#".repeat(filled) + ".".repeat(width - filled) + "] " + text;
+        return gauge(state, width) + " " + text;
     }
 
     /** For a log file. */
     public static String line(RunState state, Instant now) {
         return String.join(", ", facts(state, now));
+    }
+
+    static String gauge(RunState state, int width) {
+        int filled = Counts.of(state).done(width);
+        return "[" + "#".repeat(filled) + ".".repeat(width - filled) + "]";
     }
 
     /** The most useful first. */

@@ -1,0 +1,34 @@
+package taskfarm.report;
+
+import java.time.Duration;
+import java.util.Locale;
+import taskfarm.job.Raw;
+import taskfarm.job.Units;
+
+/** How values are spelled on the report's page. Escaping is left to the template engine. */
+final class Html {
+    private Html() {}
+
+    /** One line of Unicode text, cut to so many characters. */
+    static String text(String raw, int most) {
+        return Raw.toText(Printable.line(raw, most));
+    }
+
+    static String count(long number) {
+        return String.format(Locale.ROOT, "%,d", number);
+    }
+
+    static String duration(long millis) {
+        return millis > 0 && millis < 100 ? millis + "ms" : Units.duration(Duration.ofMillis(millis));
+    }
+
+    /** A chart's coordinate, to the tenth of a unit. */
+    static double round(double coordinate) {
+        return Math.round(coordinate * 10) / 10.0;
+    }
+
+    /** No fewer bytes than the text takes on the page, once escaped. */
+    static int weight(String text) {
+        return text.chars().map(c -> c > '~' || "&<>'\"`=".indexOf(c) >= 0 ? 6 : 1).sum();
+    }
+}

@@ -1,0 +1,163 @@
+package taskfarm.report;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.samskivert.mustache.Mustache;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.StringReader;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import taskfarm.job.Raw;
+import taskfarm.job.State;
+import taskfarm.schedule.FailureGroup;
+import taskfarm.schedule.JobRecord;
+import taskfarm.schedule.RunState;
+
+/** A generation as one page that needs no network. Every part has a limit, and says what it left out. */
+public final class HtmlReport {
+    private static final int MOST_ROWS = 300;
+    private static final int MOST_FAILURES = 25;
+    private static final int MOST_REMARKS = 40;
+    private static final int WIDEST_CELL = 80;
+    private static final int WIDEST_REMARK = 500;
+    private static final int LONGEST_COMMAND = 2000;
+
+    private HtmlReport() {}
+
+    /** The jobs in one state. */
+    record Share(String state, String count, int weight) {}
+
+    /** A figure at the top of the page. */
+    record Figure(String value, String label) {}
+
+    /** A table of hosts or builds. */
+    record Grid(String title, List<Entry> header, List<Line> lines, String omission) {}
+
+    /** A row of a grid. */
+    record Line(List<Entry> entries) {}
+
+    /** A cell of a grid. */
+    record Entry(String text, boolean numeric) {}
+
+    /** A group of failures. */
+    record Failure(String count, String state, String reason, String sample, String stderr, String stdout, String command) {}
+
+    /**
+     * The page, as Unicode text.
+     *
+     * @param name the job file's, raw
+     * @param history has been given the same events as the status's state
+     */
+    public static String render(String name, Status status, History history) throws IOException {
+        RunState state = status.state();
+        List<JobRecord> jobs = state.inFileOrder();
+        history.close(status.live(), status.now());
+        TimeAxis axis = TimeAxis.of(history);
+        Utilisation utilisation = Utilisation.of(history, axis);
+        List<FailureGroup> groups = state.failures();
+        Map<String, Object> page = new HashMap<>();
+        page.put("name", Html.text(name, WIDEST_CELL));
+        page.put("headline", Html.text(status.headline(), WIDEST_REMARK));
+        page.put("written", Status.date(status.now()));
+        page.put("figures", figures(jobs.size(), history, utilisation));
+        page.put("shares", shares(state));
+        page.put("remarks", remarks(status));
+        page.put("axis", axis);
+        page.put("timeline", Timeline.of(history, state, axis));
+        page.put("utilisation", utilisation);
+        page.put("histograms", List.of(Histogram.ofTime(jobs), Histogram.ofMemory(jobs)));
+        page.put("failures", failures(groups, state));
+        page.put("anyFailure", !groups.isEmpty());
+        page.put("moreFailures", Math.max(0, groups.size() - MOST_FAILURES));
+        page.put("grids", grids(state));
+        page.put("jobs", JobList.of(jobs));
+        return Mustache.compiler()
+                .emptyStringIsFalse(true)
+                .zeroIsFalse(true)
+                .withLoader(part -> new StringReader(resource(part)))
+                .compile(resource("page.html"))
+                .execute(page);
+    }
+
+    private static List<Figure> figures(int jobs, History history, Utilisation utilisation) {
+        return List.of(
+                new Figure(Html.count(jobs), jobs == 1 ? "job" : "jobs"),
+                new Figure(Html.duration(history.end()), "elapsed"),
+                new Figure(Html.duration(history.jobMillis()), "job time"),
+                new Figure(Phrases.decimal((double) history.jobMillis() / history.end()), "speed-up"),
+                new Figure(utilisation.percent() + "%", "utilisation"));
+    }
+
+    private static List<Share> shares(RunState state) {
+        List<Share> shares = new ArrayList<>();
+        for (State each : Counts.ORDER) {
+            if (state.count(each) > 0) {
+                shares.add(new Share(each.word(), Html.count(state.count(each)), state.count(each)));
+            }
+        }
+        return shares;
+    }
+
+    private static List<String> remarks(Status status) {
+        List<String> remarks = new ArrayList<>(ClosingSummary.remarks(status.state()));
+        remarks.addAll(status.waits());
+        return remarks.stream()
+                .limit(MOST_REMARKS)
+                .map(remark -> Html.text(remark, WIDEST_REMARK))
+                .toList();
+    }
+
+    private static List<Failure> failures(List<FailureGroup> groups, RunState state) {
+        return groups.stream()
+                .limit(MOST_FAILURES)
+                .map(group -> FailureText.of(group, state))
+                .map(text -> new Failure(
+                        Html.count(text.count()),
+                        text.state().word(),
+                        Raw.toText(text.reason()),
+                        Html.text(text.sample(), WIDEST_REMARK),
+                        Raw.toText(String.join("\n", text.stderr())),
+                        Raw.toText(String.join("\n", text.stdout())),
+                        // Half a command must not be pasted.
+                        text.command().length() > LONGEST_COMMAND ? "" : Raw.toText(text.command())))
+                .toList();
+    }
+
+    private static List<Grid> grids(RunState state) {
+        List<Grid> grids = new ArrayList<>();
+        add(grids, "Hosts", RunTables.hosts(state));
+        add(grids, "Builds", RunTables.builds(state));
+        return grids;
+    }
+
+    private static void add(List<Grid> grids, String title, Table table) {
+        List<List<Cell>> rows = RunTables.rows(table);
+        if (rows.isEmpty()) {
+            return;
+        }
+        List<Line> lines = rows.stream()
+                .limit(MOST_ROWS)
+                .map(row -> new Line(row.stream().map(HtmlReport::entry).toList()))
+                .toList();
+        List<Entry> header = new ArrayList<>();
+        for (Entry first : lines.get(0).entries()) {
+            header.add(new Entry(table.columns().get(header.size()).replace('_', ' '), first.numeric()));
+        }
+        String omission = "This table holds the first " + MOST_ROWS + " of " + Html.count(rows.size()) + " rows.";
+        grids.add(new Grid(title, header, lines, rows.size() > MOST_ROWS ? omission : ""));
+    }
+
+    private static Entry entry(Cell cell) {
+        return new Entry(Html.text(cell.content(), WIDEST_CELL), cell.kind() == Cell.Kind.NUMBER);
+    }
+
+    private static String resource(String name) throws IOException {
+        try (InputStream in = Objects.requireNonNull(HtmlReport.class.getResourceAsStream(name), name)) {
+            return new String(in.readAllBytes(), UTF_8);
+        }
+    }
+}

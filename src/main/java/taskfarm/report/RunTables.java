@@ -1,0 +1,91 @@
+package taskfarm.report;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.math.BigDecimal;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.StreamSupport;
+import taskfarm.job.Attempt;
+import taskfarm.job.Host;
+import taskfarm.job.Units;
+import taskfarm.schedule.BuildRecord;
+import taskfarm.schedule.HostRecord;
+import taskfarm.schedule.RunState;
+
+/** The tables of hosts and of builds, which {@code status}, its JSON and the report all show. */
+final class RunTables {
+    private static final List<String> HOST_COLUMNS =
+            List.of("host", "workers", "cpus", "memory", "gpus", "running", "succeeded", "failed", "condition");
+    private static final List<String> BUILD_COLUMNS =
+            List.of("build", "hosts", "attempts", "timed", "speed", "retired_on");
+
+    private RunTables() {}
+
+    /** Bad and lost hosts come first, so that they are seen where the table is cut. */
+    static Table hosts(RunState state) {
+        Map<String, Long> running =
+                state.running().stream().collect(Collectors.groupingBy(Attempt::host, Collectors.counting()));
+        List<List<Cell>> rows = state.hosts().stream()
+                .sorted(Comparator.comparing((HostRecord host) -> !host.bad())
+                        .thenComparing(host -> host.whyLeft().isEmpty()))
+                .map(host -> row(host, running.getOrDefault(host.name(), 0L)))
+                .toList();
+        return new Table(HOST_COLUMNS, rows);
+    }
+
+    static Table builds(RunState state) {
+        return new Table(
+                BUILD_COLUMNS, state.builds().stream().map(RunTables::row).toList());
+    }
+
+    static List<List<Cell>> rows(Table table) {
+        return StreamSupport.stream(table.rows().spliterator(), false).toList();
+    }
+
+    /** The first rows as aligned text; nothing for an empty table. */
+    static List<String> lines(Table table, int most, String noun) {
+        List<List<Cell>> rows = rows(table);
+        if (rows.isEmpty()) {
+            return List.of();
+        }
+        StringBuilder text = new StringBuilder();
+        try {
+            new AlignedWriter(text).write(new Table(table.columns(), rows.subList(0, Math.min(most, rows.size()))));
+        } catch (IOException impossible) {
+            throw new UncheckedIOException(impossible);
+        }
+        List<String> lines = new ArrayList<>(text.toString().lines().toList());
+        if (rows.size() > most) {
+            lines.add("and " + Units.count(rows.size() - most, noun) + "; --json has them all");
+        }
+        return lines;
+    }
+
+    private static List<Cell> row(HostRecord record, long running) {
+        Host host = record.host();
+        return List.of(
+                Cell.text(record.name()),
+                host == null ? Cell.UNKNOWN : Cell.number(record.workers()),
+                host == null ? Cell.UNKNOWN : Cell.number(host.cpus()),
+                host == null || host.memory() == 0 ? Cell.UNKNOWN : Cell.text(Units.size(host.memory())),
+                host == null ? Cell.UNKNOWN : Cell.number(host.gpus().size()),
+                Cell.number(running),
+                Cell.number(record.successes()),
+                Cell.number(record.failures()),
+                Cell.stated(Phrases.condition(record)));
+    }
+
+    private static List<Cell> row(BuildRecord build) {
+        return List.of(
+                Cell.text(build.build()),
+                Cell.text(build.kind()),
+                Cell.number(build.attempts()),
+                Cell.number(build.timed()),
+                Cell.number(BigDecimal.valueOf(Math.round(build.speed() * 100), 2)),
+                Cell.stated(String.join(" ", build.retiredOn())));
+    }
+}

@@ -1,0 +1,122 @@
+package taskfarm.report;
+
+import com.fasterxml.jackson.core.JsonGenerator;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.math.BigDecimal;
+import java.math.MathContext;
+import java.util.List;
+import taskfarm.job.Event;
+import taskfarm.job.Raw;
+import taskfarm.job.State;
+import taskfarm.schedule.FailureGroup;
+import taskfarm.schedule.JobRecord;
+import taskfarm.schedule.RunState;
+import taskfarm.schedule.Totals;
+
+/** {@code status --json}. Scripts depend on these keys. */
+final class StatusJson {
+    private static final List<String> WAIT_KEYS = List.of("jobs", "first_line", "reason");
+    private static final List<String> FAILURE_KEYS =
+            List.of("jobs", "state", "reason", "line", "stderr", "stdout", "command");
+
+    private final Status status;
+    private final RunState state;
+    private final JsonGenerator json;
+
+    private StatusJson(Status status, JsonGenerator json) {
+        this.status = status;
+        this.state = status.state();
+        this.json = json;
+    }
+
+    static void write(Status status, OutputStream out) throws IOException {
+        try (JsonGenerator json = Json.oneLine(out)) {
+            StatusJson writer = new StatusJson(status, json);
+            json.writeStartObject();
+            writer.counts();
+            writer.master();
+            writer.measures();
+            writer.lists();
+            json.writeEndObject();
+            json.writeRaw('\n');
+        }
+    }
+
+    private void counts() throws IOException {
+        Counts counts = Counts.of(state);
+        json.writeNumberField("jobs", counts.jobs());
+        json.writeNumberField("succeeded", counts.succeeded());
+        json.writeNumberField("failed", counts.failed());
+        json.writeNumberField("running", counts.running());
+        json.writeNumberField("pending", counts.pending());
+        json.writeBooleanField("live", status.live());
+        json.writeObjectFieldStart("states");
+        for (State each : Counts.ORDER) {
+            json.writeNumberField(each.word(), state.count(each));
+        }
+        json.writeEndObject();
+    }
+
+    private void master() throws IOException {
+        Event.Began began = state.began();
+        Event.Finished finished = status.phase().isOver() ? state.finished() : null;
+        field("phase", Cell.text(status.phase().word()));
+        field("exit_status", finished == null ? Cell.UNKNOWN : Cell.number(finished.status()));
+        field("began", began == null ? Cell.UNKNOWN : Cell.text(began.time().toString()));
+        field("master_host", began == null ? Cell.UNKNOWN : Cell.stated(began.host()));
+        field("batch_job", began == null ? Cell.UNKNOWN : Cell.stated(began.batchJob()));
+        field("resume_command", began == null ? Cell.UNKNOWN : Cell.stated(began.resumeCommand()));
+    }
+
+    private void measures() throws IOException {
+        Totals totals = state.totals();
+        BigDecimal rate = new BigDecimal(totals.rate(), new MathContext(4));
+        field("elapsed_seconds", Cell.seconds(state.began() == null ? null : Pace.elapsed(state, status.until())));
+        field("job_seconds", Cell.seconds(totals.wall()));
+        field("jobs_per_second", Cell.number(status.live() && totals.rate() > 0 ? rate : null));
+        field("seconds_left", Cell.seconds(status.timeLeft()));
+        field("longest_seconds", Cell.seconds(totals.longestSerial() == 0 ? null : totals.longestWall()));
+        field("largest_rss_kb", totals.largestSerial() == 0 ? Cell.UNKNOWN : Cell.number(totals.largestRssKb()));
+    }
+
+    private void lists() throws IOException {
+        table("hosts", RunTables.hosts(state));
+        table("builds", RunTables.builds(state));
+        table("waits", new Table(WAIT_KEYS, state.waits().stream().map(this::row).toList()));
+        table("failures", new Table(FAILURE_KEYS, state.failures().stream().map(this::row).toList()));
+        json.writeArrayFieldStart("notes");
+        for (Event.Noted note : state.notes()) {
+            json.writeString(Raw.toText(note.text()));
+        }
+        json.writeEndArray();
+    }
+
+    private List<Cell> row(Event.Wait wait) {
+        JobRecord first = state.find(wait.firstSerial());
+        return List.of(
+                Cell.number(wait.jobs()),
+                first == null ? Cell.UNKNOWN : Cell.number(first.job().line()),
+                Cell.text(wait.reason()));
+    }
+
+    private List<Cell> row(FailureGroup group) {
+        return List.of(
+                Cell.number(group.count()),
+                Cell.text(group.cause().state().word()),
+                Cell.text(group.reason()),
+                Cell.number(group.job().line()),
+                Cell.stated(group.outcome().stderrTail()),
+                Cell.stated(group.outcome().stdoutTail()),
+                Cell.stated(FailureText.of(group, state).command()));
+    }
+
+    private void field(String key, Cell cell) throws IOException {
+        Json.field(json, key, cell);
+    }
+
+    private void table(String key, Table table) throws IOException {
+        json.writeFieldName(key);
+        table.writeJson(json);
+    }
+}

@@ -1,0 +1,102 @@
+package taskfarm.report;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import taskfarm.job.Attempt;
+import taskfarm.job.Build;
+import taskfarm.job.Cause;
+import taskfarm.job.Event;
+import taskfarm.job.Raw;
+import taskfarm.schedule.Ending;
+
+class ClosingSummaryTest {
+    private final Story story = new Story();
+
+    private List<String> summary(String earlyReason) {
+        return ClosingSummary.lines(story.state, new Ending(0, earlyReason.isEmpty(), earlyReason), story.now);
+    }
+
+    @Test
+    void aCleanRunTakesThreeLines() {
+        story.begin().join("n1", 2).jobs(2);
+        Attempt first = story.start(1, 1);
+        Attempt second = story.start(2, 2);
+        story.seconds(6).succeed(second).seconds(4).succeed(first).finish(0);
+
+        assertThat(summary(""))
+                .containsExactly(
+                        "2 jobs: 2 succeeded",
+                        "Job time 16s, elapsed 10s, speed-up 1.6",
+                        "Longest time 10s (line 1), largest memory 2M (line 2)");
+    }
+
+    @Test
+    void groupsFailuresAndSaysHowToGoOn() {
+        story.begin().join("n1", 1).jobs(4);
+        String stderr = "\033]0;title\007\033[1;31mdiverged\033[0m\n10%\r99%\r\n\n";
+        story.end(story.start(1, 1), Cause.EXIT, 3, "exit status 3", stderr, "step 7\u00c2\u009b2J\n");
+        story.fail(story.start(2, 1), "exit status 3").tell(new Event.Refused(3, "no host has a GPU"));
+        story.tell(new Event.Noted(story.now, "n2 never came"));
+
+        assertThat(summary("2 jobs failed"))
+                .containsSubsequence(
+                        "2 jobs failed: exit status 3",
+                        "  such as line 1 (d1 job.sh) on n1",
+                        "    stderr| diverged",
+                        "    stderr| 99%",
+                        "    stdout| step 7 2J",
+                        "1 job did not start: no host has a GPU",
+                        "Note: n2 never came",
+                        "The run ended early: 2 jobs failed",
+                        "4 jobs: 2 failed, 1 not-started, 1 pending",
+                        "To run the 4 jobs left: " + Story.RESUME)
+                .allMatch(Printable::isPlain);
+    }
+
+    @Test
+    void theCommandRepeatsTheJobWhateverItsNames(@TempDir Path folder) throws IOException, InterruptedException {
+        String argument = "it's \033[2J $HOME\n\u00e9";
+        Files.writeString(folder.resolve("job.sh"), "printf %s \"$1\"");
+        story.folder = folder.toString();
+        story.begin().job(".", "job.sh", argument).fail(story.start(1, 1), "exit status 3");
+        String line = summary("").get(2);
+        assertThat(line).startsWith("  to repeat it: ").matches(Printable::isPlain);
+
+        Process pasted = new ProcessBuilder("bash", "-c", line.substring(line.indexOf('('))).start();
+
+        assertThat(Raw.of(pasted.getInputStream().readAllBytes())).isEqualTo(argument);
+        assertThat(pasted.waitFor()).isZero();
+    }
+
+    @Test
+    void staysShortWhenEveryJobFailsInItsOwnWay() {
+        story.begin().jobs(500);
+        for (int serial = 1; serial <= 500; serial++) {
+            story.end(story.start(serial, 1), Cause.EXIT, 1, "reason " + serial, "x\n".repeat(99), "");
+        }
+        assertThat(summary("")).hasSizeLessThan(50).anyMatch(line -> line.contains("more jobs for other reasons"));
+    }
+
+    @Test
+    void namesABadHostAndCountsOnlyThisRunsTime() {
+        story.begin().join("n1", 1).jobs(81);
+        Attempt early = story.start(81, 1);
+        story.seconds(100).succeed(early).begin().join("n1", 1).join("n2", 1);
+        for (int serial = 1; serial <= 80; serial += 2) {
+            Attempt good = story.start(serial, 1);
+            story.fail(story.start(serial + 1, 2, "n2", Build.DEFAULT, 0), "exit status 3");
+            story.seconds(1).succeed(good);
+        }
+        assertThat(summary(""))
+                .contains(
+                        "Bad host n2: 40 of its 40 attempts failed, while other hosts succeeded",
+                        "81 jobs: 41 succeeded, 40 failed (1 had succeeded before this run)",
+                        "Job time 40s, elapsed 40s, speed-up 1.0");
+    }
+}

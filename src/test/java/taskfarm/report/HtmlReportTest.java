@@ -1,0 +1,155 @@
+package taskfarm.report;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import taskfarm.job.Attempt;
+import taskfarm.job.Build;
+import taskfarm.job.Cause;
+import taskfarm.job.Event;
+import taskfarm.job.Needs;
+import taskfarm.job.Raw;
+import taskfarm.schedule.RunState;
+
+class HtmlReportTest {
+    private static final String HOSTILE = "\"'></script></title><img src=x onerror=alert(1)>{{name}}&amp;é";
+
+    private final Story story = new Story();
+
+    private String page(boolean live) throws IOException {
+        return HtmlReport.render("jobs.txt", story.status(live), story.history);
+    }
+
+    @Test
+    void inABrowserSearchWorksAndUsersTextStaysText(@TempDir Path folder) throws Exception {
+        String hostile = Raw.fromText(HOSTILE);
+        story.builds = List.of(story.builds.get(0), new Build(hostile, "f", "/f", Needs.NONE, 2, 0));
+        story.begin().join(hostile, 2, "<b>").job(hostile, "in").jobs(700).tell(new Event.Noted(story.now, hostile));
+        Attempt bad = story.start(1, 1, hostile, hostile, 0, "<b>");
+        Attempt good = story.start(2, 2, hostile, Build.DEFAULT, 0);
+        story.seconds(5).succeed(good).end(bad, Cause.EXIT, 3, hostile, hostile, hostile).finish(1);
+        String page = HtmlReport.render(hostile, story.status(false), story.history);
+
+        List<String> said = Chromium.ask(page, """
+                const all = selector => [...document.querySelectorAll(selector)];
+                const type = text => {
+                  all("#search")[0].value = text;
+                  all("#search")[0].dispatchEvent(new Event("input"));
+                  say(all("#jobs tbody tr").length + " rows; " + all("#found")[0].textContent);
+                };
+                say(all("img, svg b, [src], [href]").length + " strays, " + all("script").length + " scripts");
+                say(all("h1")[0].textContent);
+                say(all("#jobs td")[1].textContent);
+                say(all("#failures pre")[0].textContent);
+                say(all("#timeline .bar").map(bar => Math.round(bar.getBBox().width)).join());
+                type("D701 pend"); type("<IMG"); type("nothing"); type("");
+                """, folder);
+
+        assertThat(said)
+                .containsExactly(
+                        "0 strays, 2 scripts",
+                        HOSTILE,
+                        HOSTILE + " in",
+                        HOSTILE,
+                        "999,999,999",
+                        "1 rows; 1 of 701",
+                        "2 rows; 2 of 701",
+                        "0 rows; 0 of 701",
+                        "500 rows; 701 of 701; the first 500 are shown, so search for the rest");
+    }
+
+    @Test
+    void thePauseBetweenMastersIsLeftOutAndADeadMastersAttemptsEndWithIt() throws IOException {
+        story.begin().join("n1", 2).jobs(2);
+        Attempt first = story.start(1, 1);
+        story.start(2, 2);
+        story.seconds(10).succeed(first).after(Duration.ofDays(2));
+        story.begin().tell(story.state.began()).join("n1", 2).start(2, 1);
+        story.seconds(30);
+
+        assertThat(page(true))
+                .contains("<b>40s</b>elapsed", "<b>50s</b>job time", "<b>63%</b>utilisation", ", after 2d</title>")
+                .containsPattern("bar interrupted\"[^>]* d=\"M0.0 0h249.0\"")
+                .containsPattern("bar running\"[^>]* d=\"M250.0 0h749.0\"");
+    }
+
+    @Test
+    void everyGpuHasALaneAndBuildsAreListed() throws IOException {
+        story.builds = List.of(story.builds.get(0), new Build("cuda", "c", "/c", Needs.NONE, 8, 0));
+        story.begin().join("n1", 1, "0", "GPU-8f3a77").jobs(1);
+        Attempt attempt = story.start(1, 1, "n1", "cuda", 0, "GPU-8f3a77");
+        story.seconds(4).succeed(attempt).finish(0);
+
+        assertThat(page(false))
+                .containsPattern("n1 GPU 0</text><path class=\"idle\"[^>]*></g>")
+                .containsPattern("n1 GPU 8f3a</text><path class=\"idle\"[^>]*><path class=\"bar succeeded\"")
+                .contains("<h2>Builds</h2>", "<td>cuda");
+    }
+
+    @Test
+    void aWorkerOfSeveralCoresCountsOnce() throws IOException {
+        story.begin().join("n1", 2).jobs(2);
+        Attempt first = story.start(1, 1, "n1", Build.DEFAULT, 4);
+        Attempt second = story.start(2, 2, "n1", Build.DEFAULT, 4);
+        story.seconds(10).succeed(first).seconds(10).succeed(second).finish(0);
+        assertThat(page(false)).contains("<b>75%</b>utilisation", ">2 workers<");
+    }
+
+    @Test
+    void aHugeRunMakesASmallPageThatSaysWhatItLeftOut() throws IOException {
+        for (int host = 1; host <= 1000; host++) {
+            (host == 1 ? story.begin() : story).join("n" + host, 64, "0");
+        }
+        int jobs = 150_000;
+        story.jobs(jobs);
+        for (int serial = 1; serial <= jobs; serial++) {
+            int worker = serial % 128 + 1;
+            Attempt attempt = story.start(serial, worker, "n" + worker, Build.DEFAULT, 0, "0");
+            story.after(Duration.ofMillis(37));
+            boolean fails = serial % 101 == 0 || serial == jobs;
+            story.end(attempt, fails ? Cause.EXIT : Cause.SUCCESS, fails ? 1 : 0, "", "", "");
+        }
+
+        String page = page(false);
+
+        assertThat(page.getBytes(UTF_8).length).isLessThan(3_000_000);
+        assertThat(List.of(
+                        "first 128 of 64,000 workers",
+                        "first 128 of 1,000 GPUs",
+                        "are merged",
+                        "first 300 of 1,000 rows",
+                        "5,000 of 150,000 jobs, and leaves out none that failed",
+                        "<td>d150000 job.sh"))
+                .allMatch(page::contains);
+    }
+
+    @Test
+    void longNamesCannotSwellThePage() throws IOException {
+        String name = "\"".repeat(400);
+        story.begin().join("n1", 1);
+        for (int serial = 1; serial <= 1900; serial++) {
+            Attempt attempt = story.job(name, name).start(serial, 1);
+            story.seconds(1).end(attempt, Cause.EXIT, 1, serial + name, (name + "\n").repeat(5), name);
+        }
+        String page = page(false);
+        assertThat(page.getBytes(UTF_8).length).isLessThan(2_500_000);
+        assertThat(page.lines().filter(line -> line.contains("This table holds")))
+                .singleElement()
+                .asString()
+                .containsPattern("of 1,900 jobs, and leaves out 1,\\d+ that failed");
+    }
+
+    @Test
+    void aRunWithoutRecordsStillHasAPage() throws IOException {
+        Status status = new Status(new RunState(), Phase.DIED, story.now);
+        assertThat(HtmlReport.render("jobs.txt", status, new History()))
+                .contains("<b>0</b>jobs", "not measured")
+                .doesNotContain("NaN", "Infinity");
+    }
+}

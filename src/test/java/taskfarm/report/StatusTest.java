@@ -1,0 +1,119 @@
+package taskfarm.report;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.util.List;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import taskfarm.job.Attempt;
+import taskfarm.job.Build;
+import taskfarm.job.Cause;
+import taskfarm.job.Event;
+import taskfarm.job.Needs;
+import taskfarm.schedule.RunState;
+
+class StatusTest {
+    private final Story story = new Story();
+
+    @BeforeEach
+    void runHalfWay() {
+        story.builds = List.of(story.builds.get(0), new Build("fast", "f", "/f", Needs.NONE, 2, 0));
+        story.begin().join("n1", 2).jobs(10);
+        Attempt first = story.start(1, 1);
+        Attempt second = story.start(2, 2, "n1", "fast", 0);
+        story.seconds(10).succeed(first).end(second, Cause.TIMEOUT, null, "over its 10s", "slow\n", "");
+        story.start(3, 1);
+        story.start(4, 2);
+        story.tell(new Event.Waiting(List.of(new Event.Wait(6, 5, "no host has 4 free cores"))));
+    }
+
+    private static JsonNode json(Status status) throws IOException {
+        ByteArrayOutputStream out = new ByteArrayOutputStream();
+        status.writeJson(out);
+        return new ObjectMapper().readTree(out.toByteArray());
+    }
+
+    private static List<Integer> counts(JsonNode json) {
+        return List.of("jobs", "succeeded", "failed", "running", "pending").stream()
+                .map(key -> json.required(key).intValue())
+                .toList();
+    }
+
+    @Test
+    void tellsOfALiveRun() throws IOException {
+        Status status = story.status(true);
+        assertThat(String.join("\n", status.lines()))
+                .startsWith("Running on head since ")
+                .contains("10 jobs: 1 succeeded, 1 timeout, 2 running, 6 pending", "about 35s left, 12.0 jobs/min")
+                .contains("6 jobs waiting, from line 5 (d5 job.sh): no host has 4 free cores")
+                .containsPattern("\nn1 +2 +2 +64G +0 +2 +1 +1 +up\n")
+                .containsPattern("\nfast +x86_64")
+                .contains("1 job timed out: over its 10s", "stderr| slow")
+                .doesNotContain(Story.RESUME);
+        JsonNode json = json(status);
+        assertThat(counts(json)).containsExactly(10, 1, 1, 2, 6);
+        assertThat(json.required("live").booleanValue()).isTrue();
+        assertThat(json.at("/states/timeout").intValue()).isEqualTo(1);
+        assertThat(json.at("/seconds_left").intValue()).isEqualTo(35);
+        assertThat(json.at("/waits/0/first_line").intValue()).isEqualTo(5);
+        assertThat(json.at("/failures/0/stderr").textValue()).isEqualTo("slow\n");
+        assertThat(json.at("/hosts/0/running").intValue()).isEqualTo(2);
+    }
+
+    @Test
+    void aDeadRunIsNotShownAsLive() throws IOException {
+        Status status = story.seconds(3600).status(false);
+        assertThat(String.join("\n", status.lines()))
+                .startsWith("Not running: the master on head died")
+                .contains("2 interrupted", "elapsed 10s", Story.RESUME)
+                .doesNotContain("about", "waiting", " up\n");
+        JsonNode json = json(status);
+        assertThat(counts(json)).containsExactly(10, 1, 1, 0, 8);
+        assertThat(json.required("live").booleanValue()).isFalse();
+        assertThat(json.required("phase").textValue()).isEqualTo("died");
+        assertThat(json.required("seconds_left").isNull()).isTrue();
+        assertThat(json.required("exit_status").isNull()).isTrue();
+    }
+
+    @Test
+    void anEndedRunHasItsExitStatus() throws IOException {
+        Status status = story.finish(75).status(false);
+        assertThat(status.lines().get(0)).startsWith("Ended with exit status 75 at ");
+        assertThat(json(status).required("exit_status").intValue()).isEqualTo(75);
+    }
+
+    @Test
+    void aRunWithNoRecordYetIsTold() throws IOException {
+        Status status = new Status(new RunState(), Phase.RUNNING, story.now);
+        assertThat(status.lines()).startsWith("Running", "0 jobs");
+        assertThat(counts(json(status))).containsOnly(0);
+    }
+
+    @Test
+    void theBarFitsAnyTerminal() {
+        assertThat(Progress.line(story.state, story.now))
+                .isEqualTo("2/10 done (20%), 1 failed, 2 running, about 35s left, 12.0 jobs/min, 10s elapsed");
+        assertThat(Progress.bar(story.state, story.now, 70))
+                .isEqualTo("[##........] 2/10 done (20%), 1 failed, 2 running, about 35s left");
+        for (int columns = 4; columns < 200; columns++) {
+            assertThat(Progress.bar(story.state, story.now, columns)).hasSizeBetween(1, columns - 1);
+        }
+    }
+
+    @Test
+    void aWaveOfLongJobsDoesNotFlatterTheTimeLeft() {
+        Story waves = new Story().begin().join("n1", 100).jobs(300);
+        for (int serial = 1; serial <= 100; serial++) {
+            waves.start(serial, serial);
+        }
+        waves.seconds(3600);
+        for (Attempt attempt : List.copyOf(waves.state.running())) {
+            waves.seconds(1).succeed(attempt).start(attempt.serial() + 100, attempt.worker());
+        }
+        assertThat(Pace.timeLeft(waves.state).toMinutes()).isBetween(60L, 125L);
+    }
+}

@@ -1,0 +1,114 @@
+package taskfarm.report;
+
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Consumer;
+import taskfarm.job.Attempt;
+import taskfarm.job.Build;
+import taskfarm.job.Cause;
+import taskfarm.job.Event;
+import taskfarm.job.Host;
+import taskfarm.job.Job;
+import taskfarm.job.Needs;
+import taskfarm.job.Outcome;
+import taskfarm.job.Recipe;
+import taskfarm.schedule.RunState;
+
+/** Tells a run as events, with a clock that the test moves. */
+final class Story {
+    static final String RESUME = "scheduler jobs.txt /bin/sh --resume";
+
+    final RunState state = new RunState();
+    final History history = new History();
+    final List<Consumer<Event>> listeners = new ArrayList<>(List.<Consumer<Event>>of(state::apply, history));
+    Instant now = Instant.parse("2026-03-01T08:00:00Z");
+    String folder = "/work";
+    boolean keepsStdout = true;
+    List<Build> builds = List.of(Build.ofCommandLine("/bin/sh", "/bin/sh"));
+    private int hosts;
+    private int workers;
+
+    Story tell(Event event) {
+        listeners.forEach(listener -> listener.accept(event));
+        return this;
+    }
+
+    Story begin() {
+        workers = 0;
+        Recipe recipe = new Recipe(
+                folder, folder, builds, List.of(), Recipe.Mode.DIRECT, false, keepsStdout, Recipe.Stderr.INHERIT, "", 7);
+        return tell(new Event.Began(now, recipe, "head", "", RESUME));
+    }
+
+    Story join(String name, int count, String... gpus) {
+        Host host = new Host(
+                name, count, List.of(), 64L << 30, List.of(gpus), "", "x86_64", "EPYC", Set.of(), 3000, null);
+        tell(new Event.Joined(now, ++hosts, host, workers + 1, count));
+        workers += count;
+        return this;
+    }
+
+    Story jobs(int count) {
+        for (int i = 0; i < count; i++) {
+            job("d" + (state.lastSerial() + 1), "job.sh");
+        }
+        return this;
+    }
+
+    Story job(String directory, String file, String... arguments) {
+        int serial = state.lastSerial() + 1;
+        return tell(new Event.Listed(
+                new Job(serial, serial, directory, file, List.of(arguments), Needs.NONE, directory, "", 0)));
+    }
+
+    Story after(Duration time) {
+        now = now.plus(time);
+        return this;
+    }
+
+    Story seconds(long seconds) {
+        return after(Duration.ofSeconds(seconds));
+    }
+
+    Attempt start(int serial, int worker) {
+        return start(serial, worker, "n1", Build.DEFAULT, 0);
+    }
+
+    Attempt start(int serial, int worker, String host, String build, int cores, String... gpus) {
+        long id = state.lastAttemptId() + 1;
+        int number = state.find(serial).attempts() + 1;
+        Attempt attempt =
+                new Attempt(id, serial, number, worker, host, build, cores, 0, List.of(gpus), List.of(), false, now);
+        tell(new Event.Started(attempt));
+        return attempt;
+    }
+
+    Story succeed(Attempt attempt) {
+        return end(attempt, Cause.SUCCESS, 0, "", "", "");
+    }
+
+    Story fail(Attempt attempt, String reason) {
+        return end(attempt, Cause.EXIT, 3, reason, "", "");
+    }
+
+    Story end(Attempt attempt, Cause cause, Integer exit, String reason, String stderr, String stdout) {
+        Duration wall = Duration.between(attempt.start(), now);
+        Outcome outcome = new Outcome(
+                cause, exit, null, wall, wall.dividedBy(2), 1024L * attempt.serial(), reason, stderr, stdout, "");
+        return tell(new Event.Ended(now, attempt, outcome, Event.Verdict.FINAL));
+    }
+
+    Story finish(int status) {
+        return tell(new Event.Finished(now, status));
+    }
+
+    Status status(boolean live) {
+        if (!live) {
+            state.abandon();
+        }
+        return new Status(state, Phase.of(state, live), now);
+    }
+}
