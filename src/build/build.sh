@@ -4,6 +4,8 @@ set -euo pipefail
 cd -- "$(dirname -- "$(readlink -f -- "$0")")/../.."
 # shellcheck source=sources.sh
 source src/build/sources.sh
+# shellcheck source=../main/sh/libexec/jvm.sh
+source src/main/sh/libexec/jvm.sh
 
 mkdir -p target
 exec 9>target/build.lock
@@ -14,10 +16,9 @@ flock -n -E 99 9 2>/dev/null || if (($? == 99)); then
 fi
 is_built . && exit
 
-if ! command -v mvn >/dev/null; then
-    echo "scheduler: building needs Maven and a JDK, 17 or later; install them (Debian: apt-get install maven" \
-        "default-jdk-headless), or use a distribution that was built elsewhere" >&2
-    exit 1
+(set +e && find_java)
+if ! command -v mvn >/dev/null || ! command -v "${JAVA_HOME:+$JAVA_HOME/bin/}javac" >/dev/null; then
+    fail "building needs Maven and a JDK; install them (Debian: apt-get install maven default-jdk-headless)"
 fi
 mpj_home=$(src/build/find-mpj.sh)
 sources=$(list_sources .)
