@@ -79,7 +79,7 @@ record Histogram(String title, String caption, List<Column> columns, List<Mark> 
         }
         String caption = Html.count(values.getCount()) + " measured, mean "
                 + unit.apply(Math.round(values.getAverage())) + ", largest " + unit.apply(values.getMax())
-                + (scale.logarithmic() ? "; logarithmic scale" : "");
+                + (scale.logarithmic() ? "; log scale" : "");
         return drawn(title, caption, all, failed, bin -> unit.apply(scale.edge((int) bin)));
     }
 

@@ -16,13 +16,13 @@ final class Lane {
      * One attempt, or several in a row. Times are milliseconds of {@link History}'s clock.
      *
      * @param state of several, the worst
-     * @param mixed whether some of several ended otherwise
+     * @param mixed whether some of several succeeded and some didn't
      * @param serial 0 for several, as is {@code attemptId}
      */
     record Bar(long start, long end, State state, boolean mixed, int serial, long attemptId) {
         Bar and(Bar next) {
             State worst = gravity(next.state) > gravity(state) ? next.state : state;
-            boolean differ = mixed || next.mixed || state != next.state;
+            boolean differ = mixed || next.mixed || (state == State.SUCCEEDED) != (next.state == State.SUCCEEDED);
             return new Bar(Math.min(start, next.start), Math.max(end, next.end), worst, differ, 0, 0);
         }
     }

@@ -12,6 +12,7 @@ import taskfarm.schedule.RunState;
 final class Timeline {
     private static final int MOST_HINTS = 2000;
     private static final double THINNEST_BAR = 0.7;
+    private static final int THINNEST_LANE = 5;
     private static final int LABEL_HEIGHT = 12;
     private static final int AXIS_HEIGHT = 24;
 
@@ -44,7 +45,7 @@ final class Timeline {
         this.state = state;
         this.axis = axis;
         int lanes = history.lanes.workers().size() + history.lanes.gpus().size();
-        this.pitch = Math.max(5, Math.min(22, 520 / Math.max(1, lanes)));
+        this.pitch = Math.max(THINNEST_LANE, Math.min(22, 520 / Math.max(1, lanes)));
     }
 
     static View of(History history, RunState state, TimeAxis axis) {
@@ -53,11 +54,17 @@ final class Timeline {
 
     private View view() {
         Lanes lanes = history.lanes;
-        lanes.workers().forEach((worker, lane) -> add(Html.text(lane.host(), 13), Integer.toString(worker), lane));
+        lanes.workers().forEach((worker, lane) -> add(hostName(lane.host(), 12), "#" + worker, lane));
         height += lanes.gpus().isEmpty() ? 0 : LABEL_HEIGHT;
-        lanes.gpus().forEach((gpu, lane) -> add(Html.text(gpu.host(), 9), "GPU " + gpuName(gpu.id()), lane));
+        lanes.gpus().forEach((gpu, lane) -> add(hostName(gpu.host(), 9), "GPU " + gpuName(gpu.id()), lane));
         List<Hint> shown = hints.size() > MOST_HINTS ? List.of() : hints;
         return new View(height, height + AXIS_HEIGHT, thickness(), rows, shown, omissions());
+    }
+
+    /** The end of the name before its domain, since that is where a cluster's hosts differ. */
+    private static String hostName(String host, int most) {
+        String name = Html.text(host, 255).replaceFirst("\\.\\D.*", "");
+        return name.length() <= most ? name : "\u2026" + name.substring(name.length() - most + 1);
     }
 
     /** An index, or the start of a UUID. */
@@ -86,7 +93,7 @@ final class Timeline {
         double x = axis.x(bar.start());
         double length = axis.x(bar.end()) - x;
         // A hairline between neighbours shows where one attempt ends.
-        double width = Html.round(Math.max(THINNEST_BAR, length > 3 && bar.serial() != 0 ? length - 1 : length));
+        double width = Html.round(Math.max(THINNEST_BAR, length > 3 && pitch > THINNEST_LANE ? length - 1 : length));
         State outcome = history.revoked.contains(bar.attemptId()) ? State.INTERRUPTED : bar.state();
         String segment = "M" + x + " 0h" + width;
         paths.computeIfAbsent(new Pen(outcome, bar.mixed()), pen -> new StringBuilder()).append(segment);

@@ -31,7 +31,7 @@ record Utilisation(String workers, String busy, String failing, List<Mark> level
                 area(busy, step, top * perWorker, axis),
                 area(failing, step, top * perWorker, axis),
                 levels,
-                available == 0 ? 0 : Math.round(100 * used / available));
+                available == 0 ? 0 : (long) (100 * used / available));
     }
 
     /** Under {@code --cpus-per-task} a worker stands for several cores, which shows as more busy cores than workers. */
