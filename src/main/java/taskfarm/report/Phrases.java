@@ -56,8 +56,9 @@ final class Phrases {
     }
 
     static String badHost(HostRecord host) {
-        return "Bad host " + Printable.line(host.name()) + ": " + host.failures() + " of its "
-                + Units.count(host.attempts(), "attempt") + " failed, while other hosts succeeded";
+        return "Bad host " + Printable.line(host.name()) + ": jobs kept failing there and succeeding elsewhere; "
+                + host.successes() + " of its "
+                + Units.count(host.attempts(), "attempt") + " succeeded";
     }
 
     /** One word or two on how a host stands; empty for a sound one whose master has ended. */

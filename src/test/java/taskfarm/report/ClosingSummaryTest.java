@@ -95,7 +95,7 @@ class ClosingSummaryTest {
         }
         assertThat(summary(""))
                 .contains(
-                        "Bad host n2: 40 of its 40 attempts failed, while other hosts succeeded",
+                        "Bad host n2: jobs kept failing there and succeeding elsewhere; 0 of its 40 attempts succeeded",
                         "81 jobs: 41 succeeded, 40 failed (1 had succeeded before this run)",
                         "Job time 40s, elapsed 40s, speed-up 1.0");
     }
