@@ -51,7 +51,9 @@ final class AlignedWriter {
             for (int i = 0; i < row.length; i++) {
                 String padding = " ".repeat(Math.max(0, columns[i].width - Printable.width(row[i])));
                 boolean right = columns[i].numeric;
-                line.append(right ? padding : row[i]).append(right ? row[i] : padding).append("  ");
+                line.append(right ? padding : row[i])
+                        .append(right ? row[i] : padding)
+                        .append("  ");
             }
             out.append(line.toString().stripTrailing()).append('\n');
         }

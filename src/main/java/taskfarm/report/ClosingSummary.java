@@ -17,7 +17,8 @@ public final class ClosingSummary {
     private ClosingSummary() {}
 
     public static List<String> lines(RunState state, Ending ending, Instant now) {
-        List<String> lines = state.count(State.SUCCEEDED) == state.jobs() ? new ArrayList<>() : FailureText.lines(state);
+        List<String> lines =
+                state.count(State.SUCCEEDED) == state.jobs() ? new ArrayList<>() : FailureText.lines(state);
         lines.addAll(remarks(state));
         if (!ending.reason().isEmpty()) {
             lines.add("The run ended early: " + Printable.line(ending.reason()));

@@ -19,7 +19,13 @@ import taskfarm.schedule.RunState;
  * @param command repeats the sample; empty where the job never started, or the run's first record is lost
  */
 record FailureText(
-        int count, State state, String reason, String sample, List<String> stderr, List<String> stdout, String command) {
+        int count,
+        State state,
+        String reason,
+        String sample,
+        List<String> stderr,
+        List<String> stdout,
+        String command) {
     private static final int MOST_GROUPS = 5;
     private static final int TAIL_LINES = 5;
     private static final int WIDEST_LINE = 200;

@@ -46,7 +46,9 @@ record Histogram(String title, String caption, List<Column> columns, List<Mark> 
         return of(
                 "Time",
                 jobs,
-                outcome -> outcome.wall() == null ? null : Long.valueOf(outcome.wall().toMillis()),
+                outcome -> outcome.wall() == null
+                        ? null
+                        : Long.valueOf(outcome.wall().toMillis()),
                 Html::duration);
     }
 

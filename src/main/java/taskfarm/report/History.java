@@ -138,7 +138,8 @@ public final class History implements Consumer<Event> {
             openTerm(time);
         }
         Term term = terms.get(terms.size() - 1);
-        long reading = term.offset() + Math.max(0, time.toEpochMilli() - term.began().toEpochMilli());
+        long reading =
+                term.offset() + Math.max(0, time.toEpochMilli() - term.began().toEpochMilli());
         clock = Math.max(clock, reading);
         return reading;
     }

@@ -29,6 +29,8 @@ final class Html {
 
     /** No fewer bytes than the text takes on the page, once escaped. */
     static int weight(String text) {
-        return text.chars().map(c -> c > '~' || "&<>'\"`=".indexOf(c) >= 0 ? 6 : 1).sum();
+        return text.chars()
+                .map(c -> c > '~' || "&<>'\"`=".indexOf(c) >= 0 ? 6 : 1)
+                .sum();
     }
 }

@@ -44,7 +44,8 @@ public final class HtmlReport {
     record Entry(String text, boolean numeric) {}
 
     /** A group of failures. */
-    record Failure(String count, String state, String reason, String sample, String stderr, String stdout, String command) {}
+    record Failure(
+            String count, String state, String reason, String sample, String stderr, String stdout, String command) {}
 
     /**
      * The page, as Unicode text.

@@ -34,7 +34,9 @@ final class Phrases {
 
     /** The job much as its line has it, less the settings. */
     static String fields(Job job) {
-        if (job.directory().equals(".") && job.file().isEmpty() && job.arguments().size() == 1) {
+        if (job.directory().equals(".")
+                && job.file().isEmpty()
+                && job.arguments().size() == 1) {
             return job.arguments().get(0);
         }
         return job.directory()

@@ -25,7 +25,8 @@ public final class Progress {
             text = String.join(", ", facts);
         }
         // A width that follows the terminal, and not the text, keeps the bar from jittering.
-        int width = Math.min(Math.max(NARROWEST_BAR, Math.min(WIDEST_BAR, room - 90)), room - text.length() - BAR_FRAME);
+        int width =
+                Math.min(Math.max(NARROWEST_BAR, Math.min(WIDEST_BAR, room - 90)), room - text.length() - BAR_FRAME);
         if (width < NARROWEST_BAR) {
             return text.substring(0, Math.min(room, text.length()));
         }

@@ -16,8 +16,21 @@ import taskfarm.schedule.RunState;
 /** The table of {@code results}: a row for each job, made only when it is written. */
 public final class Results {
     private static final List<String> COLUMNS = List.of(
-            "line", "directory", "file", "args", "state", "exit", "signal", "attempts", "host", "build", "seed",
-            "seconds", "cpu_seconds", "max_rss_kb", "reason");
+            "line",
+            "directory",
+            "file",
+            "args",
+            "state",
+            "exit",
+            "signal",
+            "attempts",
+            "host",
+            "build",
+            "seed",
+            "seconds",
+            "cpu_seconds",
+            "max_rss_kb",
+            "reason");
 
     private Results() {}
 
@@ -36,10 +49,12 @@ public final class Results {
         }
         Event.Began began = state.began();
         Recipe recipe = began == null ? null : began.recipe();
-        return new Table(columns, () -> jobs.stream().map(job -> row(job, recipe, value)).iterator());
+        return new Table(
+                columns, () -> jobs.stream().map(job -> row(job, recipe, value)).iterator());
     }
 
-    private static List<Cell> row(JobRecord record, @Nullable Recipe recipe, @Nullable Function<JobRecord, Cell> value) {
+    private static List<Cell> row(
+            JobRecord record, @Nullable Recipe recipe, @Nullable Function<JobRecord, Cell> value) {
         Job job = record.job();
         Outcome outcome = record.outcome();
         boolean command = recipe != null && recipe.mode() == Recipe.Mode.COMMANDS;

@@ -50,7 +50,9 @@ final class SheetWriter {
         for (int i = 0; i < row.size(); i++) {
             String text = escaped(defused(row.get(i).content()), true);
             // A reader would take an opening quote to run on through tabs and rows.
-            line.append(i == 0 ? "" : "\t").append(text.startsWith("\"") ? "'" : "").append(text);
+            line.append(i == 0 ? "" : "\t")
+                    .append(text.startsWith("\"") ? "'" : "")
+                    .append(text);
         }
         out.append(line).append('\n');
     }
@@ -59,7 +61,10 @@ final class SheetWriter {
         if (raw.isEmpty() || (raw.charAt(0) < 0x80 && Character.isLetterOrDigit(raw.charAt(0)))) {
             return raw;
         }
-        return FORMULA.matcher(Raw.toText(raw)).lookingAt() && !NUMBER.matcher(raw).matches() ? "'" + raw : raw;
+        return FORMULA.matcher(Raw.toText(raw)).lookingAt()
+                        && !NUMBER.matcher(raw).matches()
+                ? "'" + raw
+                : raw;
     }
 
     /** CSV can quote tabs and line ends; TSV can't. Neither passes other control characters on to a terminal. */

@@ -83,8 +83,12 @@ final class StatusJson {
     private void lists() throws IOException {
         table("hosts", RunTables.hosts(state));
         table("builds", RunTables.builds(state));
-        table("waits", new Table(WAIT_KEYS, state.waits().stream().map(this::row).toList()));
-        table("failures", new Table(FAILURE_KEYS, state.failures().stream().map(this::row).toList()));
+        table(
+                "waits",
+                new Table(WAIT_KEYS, state.waits().stream().map(this::row).toList()));
+        table(
+                "failures",
+                new Table(FAILURE_KEYS, state.failures().stream().map(this::row).toList()));
         json.writeArrayFieldStart("notes");
         for (Event.Noted note : state.notes()) {
             json.writeString(Raw.toText(note.text()));

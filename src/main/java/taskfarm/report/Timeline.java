@@ -96,9 +96,11 @@ final class Timeline {
         double width = Html.round(Math.max(THINNEST_BAR, length > 3 && pitch > THINNEST_LANE ? length - 1 : length));
         State outcome = history.revoked.contains(bar.attemptId()) ? State.INTERRUPTED : bar.state();
         String segment = "M" + x + " 0h" + width;
-        paths.computeIfAbsent(new Pen(outcome, bar.mixed()), pen -> new StringBuilder()).append(segment);
+        paths.computeIfAbsent(new Pen(outcome, bar.mixed()), pen -> new StringBuilder())
+                .append(segment);
         if (bar.mixed()) {
-            paths.computeIfAbsent(new Pen(State.SUCCEEDED, false), pen -> new StringBuilder()).append(segment);
+            paths.computeIfAbsent(new Pen(State.SUCCEEDED, false), pen -> new StringBuilder())
+                    .append(segment);
         }
         merged |= bar.serial() == 0;
         JobRecord record = state.find(bar.serial());
@@ -125,7 +127,8 @@ final class Timeline {
                     + Html.count(lanes.lastWorker()) + " workers; utilisation counts them all.");
         }
         if (lanes.allGpus() > lanes.gpus().size()) {
-            omissions.add("It shows the first " + lanes.gpus().size() + " of " + Html.count(lanes.allGpus()) + " GPUs.");
+            omissions.add(
+                    "It shows the first " + lanes.gpus().size() + " of " + Html.count(lanes.allGpus()) + " GPUs.");
         }
         if (merged) {
             omissions.add("Attempts too short to draw are merged. A thin stripe marks the worst outcome among them.");

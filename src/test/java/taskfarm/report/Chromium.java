@@ -37,7 +37,9 @@ final class Chromium {
         }
         String[] parts = Files.readString(dom).split("data-said=\"", 2);
         assertThat(parts).as(Files.readString(folder.resolve("stderr"))).hasSize(2);
-        return URLDecoder.decode(parts[1].substring(0, parts[1].indexOf('"')), UTF_8).lines().toList();
+        return URLDecoder.decode(parts[1].substring(0, parts[1].indexOf('"')), UTF_8)
+                .lines()
+                .toList();
     }
 
     private static List<String> command(Path page, Path folder) {

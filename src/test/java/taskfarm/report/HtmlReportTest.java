@@ -33,7 +33,10 @@ class HtmlReportTest {
         story.begin().join(hostile, 2, "<b>").job(hostile, "in").jobs(700).tell(new Event.Noted(story.now, hostile));
         Attempt bad = story.start(1, 1, hostile, hostile, 0, "<b>");
         Attempt good = story.start(2, 2, hostile, Build.DEFAULT, 0);
-        story.seconds(5).succeed(good).end(bad, Cause.EXIT, 3, hostile, hostile, hostile).finish(1);
+        story.seconds(5)
+                .succeed(good)
+                .end(bad, Cause.EXIT, 3, hostile, hostile, hostile)
+                .finish(1);
         String page = HtmlReport.render(hostile, story.status(false), story.history);
 
         List<String> said = Chromium.ask(page, """

@@ -27,7 +27,8 @@ class ResultsTest {
         story.seconds(3).succeed(first).fail(second, "exit status 3");
         int[] seeds = {seed(1), seed(2), seed(3)};
 
-        assertThat(TableTest.written(Results.table(story.state, false, null), Format.CSV).lines())
+        assertThat(TableTest.written(Results.table(story.state, false, null), Format.CSV)
+                        .lines())
                 .containsExactly(
                         "line,directory,file,args,state,exit,signal,attempts,host,build,seed,seconds,cpu_seconds,"
                                 + "max_rss_kb,reason",

@@ -39,13 +39,22 @@ final class Story {
     Story begin() {
         workers = 0;
         Recipe recipe = new Recipe(
-                folder, folder, builds, List.of(), Recipe.Mode.DIRECT, false, keepsStdout, Recipe.Stderr.INHERIT, "", 7);
+                folder,
+                folder,
+                builds,
+                List.of(),
+                Recipe.Mode.DIRECT,
+                false,
+                keepsStdout,
+                Recipe.Stderr.INHERIT,
+                "",
+                7);
         return tell(new Event.Began(now, recipe, "head", "", RESUME));
     }
 
     Story join(String name, int count, String... gpus) {
-        Host host = new Host(
-                name, count, List.of(), 64L << 30, List.of(gpus), "", "x86_64", "EPYC", Set.of(), 3000, null);
+        Host host =
+                new Host(name, count, List.of(), 64L << 30, List.of(gpus), "", "x86_64", "EPYC", Set.of(), 3000, null);
         tell(new Event.Joined(now, ++hosts, host, workers + 1, count));
         workers += count;
         return this;
