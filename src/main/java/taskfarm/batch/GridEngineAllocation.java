@@ -16,6 +16,7 @@ import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
+import java.util.regex.Pattern;
 import taskfarm.job.Raw;
 
 /** A Grid Engine job, with or without a parallel environment. */
@@ -58,24 +59,30 @@ record GridEngineAllocation(Map<String, String> environment, String thisHost, Li
         return Grants.find(grants, thisHost);
     }
 
-    /** The shepherd's configuration is written as the job starts, and holds the queue's limits as well as its own. */
+    /** The shepherd's configuration is written as the job starts. The job and its queue each have limits. */
     @Override
     public Optional<Instant> end() {
-        if (!has(environment, "SGE_JOB_SPOOL_DIR")) {
-            return Optional.empty();
-        }
-        Path config = Raw.path(text(environment, "SGE_JOB_SPOOL_DIR") + "/config");
         try {
+            Path config = Raw.path(text(environment, "SGE_JOB_SPOOL_DIR") + "/config");
             Instant start = Files.getLastModifiedTime(config).toInstant();
-            return Raw.of(Files.readAllBytes(config))
-                    .lines()
-                    .filter(line -> line.startsWith("h_rt=") || line.startsWith("s_rt="))
-                    .flatMap(line -> ClockTime.parse(line.substring("h_rt=".length())).stream())
+            String job = tools().ask("qstat", "-j", text(environment, "JOB_ID")).stdout();
+            String queue = tools().ask("qconf", "-sq", text(environment, "QUEUE") + "@" + thisHost)
+                    .stdout();
+            return Pattern.compile("(?m)(?:^hard[ _]resource_list.*\\bh_rt=|^[hs]_rt\\s+)([0-9:]+)")
+                    .matcher(job + "\n" + queue)
+                    .results()
+                    .flatMap(limit -> ClockTime.parse(limit.group(1)).stream())
                     .min(Duration::compareTo)
                     .map(start::plus);
         } catch (IOException e) {
             return Optional.empty();
         }
+    }
+
+    /** A job's PATH is the queue's, which need not lead to Grid Engine's own commands. */
+    private Tools tools() {
+        String path = text(environment, "PATH") + ":" + environment.getOrDefault("SGE_BINARY_PATH", "/usr/bin");
+        return new Tools(environment).with("PATH", path);
     }
 
     @Override
@@ -88,9 +95,6 @@ record GridEngineAllocation(Map<String, String> environment, String thisHost, Li
             List<Grant> hosts, List<String> command, Consumer<byte[]> stderr, BiConsumer<List<String>, String> gone) {
         Launcher.Spelling spelling = (host, words) -> Launcher.concat(
                 List.of("qrsh", "-inherit", "-nostdin", "-V", host), ShellWords.throughRemoteShell(words));
-        // A job's PATH is the queue's, which need not lead to Grid Engine's own commands.
-        String path = text(environment, "PATH") + ":" + environment.getOrDefault("SGE_BINARY_PATH", "/usr/bin");
-        return new AgentStart(new Tools(environment).with("PATH", path), stderr, gone)
-                .launch(() -> Launcher.forEach(hosts, command, spelling));
+        return new AgentStart(tools(), stderr, gone).launch(() -> Launcher.forEach(hosts, command, spelling));
     }
 }

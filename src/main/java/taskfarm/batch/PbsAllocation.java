@@ -53,17 +53,23 @@ record PbsAllocation(
                 || text(environment, "PBS_VERSION").startsWith("TORQUE");
     }
 
-    /** Torque lists a host for each CPU. OpenPBS lists it for each process, and NCPUS is only the first one's share. */
+    /**
+     * Torque lists a host for each CPU. OpenPBS lists it for each process, and only its server knows the CPUs of each
+     * chunk; without its answer, NCPUS tells those of the first.
+     */
     @Override
     public List<Grant> grants() {
-        int perLine = isTorque() ? 1 : Math.max(1, count(environment, "NCPUS", 1));
-        List<Grant> listed = Grants.merge(
-                nodeFile.stream().map(host -> new Grant(host, perLine)).toList());
-        List<Grant> chunks = isTorque() ? List.of() : chunks();
+        List<Grant> listed =
+                Grants.merge(nodeFile.stream().map(host -> new Grant(host, 1)).toList());
+        if (isTorque()) {
+            return listed;
+        }
+        int firstChunk = count(environment, "NCPUS", 1);
+        List<Grant> chunks = chunks();
         return listed.stream()
                 .map(grant -> new Grant(
                         grant.host(),
-                        Grants.find(chunks, grant.host()).orElse(grant).cpus()))
+                        Grants.find(chunks, grant.host()).map(Grant::cpus).orElse(Math.max(grant.cpus(), firstChunk))))
                 .toList();
     }
 

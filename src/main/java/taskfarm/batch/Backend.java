@@ -1,0 +1,72 @@
+package taskfarm.batch;
+
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import taskfarm.job.UserError;
+
+/** A batch system to submit to. All text is raw. Each call may run one of the system's commands. */
+public interface Backend {
+    List<String> NAMES = List.of("slurm", "pbs", "torque", "sge", "lsf", "local");
+
+    /** The system whose commands are on PATH; never {@code local}. */
+    static Optional<Backend> detect(Map<String, String> environment) {
+        Tools tools = new Tools(environment);
+        // SLURM and Grid Engine both come with imitations of other systems' commands.
+        if (tools.has("sbatch")) {
+            return Optional.of(named("slurm", environment));
+        }
+        if (tools.has("bsub") && (environment.containsKey("LSF_ENVDIR") || !tools.has("qsub"))) {
+            return Optional.of(named("lsf", environment));
+        }
+        return tools.has("qsub") ? Optional.of(named(ownerOfQsub(tools), environment)) : Optional.empty();
+    }
+
+    private static String ownerOfQsub(Tools tools) {
+        ExternalCommand.Result version = tools.ask("qstat", "--version");
+        String said = version.stdout() + version.stderr();
+        if (said.contains("pbs_version")) {
+            return "pbs";
+        }
+        if (said.toLowerCase(Locale.ROOT).contains("version: ")) {
+            return "torque";
+        }
+        return tools.environment().containsKey("SGE_ROOT") || tools.has("qconf") ? "sge" : "pbs";
+    }
+
+    /** One of {@link #NAMES}. Jobs are submitted with this environment. */
+    static Backend named(String name, Map<String, String> environment) {
+        Tools tools = new Tools(JobEnvironment.withoutRank(environment));
+        return switch (name.toLowerCase(Locale.ROOT)) {
+            case "slurm" -> new SlurmBackend(tools);
+            case "pbs" -> new PbsBackend(tools, false);
+            case "torque" -> new PbsBackend(tools, true);
+            case "sge" -> new GridEngineBackend(tools);
+            case "lsf" -> new LsfBackend(tools);
+            case "local" -> new LocalBackend(tools);
+            default -> throw new UserError("--backend " + name + ": unknown; use one of " + String.join(", ", NAMES));
+        };
+    }
+
+    String name();
+
+    /** The CPUs of the most common kind of node (in this queue, where the system can tell), or 0 where unknown. */
+    int cpusPerNode(String queue);
+
+    /** The text of the batch script. */
+    String script(BatchRequest request);
+
+    /**
+     * Writes the script to an absolute path, submits it and returns the job's id.
+     *
+     * @param after the id of a job that must first have ended, in whatever way; or empty
+     * @throws UserError where the system refuses the job
+     */
+    String submit(BatchRequest request, String scriptPath, String after);
+
+    BatchState state(String id);
+
+    /** Asks the system to end the job, and returns at once; false where it failed to and the job may live on. */
+    boolean cancel(String id);
+}

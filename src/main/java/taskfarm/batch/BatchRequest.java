@@ -1,0 +1,53 @@
+package taskfarm.batch;
+
+import java.time.Duration;
+import java.util.List;
+import taskfarm.job.UserError;
+
+/**
+ * What to ask of a batch system. All text is raw.
+ *
+ * @param cpusPerNode 0 for whole nodes
+ * @param walltime zero for the queue's default
+ * @param queue empty for the default, as is {@code account}
+ * @param directives further options, in the system's own syntax; they win over the rest
+ * @param setup shell lines to run first; the job ends with status 2 if one fails
+ * @param directory absolute, as is {@code output}, to which stdout and stderr are appended
+ */
+public record BatchRequest(
+        int nodes,
+        int cpusPerNode,
+        Duration walltime,
+        String queue,
+        String account,
+        String jobName,
+        List<String> directives,
+        List<String> setup,
+        String directory,
+        String output,
+        List<String> command) {
+    public BatchRequest {
+        directives = List.copyOf(directives);
+        setup = List.copyOf(setup);
+        command = List.copyOf(command);
+        if (nodes < 1) {
+            throw new UserError("--nodes " + nodes + ": a job needs a node; give 1 or more");
+        }
+        requireOneLine("--queue", queue);
+        requireOneLine("--account", account);
+        for (String directive : directives) {
+            requireOneLine("--batch-option", directive);
+        }
+    }
+
+    private static void requireOneLine(String option, String value) {
+        if (value.chars().anyMatch(c -> c < ' ' && c != '\t')) {
+            throw new UserError(option + ": holds a line break or another control character; give one line");
+        }
+    }
+
+    /** Whether the user's own directives hold a match of this pattern. */
+    boolean mentions(String pattern) {
+        return directives.stream().anyMatch(directive -> directive.matches("(?s)(.*\\s)?(" + pattern + ").*"));
+    }
+}

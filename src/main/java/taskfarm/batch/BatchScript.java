@@ -1,0 +1,98 @@
+package taskfarm.batch;
+
+import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.function.IntSupplier;
+import taskfarm.job.FarmError;
+import taskfarm.job.PathNames;
+import taskfarm.job.Raw;
+import taskfarm.job.UserError;
+
+/**
+ * Builds a batch script. No system can take every path in a directive, and each quotes in its own way, so the script
+ * itself opens the output and enters the directory. Its words hold no newline, after which some systems would see a
+ * directive.
+ */
+final class BatchScript {
+    private final StringBuilder text = new StringBuilder("#!/bin/bash\n");
+    private final String prefix;
+    private final BatchRequest request;
+
+    BatchScript(String prefix, BatchRequest request) {
+        this.prefix = prefix;
+        this.request = request;
+    }
+
+    BatchScript directive(String option) {
+        text.append(prefix).append(' ').append(option).append('\n');
+        return this;
+    }
+
+    BatchScript directiveIf(boolean wanted, String option) {
+        return wanted ? directive(option) : this;
+    }
+
+    /** For a name that means something to the system, and so can't be changed to fit. Left out where empty. */
+    BatchScript named(String option, String userOption, String value) {
+        if (!value.matches("[\\w@.,:/+=-]*") || value.startsWith("-")) {
+            throw new UserError(userOption + " " + value + ": can't stand in a " + prefix
+                    + " line as it is; give it with --batch-option, quoted as the batch system wants");
+        }
+        return directiveIf(!value.isEmpty(), option + " " + value);
+    }
+
+    /** The whole script, in which the command takes the shell's place, so that signals reach it. */
+    String exec() {
+        return endWith("exec " + ShellWords.join(request.command()) + "\n");
+    }
+
+    String endWith(String lines) {
+        request.directives().forEach(this::directive);
+        text.append("\nexec >>").append(ShellWords.quote(request.output())).append(" 2>&1\n");
+        text.append("cd ").append(ShellWords.quote(request.directory())).append(" || exit 2\n");
+        for (String line : request.setup()) {
+            String failed = ShellWords.quote("scheduler: --setup failed: " + line);
+            text.append("eval ").append(ShellWords.quote(line));
+            text.append(" || { echo ").append(failed).append("; exit 2; }\n");
+        }
+        return text + lines;
+    }
+
+    /** The job's name, as every system takes it: a letter, then letters, digits and a little punctuation. */
+    static String plainName(BatchRequest request, int maxLength) {
+        String name = request.jobName().replaceAll("[^\\w.+-]", "_");
+        name = name.isEmpty() ? "scheduler" : name.replaceFirst("^(?![A-Za-z])", "j");
+        return name.substring(0, Math.min(name.length(), maxLength));
+    }
+
+    /** Whether a path can stand in any system's directive unquoted. */
+    static boolean isPlain(String path) {
+        return path.matches("[\\w./+-]+");
+    }
+
+    /** For the systems that have no way to ask for a whole node but by its size. */
+    static int cpusPerNode(BatchRequest request, IntSupplier ofCluster, String example) {
+        int cpus = request.cpusPerNode() > 0 ? request.cpusPerNode() : ofCluster.getAsInt();
+        if (cpus == 0) {
+            throw new UserError("the batch system doesn't say how many CPUs a node has; ask for them yourself, as in"
+                    + " --batch-option '" + example + "'");
+        }
+        return cpus;
+    }
+
+    /** Replaces the file whole, since a job may be reading the earlier one. Returns its folder. */
+    static String save(String script, String path) {
+        try {
+            Path draft = Raw.path(path + "." + ProcessHandle.current().pid());
+            Files.createDirectories(Raw.path(PathNames.parent(path)));
+            Files.write(draft, Raw.bytes(script));
+            Files.move(draft, Raw.path(path), ATOMIC_MOVE);
+            return PathNames.parent(path);
+        } catch (IOException e) {
+            throw new FarmError(path + ": cannot write the batch script: " + FarmError.reason(e), e);
+        }
+    }
+}

@@ -1,0 +1,26 @@
+package taskfarm.batch;
+
+import java.util.OptionalInt;
+
+/** Where a submitted job stands. The texts are raw, in the batch system's own words. */
+public sealed interface BatchState {
+    /** Waiting or held; the reason may be empty. */
+    record Queued(String reason) implements BatchState {}
+
+    /** Started, and not yet gone: suspended and completing jobs count too. */
+    record Running() implements BatchState {}
+
+    /** The status is empty unless the script itself exited and the system remembers how. */
+    record Ended(String how, OptionalInt status) implements BatchState {
+        static Ended forgotten() {
+            return new Ended("no longer known to the batch system", OptionalInt.empty());
+        }
+
+        static Ended exited(int status) {
+            return new Ended("exit status " + status, OptionalInt.of(status));
+        }
+    }
+
+    /** The batch system gave no answer, which says nothing about the job. Ask again later. */
+    record Unknown(String why) implements BatchState {}
+}

@@ -1,0 +1,128 @@
+package taskfarm.batch;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.OptionalInt;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import taskfarm.job.UserError;
+
+/** Submits to Grid Engine, which grants slots, not nodes. */
+record GridEngineBackend(Tools tools) implements Backend {
+    private static final int MAX_NAME = 200;
+
+    /**
+     * Grid Engine ends a job with KILL. Its only warning is USR2 (and USR1 before it suspends one) to the whole process
+     * group, and either kills a JVM. So the command runs in a group of its own, and gets TERM instead.
+     */
+    private static final String WITH_WARNING = """
+            set -m
+            exec %s &
+            farm=$!
+            set +m
+            trap 'kill -TERM $farm' USR2 TERM
+            trap : USR1
+            while wait $farm; status=$?; kill -0 $farm 2>/dev/null; do :; done
+            # To Grid Engine 99 means "run me again", and 100 "hold me".
+            exit $((status == 99 || status == 100 ? 1 : status))
+            """;
+
+    @Override
+    public String name() {
+        return "sge";
+    }
+
+    @Override
+    public int cpusPerNode(String queue) {
+        String slots = "^\\S+@\\S+\\s+\\S+\\s+\\d+/\\d+/(\\d+)";
+        return tools.usualCount(slots, "qstat", "-f", "-q", queue.isEmpty() ? "*" : queue);
+    }
+
+    @Override
+    public String script(BatchRequest request) {
+        BatchScript script = new BatchScript("#$", request)
+                .directive("-N " + BatchScript.plainName(request, MAX_NAME))
+                .named("-q", "--queue", request.queue())
+                .named("-A", "--account", request.account());
+        if (!request.mentions("-pe\\s")) {
+            int slots = request.nodes()
+                    * BatchScript.cpusPerNode(request, () -> cpusPerNode(request.queue()), "-pe mpi 64");
+            if (slots > 1) {
+                script.directive("-pe " + parallelEnvironment(request.nodes()) + " " + slots);
+            }
+        }
+        return script.directiveIf(!request.walltime().isZero(), "-l h_rt=" + ClockTime.format(request.walltime()))
+                .directive("-S /bin/bash")
+                .directive("-V")
+                .directive("-notify")
+                .directive("-j y")
+                .directive("-o " + (BatchScript.isPlain(request.output()) ? request.output() : "/dev/null"))
+                .endWith(WITH_WARNING.replace("%s", ShellWords.join(request.command())));
+    }
+
+    /** Their names are the site's. For one node the first that keeps to a host; else the first that allows qrsh. */
+    private String parallelEnvironment(int nodes) {
+        String spanning = "";
+        for (String name : tools.ask("qconf", "-spl").stdout().lines().toList()) {
+            String settings = tools.ask("qconf", "-sp", name).stdout();
+            boolean oneHost = settings.contains("$pe_slots");
+            if (oneHost && nodes == 1) {
+                return name;
+            }
+            if (!oneHost && spanning.isEmpty() && settings.matches("(?si).*control_slaves\\s+TRUE.*")) {
+                spanning = name;
+            }
+        }
+        if (spanning.isEmpty()) {
+            throw new UserError("Grid Engine lists no parallel environment with control_slaves; name one yourself, as"
+                    + " in --batch-option '-pe mpi 64'");
+        }
+        return spanning;
+    }
+
+    @Override
+    public String submit(BatchRequest request, String scriptPath, String after) {
+        String script = script(request);
+        String folder = BatchScript.save(script, scriptPath);
+        List<String> words = new ArrayList<>(List.of("qsub", "-terse"));
+        if (!after.isEmpty()) {
+            words.addAll(List.of("-hold_jid", after));
+        }
+        return tools.submit(words, folder, script, "^(\\d+)$");
+    }
+
+    @Override
+    public BatchState state(String id) {
+        ExternalCommand.Result listed = tools.ask("qstat", "-s", "prs");
+        Matcher row = Pattern.compile("(?m)^\\s*" + Pattern.quote(id) + "(?:\\s+\\S+){3}\\s+(\\S+)")
+                .matcher(listed.stdout());
+        if (row.find() && !row.group(1).contains("q")) {
+            return new BatchState.Running();
+        }
+        ExternalCommand.Result shown = tools.ask("qstat", "-j", id);
+        if (shown.succeeded() && row.find(0)) {
+            String reason = field(shown.stdout(), "error reason\\s+\\d+:");
+            return new BatchState.Queued(reason.isEmpty() ? field(shown.stdout(), "scheduling info:") : reason);
+        }
+        if (shown.complaint().contains("do not exist")) {
+            return ended(tools.ask("qacct", "-j", id).stdout());
+        }
+        return new BatchState.Unknown(shown.succeeded() ? "qstat doesn't list job " + id : shown.complaint());
+    }
+
+    /** Accounting lags, and its records of a qrsh look like that of the script, so no status is taken from it. */
+    private static BatchState ended(String accounting) {
+        Matcher failure = Pattern.compile("(?m)^failed +([1-9].*)").matcher(accounting);
+        return new BatchState.Ended(failure.find() ? "failed " + failure.group(1).strip() : "ended", OptionalInt.empty());
+    }
+
+    private static String field(String listing, String name) {
+        Matcher line = Pattern.compile("(?m)^" + name + " +(.*)").matcher(listing);
+        return line.find() ? line.group(1).strip() : "";
+    }
+
+    @Override
+    public boolean cancel(String id) {
+        return tools.ask("qdel", id).succeeded() || state(id) instanceof BatchState.Ended;
+    }
+}

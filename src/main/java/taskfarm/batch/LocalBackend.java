@@ -1,0 +1,85 @@
+package taskfarm.batch;
+
+import java.util.List;
+import java.util.OptionalInt;
+import taskfarm.job.UserError;
+
+/**
+ * Runs the script on this host, detached from the terminal. An id is {@code PID.START@HOST}: the start time tells the
+ * process from a later one with its pid, and no other host can see it. Nothing keeps its exit status.
+ */
+record LocalBackend(Tools tools) implements Backend {
+    private static final String WAITING = "scheduler-waiting";
+
+    /** Defines {@code id PID}, which prints the id of a process that is alive. */
+    private static final String ID = """
+            id() { local stat; read -r stat </proc/$1/stat && set -- $1 ${stat##*) } && [[ $2 != Z ]] &&
+                echo "$1.${21}@$(uname -n)"; } 2>/dev/null
+            """;
+
+    /** Takes the script and the id to wait for. */
+    private static final String DETACH = ID + """
+            id $$
+            exec </dev/null &>/dev/null
+            while [[ $2 && $(id "${2%%.*}") == "$2" ]]; do sleep 0.2; done
+            exec /bin/bash "$1"
+            """;
+
+    private static final String LOOK = ID + """
+            if [[ ${1#*@} != "$(uname -n)" ]]; then echo elsewhere
+            elif [[ $(id "${1%%.*}") != "$1" ]]; then echo ended
+            elif grep -qzx "$2" "/proc/${1%%.*}/cmdline"; then echo waiting
+            else echo running; fi
+            """;
+
+    @Override
+    public String name() {
+        return "local";
+    }
+
+    @Override
+    public int cpusPerNode(String queue) {
+        return Runtime.getRuntime().availableProcessors();
+    }
+
+    @Override
+    public String script(BatchRequest request) {
+        if (request.nodes() > 1
+                || !(request.queue() + request.account()).isEmpty()
+                || !request.directives().isEmpty()) {
+            throw new UserError("--backend local: runs on this host alone; leave out --nodes, --queue, --account and"
+                    + " --batch-option");
+        }
+        return new BatchScript("#", request).exec();
+    }
+
+    @Override
+    public String submit(BatchRequest request, String scriptPath, String after) {
+        String folder = BatchScript.save(script(request), scriptPath);
+        // The pipe to cat keeps our child alive until the id has been printed.
+        String start = "setsid --fork bash --norc -c \"$@\" 2>&1 | cat";
+        List<String> words = List.of("bash", "--norc", "-c", start, "bash", DETACH, WAITING, scriptPath, after);
+        return tools.submit(words, folder, "", "^(\\d+\\.\\d+@\\S+)$");
+    }
+
+    @Override
+    public BatchState state(String id) {
+        ExternalCommand.Result seen = tools.ask("bash", "--norc", "-c", LOOK, "bash", id, WAITING);
+        return switch (seen.stdout().strip()) {
+            case "waiting" -> new BatchState.Queued("waits for an earlier run");
+            case "running" -> new BatchState.Running();
+            case "ended" -> new BatchState.Ended("ended", OptionalInt.empty());
+            case "elsewhere" -> new BatchState.Unknown("it was started on " + id.substring(id.indexOf('@') + 1));
+            default -> new BatchState.Unknown(seen.complaint());
+        };
+    }
+
+    @Override
+    public boolean cancel(String id) {
+        BatchState state = state(id);
+        if (state instanceof BatchState.Queued || state instanceof BatchState.Running) {
+            ProcessHandle.of(Long.parseLong(id.substring(0, id.indexOf('.')))).ifPresent(ProcessHandle::destroy);
+        }
+        return !(state instanceof BatchState.Unknown);
+    }
+}

@@ -1,0 +1,83 @@
+package taskfarm.batch;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.OptionalInt;
+
+/** Submits to LSF. */
+record LsfBackend(Tools tools) implements Backend {
+    private static final int MAX_NAME = 200;
+
+    @Override
+    public String name() {
+        return "lsf";
+    }
+
+    /** The fourth column, MAX, is a host's slots. */
+    @Override
+    public int cpusPerNode(String queue) {
+        return tools.usualCount("^(?:\\S+ +){3}(\\d+) ", "bhosts", "-w");
+    }
+
+    @Override
+    public String script(BatchRequest request) {
+        BatchScript script =
+                new BatchScript("#BSUB", request).directive("-J " + BatchScript.plainName(request, MAX_NAME));
+        if (!request.mentions("-n\\s|-nnodes\\s")) {
+            int cpus = BatchScript.cpusPerNode(request, () -> cpusPerNode(request.queue()), "-n 128");
+            script.directive("-n " + request.nodes() * cpus);
+            script.directiveIf(!request.mentions("\\S*span\\["), "-R \"span[ptile=" + cpus + "]\"");
+        }
+        long minutes = (request.walltime().toMillis() + 59_999) / 60_000;
+        // At the limit LSF sends USR2, which a JVM doesn't survive; the warning lets the farm stop first.
+        return script.directiveIf(minutes > 0 && !request.mentions("-W\\s"), "-W " + minutes)
+                .directiveIf(minutes > 2 && !request.mentions("-w[at]\\s"), "-wa TERM -wt 1")
+                .named("-q", "--queue", request.queue())
+                .named("-P", "--account", request.account())
+                .directive("-o " + (BatchScript.isPlain(request.output()) ? request.output() : "/dev/null"))
+                .exec();
+    }
+
+    /** bsub reads directives only from a script on its stdin. */
+    @Override
+    public String submit(BatchRequest request, String scriptPath, String after) {
+        String script = script(request);
+        String folder = BatchScript.save(script, scriptPath);
+        List<String> words = new ArrayList<>(List.of("bsub"));
+        if (!after.isEmpty() && !(state(after) instanceof BatchState.Ended)) {
+            words.addAll(List.of("-w", "ended(" + after + ")"));
+        }
+        return tools.submit(words, folder, script, "^Job <(\\d+)> is submitted");
+    }
+
+    @Override
+    public BatchState state(String id) {
+        ExternalCommand.Result shown =
+                tools.ask("bjobs", "-noheader", "-o", "stat exit_code exit_reason pend_reason delimiter='|'", id);
+        String[] fields = shown.stdout().strip().split("\\s*\\|\\s*", 4);
+        if (fields.length < 4) {
+            return shown.complaint().contains("Job <" + id + "> is not found")
+                    ? BatchState.Ended.forgotten()
+                    : new BatchState.Unknown(shown.complaint());
+        }
+        return switch (fields[0]) {
+            case "PEND", "PSUSP", "WAIT", "PROV" -> new BatchState.Queued(fields[3].equals("-") ? "" : fields[3]);
+            case "RUN", "USUSP", "SSUSP" -> new BatchState.Running();
+            case "DONE" -> BatchState.Ended.exited(0);
+            case "EXIT", "ZOMBI" -> failed(BatchVariables.number(fields[1]), fields[2]);
+            default -> new BatchState.Unknown("LSF gives the state " + fields[0]);
+        };
+    }
+
+    private static BatchState failed(int status, String reason) {
+        if (reason.startsWith("TERM_")) {
+            return new BatchState.Ended(reason, OptionalInt.empty());
+        }
+        return status > 0 ? BatchState.Ended.exited(status) : new BatchState.Ended("failed", OptionalInt.empty());
+    }
+
+    @Override
+    public boolean cancel(String id) {
+        return tools.ask("bkill", id).succeeded() || state(id) instanceof BatchState.Ended;
+    }
+}

@@ -1,0 +1,135 @@
+package taskfarm.batch;
+
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.OptionalInt;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** Submits to SLURM. An id is {@code NUMBER}, or {@code NUMBER;CLUSTER} for a job on another cluster. */
+record SlurmBackend(Tools tools) implements Backend {
+    private static final Set<String> WAITING =
+            Set.of("PENDING", "REQUEUED", "REQUEUE_HOLD", "REQUEUE_FED", "RESV_DEL_HOLD", "SPECIAL_EXIT", "EXPEDITING");
+    private static final Set<String> EXITED = Set.of("COMPLETED", "FAILED");
+    private static final Set<String> STOPPED =
+            Set.of("CANCELLED", "TIMEOUT", "NODE_FAIL", "PREEMPTED", "BOOT_FAIL", "DEADLINE", "OUT_OF_MEMORY");
+
+    @Override
+    public String name() {
+        return "slurm";
+    }
+
+    @Override
+    public int cpusPerNode(String queue) {
+        List<String> words = new ArrayList<>(List.of("sinfo", "-h", "-N", "-o", "%c"));
+        if (!queue.isEmpty()) {
+            words.add("--partition=" + queue);
+        }
+        return tools.usualCount("^(\\d+)", words.toArray(String[]::new));
+    }
+
+    @Override
+    public String script(BatchRequest request) {
+        boolean shaped = request.mentions("--ntasks|-n|--cpus-per|-c|--oversubscribe|-s|--exclusive");
+        boolean whole = !shaped && request.cpusPerNode() == 0;
+        String name = request.jobName().isEmpty() ? "scheduler" : request.jobName();
+        return new BatchScript("#SBATCH", request)
+                .directive("--job-name=" + quote(name.replaceAll("[\\x00-\\x1f]", " ")))
+                .directive("--nodes=" + request.nodes())
+                .directiveIf(whole, "--exclusive")
+                .directiveIf(whole && !request.mentions("--mem"), "--mem=0")
+                .directiveIf(!shaped && !whole, "--ntasks-per-node=" + request.cpusPerNode())
+                .directiveIf(!request.walltime().isZero(), "--time=" + ClockTime.format(request.walltime()))
+                .directiveIf(!request.queue().isEmpty(), "--partition=" + quote(request.queue()))
+                .directiveIf(!request.account().isEmpty(), "--account=" + quote(request.account()))
+                .directive("--no-kill")
+                .directive("--open-mode=append")
+                .directive("--output=" + quote(outputPattern(request.output())))
+                .exec();
+    }
+
+    /** SLURM writes there why it ended a job. It drops backslashes from a pattern, and then expands nothing. */
+    private static String outputPattern(String path) {
+        return path.chars().anyMatch(c -> c < ' ' || c == '\\') ? "/dev/null" : path.replace("%", "%%");
+    }
+
+    /** In a directive a backslash escapes the next character, within any quotes. */
+    private static String quote(String value) {
+        return BatchScript.isPlain(value) ? value : '"' + value.replaceAll("[\\\\\"]", "\\\\$0") + '"';
+    }
+
+    @Override
+    public String submit(BatchRequest request, String scriptPath, String after) {
+        String folder = BatchScript.save(script(request), scriptPath);
+        List<String> words = new ArrayList<>(List.of("sbatch", "--parsable"));
+        if (!after.isEmpty()) {
+            words.add("--dependency=afterany:" + number(after));
+        }
+        words.add(scriptPath);
+        return new Tools(environmentFor(request)).submit(words, folder, "", "^(\\d+(?:;\\S+)?)$");
+    }
+
+    /** SBATCH_ variables would win over the script's lines, and those of the job that we are in would leak. */
+    private Map<String, String> environmentFor(BatchRequest request) {
+        Map<String, String> environment = new HashMap<>(tools.environment());
+        if (environment.containsKey("SLURM_JOB_ID")) {
+            environment.keySet().removeIf(name -> name.matches("SLURMD?_(?!CONF|CLUSTERS|JWT).*|SRUN_CPUS_PER_TASK"));
+        }
+        String overridden = "SBATCH_(JOB_NAME|OUTPUT|ERROR|OPEN_MODE|WAIT"
+                + (request.walltime().isZero() ? "" : "|TIMELIMIT")
+                + (request.queue().isEmpty() ? "" : "|PARTITION")
+                + (request.account().isEmpty() ? "" : "|ACCOUNT") + ")";
+        environment.keySet().removeIf(name -> name.matches(overridden));
+        return environment;
+    }
+
+    @Override
+    public BatchState state(String id) {
+        ExternalCommand.Result shown = ask(id, "scontrol", "show", "job", number(id));
+        Matcher state = Pattern.compile("(?m)^\\s+JobState=(\\w+) Reason=(\\S+)").matcher(shown.stdout());
+        if (shown.succeeded() && state.find()) {
+            return state(state.group(1), state.group(2), shown.stdout());
+        }
+        if (!shown.complaint().contains("Invalid job id")) {
+            return new BatchState.Unknown(shown.complaint());
+        }
+        // The controller forgets a job some minutes after its end; accounting, where there is any, does not.
+        String line = ask(id, "sacct", "-nXP", "-j", number(id), "-o", "State,ExitCode")
+                .stdout()
+                .strip();
+        BatchState recorded = state(line.split("[ |]", 2)[0], "", line.replace("|", " ExitCode="));
+        return recorded instanceof BatchState.Ended ? recorded : BatchState.Ended.forgotten();
+    }
+
+    private static BatchState state(String state, String reason, String detail) {
+        if (WAITING.contains(state)) {
+            return new BatchState.Queued(reason.equals("None") ? "" : reason);
+        }
+        Matcher exit = Pattern.compile(" ExitCode=(\\d{1,3}):0\\b").matcher(detail);
+        if (EXITED.contains(state) && exit.find() && exit.group(1).equals("0") == state.equals("COMPLETED")) {
+            return BatchState.Ended.exited(Integer.parseInt(exit.group(1)));
+        }
+        return EXITED.contains(state) || STOPPED.contains(state)
+                ? new BatchState.Ended(state.toLowerCase(Locale.ROOT).replace('_', ' '), OptionalInt.empty())
+                : new BatchState.Running();
+    }
+
+    @Override
+    public boolean cancel(String id) {
+        return ask(id, "scancel", number(id)).succeeded() || state(id) instanceof BatchState.Ended;
+    }
+
+    private ExternalCommand.Result ask(String id, String... words) {
+        // SCANCEL_ variables are filters, with which scancel may succeed and do nothing.
+        Tools plain = tools.without(List.of("SCANCEL_"));
+        return (id.contains(";") ? plain.with("SLURM_CLUSTERS", id.substring(id.indexOf(';') + 1)) : plain).ask(words);
+    }
+
+    private static String number(String id) {
+        return id.split(";", 2)[0];
+    }
+}

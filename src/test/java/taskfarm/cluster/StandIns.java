@@ -1,0 +1,45 @@
+package taskfarm.cluster;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * The commands of OpenPBS, Torque and LSF, which can't be installed for tests. The scripts in
+ * {@code src/test/resources/stand-ins} follow those systems' source and manuals, and run everything on this host.
+ */
+public final class StandIns {
+    private static final Path SCRIPTS = Path.of("src/test/resources/stand-ins").toAbsolutePath();
+    private static final Map<String, List<String>> COMMANDS = Map.of(
+            "pbs", List.of("qsub", "qstat", "qdel", "pbsnodes", "pbsdsh", "pbs_tmrsh"),
+            "torque", List.of("qsub", "qstat", "qdel", "pbsnodes", "pbsdsh"),
+            "lsf", List.of("bsub", "bjobs", "bkill", "bhosts", "blaunch"));
+    private static final List<String> BASICS = List.of(
+            "bash", "sh", "cat", "cut", "date", "dirname", "env", "fold", "grep", "ls", "mkdir", "mv", "readlink", "sed",
+            "setsid", "sleep", "tail", "tee", "touch", "uname");
+
+    private StandIns() {}
+
+    /**
+     * A login node's environment. PATH holds the system's commands and a few basic ones, so that no real batch command
+     * is found. The nodes are n1 to n4 with four CPUs each; a job's first host is n1. A file {@code down} in
+     * {@code folder} takes the server down.
+     *
+     * @param system pbs, torque or lsf
+     */
+    public static Map<String, String> environment(String system, Path folder) throws IOException {
+        Path bin = Files.createDirectories(folder.resolve("bin"));
+        for (String command : COMMANDS.get(system)) {
+            Files.createSymbolicLink(bin.resolve(command), SCRIPTS.resolve(command));
+        }
+        for (String command : BASICS) {
+            Path usual = Path.of("/usr/bin", command);
+            Files.createSymbolicLink(bin.resolve(command), Files.exists(usual) ? usual : Path.of("/bin", command));
+        }
+        return new HashMap<>(Map.of(
+                "PATH", bin.toString(), "HOME", folder.toString(), "STAND_IN", system, "STAND_IN_DIR", folder.toString()));
+    }
+}
