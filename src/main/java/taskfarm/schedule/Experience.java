@@ -77,7 +77,7 @@ final class Experience {
         }
         if (builds.size() > 1) {
             BuildTrial trial = host.trial(attempt.build());
-            trial.end(cause);
+            trial.end(cause == Cause.NO_DIRECTORY ? Cause.STOPPED : cause);
             // The failure of a build that is known not to work here says nothing of the host.
             cause = trial.isRetired() ? Cause.STOPPED : cause;
         }
@@ -152,7 +152,7 @@ final class Experience {
         if (record == null) {
             return;
         }
-        String failedOn = record.setbacks().failedOn();
+        String failedOn = record.setbacks.failedOn();
         if (!failedOn.isEmpty() && !failedOn.equals(host.name())) {
             host(failedOn).health.shownUp();
         }

@@ -6,6 +6,7 @@ package taskfarm.schedule;
  */
 final class HostHealth {
     private static final int LEAST_FAILURES = 4;
+    private static final double LEAST_SHARE = 0.25;
     /** The natural logarithm of the odds against a sound host doing this badly. */
     private static final double SUSPICIOUS = 9;
 
@@ -26,6 +27,7 @@ final class HostHealth {
 
     /** Called before the tallies count the failure. */
     void failed(long attemptId, long latestSuccessId) {
+        setback = (setback + 1) / 2;
         if (own.streak == 0) {
             othersFailuresBefore = all.failures - own.failures;
             othersSuccessesBefore = all.successes - own.successes;
@@ -62,7 +64,7 @@ final class HostHealth {
         double attempts = (double) own.streak + own.running;
         double here = own.streak / attempts;
         double elsewhere = (othersFailed + 1) / (othersFailed + othersDidNot + 2);
-        return here >= 0.5 && here > elsewhere && attempts * divergence(here, elsewhere) > SUSPICIOUS;
+        return here >= LEAST_SHARE && here > elsewhere && attempts * divergence(here, elsewhere) > SUSPICIOUS;
     }
 
     /** Suspicion is not enough, as a stretch of bad lines may all have gone to the one host that had room. */

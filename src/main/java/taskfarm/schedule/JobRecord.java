@@ -83,10 +83,6 @@ public final class JobRecord {
                 "");
     }
 
-    Setbacks setbacks() {
-        return setbacks;
-    }
-
     /** A million failures for one reason then hold one string. */
     void shareReason(String shared) {
         if (shared.equals(reason)) {

@@ -2,147 +2,200 @@ package taskfarm.schedule;
 
 import java.time.Duration;
 import java.time.Instant;
-import java.util.*;
+import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
-import taskfarm.job.*;
+import taskfarm.job.Build;
+import taskfarm.job.Event;
+import taskfarm.job.Host;
+import taskfarm.job.Job;
+import taskfarm.job.Outcome;
+import taskfarm.job.State;
 
-/** Decides what runs where, and when the run is over. */
+/**
+ * Decides what runs where, and when the run is over. The master tells it what has happened, then calls {@link #step} and
+ * asks for the {@link #ending}. Everything that it decides goes through {@link Decisions}.
+ */
 public final class Planner {
     private final RunState state;
     private final Policy policy;
     private final Decisions decisions;
-    private final ArrayDeque<JobRecord> queue = new ArrayDeque<>();
-    private final TreeMap<Integer, Integer> free = new TreeMap<>();
-    private final Map<Integer, Integer> hostOfWorker = new HashMap<>();
-    private final Map<Integer, Host> hosts = new HashMap<>();
-    private final Map<Long, Attempt> running = new LinkedHashMap<>();
-    private int nextWorker = 1;
-    private int failed;
-    private boolean stopping;
-    private boolean reported;
-    private @Nullable Ending early;
+    private final Fleet fleet = new Fleet();
+    private final Admission admission;
+    private final Dispatcher dispatcher;
+    private final Results results;
+    private final Walltime walltime;
+    private final WaitReasons waits;
+    private final Conclusion conclusion;
+    private int haltSignal;
+    private boolean haltedAtEnd;
+    private boolean dispatched;
 
+    /**
+     * Takes every listed job that has not succeeded. Those that had ended get their retries afresh.
+     *
+     * @param state with this master's {@link Event.Began} and its list applied
+     */
     public Planner(RunState state, Policy policy, Decisions decisions) {
         this.state = state;
         this.policy = policy;
         this.decisions = decisions;
+        List<Build> builds = Objects.requireNonNull(state.began()).recipe().builds();
+        Backlog backlog = new Backlog(builds, policy.coresPerWorker());
+        admission = new Admission(state, policy, decisions, fleet, backlog);
+        dispatcher = new Dispatcher(state, decisions, builds, fleet, backlog);
+        results = new Results(state, policy, decisions, admission, dispatcher);
+        walltime = new Walltime(fleet, dispatcher);
+        waits = new WaitReasons(fleet, backlog, admission, dispatcher.timeLeft);
+        conclusion = new Conclusion(state, policy, fleet, backlog, admission);
         for (JobRecord record : state.inFileOrder()) {
-            if (record.state != State.SUCCEEDED) {
-                if (record.state != State.PENDING) {
-                    decisions.record(new Event.Reopened(record.job.serial()));
-                }
-                queue.add(record);
-            }
+            take(record);
         }
     }
 
+    /**
+     * Returns the number of the first of these workers. The same {@code hostId} again adds workers to that host, whose
+     * memory and GPUs count once.
+     */
     public int join(int hostId, Host host, int workers, Instant now) {
-        int first = nextWorker;
-        decisions.record(new Event.Joined(now, hostId, host, first, workers));
-        hosts.put(hostId, host);
-        for (; nextWorker < first + workers; nextWorker++) {
-            free.put(nextWorker, hostId);
-            hostOfWorker.put(nextWorker, hostId);
-        }
-        return first;
+        Event.Joined joined = new Event.Joined(now, hostId, host, fleet.nextWorker(), workers);
+        decisions.record(joined);
+        walltime.watch(fleet.join(joined, state.experience().host(host.name()), policy));
+        hostsChanged();
+        return joined.firstWorker();
     }
 
+    /** From now on a job that no host can ever take is refused, except under {@code --stay}. */
     public void allHostsReported(Instant now) {
-        reported = true;
+        admission.allHostsReported();
+        dispatched = false;
     }
 
+    /** An unknown or late id is ignored. */
     public void ended(long attemptId, Outcome outcome, Instant now) {
-        Attempt attempt = running.remove(attemptId);
-        if (attempt == null) {
+        Running running = dispatcher.finish(attemptId);
+        if (running != null) {
+            results.reported(running, outcome, now);
+            dispatched = false;
+        }
+    }
+
+    /** The host's jobs start elsewhere once the fence has passed, by when it has surely stopped them. */
+    public void lost(int hostId, String reason, Duration fence, Instant now) {
+        Grant grant = fleet.find(hostId);
+        if (grant == null) {
             return;
         }
-        JobRecord record = Objects.requireNonNull(state.find(attempt.serial()));
-        Event.Verdict verdict = outcome.state() == State.INTERRUPTED
-                ? Event.Verdict.EXCUSED
-                : outcome.state().isFailure() && record.setbacks.charged() < policy.retries()
-                        ? Event.Verdict.RETRY
-                        : Event.Verdict.FINAL;
-        decisions.record(new Event.Ended(now, attempt, outcome, verdict));
-        free.put(attempt.worker(), hostOfWorker.get(attempt.worker()));
-        if (verdict != Event.Verdict.FINAL) {
-            queue.addFirst(record);
-        } else if (outcome.state().isFailure() && early == null) {
-            failed++;
-            if (policy.onFailure() == Policy.OnFailure.STOP) {
-                early = new Ending(status(outcome), false, "a job failed");
-                stopAll(Signal.TERM);
-            } else if (policy.onFailure() == Policy.OnFailure.DRAIN && failed >= policy.maxFailures()) {
-                early = new Ending(1, false, Units.count(failed, "job") + " failed");
-            }
+        long millis = now.toEpochMilli();
+        fleet.close(grant, millis);
+        if (grant.ranOut && !grant.doomed) {
+            grant.doomed = true;
+            results.revoke(grant, millis);
         }
-    }
-
-    public void lost(int hostId, String reason, Duration fence, Instant now) {
-        for (Attempt attempt : List.copyOf(running.values())) {
-            if (Objects.equals(hostOfWorker.get(attempt.worker()), hostId)) {
-                ended(attempt.id(), Outcome.of(Cause.HOST_LOST, reason), now);
-            }
+        for (Running running : grant.running()) {
+            dispatcher.finish(running.attempt.id());
+            results.lost(running, reason, fence, now);
         }
-        hostHalted(hostId, now);
-        hosts.remove(hostId);
+        fleet.remove(grant);
         decisions.record(new Event.Left(now, hostId, reason));
+        hostsChanged();
     }
 
+    /** A line was added to the live run. */
     public void add(Job job) {
-        decisions.record(new Event.Listed(job));
-        queue.add(Objects.requireNonNull(state.find(job.serial())));
+        JobRecord known = state.find(job.serial());
+        boolean taken = known != null && known.listed;
+        if (!taken) {
+            decisions.record(new Event.Listed(job));
+            take(Objects.requireNonNull(state.find(job.serial())));
+            dispatcher.wakeAll();
+            dispatched = false;
+        }
     }
 
+    /** Starts nothing more and stops what runs; a second call kills it. */
     public void halt(int signal, boolean fromBatchSystem, Instant now) {
-        if (early == null) {
-            early = new Ending(ExitStatus.ofSignal(signal), false, "stopped by SIG" + Signal.name(signal));
+        boolean again = haltSignal != 0;
+        haltSignal = again ? haltSignal : signal;
+        if (fromBatchSystem) {
+            haltedAtEnd |= !again && fleet.isEndNear(now.toEpochMilli());
+            results.revoke(null, now.toEpochMilli());
         }
-        stopAll(stopping ? Signal.KILL : Signal.TERM);
+        for (Grant grant : fleet.all()) {
+            grant.doomed |= fromBatchSystem;
+            if (again) {
+                dispatcher.kill(grant);
+            } else {
+                dispatcher.stop(grant);
+            }
+        }
     }
 
+    /** The host's agent got a batch system's TERM: its latest results are withdrawn, and it gets no more jobs. */
     public void hostHalted(int hostId, Instant now) {
-        free.values().removeIf(id -> id == hostId);
+        Grant grant = fleet.find(hostId);
+        if (grant == null) {
+            return;
+        }
+        long millis = now.toEpochMilli();
+        grant.doomed = true;
+        fleet.close(grant, millis);
+        results.revoke(grant, millis);
+        results.recent.expectSignal(millis);
+        dispatcher.stop(grant);
+        hostsChanged();
     }
 
+    /** To be called after each batch of inputs, and at least every 250 ms. */
     public void step(Instant now) {
-        while (early == null && !queue.isEmpty() && !free.isEmpty()) {
-            JobRecord record = queue.remove();
-            Map.Entry<Integer, Integer> worker = free.pollFirstEntry();
-            Needs needs = record.job.needs();
-            String host = Objects.requireNonNull(hosts.get(worker.getValue())).name();
-            Attempt attempt = new Attempt(state.lastAttemptId() + 1, record.job.serial(), record.attempts + 1,
-                    worker.getKey(), host, Build.DEFAULT, needs.cores(), needs.memory(), List.of(), List.of(), false, now);
-            running.put(attempt.id(), attempt);
-            decisions.record(new Event.Started(attempt));
+        long millis = now.toEpochMilli();
+        if (walltime.update(millis)) {
+            hostsChanged();
         }
+        if (results.failures.update(millis)) {
+            for (Grant grant : fleet.all()) {
+                dispatcher.stop(grant);
+            }
+        }
+        if (haltSignal != 0 || results.failures.barsStarts()) {
+            return;
+        }
+        if (admission.update(millis)) {
+            dispatcher.wakeAll();
+        }
+        dispatcher.dispatch(now);
+        waits.update(decisions, millis);
+        dispatched = dispatcher.isIdle() && !fleet.isAnyPaused(millis);
     }
 
+    /** Null until nothing runs and nothing more will. */
     public @Nullable Ending ending(Instant now) {
-        if (!running.isEmpty()) {
+        long millis = now.toEpochMilli();
+        if (!dispatcher.isIdle()) {
             return null;
-        } else if (early != null || policy.stay()) {
-            return early;
-        } else if (!queue.isEmpty()) {
-            return reported && hosts.isEmpty() ? new Ending(ExitStatus.FARM_FAILED, false, "every host was lost") : null;
+        } else if (haltSignal != 0) {
+            return conclusion.ofSignal(haltSignal, haltedAtEnd);
+        } else if (results.recent.lingers(millis)) {
+            return null;
+        } else if (results.failures.barsStarts()) {
+            results.failures.update(millis);
+            return results.failures.ending(conclusion.jobsLeft() > 0);
         }
-        boolean fine = state.count(State.SUCCEEDED) == state.jobs() || policy.onFailure() == Policy.OnFailure.IGNORE;
-        return new Ending(fine ? 0 : 1, true, "");
+        return conclusion.ofList(dispatched);
     }
 
-    private void stopAll(int signal) {
-        stopping = true;
-        for (Attempt attempt : List.copyOf(running.values())) {
-            decisions.stop(attempt, signal);
+    private void take(JobRecord record) {
+        if (record.state == State.SUCCEEDED) {
+            return;
         }
+        if (record.state != State.PENDING) {
+            decisions.record(new Event.Reopened(record.job.serial()));
+        }
+        admission.admit(record);
     }
 
-    private static int status(Outcome outcome) {
-        int status = switch (outcome.cause()) {
-            case TIMEOUT -> ExitStatus.TIMEOUT;
-            case SIGNAL -> outcome.signal() == null ? 1 : ExitStatus.ofSignal(outcome.signal());
-            case EXIT, CANNOT_START -> outcome.exit() == null ? 1 : outcome.exit();
-            default -> 1;
-        };
-        return status == 0 || status == 2 || status == 70 || status == 75 ? 1 : status;
+    private void hostsChanged() {
+        admission.hostsChanged();
+        dispatched = false;
     }
 }

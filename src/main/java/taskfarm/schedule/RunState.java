@@ -6,6 +6,7 @@ import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import taskfarm.job.Attempt;
 import taskfarm.job.Cause;
@@ -63,7 +64,7 @@ public final class RunState {
         } else if (event instanceof Event.Noted noted) {
             notes.add(noted);
             totals.saw(noted.time());
-        } else if (event instanceof Event.Began next && !next.equals(began)) {
+        } else if (event instanceof Event.Began next && (began == null || !Objects.equals(next, began))) {
             abandon();
             began = next;
             finished = null;
@@ -137,7 +138,7 @@ public final class RunState {
                 records.add(record);
             }
         }
-        records.sort(Comparator.comparingInt(record -> record.job.line()));
+        records.sort(new ByLine());
         return records;
     }
 
@@ -247,6 +248,7 @@ public final class RunState {
         Outcome outcome = record == null ? null : record.outcome();
         if (record != null && outcome != null && record.lastAttemptId == revoked.attemptId()) {
             totals.revoke(outcome.cause());
+            record.setbacks = record.setbacks.refunded();
             settle(record, null, outcome.as(Cause.STOPPED, revoked.reason()));
         }
     }
@@ -294,6 +296,14 @@ public final class RunState {
     private void reserve(int serial) {
         while (bySerial.size() < serial) {
             bySerial.add(null);
+        }
+    }
+
+    /** A class, since the first lambda costs a run's start-up tens of milliseconds. */
+    private static final class ByLine implements Comparator<JobRecord> {
+        @Override
+        public int compare(JobRecord one, JobRecord other) {
+            return Integer.compare(one.job.line(), other.job.line());
         }
     }
 }

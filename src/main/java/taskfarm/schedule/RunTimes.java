@@ -6,10 +6,12 @@ import org.jspecify.annotations.Nullable;
 /** How long successful attempts took, against their {@code time=} and where they had none. */
 final class RunTimes {
     private static final int LEAST_SAMPLES = 3;
+    private static final double SHORT_SHARE = 0.1;
     private static final int BUCKETS_PER_DOUBLING = 8;
 
     private final long[] unstated = new long[Long.SIZE * BUCKETS_PER_DOUBLING];
     private long unstatedCount;
+    private long shortMillis;
     private double statedMillis;
     private double measuredMillis;
     private long statedCount;
@@ -18,6 +20,9 @@ final class RunTimes {
         if (stated == null) {
             unstated[bucket(measured.toMillis())]++;
             unstatedCount++;
+            if (unstatedCount >= LEAST_SAMPLES && (unstatedCount < 64 || unstatedCount % 64 == 0)) {
+                shortMillis = quantileMillis(SHORT_SHARE);
+            }
         } else {
             statedMillis += stated.toMillis();
             measuredMillis += measured.toMillis();
@@ -25,19 +30,21 @@ final class RunTimes {
         }
     }
 
-    /** Measured over stated time. The user's word counts as one job, so that a single odd result doesn't decide. */
+    /** Measured over stated time. The first results count only in part, so that a single odd one doesn't decide. */
     double ratio() {
         if (statedMillis <= 0) {
             return 1;
         }
-        return (measuredMillis / statedMillis * statedCount + 1) / (statedCount + 1);
+        double ratio = Math.max(1, measuredMillis) / statedMillis;
+        return statedCount < LEAST_SAMPLES ? Math.pow(ratio, (double) statedCount / LEAST_SAMPLES) : ratio;
     }
 
-    /** The time in which this share of the jobs without {@code time=} ended, rounded down; 0 where too few have. */
-    long quantileMillis(double share) {
-        if (unstatedCount < LEAST_SAMPLES) {
-            return 0;
-        }
+    /** The time in which the quickest tenth of the jobs without {@code time=} ended; 0 where too few have. */
+    long shortMillis() {
+        return shortMillis;
+    }
+
+    private long quantileMillis(double share) {
         int bucket = 0;
         for (long seen = unstated[0]; seen < share * unstatedCount; seen += unstated[bucket]) {
             bucket++;

@@ -50,6 +50,13 @@ record Setbacks(
                 : new Setbacks(0, 0, hostsLost, doublings, continues, "", List.of());
     }
 
+    /** The latest result was withdrawn. */
+    Setbacks refunded() {
+        return charged == 0
+                ? this
+                : new Setbacks(charged - 1, excused, hostsLost, doublings, continues, failedOn, excusedBuilds);
+    }
+
     Setbacks undoubled() {
         return new Setbacks(charged, excused, hostsLost, 0, continues, failedOn, excusedBuilds);
     }

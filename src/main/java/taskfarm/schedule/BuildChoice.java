@@ -1,0 +1,88 @@
+package taskfarm.schedule;
+
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import taskfarm.job.Build;
+
+/**
+ * Takes the build that is expected to be fastest on a host. A build that has been tried little gets the benefit of the
+ * doubt, and each gets a share of attempts that shrinks with the square root of the results, so wrong guesses don't last.
+ */
+final class BuildChoice {
+    /** Scores are logarithms of times, so these outweigh any measurement. */
+    private static final double FIRST = -1000;
+
+    private static final double LAST = 1000;
+
+    private final List<Build> builds;
+    private final Experience experience;
+    private final int[] running;
+
+    BuildChoice(List<Build> builds, Experience experience) {
+        this.builds = builds;
+        this.experience = experience;
+        this.running = new int[builds.size()];
+    }
+
+    void count(Demand demand, int change) {
+        running[demand.index] += change;
+    }
+
+    /** The lane's first job that fits into the room with any build, and the best such build. */
+    @Nullable Choice first(Lane lane, Grant grant, Room room, Window window) {
+        Choice best = null;
+        for (int i = 0; i < lane.demands.size(); i++) {
+            Demand demand = lane.demands.get(i);
+            long memory = isAtMax(demand) ? -1 : demand.memoryLeft(grant.host, room);
+            Entry entry = memory < 0 ? null : lane.first(memory, window);
+            if (entry == null || (lane.demands.size() > 1 && isPassedOver(demand, lane, entry, grant))) {
+                continue;
+            }
+            if (best == null
+                    || entry.precedes(best.entry())
+                    || (entry.is(best.entry()) && score(demand, grant) < score(best.demand(), grant))) {
+                best = new Choice(lane, entry, demand);
+            }
+        }
+        return best;
+    }
+
+    /** Whether the host could run the job with another build, which neither it nor the job has found wanting. */
+    boolean hasOther(Demand demand, Lane lane, Entry entry, Grant grant) {
+        for (Demand other : lane.demands) {
+            if (other.index != demand.index
+                    && other.memoryLeft(grant.host, grant.capacity()) >= entry.memory
+                    && !lane.setbacks.excusedBuilds().contains(other.build.name())
+                    && !grant.record.trial(other.build.name()).isRetired()) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    private boolean isAtMax(Demand demand) {
+        return demand.build.max() > 0 && running[demand.index] >= demand.build.max();
+    }
+
+    private boolean isPassedOver(Demand demand, Lane lane, Entry entry, Grant grant) {
+        BuildTrial trial = grant.record.trial(demand.build.name());
+        boolean probes = trial.isProbeDue() && entry.record.attempts == 0;
+        boolean shunned = (trial.isRetired() && !probes)
+                || lane.setbacks.excusedBuilds().contains(demand.build.name());
+        return shunned && hasOther(demand, lane, entry, grant);
+    }
+
+    /** The lowest wins. */
+    private double score(Demand demand, Grant grant) {
+        String name = demand.build.name();
+        BuildTrial trial = grant.record.trial(name);
+        BuildSpeeds speeds = experience.speeds(grant.record);
+        double expected = speeds.expected(demand.build, builds);
+        if (trial.keepsFailing()) {
+            return trial.isRetired() ? FIRST : LAST + trial.tally.streak;
+        } else if (speeds.started(name) < Math.floor(Math.sqrt((double) speeds.timed()) / 2)) {
+            return FIRST + expected;
+        }
+        return expected - speeds.spread() * Math.sqrt(Math.log(speeds.timed() + 1.0) / (speeds.started(name) + 1));
+    }
+}

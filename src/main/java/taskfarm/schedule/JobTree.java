@@ -1,0 +1,127 @@
+package taskfarm.schedule;
+
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Waiting jobs in the order of their turn. It is a treap whose nodes know the least memory below them, so the first job
+ * within any limits of time and memory is found in logarithmic time.
+ */
+final class JobTree {
+    private @Nullable Entry root;
+
+    int size() {
+        return size(root);
+    }
+
+    void add(Entry entry) {
+        root = insert(root, entry);
+    }
+
+    void remove(Entry entry) {
+        root = delete(root, entry);
+    }
+
+    @Nullable Entry first(long mostMemory, long mostTime) {
+        return first(root, mostMemory, mostTime);
+    }
+
+    int countLongerThan(long time) {
+        int count = 0;
+        Entry node = root;
+        while (node != null) {
+            count += node.time > time ? size(node.left) + 1 : 0;
+            node = node.time > time ? node.right : node.left;
+        }
+        return count;
+    }
+
+    /** It visits every job. */
+    List<Entry> largerThan(long memory) {
+        List<Entry> found = new ArrayList<>();
+        collect(root, memory, found);
+        return found;
+    }
+
+    private static @Nullable Entry first(@Nullable Entry node, long mostMemory, long mostTime) {
+        if (node == null || node.leastMemory > mostMemory) {
+            return null;
+        }
+        if (node.time <= mostTime) {
+            Entry earlier = first(node.left, mostMemory, mostTime);
+            if (earlier != null || node.memory <= mostMemory) {
+                return earlier != null ? earlier : node;
+            }
+        }
+        return first(node.right, mostMemory, mostTime);
+    }
+
+    private static void collect(@Nullable Entry node, long memory, List<Entry> found) {
+        if (node != null) {
+            collect(node.left, memory, found);
+            if (node.memory > memory) {
+                found.add(node);
+            }
+            collect(node.right, memory, found);
+        }
+    }
+
+    private static Entry insert(@Nullable Entry node, Entry entry) {
+        if (node == null) {
+            return link(entry, null, null);
+        }
+        if (entry.precedes(node)) {
+            Entry left = insert(node.left, entry);
+            return weight(left) > weight(node)
+                    ? link(left, left.left, link(node, left.right, node.right))
+                    : link(node, left, node.right);
+        }
+        Entry right = insert(node.right, entry);
+        return weight(right) > weight(node)
+                ? link(right, link(node, node.left, right.left), right.right)
+                : link(node, node.left, right);
+    }
+
+    private static @Nullable Entry delete(@Nullable Entry node, Entry entry) {
+        if (node == null) {
+            return null;
+        } else if (node.is(entry)) {
+            return merge(node.left, node.right);
+        }
+        return entry.precedes(node)
+                ? link(node, delete(node.left, entry), node.right)
+                : link(node, node.left, delete(node.right, entry));
+    }
+
+    private static @Nullable Entry merge(@Nullable Entry left, @Nullable Entry right) {
+        if (left == null || right == null) {
+            return left == null ? right : left;
+        }
+        return weight(left) > weight(right)
+                ? link(left, left.left, merge(left.right, right))
+                : link(right, merge(left, right.left), right.right);
+    }
+
+    private static Entry link(Entry node, @Nullable Entry left, @Nullable Entry right) {
+        node.left = left;
+        node.right = right;
+        node.size = size(left) + 1 + size(right);
+        node.leastMemory = Math.min(node.memory, Math.min(leastMemory(left), leastMemory(right)));
+        return node;
+    }
+
+    private static int size(@Nullable Entry node) {
+        return node == null ? 0 : node.size;
+    }
+
+    private static long leastMemory(@Nullable Entry node) {
+        return node == null ? Long.MAX_VALUE : node.leastMemory;
+    }
+
+    /** A hash in place of the usual random number, so that a run can be repeated. */
+    private static long weight(Entry node) {
+        long mixed = node.record.job.serial() * 0x9E3779B97F4A7C15L;
+        return (mixed ^ (mixed >>> 32)) * 0xD6E8FEB86659FD93L;
+    }
+}

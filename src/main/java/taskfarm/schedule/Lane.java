@@ -1,0 +1,105 @@
+package taskfarm.schedule;
+
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import taskfarm.job.Needs;
+
+/**
+ * Waiting jobs that differ, for placement, only in {@code time=} and {@code mem=}. Those with neither stand in a plain
+ * queue at four bytes each, and only the first of them is in the tree.
+ */
+final class Lane {
+    final String key;
+    /** Those of one of its jobs; its time and memory say nothing of the others. */
+    final Needs needs;
+    /** Likewise: only what {@link Backlog} puts into the key holds for all. */
+    final Setbacks setbacks;
+    /** One for each build that its jobs may use. */
+    final List<Demand> demands;
+
+    private final JobTree tree = new JobTree();
+    private final ArrayDeque<JobRecord> queue = new ArrayDeque<>();
+    private @Nullable Entry front;
+    private long largestMemory;
+
+    Lane(String key, Needs needs, Setbacks setbacks, List<Demand> demands) {
+        this.key = key;
+        this.needs = needs;
+        this.setbacks = setbacks;
+        this.demands = demands;
+    }
+
+    int size() {
+        return tree.size() + queue.size();
+    }
+
+    void add(JobRecord record, long memory) {
+        boolean plain = memory == 0 && record.attempts == 0 && record.job.needs().time() == null;
+        if (plain && front != null) {
+            queue.add(record);
+            return;
+        }
+        Entry entry = new Entry(record, memory);
+        tree.add(entry);
+        front = plain ? entry : front;
+        largestMemory = Math.max(largestMemory, memory);
+    }
+
+    void remove(Entry entry) {
+        tree.remove(entry);
+        if (entry.is(front)) {
+            front = queue.isEmpty() ? null : new Entry(queue.remove(), 0);
+            if (front != null) {
+                tree.add(front);
+            }
+        }
+    }
+
+    /** The first job that needs no more memory than this and is expected to end within the window. */
+    @Nullable Entry first(long memory, Window window) {
+        Window within = windowFor(window);
+        Entry entry = tree.first(memory, within.mostStated());
+        return entry != null && within.admits(entry.time) ? entry : null;
+    }
+
+    /** A job that can save its state starts however little time is left. */
+    Window windowFor(Window window) {
+        return needs.checkpoint() != 0 && window.endsAllocation() ? Window.ENDLESS : window;
+    }
+
+    int countOutside(Window window) {
+        Window within = windowFor(window);
+        int unstated = size() - tree.countLongerThan(0);
+        return tree.countLongerThan(within.mostStated()) + (within.admitsUnstated() ? 0 : unstated);
+    }
+
+    /** The largest {@code mem=} that the host could ever take with any build; negative where it can take no job. */
+    long mostMemory(Grant grant) {
+        long most = -1;
+        for (int i = 0; i < demands.size(); i++) {
+            most = Math.max(most, demands.get(i).memoryLeft(grant.host, grant.capacity()));
+        }
+        return most;
+    }
+
+    /** Takes out the jobs that need more memory than this: all of them, where it is negative. */
+    List<JobRecord> removeLargerThan(long memory) {
+        List<JobRecord> removed = new ArrayList<>();
+        if (memory >= largestMemory) {
+            return removed;
+        }
+        List<JobRecord> queued = memory < 0 ? new ArrayList<>(queue) : List.of();
+        if (memory < 0) {
+            queue.clear();
+        }
+        for (Entry entry : tree.largerThan(memory)) {
+            remove(entry);
+            removed.add(entry.record);
+        }
+        removed.addAll(queued);
+        largestMemory = Math.max(0, memory);
+        return removed;
+    }
+}

@@ -1,0 +1,81 @@
+package taskfarm.schedule;
+
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Finds the next job for a host: the first in turn that fits, or else one that may pass it. */
+final class Placement {
+    private final Backlog backlog;
+    private final BuildChoice builds;
+    private final HostChoice hosts;
+    private final TimeLeft timeLeft;
+
+    Placement(Backlog backlog, BuildChoice builds, HostChoice hosts, TimeLeft timeLeft) {
+        this.backlog = backlog;
+        this.builds = builds;
+        this.hosts = hosts;
+        this.timeLeft = timeLeft;
+    }
+
+    @Nullable Choice next(Grant grant, long now) {
+        Window window = timeLeft.on(grant, now);
+        Choice first = first(grant, grant.capacity(), window, now);
+        while (first == null && timeLeft.isDefied() && excludesAny(window)) {
+            // Widening by steps takes the jobs with the best chance first.
+            window = new Window(window.mostStated() * 2 + 1, true, true);
+            first = first(grant, grant.capacity(), window, now);
+        }
+        if (first == null || grant.free().holds(first.room())) {
+            grant.reservation.release();
+            return first;
+        }
+        return insteadOf(first, grant, window, now);
+    }
+
+    private boolean excludesAny(Window window) {
+        return !window.admitsUnstated() || window.mostStated() < backlog.longestTime();
+    }
+
+    private @Nullable Choice insteadOf(Choice blocked, Grant grant, Window window, long now) {
+        Choice next = first(grant, grant.free(), window, now);
+        if (next == null) {
+            return null;
+        } else if (next.entry().is(blocked.entry())) {
+            return lacksOnlyWorkersForItsGpu(blocked, grant.free()) ? null : next;
+        } else if (grant.reservation.holdsFor(blocked.entry(), grant.capacity().workers())) {
+            return withoutDelaying(blocked, grant, window, now);
+        }
+        grant.reservation.passedBy(next);
+        return next;
+    }
+
+    /** A slower build would take each worker as it came free, and the GPU would idle for good. */
+    private static boolean lacksOnlyWorkersForItsGpu(Choice blocked, Room free) {
+        Room needed = blocked.room();
+        return needed.gpus() > 0 && free.gpus() >= needed.gpus() && free.memory() >= needed.memory();
+    }
+
+    private @Nullable Choice withoutDelaying(Choice blocked, Grant grant, Window window, long now) {
+        Choice beside = first(grant, Reservation.spare(grant.free(), blocked.room()), window, now);
+        if (beside != null) {
+            return beside;
+        }
+        Window gap = timeLeft.gapBefore(blocked, grant, window, now);
+        return gap == null ? null : first(grant, grant.free(), gap, now);
+    }
+
+    private @Nullable Choice first(Grant grant, Room room, Window window, long now) {
+        Choice best = null;
+        List<Lane> lanes = backlog.lanes();
+        for (int i = 0; i < lanes.size(); i++) {
+            Lane lane = lanes.get(i);
+            Choice choice = grant.quarantine.admits(lane) ? builds.first(lane, grant, room, window) : null;
+            if (choice != null
+                    && (best == null || choice.entry().precedes(best.entry()))
+                    && hosts.allows(grant, lane, choice.entry(), now)) {
+                best = choice;
+            }
+        }
+        return best;
+    }
+}

@@ -1,0 +1,99 @@
+package taskfarm.schedule;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+import taskfarm.job.Cause;
+import taskfarm.job.ExitStatus;
+import taskfarm.job.Outcome;
+import taskfarm.job.Signal;
+import taskfarm.job.State;
+
+/**
+ * The results that a batch system's TERM may yet explain. It often reaches jobs before the farm, and what they then exit
+ * with is neither failure nor success.
+ */
+final class RecentResults {
+    /** How much earlier than the farm a job may get the signal. */
+    static final long MOMENT_MILLIS = 2_000;
+    /** How long a run in an allocation outlasts its last job, where nothing hints at a signal. */
+    static final long LINGER_MILLIS = 250;
+
+    private static final int FIELDS = 4;
+
+    private final boolean inAllocation;
+    /** Time, host id, serial and attempt id of each, as numbers: a large run has 200,000 at a time. */
+    private long[] results = new long[64 * FIELDS];
+
+    private int start;
+    private int end;
+    private long lingerUntil;
+
+    RecentResults(boolean inAllocation) {
+        this.inAllocation = inAllocation;
+    }
+
+    /** Returns the time from which the result may be acted on, which is later where it looks like that TERM. */
+    long add(Running running, Outcome outcome, long now) {
+        makeRoom(now);
+        results[end++] = now;
+        results[end++] = running.grant.id;
+        results[end++] = running.attempt.serial();
+        results[end++] = running.attempt.id();
+        Deadline deadline = running.grant.deadline;
+        if ((inAllocation || deadline.isKnown()) && diedOfTerm(outcome)) {
+            expectSignal(now);
+            return now + MOMENT_MILLIS;
+        }
+        if (inAllocation) {
+            lingerUntil = Math.max(lingerUntil, now + (deadline.isNear(now) ? MOMENT_MILLIS : LINGER_MILLIS));
+        }
+        return now;
+    }
+
+    /** There are signs that the master's own TERM is on its way. */
+    void expectSignal(long now) {
+        lingerUntil = Math.max(lingerUntil, now + MOMENT_MILLIS);
+    }
+
+    boolean lingers(long now) {
+        return now < lingerUntil;
+    }
+
+    /** The jobs whose latest result came in just now: from this host, or from any where it is null. */
+    List<JobRecord> inDoubt(RunState state, @Nullable Grant grant, long now) {
+        List<JobRecord> records = new ArrayList<>();
+        for (int at = start; at < end; at += FIELDS) {
+            JobRecord record = state.find((int) results[at + 2]);
+            if (now - results[at] <= MOMENT_MILLIS
+                    && (grant == null || grant.id == results[at + 1])
+                    && record != null
+                    && record.lastAttemptId == results[at + 3]
+                    && record.state != State.INTERRUPTED) {
+                records.add(record);
+            }
+        }
+        return records;
+    }
+
+    private static boolean diedOfTerm(Outcome outcome) {
+        return outcome.cause() == Cause.SIGNAL
+                ? Objects.equals(outcome.signal(), Signal.TERM)
+                : outcome.cause() == Cause.EXIT && Objects.equals(outcome.exit(), ExitStatus.ofSignal(Signal.TERM));
+    }
+
+    private void makeRoom(long now) {
+        if (end < results.length) {
+            return;
+        }
+        while (start < end && now - results[start] > MOMENT_MILLIS) {
+            start += FIELDS;
+        }
+        long[] moved = end - start > results.length / 2 ? new long[results.length * 2] : results;
+        System.arraycopy(results, start, moved, 0, end - start);
+        results = moved;
+        end -= start;
+        start = 0;
+    }
+}

@@ -1,0 +1,68 @@
+package taskfarm.schedule;
+
+import java.util.Map;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Keeps small jobs from starving a wide one. A host lets them pass until they have filled it once over, and then keeps
+ * what comes free for the job whose turn it is. That idles cores, so each further host waits for one more filling.
+ */
+final class Reservation {
+    private @Nullable Entry blocked;
+    private long passedBy;
+    private boolean held;
+
+    /** Whether the host keeps room for this job, which is the first in turn and doesn't fit now. */
+    boolean holdsFor(Entry entry, int workers) {
+        if (!entry.is(blocked)) {
+            release();
+            blocked = entry;
+        }
+        if (!held && passedBy >= (long) workers * (1 + entry.reservations)) {
+            held = true;
+            entry.reservations++;
+        }
+        return held;
+    }
+
+    void passedBy(Choice choice) {
+        passedBy += choice.demand().room.workers();
+    }
+
+    void release() {
+        if (held && blocked != null) {
+            blocked.reservations--;
+        }
+        blocked = null;
+        passedBy = 0;
+        held = false;
+    }
+
+    /** What others may have of the free room without delaying a job that needs so much. */
+    static Room spare(Room free, Room needed) {
+        // Whoever gives back the GPU or memory that is lacking gives back a worker too.
+        boolean lacksMore = needed.gpus() > free.gpus() || needed.memory() > free.memory();
+        return free.minus(new Room(needed.workers() - (lacksMore ? 1 : 0), needed.memory(), needed.gpus()));
+    }
+
+    /** The time until the host will have so much free, by its attempts' {@code time=}; 0 where they don't say. */
+    static long millisUntil(Grant grant, Room needed, double ratio, long now) {
+        TreeMap<Long, Room> freedAt = new TreeMap<>();
+        for (Running running : grant.running()) {
+            long time = running.choice.entry().time;
+            if (time > 0) {
+                long end = running.attempt.start().toEpochMilli() + (long) (time * ratio);
+                freedAt.merge(end, running.choice.room(), Room::plus);
+            }
+        }
+        Room free = grant.free();
+        for (Map.Entry<Long, Room> freed : freedAt.entrySet()) {
+            free = free.plus(freed.getValue());
+            if (free.holds(needed)) {
+                return Math.max(0, freed.getKey() - now);
+            }
+        }
+        return 0;
+    }
+}

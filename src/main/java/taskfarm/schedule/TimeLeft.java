@@ -1,0 +1,62 @@
+package taskfarm.schedule;
+
+import org.jspecify.annotations.Nullable;
+
+/** Holds back the jobs that are not expected to end before their host's allocation does, but never all on a guess. */
+final class TimeLeft {
+    private final RunTimes times;
+    private boolean startedAny;
+    private boolean defied;
+
+    TimeLeft(RunTimes times) {
+        this.times = times;
+    }
+
+    Window on(Grant grant, long now) {
+        if (!grant.deadline.isKnown()) {
+            return Window.ENDLESS;
+        }
+        long left = Math.max(0, grant.deadline.stopAt - now);
+        return new Window((long) (left / times.ratio()), times.shortMillis() <= left, true);
+    }
+
+    /** The jobs that would end before a wide job can start on this host; null where nobody knows when that is. */
+    @Nullable Window gapBefore(Choice wide, Grant grant, Window window, long now) {
+        long gap = Reservation.millisUntil(grant, wide.room(), times.ratio(), now);
+        return gap == 0 ? null : new Window(Math.min(window.mostStated(), (long) (gap / times.ratio())), false, false);
+    }
+
+    void started() {
+        startedAny = true;
+    }
+
+    /** Whether jobs start against the estimates, where none that fits them is waiting. */
+    boolean isDefied() {
+        return defied;
+    }
+
+    /**
+     * Called when jobs wait and nothing runs. The estimates are defied where they have let nothing start at all, or
+     * where much of the allocation would be given up on the times of other jobs.
+     */
+    boolean defy(Fleet fleet, Backlog backlog, long now) {
+        if (defied) {
+            return false;
+        }
+        for (Grant grant : fleet.open()) {
+            if (grant.deadline.isKnown() && now >= grant.pausedUntil) {
+                defied |= !startedAny || (grant.deadline.hasAThirdLeft(now) && hasUnstated(backlog));
+            }
+        }
+        return defied;
+    }
+
+    private static boolean hasUnstated(Backlog backlog) {
+        for (Lane lane : backlog.lanes()) {
+            if (lane.first(Long.MAX_VALUE, new Window(0, true, false)) != null) {
+                return true;
+            }
+        }
+        return false;
+    }
+}
