@@ -127,7 +127,7 @@ final class Admission {
         if (!policy.sameBuild()) {
             return "";
         }
-        boolean broken = record.setbacks.excusedBuilds().contains(record.build)
+        boolean broken = record.setbacks.failedBuilds().contains(record.build)
                 && !record.setbacks.continues()
                 && state.experience().host(record.host).trial(record.build).isRetired();
         return broken ? "" : record.build;

@@ -89,6 +89,6 @@ final class Backlog {
         return needs.cores() + "\n" + needs.gpus() + "\n" + needs.mhz() + "\n" + needs.checkpoint() + "\n"
                 + needs.host() + "\n" + needs.arch() + "\n" + String.join(",", needs.cpuFlags()) + "\n"
                 + setbacks.hostsLost() + "\n" + setbacks.failedOn() + "\n" + build + "\n"
-                + String.join("\n", setbacks.excusedBuilds());
+                + String.join("\n", setbacks.failedBuilds());
     }
 }

@@ -14,6 +14,11 @@ final class BuildChoice {
 
     private static final double LAST = 1000;
 
+    private static final int UNTRIED = 0;
+    private static final int FAILED_THIS_JOB = 1;
+    private static final int FAILED_THIS_JOB_AND_DOUBTFUL = 2;
+    private static final int RETIRED = 3;
+
     private final List<Build> builds;
     private final Experience experience;
     private final int[] running;
@@ -47,17 +52,9 @@ final class BuildChoice {
         return best;
     }
 
-    /** Whether the host could run the job with another build, which neither it nor the job has found wanting. */
-    boolean hasOther(Demand demand, Lane lane, Entry entry, Grant grant) {
-        for (Demand other : lane.demands) {
-            if (other.index != demand.index
-                    && other.memoryLeft(grant.host, grant.capacity()) >= entry.memory
-                    && !lane.setbacks.excusedBuilds().contains(other.build.name())
-                    && !grant.record.trial(other.build.name()).isRetired()) {
-                return true;
-            }
-        }
-        return false;
+    /** Whether the host could run the job with another build: one that the job hasn't tried, or one that works here. */
+    boolean hasOther(Choice choice, Grant grant) {
+        return hasBetter(FAILED_THIS_JOB_AND_DOUBTFUL, choice.demand(), choice.lane(), choice.entry(), grant);
     }
 
     private boolean isAtMax(Demand demand) {
@@ -65,11 +62,32 @@ final class BuildChoice {
     }
 
     private boolean isPassedOver(Demand demand, Lane lane, Entry entry, Grant grant) {
+        int standing = standing(demand, lane, grant);
+        boolean probes = standing == RETIRED
+                && entry.record.attempts == 0
+                && grant.record.trial(demand.build.name()).isProbeDue();
+        return !probes && standing != UNTRIED && hasBetter(standing, demand, lane, entry, grant);
+    }
+
+    private static boolean hasBetter(int standing, Demand demand, Lane lane, Entry entry, Grant grant) {
+        for (Demand other : lane.demands) {
+            if (other.index != demand.index
+                    && other.memoryLeft(grant.host, grant.capacity()) >= entry.memory
+                    && standing(other, lane, grant) < standing) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    private static int standing(Demand demand, Lane lane, Grant grant) {
         BuildTrial trial = grant.record.trial(demand.build.name());
-        boolean probes = trial.isProbeDue() && entry.record.attempts == 0;
-        boolean shunned = (trial.isRetired() && !probes)
-                || lane.setbacks.excusedBuilds().contains(demand.build.name());
-        return shunned && hasOther(demand, lane, entry, grant);
+        if (trial.isRetired()) {
+            return RETIRED;
+        } else if (!lane.setbacks.failedBuilds().contains(demand.build.name())) {
+            return UNTRIED;
+        }
+        return trial.isDoubtful() ? FAILED_THIS_JOB_AND_DOUBTFUL : FAILED_THIS_JOB;
     }
 
     /** The lowest wins. */

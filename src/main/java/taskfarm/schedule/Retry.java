@@ -46,11 +46,11 @@ final class Retry {
         String build = running.attempt.build();
         if (choice.lane().demands.size() == 1
                 || cause == Cause.NO_DIRECTORY
-                || running.record().setbacks.excusedBuilds().contains(build)) {
+                || running.record().setbacks.failedBuilds().contains(build)) {
             return false;
         }
         BuildTrial trial = running.grant.record.trial(build);
         return (policy.sameBuild() ? trial.isRetired() : trial.isDoubtful())
-                && builds.hasOther(choice.demand(), choice.lane(), choice.entry(), running.grant);
+                && builds.hasOther(choice, running.grant);
     }
 }

@@ -14,7 +14,7 @@ import taskfarm.job.Event;
  * @param doublings how often its {@code mem=} has doubled
  * @param continues whether it has a checkpoint to take up
  * @param failedOn the host of its latest failure, or empty
- * @param excusedBuilds the builds with which it failed uncharged
+ * @param failedBuilds the builds with which it has failed
  */
 record Setbacks(
         int charged,
@@ -23,7 +23,7 @@ record Setbacks(
         int doublings,
         boolean continues,
         String failedOn,
-        List<String> excusedBuilds) {
+        List<String> failedBuilds) {
     static final Setbacks NONE = new Setbacks(0, 0, 0, 0, false, "", List.of());
 
     Setbacks after(Event.Ended ended) {
@@ -40,7 +40,7 @@ record Setbacks(
                 doublings + (cause == Cause.OUT_OF_MEMORY ? 1 : 0),
                 continues || cause == Cause.CHECKPOINT,
                 failed ? ended.attempt().host() : failedOn,
-                isExcused ? with(ended.attempt().build()) : excusedBuilds);
+                failed && cause != Cause.NO_DIRECTORY ? with(ended.attempt().build()) : failedBuilds);
     }
 
     /** A new master gives the retries back. What the job needs, and what it did to hosts, still holds. */
@@ -54,11 +54,11 @@ record Setbacks(
     Setbacks refunded() {
         return charged == 0
                 ? this
-                : new Setbacks(charged - 1, excused, hostsLost, doublings, continues, failedOn, excusedBuilds);
+                : new Setbacks(charged - 1, excused, hostsLost, doublings, continues, failedOn, failedBuilds);
     }
 
     Setbacks undoubled() {
-        return new Setbacks(charged, excused, hostsLost, 0, continues, failedOn, excusedBuilds);
+        return new Setbacks(charged, excused, hostsLost, 0, continues, failedOn, failedBuilds);
     }
 
     private Setbacks afresh() {
@@ -66,7 +66,10 @@ record Setbacks(
     }
 
     private List<String> with(String build) {
-        List<String> builds = new ArrayList<>(excusedBuilds);
+        if (failedBuilds.contains(build)) {
+            return failedBuilds;
+        }
+        List<String> builds = new ArrayList<>(failedBuilds);
         builds.add(build);
         return builds;
     }

@@ -45,15 +45,17 @@ final class TimeLeft {
         }
         for (Grant grant : fleet.open()) {
             if (grant.deadline.isKnown() && now >= grant.pausedUntil) {
-                defied |= !startedAny || (grant.deadline.hasAThirdLeft(now) && hasUnstated(backlog));
+                defied |= startedAny
+                        ? grant.deadline.hasAThirdLeft(now) && hasAny(backlog, grant, new Window(0, true, false))
+                        : hasAny(backlog, grant, Window.ENDLESS);
             }
         }
         return defied;
     }
 
-    private static boolean hasUnstated(Backlog backlog) {
+    private static boolean hasAny(Backlog backlog, Grant grant, Window window) {
         for (Lane lane : backlog.lanes()) {
-            if (lane.first(Long.MAX_VALUE, new Window(0, true, false)) != null) {
+            if (lane.first(lane.mostMemory(grant), window) != null) {
                 return true;
             }
         }
