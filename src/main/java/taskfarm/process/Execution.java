@@ -106,6 +106,7 @@ final class Execution {
             if (isHopeless()) {
                 warning = "could not kill " + names(left);
                 place.tree().abandon();
+                place.waker().abandon();
                 break;
             }
             if (termination != null) {
@@ -121,7 +122,7 @@ final class Execution {
             }
             left = place.tree().members();
         }
-        if (place.tree().hadOrphans()) {
+        if (isLong || place.tree().hadOrphans()) {
             place.pipe().drain();
         }
     }

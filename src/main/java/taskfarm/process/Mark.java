@@ -1,37 +1,50 @@
 package taskfarm.process;
 
+import java.io.File;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Properties;
+import java.util.concurrent.locks.LockSupport;
 
 /**
- * The number by which one worker's processes are known wherever they go: the supervisor's 11 digits, the worker's 6,
- * and a last digit. It stands in their environment, and is their soft limit on file locks, which Linux doesn't enforce
- * and which outlasts {@code env -i}.
+ * The number by which one worker's processes are known wherever they go: the supervisor's 11 digits, then 7 for the id
+ * of the worker's thread. It stands in their environment, and is their soft limit on file locks, which Linux doesn't
+ * enforce and which outlasts {@code env -i}.
  *
- * <p>Limits belong to a whole process, so the JVM wears the mark only while it spawns, with 1 as the last digit, and
- * the job is then given the mark proper. The first covers what the job forks before the second arrives; as workers
- * spawn at the same time without a lock, it is trusted only where nothing else is known.
+ * <p>A job must be born with the limit: one that is given it afterwards has sometimes forked by then. Limits belong to
+ * a whole process, so the workers take turns to put their mark on the JVM. A turn is over as soon as the worker has a
+ * child, long before {@code posix_spawn} returns, so a program that is slow to load holds up no one else.
  */
 final class Mark implements AutoCloseable {
     static final String VARIABLE = "SCHEDULER_MARK";
-    private static final long WORKERS = 1_000_000;
+    private static final long THREAD_IDS = 10_000_000;
+    private static final long SYS_GETTID = ThisProcess.architecture().equals("aarch64") ? 178 : 186;
+    private static final long PAUSE_NANOS = 10_000;
     private static final int RLIMIT_LOCKS = 10;
-    private static final int PROPER = 0;
-    private static final int LENT = 16;
-    private static final int ORIGINAL = 32;
+
+    // The offsets of three struct rlimit.
+    private static final int OWN = 0;
+    private static final int ORIGINAL = 16;
+    private static final int PRESENT = 32;
+
+    /** The one lock that supervisors in different class loaders share. */
+    private static final Properties JVM = System.getProperties();
+    /** Only the first in the queue watches for the end of a turn. */
+    private static final Object QUEUE = new Object();
 
     private final long number;
+    private final long original;
     private final NativeBlock limits = new NativeBlock(48);
 
-    Mark(long supervisor, int worker) {
-        number = (supervisor * WORKERS + worker % WORKERS) * 10;
-        Libc.prlimit(0, RLIMIT_LOCKS, 0, limits.address() + ORIGINAL);
-        long hard = limits.bytes().getLong(ORIGINAL + Long.BYTES);
+    /** For the worker whose thread this is. */
+    Mark(long supervisor) {
+        number = supervisor * THREAD_IDS + Libc.syscall(SYS_GETTID, 0, 0, 0, 0);
         // The first reading in this JVM is the only one that no worker can have changed.
-        System.getProperties().putIfAbsent("taskfarm.locks", Long.toString(limits.bytes().getLong(ORIGINAL)));
-        limits.bytes().putLong(ORIGINAL, Long.getLong("taskfarm.locks", hard));
-        limits.bytes().putLong(PROPER, number).putLong(PROPER + Long.BYTES, hard);
-        limits.bytes().putLong(LENT, number + 1).putLong(LENT + Long.BYTES, hard);
+        JVM.putIfAbsent("taskfarm.locks", Long.toString(present()));
+        original = Long.parseLong(JVM.getProperty("taskfarm.locks"));
+        long hard = limits.bytes().getLong(PRESENT + Long.BYTES);
+        limits.bytes().putLong(OWN, number).putLong(OWN + Long.BYTES, hard);
+        limits.bytes().putLong(ORIGINAL, original).putLong(ORIGINAL + Long.BYTES, hard);
     }
 
     /** The marks of outer farms stay, so that each still finds the jobs of a farm that runs inside it. */
@@ -49,37 +62,61 @@ final class Mark implements AutoCloseable {
         return marked;
     }
 
-    void lend() {
-        Libc.prlimit(0, RLIMIT_LOCKS, limits.address() + LENT, 0);
+    void putOnJvm() {
+        synchronized (QUEUE) {
+            while (!tryTurn()) {
+                LockSupport.parkNanos(PAUSE_NANOS);
+            }
+        }
     }
 
-    void settle(int pid) {
-        if (pid > 0) {
-            Libc.prlimit(pid, RLIMIT_LOCKS, limits.address() + PROPER, 0);
+    void takeOffJvm() {
+        synchronized (JVM) {
+            if (present() == number) {
+                Libc.prlimit(0, RLIMIT_LOCKS, limits.address() + ORIGINAL, 0);
+            }
         }
-        Libc.prlimit(0, RLIMIT_LOCKS, limits.address() + ORIGINAL, 0);
     }
 
     boolean isOn(int pid) {
-        long limit = limitOf(pid);
-        if (limit == number) {
+        if (limitOf(pid) == number) {
             return true;
         }
         String environment = "\0" + KernelFiles.read("/proc/" + pid + "/environ") + "\0";
-        int start = environment.indexOf("\0" + VARIABLE + "=:");
-        return start < 0
-                ? limit == number + 1
-                : environment.substring(start, environment.indexOf(0, start + 1)).contains(":" + number);
+        int start = environment.indexOf("\0" + VARIABLE + "=");
+        return start >= 0
+                && environment.substring(start, environment.indexOf(0, start + 1)).contains(":" + number);
     }
 
     /** Whether the process is marked as that of any worker of this supervisor. */
     static boolean isUnder(long supervisor, int pid) {
-        return limitOf(pid) / 10 / WORKERS == supervisor;
+        return limitOf(pid) / THREAD_IDS == supervisor;
     }
 
     @Override
     public void close() {
         limits.close();
+    }
+
+    private boolean tryTurn() {
+        synchronized (JVM) {
+            long present = present();
+            boolean free = present == original || present == number || isDone(present % THREAD_IDS);
+            if (free) {
+                Libc.prlimit(0, RLIMIT_LOCKS, limits.address() + OWN, 0);
+            }
+            return free;
+        }
+    }
+
+    private long present() {
+        Libc.prlimit(0, RLIMIT_LOCKS, 0, limits.address() + PRESENT);
+        return limits.bytes().getLong(PRESENT);
+    }
+
+    private static boolean isDone(long thread) {
+        String task = "/proc/self/task/" + thread;
+        return !KernelFiles.read(task + "/children").isEmpty() || !new File(task).exists();
     }
 
     private static long limitOf(int pid) {

@@ -46,7 +46,19 @@ record ProcessStatus(int pid, String text) {
         if (rollup.contains("Pss_Anon")) {
             return KernelFiles.number(rollup, "Pss_Anon", 10) + KernelFiles.number(rollup, "Pss_Shmem", 10);
         }
-        return rollup.isEmpty() ? unbacked : Math.min(unbacked, KernelFiles.number(rollup, "Pss", 10));
+        if (rollup.isEmpty()) {
+            ProcessStatus now = of(pid);
+            return now == null || now.residentKb() == 0 ? 0 : unbacked;
+        }
+        return Math.min(unbacked, KernelFiles.number(rollup, "Pss", 10));
+    }
+
+    /** Between vfork and exec a child lives in its parent's memory. A forked copy has fewer file pages mapped. */
+    boolean borrowsMemoryOf(ProcessStatus other) {
+        return parent() == other.pid()
+                && number("VmSize") == other.number("VmSize")
+                && number("RssFile") == other.number("RssFile")
+                && number("VmPTE") == other.number("VmPTE");
     }
 
     /** Whether it has a handler for the signal, or blocks it to wait for it; blocking them all says nothing. */

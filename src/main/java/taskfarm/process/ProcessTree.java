@@ -3,8 +3,10 @@ package taskfarm.process;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import taskfarm.job.FarmError;
 
@@ -97,7 +99,7 @@ final class ProcessTree {
 
     /** Notes the memory held now, and says whether that is more than a limit other than 0. */
     synchronized boolean sampleExceeds(long limitBytes) {
-        List<ProcessStatus> members = members();
+        List<ProcessStatus> members = withOwnMemory(members());
         long totalKb = 0;
         long largestKb = 0;
         for (ProcessStatus member : members) {
@@ -118,6 +120,17 @@ final class ProcessTree {
     /** Gives up on members that KILL doesn't end, so that they are not laid to the next attempt. */
     synchronized void abandon() {
         foreign.addAll(known);
+    }
+
+    private static List<ProcessStatus> withOwnMemory(List<ProcessStatus> parentsFirst) {
+        Map<Integer, ProcessStatus> owners = new HashMap<>();
+        for (ProcessStatus member : parentsFirst) {
+            ProcessStatus parent = owners.get(member.parent());
+            if (parent == null || !member.borrowsMemoryOf(parent)) {
+                owners.put(member.pid(), member);
+            }
+        }
+        return List.copyOf(owners.values());
     }
 
     private boolean addOrphans(List<Integer> adopted, List<ProcessStatus> members, Set<Integer> seen) {

@@ -18,15 +18,13 @@ public final class Runner implements AutoCloseable {
     private static final int LOOKS_FOR_FILES = 30;
 
     private final Supervisor supervisor;
-    private final int number;
     private volatile int stopSignal;
     private volatile @Nullable Workplace workplace;
     private boolean running;
     private boolean closed;
 
-    Runner(Supervisor supervisor, int number) {
+    Runner(Supervisor supervisor) {
         this.supervisor = supervisor;
-        this.number = number;
     }
 
     /**
@@ -157,7 +155,7 @@ public final class Runner implements AutoCloseable {
     private Workplace workplace() throws StartFailure {
         Workplace place = workplace;
         if (place == null) {
-            place = Workplace.open(supervisor, new Mark(supervisor.id(), number));
+            place = Workplace.open(supervisor);
             workplace = place;
         }
         return place;

@@ -70,16 +70,19 @@ final class Starter implements AutoCloseable {
 
     private int spawn(long actions, List<Integer> cpus) throws StartFailure {
         affinity.bind(cpus);
-        mark.lend();
-        int pid = spawner.spawn(actions);
-        mark.settle(pid);
-        affinity.release();
-        return pid;
+        mark.putOnJvm();
+        try {
+            return spawner.spawn(actions);
+        } finally {
+            mark.takeOffJvm();
+            affinity.release();
+        }
     }
 
-    private static List<String> throughShell(String directory, List<String> argv) throws StartFailure {
+    private List<String> throughShell(String directory, List<String> argv) throws StartFailure {
+        int errno = Libc.access(path.holding(argv.get(0)), X_OK) == 0 ? 0 : Libc.errno();
         if (StartDiagnosis.of(argv.get(0)).isPresent()) {
-            throw StartFailure.ofProgram(argv.get(0), 0);
+            throw StartFailure.ofProgram(argv.get(0), errno);
         }
         return joined(List.of("/bin/bash", "--posix", "-c", "cd -P -- \"$0\" && PWD=$0 exec \"$@\"", directory), argv);
     }

@@ -1,8 +1,9 @@
 package taskfarm.process;
 
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
+import java.util.Queue;
+import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Consumer;
 import taskfarm.job.FarmError;
@@ -19,7 +20,7 @@ public final class Supervisor implements AutoCloseable {
     private final Guardian guardian;
     private final Orphans orphans;
     private final Sampler sampler;
-    private final List<Runner> runners = new ArrayList<>();
+    private final Queue<Runner> runners = new LinkedBlockingQueue<>();
     private boolean closed;
 
     private Supervisor(List<String> environment, Duration grace, Consumer<byte[]> stderr) {
@@ -58,7 +59,7 @@ public final class Supervisor implements AutoCloseable {
     }
 
     public synchronized Runner newRunner() {
-        Runner runner = new Runner(this, runners.size());
+        Runner runner = new Runner(this);
         runners.add(runner);
         if (closed) {
             runner.close();
@@ -96,6 +97,10 @@ public final class Supervisor implements AutoCloseable {
 
     long id() {
         return id;
+    }
+
+    int workers() {
+        return runners.size();
     }
 
     List<String> environment() {

@@ -17,7 +17,7 @@ import taskfarm.job.FarmError;
 import taskfarm.job.Raw;
 import taskfarm.job.Signal;
 
-/** The JVM as a process. Text is raw in any locale, and only {@link #favourThisThread} loads JNA. */
+/** The JVM as a process. Text is raw in any locale, and reading it loads no JNA. */
 public final class ThisProcess {
     private static final int USUAL_COLUMNS = 80;
 
@@ -113,6 +113,11 @@ public final class ThisProcess {
     /** Lets this thread, which works in short bursts, run as soon as it wakes. Its children don't inherit that. */
     public static void favourThisThread() {
         TimeSlice.shorten();
+    }
+
+    /** Raises the soft limit on open files to this many where it is lower, as far as the hard limit lets it. */
+    public static void allowDescriptors(int descriptors) {
+        DescriptorLimit.allow(descriptors);
     }
 
     /** As {@code uname -m} has it. */

@@ -84,8 +84,14 @@ final class Waker implements AutoCloseable {
         Libc.close(event);
         event = -1;
         polled.close();
+        abandon();
+    }
+
+    /** Lets go of the waiting thread, which a process that can't be killed would hold for ever. */
+    void abandon() {
         if (awaited != null) {
             awaited.add(NO_MORE);
+            awaited = null;
         }
     }
 

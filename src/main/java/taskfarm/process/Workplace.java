@@ -3,9 +3,13 @@ package taskfarm.process;
 /** The descriptors and native memory that a runner takes at its first job and uses for all. */
 record Workplace(
         StderrPipe pipe, Waker waker, JobFiles files, Mark mark, Starter starter, Usage usage, ProcessTree tree) {
+    private static final int DESCRIPTORS_OF_THE_JVM = 256;
+    /** The pipe, the event and /dev/null; then either the pidfd or, during a start, stdin and two logs. */
+    private static final int DESCRIPTORS_OF_A_WORKER = 7;
 
     /** On the worker's own thread, which this gives a working directory of its own. */
-    static Workplace open(Supervisor supervisor, Mark mark) throws StartFailure {
+    static Workplace open(Supervisor supervisor) throws StartFailure {
+        ThisProcess.allowDescriptors(DESCRIPTORS_OF_THE_JVM + DESCRIPTORS_OF_A_WORKER * supervisor.workers());
         StderrPipe pipe = null;
         Waker waker = null;
         try {
@@ -13,6 +17,7 @@ record Workplace(
             waker = new Waker(pipe.readEnd());
             JobFiles files = new JobFiles(pipe);
             ThisProcess.favourThisThread();
+            Mark mark = new Mark(supervisor.id());
             Starter starter = new Starter(supervisor.environment(), mark);
             Usage usage = new Usage();
             ProcessTree tree = new ProcessTree(supervisor.orphans(), mark, usage);
@@ -24,7 +29,6 @@ record Workplace(
             if (pipe != null) {
                 pipe.close();
             }
-            mark.close();
             throw failure;
         }
     }

@@ -1,0 +1,95 @@
+package taskfarm.process;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.io.TempDir;
+import taskfarm.job.Outcome;
+import taskfarm.job.Raw;
+
+/** Gives a test real supervisors, and workers that each have a thread of their own. */
+@Timeout(120)
+abstract class SupervisedTest {
+    static final Duration SHORT_GRACE = Duration.ofMillis(200);
+    static final Duration ENDLESS_GRACE = Duration.ofHours(1);
+    static final List<String> ENVIRONMENT = List.of("PATH=/usr/bin:/bin", "KEPT=kept", "REPLACED=old", "PWD=/old");
+
+    @TempDir
+    Path folder;
+
+    final List<String> stderr = new CopyOnWriteArrayList<>();
+    private final List<Supervisor> supervisors = new ArrayList<>();
+    private final List<Worker> workers = new ArrayList<>();
+
+    static final class Worker {
+        final Runner runner;
+        final AtomicInteger stillRunning = new AtomicInteger();
+        private final ExecutorService thread = Executors.newSingleThreadExecutor();
+
+        Worker(Runner runner) {
+            this.runner = runner;
+        }
+
+        Future<Outcome> start(Jobs job) {
+            Launch launch = job.launch();
+            return thread.submit(() -> runner.run(launch, stillRunning::incrementAndGet));
+        }
+
+        Outcome run(Jobs job) throws Exception {
+            return start(job).get();
+        }
+    }
+
+    Supervisor supervisor(Duration grace) {
+        Supervisor supervisor = Supervisor.start(ENVIRONMENT, grace, bytes -> stderr.add(Raw.of(bytes)));
+        supervisors.add(supervisor);
+        return supervisor;
+    }
+
+    Worker worker(Supervisor supervisor) {
+        Worker worker = new Worker(supervisor.newRunner());
+        workers.add(worker);
+        return worker;
+    }
+
+    Worker worker(Duration grace) {
+        return worker(supervisor(grace));
+    }
+
+    Outcome run(Jobs job) throws Exception {
+        return worker(ENDLESS_GRACE).run(job);
+    }
+
+    Jobs bash(String script) {
+        return Jobs.bash(folder, script);
+    }
+
+    String read(String name) throws IOException {
+        return Raw.of(Files.readAllBytes(folder.resolve(name)));
+    }
+
+    int pidIn(String name) throws IOException {
+        return Jobs.pidIn(folder.resolve(name));
+    }
+
+    static void without(String features) {
+        System.setProperty("taskfarm.without", features);
+    }
+
+    @AfterEach
+    void closeAll() {
+        supervisors.forEach(Supervisor::close);
+        workers.forEach(worker -> worker.thread.shutdown());
+        System.clearProperty("taskfarm.without");
+    }
+}
