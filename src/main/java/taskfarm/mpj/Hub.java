@@ -5,9 +5,11 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 import taskfarm.farm.Link;
 import taskfarm.farm.Secret;
 
@@ -24,6 +26,7 @@ public final class Hub implements AutoCloseable {
     private final Consumer<Link> arrivals;
     private final Set<Wire> settingUp = ConcurrentHashMap.newKeySet();
     private volatile boolean closed;
+    private volatile @Nullable IOException lastFailure;
 
     private Hub(Door door, List<String> addresses, Consumer<Link> arrivals) {
         this.door = door;
@@ -57,6 +60,11 @@ public final class Hub implements AutoCloseable {
         return addresses;
     }
 
+    /** Why the latest agent that proved the secret but got no link got none. It may explain a host that never came. */
+    public Optional<String> lastFailure() {
+        return Optional.ofNullable(lastFailure).map(IOException::getMessage);
+    }
+
     /** Takes no more agents. Links that have arrived stay up. */
     @Override
     public void close() {
@@ -73,7 +81,8 @@ public final class Hub implements AutoCloseable {
         try {
             link = NioLink.open(NioWorld.MASTER, in, out, SET_UP_LIMIT);
         } catch (IOException spoiled) {
-            return; // The agent sees its connections close, and tries again.
+            lastFailure = spoiled; // The agent sees its connections close, and tries again.
+            return;
         } finally {
             settingUp.remove(out);
         }

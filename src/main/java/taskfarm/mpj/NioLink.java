@@ -107,7 +107,7 @@ final class NioLink implements Link {
     private void sendAll() {
         try {
             byte[] frame;
-            while (awaitWindow() && (frame = outbox.take()) != null) {
+            while ((frame = outbox.take()) != null && awaitWindow()) {
                 framesOut.apply(frame);
                 world.send(frame, FRAMES);
                 unanswered += frame.length + OVERHEAD;

@@ -1,0 +1,56 @@
+package taskfarm.mpj;
+
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
+import java.util.Arrays;
+import java.util.function.UnaryOperator;
+
+/** A bad network between an agent and the test's hub: it can change what the agent sends, or cut it off. */
+final class FaultyRelay implements AutoCloseable {
+    /** Applied to each piece that the agent sends. An exception cuts the connection. */
+    volatile UnaryOperator<byte[]> fault = UnaryOperator.identity();
+
+    private final ServerSocket server;
+
+    FaultyRelay(InetAddress address, int port, int hubPort) throws IOException {
+        server = new ServerSocket(port, 16, address);
+        Daemon.start("test-relay", () -> serve(hubPort));
+    }
+
+    int port() {
+        return server.getLocalPort();
+    }
+
+    @Override
+    public void close() throws IOException {
+        server.close();
+    }
+
+    private void serve(int hubPort) {
+        try {
+            while (true) {
+                Socket agent = server.accept();
+                Socket hub = new Socket(Star.LOOPBACK, hubPort);
+                Daemon.start("test-relay", () -> copy(agent, hub, piece -> fault.apply(piece)));
+                Daemon.start("test-relay", () -> copy(hub, agent, UnaryOperator.identity()));
+            }
+        } catch (IOException closed) {
+            Quietly.close(server);
+        }
+    }
+
+    private static void copy(Socket from, Socket to, UnaryOperator<byte[]> change) {
+        byte[] buffer = new byte[1 << 16];
+        try (from;
+                to) {
+            to.setTcpNoDelay(true);
+            for (int length; (length = from.getInputStream().read(buffer)) > 0; ) {
+                to.getOutputStream().write(change.apply(Arrays.copyOf(buffer, length)));
+            }
+        } catch (IOException | IllegalStateException ignored) {
+            // Both sockets are closed, which is how the ends learn of it.
+        }
+    }
+}

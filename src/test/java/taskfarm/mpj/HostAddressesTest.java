@@ -1,0 +1,51 @@
+package taskfarm.mpj;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.net.InetAddress;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.Test;
+import taskfarm.farm.Link;
+import taskfarm.farm.Secret;
+import taskfarm.mpj.HostAddresses.Candidate;
+
+class HostAddressesTest {
+    @Test
+    void realNetworksComeBeforeBridgesAndLoopback() throws IOException {
+        List<Candidate> candidates = List.of(
+                on("lo", "::1"),
+                on("lo", "127.0.0.1"),
+                on("docker0", "172.17.0.1"),
+                on("ib0", "192.0.2.7"),
+                on("eth0", "fe80::1"),
+                on("eth0", "2001:db8::7"),
+                on("eth0", "198.51.100.7"));
+
+        assertThat(HostAddresses.bestFirst(candidates))
+                .containsExactly(
+                        "198.51.100.7",
+                        "192.0.2.7",
+                        "2001:db8:0:0:0:0:0:7",
+                        "172.17.0.1",
+                        "127.0.0.1",
+                        "0:0:0:0:0:0:0:1");
+    }
+
+    @Test
+    void aHubOnAllAddressesNamesLoopbackAndAnswersThere() throws IOException {
+        Secret secret = Secret.draw();
+        CompletableFuture<Link> arrival = new CompletableFuture<>();
+        try (Hub hub = Hub.open(secret, arrival::complete);
+                Link agent = Spoke.connect(List.of("127.0.0.1"), hub.port(), secret, Star.PATIENCE);
+                Link master = arrival.join()) {
+            assertThat(hub.addresses()).contains("127.0.0.1");
+            new Star.Ends(master, agent).assertWorking();
+        }
+    }
+
+    private static Candidate on(String device, String address) throws IOException {
+        return new Candidate(device, InetAddress.getByName(address));
+    }
+}

@@ -1,0 +1,105 @@
+package taskfarm.mpj;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.concurrent.TimeUnit.SECONDS;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.PrintStream;
+import java.net.InetAddress;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+import java.util.Random;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.LinkedBlockingQueue;
+import org.junit.jupiter.api.extension.AfterEachCallback;
+import org.junit.jupiter.api.extension.BeforeEachCallback;
+import org.junit.jupiter.api.extension.ExtensionContext;
+import taskfarm.farm.Link;
+import taskfarm.farm.Secret;
+
+/** A hub on loopback for each test, which fails if anything was printed meanwhile. */
+final class Star implements BeforeEachCallback, AfterEachCallback {
+    static final InetAddress LOOPBACK = InetAddress.getLoopbackAddress();
+    static final List<String> HERE = List.of(LOOPBACK.getHostAddress());
+    static final Duration PATIENCE = Duration.ofSeconds(60);
+
+    record Ends(Link master, Link agent) {
+        void assertWorking() throws IOException {
+            master.send(new byte[] {1});
+            agent.send(new byte[] {2});
+            assertThat(agent.receive()).containsExactly(1);
+            assertThat(master.receive()).containsExactly(2);
+        }
+    }
+
+    final Secret secret = Secret.draw();
+    final BlockingQueue<Link> arrivals = new LinkedBlockingQueue<>();
+    Hub hub;
+
+    private final Deque<AutoCloseable> opened = new ArrayDeque<>();
+    private final ByteArrayOutputStream printed = new ByteArrayOutputStream();
+    private final PrintStream out = System.out;
+    private final PrintStream err = System.err;
+
+    @Override
+    public void beforeEach(ExtensionContext context) throws IOException {
+        System.setOut(new PrintStream(printed, true, UTF_8));
+        System.setErr(System.out);
+        hub = closeLater(Hub.open(secret, LOOPBACK, arrivals::add));
+    }
+
+    @Override
+    public void afterEach(ExtensionContext context) throws Exception {
+        try {
+            while (!opened.isEmpty()) {
+                opened.pop().close();
+            }
+            arrivals.forEach(Link::close);
+        } finally {
+            System.setOut(out);
+            System.setErr(err);
+        }
+        assertThat(printed.toString(UTF_8)).isEmpty();
+    }
+
+    <T extends AutoCloseable> T closeLater(T resource) {
+        opened.push(resource);
+        return resource;
+    }
+
+    Ends join() throws Exception {
+        return join(HERE, hub.port());
+    }
+
+    Ends join(List<String> addresses, int port) throws Exception {
+        Link agent = closeLater(Spoke.connect(addresses, port, secret, PATIENCE));
+        return new Ends(closeLater(arrival()), agent);
+    }
+
+    Link arrival() throws InterruptedException {
+        Link link = arrivals.poll(PATIENCE.toSeconds(), SECONDS);
+        assertThat(link).as("a link at the hub").isNotNull();
+        return link;
+    }
+
+    static byte[] noise(int length) {
+        byte[] bytes = new byte[length];
+        new Random(length).nextBytes(bytes);
+        return bytes;
+    }
+
+    /** The next so many bytes, however they were joined. */
+    static byte[] read(Link link, int length) throws IOException {
+        ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+        while (bytes.size() < length) {
+            byte[] frame = link.receive();
+            assertThat(frame.length).isLessThanOrEqualTo(Link.MAX_FRAME);
+            bytes.writeBytes(frame);
+        }
+        return bytes.toByteArray();
+    }
+}

@@ -1,0 +1,76 @@
+package taskfarm.mpj;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIOException;
+import static org.awaitility.Awaitility.await;
+
+import java.io.File;
+import java.lang.ref.WeakReference;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.UUID;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import taskfarm.farm.Link;
+
+@Timeout(180)
+class StarLeakTest {
+    private static final int ROUNDS = Integer.getInteger("star.rounds", 18);
+
+    @RegisterExtension
+    final Star star = new Star();
+
+    private final List<WeakReference<ClassLoader>> loaders = new ArrayList<>();
+
+    @Test
+    void joinsAndLossesLeaveNoThreadDescriptorOrLoader() throws Exception {
+        joinAndLose(0);
+        Set<Thread> threads = Thread.getAllStackTraces().keySet();
+        int descriptors = descriptors();
+
+        for (int round = 0; round < ROUNDS; round++) {
+            joinAndLose(round);
+            hangUpInInit();
+        }
+
+        await().pollInSameThread().atMost(Star.PATIENCE).untilAsserted(() -> {
+            assertThat(Thread.getAllStackTraces().keySet()).isSubsetOf(threads);
+            assertThat(descriptors()).isLessThanOrEqualTo(descriptors);
+        });
+        await().pollInterval(Duration.ofMillis(300)).atMost(Star.PATIENCE).untilAsserted(() -> {
+            System.gc();
+            assertThat(loaders).allMatch(loader -> loader.refersTo(null));
+        });
+    }
+
+    private void joinAndLose(int round) throws Exception {
+        try (Link agent = Spoke.connect(Star.HERE, star.hub.port(), star.secret, Star.PATIENCE);
+                Link master = star.arrival()) {
+            new Star.Ends(master, agent).assertWorking();
+            for (Link link : List.of(master, agent)) {
+                Object rank = new Fields(link).inner("world").get("mpi", Object.class);
+                loaders.add(new WeakReference<>(rank.getClass().getClassLoader()));
+            }
+            switch (round % 3) {
+                case 0 -> agent.close();
+                case 1 -> master.close();
+                default -> agent.send(new byte[Link.MAX_FRAME + 1]);
+            }
+            assertThatIOException().isThrownBy(master::receive);
+        }
+    }
+
+    private void hangUpInInit() throws Exception {
+        Dialer dialer = new Dialer(star.hub.port(), star.secret, UUID.randomUUID());
+        Wire out = dialer.toMaster(Star.HERE, Star.PATIENCE);
+        dialer.toAgent(out, Star.PATIENCE).close();
+        out.close();
+    }
+
+    private static int descriptors() {
+        return new File("/proc/self/fd").list().length;
+    }
+}
