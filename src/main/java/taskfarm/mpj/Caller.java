@@ -33,7 +33,8 @@ final class Caller {
             handshake.verify(expected.array());
             return true;
         }
-        handshake = Handshake.ofMaster(secret, expected.array(), channel.socket().getLocalAddress());
+        handshake =
+                Handshake.ofMaster(secret, expected.array(), channel.socket().getLocalAddress());
         expected = ByteBuffer.allocate(Handshake.RESPONSE_LENGTH);
         if (channel.write(ByteBuffer.wrap(handshake.challenge())) < Handshake.CHALLENGE_LENGTH) {
             throw new IOException("a new connection has no room for the challenge");

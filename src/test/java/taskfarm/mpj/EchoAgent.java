@@ -56,9 +56,8 @@ record EchoAgent(Process process) implements AutoCloseable {
 
     void freeze() throws Exception {
         signal("STOP");
-        await().atMost(Star.PATIENCE)
-                .until(() -> Files.readString(Path.of("/proc/" + process.pid() + "/stat"))
-                        .contains(") T "));
+        await().atMost(Star.PATIENCE).until(() -> Files.readString(Path.of("/proc/" + process.pid() + "/stat"))
+                .contains(") T "));
     }
 
     void thaw() throws Exception {
