@@ -14,11 +14,13 @@ public final class NioRank implements Communicator {
 
     public NioRank() throws ReflectiveOperationException {
         NioRankBuffers.install();
-        MPJDev.dev = new NIODevice();
     }
 
     @Override
     public Object device() {
+        if (MPJDev.dev == null) {
+            MPJDev.dev = new NIODevice();
+        }
         return MPJDev.dev;
     }
 
