@@ -24,7 +24,7 @@ public final class Hub implements AutoCloseable {
     private final Door door;
     private final List<String> addresses;
     private final Consumer<Link> arrivals;
-    private final Set<Wire> settingUp = ConcurrentHashMap.newKeySet();
+    private final Set<Thread> settingUp = ConcurrentHashMap.newKeySet();
     private volatile boolean closed;
     private volatile @Nullable IOException lastFailure;
 
@@ -70,21 +70,19 @@ public final class Hub implements AutoCloseable {
     public void close() {
         closed = true;
         door.close();
-        for (Wire wire : settingUp) {
-            wire.close();
-        }
+        settingUp.forEach(Thread::interrupt);
     }
 
     private void setUp(Wire in, Wire out) {
         Link link;
-        settingUp.add(out);
+        settingUp.add(Thread.currentThread());
         try {
-            link = NioLink.open(NioWorld.MASTER, in, out, SET_UP_LIMIT);
+            link = NioLink.open(NioWorld.MASTER, in, out, closed ? Duration.ZERO : SET_UP_LIMIT);
         } catch (IOException spoiled) {
             lastFailure = spoiled; // The agent sees its connections close, and tries again.
             return;
         } finally {
-            settingUp.remove(out);
+            settingUp.remove(Thread.currentThread());
         }
         if (closed) {
             link.close();
