@@ -1,8 +1,13 @@
 package taskfarm.mpj;
 
+import java.lang.reflect.Field;
 import mpi.MPI;
 import mpi.Request;
+import mpjbuf.BufferConstants;
+import mpjbuf.BufferFactory;
 import mpjdev.javampjdev.MPJDev;
+import org.apache.log4j.Level;
+import org.apache.log4j.Logger;
 import xdev.niodev.NIODevice;
 
 /**
@@ -10,10 +15,18 @@ import xdev.niodev.NIODevice;
  * with MPJ. It can reach only what is public in the rest of this package.
  */
 public final class NioRank implements Communicator {
+    /** A first region of 256 KiB of direct memory, in place of 8 MiB for each link. */
+    private static final int FIRST_REGION_LEVELS = 12;
+
     private int peer;
 
     public NioRank() throws ReflectiveOperationException {
-        NioRankBuffers.install();
+        // With a logger in place, Init ignores a site's log level. Debug logging writes files and can end the JVM.
+        Logger logger = Logger.getLogger("mpj");
+        logger.setLevel(Level.OFF);
+        set(MPI.class, "logger", logger);
+        set(BufferConstants.class, "INIT_NUM_LEVELS", FIRST_REGION_LEVELS);
+        set(BufferFactory.class, "factory", new NioRankBuffers());
     }
 
     @Override
@@ -38,6 +51,12 @@ public final class NioRank implements Communicator {
     @Override
     public Receipt post(byte[] buffer, int tag) {
         return new Posted(MPI.COMM_WORLD.Irecv(buffer, 0, buffer.length, MPI.BYTE, peer, tag));
+    }
+
+    private static void set(Class<?> owner, String name, Object value) throws ReflectiveOperationException {
+        Field field = owner.getDeclaredField(name);
+        field.setAccessible(true);
+        field.set(null, value);
     }
 
     private record Posted(Request posted) implements Receipt {

@@ -1,9 +1,6 @@
 package taskfarm.mpj;
 
-import java.lang.reflect.Field;
 import mpjbuf.Buddy1BufferFactory;
-import mpjbuf.BufferConstants;
-import mpjbuf.BufferFactory;
 import mpjbuf.RawBuffer;
 
 /** MPJ's pool of direct memory for one world, with limits: niodev allocates whatever length it reads off the wire. */
@@ -13,15 +10,7 @@ final class NioRankBuffers extends Buddy1BufferFactory {
     /** Twice what a full window of frames can take. */
     private static final int TOTAL = 3 << 20;
 
-    /** A first region of 256 KiB, in place of 8 MiB for each link. */
-    private static final int FIRST_REGION_LEVELS = 12;
-
     private int inUse;
-
-    static void install() throws ReflectiveOperationException {
-        set(BufferConstants.class, "INIT_NUM_LEVELS", FIRST_REGION_LEVELS);
-        set(BufferFactory.class, "factory", new NioRankBuffers());
-    }
 
     @Override
     public synchronized RawBuffer createBuffer(int size) {
@@ -37,11 +26,5 @@ final class NioRankBuffers extends Buddy1BufferFactory {
     public synchronized void destroyBuffer(RawBuffer buffer) {
         inUse -= buffer.getCapacity();
         super.destroyBuffer(buffer);
-    }
-
-    private static void set(Class<?> owner, String name, Object value) throws ReflectiveOperationException {
-        Field field = owner.getDeclaredField(name);
-        field.setAccessible(true);
-        field.set(null, value);
     }
 }

@@ -34,7 +34,7 @@ final class NioWorld {
     private boolean sendFailed;
     private volatile boolean ended;
     private volatile boolean initialized;
-    private volatile @Nullable RuntimeException initFailure;
+    private volatile @Nullable Throwable initFailure;
 
     private NioWorld(SocketChannel in, SocketChannel out) throws IOException {
         mpi = WorldLoader.newCommunicator();
@@ -128,9 +128,10 @@ final class NioWorld {
 
     private void init(int rank, Rendezvous rendezvous) {
         try {
+            MpjMuffler.muffleThisThread();
             mpi.init(rank, rendezvous.configuration());
             initialized = true;
-        } catch (RuntimeException e) {
+        } catch (RuntimeException | Error e) {
             initFailure = e;
         } finally {
             rendezvous.stop();
@@ -158,6 +159,9 @@ final class NioWorld {
         }
         if (interrupted) {
             Thread.currentThread().interrupt();
+        }
+        if (initFailure instanceof Error error) {
+            throw new IOException("MPJ Express could not start (" + error + ")", error);
         }
         if (!initialized) {
             throw new IOException("the other end hung up or fell silent while MPJ Express started", initFailure);

@@ -2,43 +2,63 @@ package taskfarm.mpj;
 
 import java.io.IOException;
 import java.io.InputStream;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 
+/** A copy of MPJ Express and of {@link NioRank} for one niodev world. It holds no file, so it needs no closing. */
 final class WorldLoader extends ClassLoader {
-    private static final Map<String, byte[]> BYTES = new ConcurrentHashMap<>();
+    private static final String RANK = "taskfarm.mpj.NioRank";
+    private static final List<String> OWN_PREFIXES = List.of("mpi.", "mpjdev.", "mpjbuf.", "xdev.", RANK);
 
-    WorldLoader() {
+    /** Shared, so that the jars are read once however many worlds there are. */
+    private static final Map<String, byte[]> CLASS_FILES = new ConcurrentHashMap<>();
+
+    private WorldLoader() {
         super(WorldLoader.class.getClassLoader());
     }
 
-    static Communicator newCommunicator() throws IOException {
+    static Communicator newCommunicator() {
         try {
-            return (Communicator) new WorldLoader()
-                    .loadClass("taskfarm.mpj.NioRank")
+            return new WorldLoader()
+                    .loadClass(RANK)
+                    .asSubclass(Communicator.class)
                     .getConstructor()
                     .newInstance();
         } catch (ReflectiveOperationException e) {
-            throw new IllegalStateException(e);
+            throw new IllegalStateException("links between hosts need MPJ Express 0.44", e);
         }
     }
 
     @Override
-    protected synchronized Class<?> loadClass(String n, boolean r) throws ClassNotFoundException {
-        if (!(n.startsWith("mpi.")
-                || n.startsWith("mpjdev.")
-                || n.startsWith("xdev.")
-                || n.startsWith("mpjbuf.")
-                || n.startsWith("taskfarm.mpj.NioRank"))) return super.loadClass(n, r);
-        Class<?> c = findLoadedClass(n);
-        if (c != null) return c;
-        byte[] b = BYTES.computeIfAbsent(n, k -> {
-            try (InputStream in = getParent().getResourceAsStream(k.replace('.', '/') + ".class")) {
-                return in.readAllBytes();
-            } catch (IOException e) {
-                throw new IllegalStateException(e);
+    protected synchronized Class<?> loadClass(String name, boolean resolve) throws ClassNotFoundException {
+        for (String prefix : OWN_PREFIXES) {
+            if (name.startsWith(prefix)) {
+                Class<?> loaded = findLoadedClass(name);
+                return loaded == null ? findClass(name) : loaded;
             }
-        });
-        return defineClass(n, b, 0, b.length);
+        }
+        return super.loadClass(name, resolve);
+    }
+
+    @Override
+    protected Class<?> findClass(String name) throws ClassNotFoundException {
+        byte[] classFile = CLASS_FILES.get(name);
+        if (classFile == null) {
+            classFile = read(name);
+            CLASS_FILES.put(name, classFile);
+        }
+        return defineClass(name, classFile, 0, classFile.length);
+    }
+
+    private byte[] read(String name) throws ClassNotFoundException {
+        try (InputStream in = getParent().getResourceAsStream(name.replace('.', '/') + ".class")) {
+            if (in == null) {
+                throw new ClassNotFoundException(name);
+            }
+            return in.readAllBytes();
+        } catch (IOException e) {
+            throw new ClassNotFoundException(name, e);
+        }
     }
 }

@@ -66,6 +66,18 @@ class StarDamageTest {
     }
 
     @Test
+    void bytesThatMpjCannotParseAreSkippedInSilenceAndNeverDelivered() throws Exception {
+        Ends ends = star.join(Star.HERE, relay.port());
+        ends.assertWorking();
+
+        relay.fault = piece ->
+                ByteBuffer.allocate(64 + piece.length).position(64).put(piece).array();
+        ends.agent().send(new byte[] {1, 2, 3});
+
+        assertThat(ends.master().receive()).containsExactly(1, 2, 3);
+    }
+
+    @Test
     void aReplayedFrameFailsItsOwnLinkOnly() throws Exception {
         Ends other = star.join();
         Ends ends = star.join(Star.HERE, relay.port());

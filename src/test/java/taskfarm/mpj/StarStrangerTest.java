@@ -131,7 +131,10 @@ class StarStrangerTest {
             call(rendezvous.port(), new byte[0]);
             call(rendezvous.port(), Star.noise(100));
             device.aroundSelector(rendezvous::stop, () -> {});
-            Thread init = Daemon.start("test-init", () -> master.init(NioWorld.MASTER, rendezvous.configuration()));
+            Thread init = Daemon.start("test-init", () -> {
+                MpjMuffler.muffleThisThread();
+                master.init(NioWorld.MASTER, rendezvous.configuration());
+            });
             await().atMost(PATIENCE).until(() -> fields.find("clientSock", Socket.class) != null);
             for (String port : List.of("wport", "rport")) {
                 strangers.add(call(fields.get(port, Integer.class), new byte[0]));
