@@ -1,6 +1,7 @@
 # shellcheck shell=bash
 # What the stand-ins share. A job is a folder with the files script, state (Q, R or F), pid, start and status.
 jobs=$STAND_IN_DIR/jobs
+callers_path=$PATH PATH=/usr/bin:/bin
 mkdir -p "$jobs"
 
 down() { [[ -e $STAND_IN_DIR/down ]]; }
@@ -23,7 +24,7 @@ dispatch() { # JOB AFTER NAME=VALUE...: runs the script in HOME, once the job AF
         [[ $(get "$1" state) == Q ]] || exit
         put "$1" start "$(date +%s)"
         set -m
-        env -C "$HOME" "${@:3}" bash "$jobs/$1/script" &
+        env -C "$HOME" PATH="$callers_path" "${@:3}" /bin/bash "$jobs/$1/script" &
         put "$1" pid $!
         put "$1" state R
         wait $!
@@ -40,6 +41,6 @@ end_job() { # JOB
 # PBS's task manager starts the words as they are, in HOME, with the job's first environment. Their output goes to
 # the job's own, not to the caller's.
 tm_spawn() { # HOST WORD...
-    env -i -C "$HOME" PATH="$PATH" HOME="$HOME" HOSTNAME="$1" PBS_JOBID="$PBS_JOBID" "${@:2}" \
+    env -i -C "$HOME" PATH="$callers_path" HOME="$HOME" HOSTNAME="$1" PBS_JOBID="$PBS_JOBID" "${@:2}" \
         </dev/null &>>"$STAND_IN_DIR/tasks.out"
 }

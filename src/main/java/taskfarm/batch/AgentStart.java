@@ -130,9 +130,8 @@ public final class AgentStart implements AutoCloseable {
                     .flatMap(process -> family(process).stream())
                     .toList();
             started.forEach(process -> process.children().forEach(ProcessHandle::destroy));
-            if (!await(started)) {
-                left.forEach(ProcessHandle::destroyForcibly);
-            }
+            await(started);
+            left.forEach(ProcessHandle::destroyForcibly);
         }
     }
 

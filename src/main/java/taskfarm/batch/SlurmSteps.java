@@ -82,7 +82,8 @@ record SlurmSteps(Map<String, String> environment, List<String> command) {
         words.addAll(List.of("--nodes=" + nodes.size(), "--ntasks=" + nodes.size()));
         words.add("--nodelist=" + String.join(",", nodes));
         if (gpus > 0) {
-            words.add("--gres=gpu:" + gpus);
+            // As a total: a count for each node, as in --gres, is refused where the job's nodes hold different counts.
+            words.add("--gpus=" + gpus * nodes.size());
         }
         // To srun a lone ":" begins another component of the step.
         return Launcher.concat(

@@ -6,6 +6,7 @@ import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import taskfarm.job.Shell;
 
 /**
  * The commands of OpenPBS, Torque and LSF, which can't be installed for tests. The scripts in
@@ -17,9 +18,7 @@ public final class StandIns {
             "pbs", List.of("qsub", "qstat", "qdel", "pbsnodes", "pbsdsh", "pbs_tmrsh"),
             "torque", List.of("qsub", "qstat", "qdel", "pbsnodes", "pbsdsh"),
             "lsf", List.of("bsub", "bjobs", "bkill", "bhosts", "blaunch"));
-    private static final List<String> BASICS = List.of(
-            "bash", "sh", "cat", "cut", "date", "dirname", "env", "fold", "grep", "ls", "mkdir", "mv", "readlink", "sed",
-            "setsid", "sleep", "tail", "tee", "touch", "uname");
+    private static final List<String> BASICS = List.of("bash", "sh", "env", "setsid", "tee", "cat", "sleep", "touch", "uname");
 
     private StandIns() {}
 
@@ -33,11 +32,11 @@ public final class StandIns {
     public static Map<String, String> environment(String system, Path folder) throws IOException {
         Path bin = Files.createDirectories(folder.resolve("bin"));
         for (String command : COMMANDS.get(system)) {
-            Files.createSymbolicLink(bin.resolve(command), SCRIPTS.resolve(command));
+            TestCluster.executable(bin.resolve(command), "exec " + Shell.quote(SCRIPTS + "/" + command));
         }
         for (String command : BASICS) {
             Path usual = Path.of("/usr/bin", command);
-            Files.createSymbolicLink(bin.resolve(command), Files.exists(usual) ? usual : Path.of("/bin", command));
+            TestCluster.executable(bin.resolve(command), "exec " + (Files.exists(usual) ? usual : "/bin/" + command));
         }
         return new HashMap<>(Map.of(
                 "PATH", bin.toString(), "HOME", folder.toString(), "STAND_IN", system, "STAND_IN_DIR", folder.toString()));

@@ -180,7 +180,7 @@ public final class TestCluster implements BeforeEachCallback, AfterAllCallback {
         assertThat(result.status()).as(result.complaint()).isZero();
     }
 
-    private static void executable(Path path, String command) {
+    static void executable(Path path, String command) {
         try {
             Files.writeString(path, "#!/bin/bash\n" + command + " \"$@\"\n");
             assertThat(path.toFile().setExecutable(true)).isTrue();

@@ -1,0 +1,33 @@
+#!/bin/bash
+# Runs a list that is too long for one allocation, and queues itself again until the list is done:
+#     sbatch requeue.sbatch jobs.txt ./sim [options] [-- ARG...]
+#SBATCH --job-name=scheduler
+#SBATCH --nodes=2
+#SBATCH --exclusive
+#SBATCH --mem=0
+#SBATCH --time=04:00:00
+#SBATCH --requeue
+#SBATCH --no-kill
+#SBATCH --open-mode=append
+
+# Keeps a job that fits in no allocation from using up the account.
+max_requeues=${MAX_REQUEUES:-10}
+
+# Load here what the jobs need, and Java 17 or later: module load ...
+
+# SLURM sends TERM to the farm too. This shell must outlive it, or the job would end before the farm has cleaned up.
+trap : TERM
+
+# A requeued job resumes its own run. SCHEDULER names the launcher where it isn't on PATH.
+"${SCHEDULER:-scheduler}" "$@"
+status=$?
+
+# 75 means that the time ran out with jobs left.
+if ((status == 75)); then
+    if ((${SLURM_RESTART_COUNT:-0} < max_requeues)); then
+        scontrol requeue "$SLURM_JOB_ID"
+    else
+        echo "Jobs are left after $max_requeues requeues; submit again with --resume to go on." >&2
+    fi
+fi
+exit "$status"

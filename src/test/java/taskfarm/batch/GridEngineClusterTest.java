@@ -1,0 +1,46 @@
+package taskfarm.batch;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static taskfarm.batch.Requests.patiently;
+
+import java.nio.file.Path;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.io.TempDir;
+import taskfarm.cluster.TestCluster;
+import taskfarm.job.Shell;
+
+/** Against a real Grid Engine. One test, since starting it takes most of the time. */
+class GridEngineClusterTest {
+    @RegisterExtension
+    static final TestCluster cluster = new TestCluster();
+
+    @Test
+    void aChainedJobStartsAgentsOnBothHostsAndGetsTermWhenCancelled(@TempDir Path folder) throws Exception {
+        TestCluster.requireInstalled("/usr/bin/mpirun");
+        cluster.startGridEngine();
+        Backend sge = Backend.detect(cluster.forwarding("head", "qsub", "qstat", "qdel", "qconf", "qacct"))
+                .orElseThrow();
+        String launch = folder + "/launch";
+        String job = Shell.join(Probe.command("job", launch, "mpirun -n 2 sh -c 'echo rank on $(uname -n)'"));
+        String script = "env -0 >" + launch + "; "
+                + Shell.join(Probe.command("agents", Probe.REPORT + "; [ $3 = n1 ] || " + job))
+                + "; trap 'echo warned; exit' TERM; echo waiting; while sleep 0.05; do :; done";
+        BatchRequest request = Requests.of(folder, 2, List.of(), List.of("sh", "-c", script));
+
+        String held = Requests.submit(sge, Requests.of(folder, 1, List.of("-h"), List.of("true")), "");
+        String id = Requests.submit(sge, request, held);
+        assertThat(sge.state(id)).isInstanceOf(BatchState.Queued.class);
+        assertThat(sge.cancel(held)).isTrue();
+        patiently().untilAsserted(() -> assertThat(Requests.output(request)).contains("waiting"));
+        patiently().until(() -> sge.state(id).equals(new BatchState.Running()));
+        assertThat(sge.cancel(id)).isTrue();
+        Requests.ended(sge, id);
+
+        String output = Requests.output(request);
+        assertThat(output).containsPattern("grants \\[n.:4, n.:4] here n. cores 1 task -1");
+        assertThat(output.lines()).contains("minutes left 30", Probe.report("n1"), Probe.report("n2"), "warned");
+        assertThat(output.lines().filter(line -> line.startsWith("rank"))).containsExactly("rank on n2", "rank on n2");
+    }
+}

@@ -1,0 +1,108 @@
+package taskfarm.batch;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CountDownLatch;
+import java.util.function.BiConsumer;
+import taskfarm.job.Raw;
+
+/** Plays the master inside a real allocation: prints what it finds, and runs a shell script as each host's agent. */
+final class Probe {
+    /** A word that any shell, quoting or locale on the way would damage. */
+    static final String AWKWARD = "a  'b\" $HOME `x` \\n;*%s!\n#$ \u00e9\u00ff";
+
+    /** Prints the agent's name, its real host and its first argument in hexadecimal. */
+    static final String REPORT = "echo \"agent ${SLURMD_NODENAME:-$3} on $(uname -n)"
+            + " $(printf %s \"$1\" | od -An -v -tx1 | tr -d ' \\n')\"";
+
+    private Probe() {}
+
+    static String report(String host) {
+        return "agent " + host + " on " + host + " " + HexFormat.of().formatHex(Raw.bytes(AWKWARD));
+    }
+
+    /** The modes are {@code describe}, {@code agents SCRIPT}, {@code shared SCRIPT} and {@code job ENVIRON SCRIPT}. */
+    static List<String> command(String... arguments) {
+        List<String> classPath = Arrays.stream(System.getProperty("java.class.path").split(":"))
+                .map(entry -> Path.of(entry).toAbsolutePath())
+                .filter(Files::isDirectory)
+                .map(Path::toString)
+                .toList();
+        List<String> words = new ArrayList<>(List.of(
+                "/usr/bin/env",
+                "LC_ALL=C",
+                System.getProperty("java.home") + "/bin/java",
+                "-XX:TieredStopAtLevel=1",
+                "-XX:+UseSerialGC",
+                "-cp",
+                String.join(":", classPath),
+                Probe.class.getName()));
+        words.addAll(List.of(arguments));
+        return words;
+    }
+
+    public static void main(String[] arguments) throws Exception {
+        Map<String, String> environment = variables(Path.of("/proc/self/environ"));
+        String host = Files.readString(Path.of("/proc/sys/kernel/hostname")).strip();
+        if (arguments[0].equals("job")) {
+            Map<String, String> job = JobEnvironment.of(variables(Path.of(arguments[1])), environment, false);
+            ExternalCommand.Result result =
+                    ExternalCommand.of("sh", "-c", arguments[2]).environment(job).run();
+            System.out.print(result.stdout() + result.stderr());
+            return;
+        }
+        Allocation allocation = Allocation.detect(environment, host)
+                .orElseGet(() -> Allocation.overSsh(Hostfile.read(environment.get("HOSTS")), host));
+        describe(allocation);
+        if (arguments.length > 1) {
+            run(allocation, environment, arguments[0].equals("shared"), arguments[1]);
+        }
+    }
+
+    private static void describe(Allocation allocation) {
+        System.out.println("grants "
+                + allocation.grants().stream().map(g -> g.host() + ":" + g.cpus()).toList()
+                + " here " + allocation.here().map(Grant::host).orElse("none")
+                + " cores " + allocation.coresPerWorker()
+                + " task " + allocation.taskOfMany().orElse(-1));
+        System.out.println("minutes left "
+                + allocation
+                        .end()
+                        .map(end -> "" + Duration.between(Instant.now(), end).plusMinutes(5).toMinutes() / 10 * 10)
+                        .orElse("unknown"));
+    }
+
+    private static void run(Allocation allocation, Map<String, String> environment, boolean oneStep, String script)
+            throws InterruptedException {
+        List<String> command = List.of("/bin/bash", "-c", script, "agent", AWKWARD);
+        CountDownLatch left = new CountDownLatch(allocation.grants().size());
+        BiConsumer<List<String>, String> gone = (hosts, reason) -> {
+            System.out.println("gone " + hosts + ": " + reason);
+            hosts.forEach(name -> left.countDown());
+        };
+        SlurmSteps steps = new SlurmSteps(environment, command);
+        try (AgentStart start = oneStep
+                ? new AgentStart(steps.tools(), System.out::writeBytes, gone)
+                        .launch(() -> steps.launchers(allocation.grants(), 1))
+                : allocation.startAgents(allocation.grants(), command, System.out::writeBytes, gone)) {
+            left.await();
+        }
+    }
+
+    private static Map<String, String> variables(Path environ) throws IOException {
+        Map<String, String> variables = new HashMap<>();
+        for (String entry : Raw.of(Files.readAllBytes(environ)).split("\0")) {
+            variables.put(entry.substring(0, entry.indexOf('=')), entry.substring(entry.indexOf('=') + 1));
+        }
+        return variables;
+    }
+}
