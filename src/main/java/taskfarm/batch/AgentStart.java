@@ -50,7 +50,8 @@ public final class AgentStart implements AutoCloseable {
     private void run(Launcher launcher) {
         String program = launcher.words().get(0);
         try {
-            List<String> words = Launcher.concat(List.of("setsid", "bash", "--norc", "-c", SHELTER, "scheduler"), launcher.words());
+            List<String> words =
+                    Launcher.concat(List.of("setsid", "bash", "--norc", "-c", SHELTER, "scheduler"), launcher.words());
             Process process = tools.command(words)
                     .builder()
                     .redirectInput(new File("/dev/null"))

@@ -113,7 +113,8 @@ record GridEngineBackend(Tools tools) implements Backend {
     /** Accounting lags, and its records of a qrsh look like that of the script, so no status is taken from it. */
     private static BatchState ended(String accounting) {
         Matcher failure = Pattern.compile("(?m)^failed +([1-9].*)").matcher(accounting);
-        return new BatchState.Ended(failure.find() ? "failed " + failure.group(1).strip() : "ended", OptionalInt.empty());
+        return new BatchState.Ended(
+                failure.find() ? "failed " + failure.group(1).strip() : "ended", OptionalInt.empty());
     }
 
     private static String field(String listing, String name) {

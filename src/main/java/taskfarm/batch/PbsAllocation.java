@@ -95,8 +95,8 @@ record PbsAllocation(
     public Optional<Instant> end() {
         Map<String, String> now = attributes.isEmpty() ? ask(environment) : attributes;
         return ClockTime.parse(text(now, "Resource_List.walltime"))
-                .flatMap(limit -> instant(text(now, isTorque() ? "start_time" : "stime"))
-                        .map(start -> start.plus(limit)));
+                .flatMap(limit ->
+                        instant(text(now, isTorque() ? "start_time" : "stime")).map(start -> start.plus(limit)));
     }
 
     /** qstat prints times as {@code ctime} does, in the zone that it is given; with some settings, as seconds. */

@@ -24,7 +24,8 @@ record PbsBackend(Tools tools, boolean torque) implements Backend {
 
     @Override
     public String script(BatchRequest request) {
-        BatchScript script = new BatchScript("#PBS", request).directive("-N " + BatchScript.plainName(request, MAX_NAME));
+        BatchScript script =
+                new BatchScript("#PBS", request).directive("-N " + BatchScript.plainName(request, MAX_NAME));
         if (!request.mentions("(-l|\\S*,)?(select|nodes|procs)=")) {
             int cpus = BatchScript.cpusPerNode(request, () -> cpusPerNode(request.queue()), shape(2, 64));
             script.directive(shape(request.nodes(), cpus));

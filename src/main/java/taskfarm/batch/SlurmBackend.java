@@ -90,7 +90,8 @@ record SlurmBackend(Tools tools) implements Backend {
     @Override
     public BatchState state(String id) {
         ExternalCommand.Result shown = ask(id, "scontrol", "show", "job", number(id));
-        Matcher state = Pattern.compile("(?m)^\\s+JobState=(\\w+) Reason=(\\S+)").matcher(shown.stdout());
+        Matcher state =
+                Pattern.compile("(?m)^\\s+JobState=(\\w+) Reason=(\\S+)").matcher(shown.stdout());
         if (shown.succeeded() && state.find()) {
             return state(state.group(1), state.group(2), shown.stdout());
         }

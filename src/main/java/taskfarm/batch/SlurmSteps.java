@@ -87,7 +87,8 @@ record SlurmSteps(Map<String, String> environment, List<String> command) {
         }
         // To srun a lone ":" begins another component of the step.
         return Launcher.concat(
-                words, command.contains(":") ? List.of("/bin/bash", "-c", "exec " + ShellWords.join(command)) : command);
+                words,
+                command.contains(":") ? List.of("/bin/bash", "-c", "exec " + ShellWords.join(command)) : command);
     }
 
     /** An {@code salloc} shell isn't always told. */

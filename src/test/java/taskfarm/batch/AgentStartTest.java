@@ -25,7 +25,11 @@ class AgentStartTest {
     private final Map<String, String> gone = new ConcurrentHashMap<>();
 
     @ParameterizedTest
-    @CsvSource({"pbs, pbs_tmrsh exited with status 3", "torque, pbsdsh exited with status 0", "lsf, blaunch exited with status 3"})
+    @CsvSource({
+        "pbs, pbs_tmrsh exited with status 3",
+        "torque, pbsdsh exited with status 0",
+        "lsf, blaunch exited with status 3"
+    })
     void eachHostGetsTheWordsOnceAndItsName(String system, String reason) throws IOException {
         String script = "printf '%s|' \"$@\" >>" + folder + "/$HOSTNAME; cat; exit 3";
         try (AgentStart start = start(allocation(system), "/bin/sh", "-c", script, "sh", Probe.AWKWARD, "")) {
@@ -76,7 +80,8 @@ class AgentStartTest {
             environment.putAll(Map.of("LSB_JOBID", "7", "LSB_MCPU_HOSTS", "n1 2 n2 1 "));
         } else {
             Path nodes = Files.writeString(folder.resolve("nodes"), "n1\nn1\nn2\n");
-            environment.putAll(Map.of("PBS_JOBID", "7.head", "PBS_ENVIRONMENT", "PBS_BATCH", "PBS_NODEFILE", "" + nodes));
+            environment.putAll(
+                    Map.of("PBS_JOBID", "7.head", "PBS_ENVIRONMENT", "PBS_BATCH", "PBS_NODEFILE", "" + nodes));
             environment.put(system.equals("torque") ? "PBS_NUM_PPN" : "NCPUS", "2");
         }
         return Allocation.detect(environment, "n1").orElseThrow();

@@ -95,7 +95,8 @@ class AllocationTest {
 
     @Test
     void gridEngineAddsUpAHostsQueuesAndNeedsNoParallelEnvironment() throws IOException {
-        Path hosts = Files.writeString(folder.resolve("pe"), "n1 4 a.q@n1 UNDEFINED\nn10 1 a.q@n10 0,1\nn1 2 b.q@n1 <NULL>\n");
+        Path hosts = Files.writeString(
+                folder.resolve("pe"), "n1 4 a.q@n1 UNDEFINED\nn10 1 a.q@n10 0,1\nn1 2 b.q@n1 <NULL>\n");
         Allocation parallel = detect("JOB_ID=9 SGE_TASK_ID=2 PE_HOSTFILE=" + hosts, "N1.site");
         Allocation serial = detect("JOB_ID=9 SGE_TASK_ID=undefined SGE_JOB_SPOOL_DIR=/none NSLOTS=1", "n3");
 

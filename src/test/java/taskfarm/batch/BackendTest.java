@@ -88,7 +88,8 @@ class BackendTest {
         Backend backend = backend("pbs");
         BatchRequest request = request("", List.of("echo one # a comment", "false"));
 
-        assertThat(Requests.ended(backend, Requests.submit(backend, request, "")).status())
+        assertThat(Requests.ended(backend, Requests.submit(backend, request, ""))
+                        .status())
                 .hasValue(2);
         assertThat(Requests.output(request)).isEqualTo("one\nscheduler: --setup failed: false\n");
     }
@@ -96,7 +97,8 @@ class BackendTest {
     @Test
     void textThatCannotStayTextIsRefused() throws IOException {
         Backend backend = backend("pbs");
-        assertThatThrownBy(() -> request("q\ntouch x", List.of())).hasMessageStartingWith("--queue: holds a line break");
+        assertThatThrownBy(() -> request("q\ntouch x", List.of()))
+                .hasMessageStartingWith("--queue: holds a line break");
         assertThatThrownBy(() -> backend.script(request("q -I", List.of()))).hasMessageStartingWith("--queue q -I: ");
         assertThatThrownBy(() -> Backend.named("moab", Map.of())).hasMessageContaining("slurm, pbs, torque");
     }
@@ -125,7 +127,17 @@ class BackendTest {
 
     private BatchRequest request(String queue, List<String> setup) {
         return new BatchRequest(
-                1, 2, Duration.ZERO, queue, "", "", List.of(), setup, folder.toString(), folder + "/out", List.of("uname"));
+                1,
+                2,
+                Duration.ZERO,
+                queue,
+                "",
+                "",
+                List.of(),
+                setup,
+                folder.toString(),
+                folder + "/out",
+                List.of("uname"));
     }
 
     private Backend backend(String system) throws IOException {

@@ -43,7 +43,10 @@ class ExternalCommandTest {
     void failuresToStartOrToEndAreResults() {
         assertThat(ExternalCommand.of("no-such-program").run().status()).isEqualTo(127);
         assertThat(ExternalCommand.of("true").in("/no/such").run().complaint()).contains("/no/such");
-        assertThat(ExternalCommand.of("sleep", "600").limit(Duration.ofMillis(50)).run().status())
+        assertThat(ExternalCommand.of("sleep", "600")
+                        .limit(Duration.ofMillis(50))
+                        .run()
+                        .status())
                 .isEqualTo(ExternalCommand.TIMED_OUT);
     }
 

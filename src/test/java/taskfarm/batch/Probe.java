@@ -32,7 +32,8 @@ final class Probe {
 
     /** The modes are {@code describe}, {@code agents SCRIPT}, {@code shared SCRIPT} and {@code job ENVIRON SCRIPT}. */
     static List<String> command(String... arguments) {
-        List<String> classPath = Arrays.stream(System.getProperty("java.class.path").split(":"))
+        List<String> classPath = Arrays.stream(
+                        System.getProperty("java.class.path").split(":"))
                 .map(entry -> Path.of(entry).toAbsolutePath())
                 .filter(Files::isDirectory)
                 .map(Path::toString)
@@ -55,8 +56,9 @@ final class Probe {
         String host = Files.readString(Path.of("/proc/sys/kernel/hostname")).strip();
         if (arguments[0].equals("job")) {
             Map<String, String> job = JobEnvironment.of(variables(Path.of(arguments[1])), environment, false);
-            ExternalCommand.Result result =
-                    ExternalCommand.of("sh", "-c", arguments[2]).environment(job).run();
+            ExternalCommand.Result result = ExternalCommand.of("sh", "-c", arguments[2])
+                    .environment(job)
+                    .run();
             System.out.print(result.stdout() + result.stderr());
             return;
         }
@@ -70,14 +72,21 @@ final class Probe {
 
     private static void describe(Allocation allocation) {
         System.out.println("grants "
-                + allocation.grants().stream().map(g -> g.host() + ":" + g.cpus()).toList()
+                + allocation.grants().stream()
+                        .map(g -> g.host() + ":" + g.cpus())
+                        .toList()
                 + " here " + allocation.here().map(Grant::host).orElse("none")
                 + " cores " + allocation.coresPerWorker()
                 + " task " + allocation.taskOfMany().orElse(-1));
         System.out.println("minutes left "
                 + allocation
                         .end()
-                        .map(end -> "" + Duration.between(Instant.now(), end).plusMinutes(5).toMinutes() / 10 * 10)
+                        .map(end -> ""
+                                + Duration.between(Instant.now(), end)
+                                                .plusMinutes(5)
+                                                .toMinutes()
+                                        / 10
+                                        * 10)
                         .orElse("unknown"));
     }
 

@@ -29,7 +29,10 @@ class SlurmClusterTest {
         Backend slurm = slurm();
         String share = "; echo $SLURMD_NODENAME has $SLURM_CPUS_ON_NODE and ${CUDA_VISIBLE_DEVICES:-none}, $GREETING";
         BatchRequest request = Requests.of(
-                folder, 2, List.of("--ntasks=5 --gpus=3 --nodelist=n3,n4"), Probe.command("agents", Probe.REPORT + share));
+                folder,
+                2,
+                List.of("--ntasks=5 --gpus=3 --nodelist=n3,n4"),
+                Probe.command("agents", Probe.REPORT + share));
 
         assertThat(Requests.ended(slurm, Requests.submit(slurm, request, "")).status())
                 .hasValue(0);
@@ -66,7 +69,8 @@ class SlurmClusterTest {
 
     @Test
     void anSallocShellIsOutsideAndThreadedTasksDontNarrowAnAgent() {
-        String output = salloc("-n3 -c2 -w n1,n2", Probe.command("agents", "echo $SLURMD_NODENAME $SLURM_CPUS_ON_NODE"));
+        String output =
+                salloc("-n3 -c2 -w n1,n2", Probe.command("agents", "echo $SLURMD_NODENAME $SLURM_CPUS_ON_NODE"));
 
         assertThat(output.lines())
                 .contains("grants [n1:4, n2:2] here none cores 2 task -1", "minutes left unknown", "n1 4", "n2 2");
@@ -88,7 +92,8 @@ class SlurmClusterTest {
     void aJobsOwnMpirunStaysOnItsHostEvenWithOneTaskGranted() {
         TestCluster.requireInstalled("/usr/bin/mpirun");
         String launch = folder + "/launch";
-        String job = Shell.join(Probe.command("job", launch, "mpirun -n 2 sh -c 'echo rank of $SLURM_JOB_ID on $(uname -n)'"));
+        String job = Shell.join(
+                Probe.command("job", launch, "mpirun -n 2 sh -c 'echo rank of $SLURM_JOB_ID on $(uname -n)'"));
         String master = Shell.join(Probe.command("agents", "[ $SLURMD_NODENAME = n1 ] || " + job));
 
         String output = salloc("-n5 -w n1,n2", List.of("sh", "-c", "env -0 >" + launch + "; " + master));
@@ -111,7 +116,8 @@ class SlurmClusterTest {
             Files.createFile(folder.resolve("go"));
 
             patiently().untilAsserted(() -> assertThat(log()).contains("gone [n2]: srun exited with status"));
-            patiently().until(() -> cluster.on("n1", "pgrep", "-x", "-f", "sleep 600").succeeded());
+            patiently().until(() -> cluster.on("n1", "pgrep", "-x", "-f", "sleep 600")
+                    .succeeded());
             assertThat(log()).contains(Probe.report("n1")).doesNotContain("gone [n1");
         } finally {
             cluster.restart();
@@ -138,7 +144,8 @@ class SlurmClusterTest {
         Files.writeString(folder.resolve("hosts"), "n1:2\nn2\n");
         List<String> words = Launcher.concat(List.of("env", "HOSTS=hosts"), Probe.command("agents", Probe.REPORT));
 
-        String output = cluster.command("head", words).in(folder.toString()).run().stdout();
+        String output =
+                cluster.command("head", words).in(folder.toString()).run().stdout();
 
         assertThat(output.lines()).contains("grants [n1:2, n2:0] here none cores 1 task -1", Probe.report("n1"));
         assertThat(output).containsPattern("gone \\[n2]: ssh exited with status 255: .*Connection refused");
@@ -165,7 +172,17 @@ class SlurmClusterTest {
 
     private String sbatch(Path launcher, String name, String status) {
         String script = Path.of("slurm", name + ".sbatch").toAbsolutePath().toString();
-        return cluster.on("head", "env", "SCHEDULER=" + launcher, "sbatch", "--parsable", "-o", folder + "/" + name + ".log", script, status, name)
+        return cluster.on(
+                        "head",
+                        "env",
+                        "SCHEDULER=" + launcher,
+                        "sbatch",
+                        "--parsable",
+                        "-o",
+                        folder + "/" + name + ".log",
+                        script,
+                        status,
+                        name)
                 .stdout()
                 .strip();
     }
@@ -184,7 +201,10 @@ class SlurmClusterTest {
     }
 
     private String log() {
-        return ExternalCommand.of("sh", "-c", "cat *.log").in(folder.toString()).run().stdout();
+        return ExternalCommand.of("sh", "-c", "cat *.log")
+                .in(folder.toString())
+                .run()
+                .stdout();
     }
 
     private static String salloc(String options, List<String> command) {

@@ -18,7 +18,8 @@ public final class StandIns {
             "pbs", List.of("qsub", "qstat", "qdel", "pbsnodes", "pbsdsh", "pbs_tmrsh"),
             "torque", List.of("qsub", "qstat", "qdel", "pbsnodes", "pbsdsh"),
             "lsf", List.of("bsub", "bjobs", "bkill", "bhosts", "blaunch"));
-    private static final List<String> BASICS = List.of("bash", "sh", "env", "setsid", "tee", "cat", "sleep", "touch", "uname");
+    private static final List<String> BASICS =
+            List.of("bash", "sh", "env", "setsid", "tee", "cat", "sleep", "touch", "uname");
 
     private StandIns() {}
 
@@ -39,6 +40,13 @@ public final class StandIns {
             TestCluster.executable(bin.resolve(command), "exec " + (Files.exists(usual) ? usual : "/bin/" + command));
         }
         return new HashMap<>(Map.of(
-                "PATH", bin.toString(), "HOME", folder.toString(), "STAND_IN", system, "STAND_IN_DIR", folder.toString()));
+                "PATH",
+                bin.toString(),
+                "HOME",
+                folder.toString(),
+                "STAND_IN",
+                system,
+                "STAND_IN_DIR",
+                folder.toString()));
     }
 }

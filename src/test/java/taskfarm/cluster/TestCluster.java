@@ -128,7 +128,8 @@ public final class TestCluster implements BeforeEachCallback, AfterAllCallback {
         for (String host : hosts) {
             check(on(host, "mkdir", "-p", "/run/sshd"));
             check(on(host, "/usr/sbin/sshd", "-f", ssh + "/sshd_config", "-E", ssh + "/sshd.log"));
-            await().atMost(LIMIT).until(() -> on("head", "ssh", "-n", host, "true").succeeded());
+            await().atMost(LIMIT)
+                    .until(() -> on("head", "ssh", "-n", host, "true").succeeded());
         }
     }
 
