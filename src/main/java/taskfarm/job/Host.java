@@ -33,4 +33,9 @@ public record Host(
         return new Host(
                 grantedName, grantedCpus, numaNodes, memory, gpus, gpuVariable, arch, model, cpuFlags, mhz, grantedEnd);
     }
+
+    /** The same machine, with no time beyond this limit. */
+    public Host endingBy(@Nullable Instant limit) {
+        return limit == null || (end != null && end.isBefore(limit)) ? this : granted(name, cpus, limit);
+    }
 }

@@ -85,6 +85,20 @@ public final class Invocation {
                 + " < " + (stdin == null ? NOWHERE : Shell.quote(stdin)) + ")";
     }
 
+    /** The same as a shell would have to be told it, with its redirections. */
+    public String asShellLine() {
+        String stdin = stdin();
+        String log = log();
+        return "cd " + Shell.quote(directory()) + " && " + Shell.join(argv())
+                + (stdin == null ? "" : " < " + Shell.quote(stdin)) + " > " + (log == null ? NOWHERE : Shell.quote(log))
+                + switch (stderr()) {
+                    case INHERIT -> "";
+                    case FILE -> " 2> " + Shell.quote(errorLog());
+                    case MERGE -> " 2>&1";
+                    case NONE -> " 2> " + NOWHERE;
+                };
+    }
+
     private List<String> words(String executable, UnaryOperator<String> protect) {
         List<String> words = new ArrayList<>();
         words.add(protect.apply(executable));

@@ -31,4 +31,10 @@ public record Job(
     public Job numbered(int newSerial, int newLogSuffixes) {
         return new Job(newSerial, line, directory, file, arguments, needs, place, command, newLogSuffixes);
     }
+
+    /** This job as {@code today}, a line with the same identity, numbers it, spells it and sets it. */
+    public Job restated(Job today) {
+        String spelled = directory.equals(today.directory) ? directory : today.directory;
+        return new Job(serial, today.line, spelled, file, arguments, today.needs, place, command, logSuffixes);
+    }
 }

@@ -47,6 +47,12 @@ public record Recipe(
         return builds.get(0);
     }
 
+    /** This recipe with what only the run folder can tell. */
+    public Recipe inGeneration(String logs, long key) {
+        return new Recipe(
+                launchDirectory, jobFolder, builds, arguments, mode, fileIsStdin, keepsStdout, stderr, logs, key);
+    }
+
     public int seed(int serial) {
         return Seeds.of(seedKey, serial);
     }

@@ -13,6 +13,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 import taskfarm.job.FarmError;
 import taskfarm.job.Raw;
 import taskfarm.job.Units;
@@ -31,6 +32,7 @@ public final class Claim {
     private final Holder holder;
     private final FileChannel file;
     private final boolean followsCrash;
+    private volatile @Nullable FarmError failure;
     private volatile long confirmed = System.currentTimeMillis();
 
     private Claim(RunFolder folder, int master, Holder holder, boolean followsCrash) throws IOException {
@@ -77,7 +79,7 @@ public final class Claim {
         return folder.fileOf(master + 1, KIND);
     }
 
-    /** Called each {@link #RENEWAL}. */
+    /** Called each {@link #RENEWAL}. What goes wrong here, {@link #confirm} throws. */
     public synchronized void renew() {
         if (!file.isOpen()) {
             return;
@@ -86,18 +88,24 @@ public final class Claim {
         try {
             write(false);
             file.force(false);
+            checkSuccessor();
+            confirmed = now;
+        } catch (FarmError superseded) {
+            failure = superseded;
         } catch (IOException e) {
-            throw new FarmError(
+            failure = new FarmError(
                     folder.name() + ": can't renew this master's claim (" + FarmError.reason(e)
                             + "); mend the file system, and go on with --resume",
                     e);
         }
-        checkSuccessor();
-        confirmed = now;
     }
 
     /** Free while renewals are on time. After a freeze it looks for a successor before anything more is written. */
     public void confirm() {
+        FarmError lost = failure;
+        if (lost != null) {
+            throw lost;
+        }
         if (System.currentTimeMillis() - confirmed > 4 * RENEWAL.toMillis()) {
             checkSuccessor();
         }

@@ -50,8 +50,8 @@ public final class JournalWriter implements Journal, AutoCloseable {
         if (earlier != null) {
             throw earlier;
         }
+        beforeWriting.run();
         if (records.size() > 0) {
-            beforeWriting.run();
             write(records.take());
         }
     }

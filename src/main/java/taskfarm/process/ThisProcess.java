@@ -25,7 +25,12 @@ public final class ThisProcess {
 
     /** The bytes behind {@code main}'s arguments, where these end the command line; else the strings themselves. */
     public static List<String> arguments(String[] mainArguments) {
-        return arguments(mainArguments, entries("/proc/self/cmdline"));
+        return arguments(mainArguments, commandLine());
+    }
+
+    /** The JVM's own words too. */
+    public static List<String> commandLine() {
+        return entries("/proc/self/cmdline");
     }
 
     static List<String> arguments(String[] mainArguments, List<String> commandLine) {

@@ -1,0 +1,51 @@
+package taskfarm.cli;
+
+import java.io.IOException;
+import java.time.Duration;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import taskfarm.farm.Threads;
+import taskfarm.job.ExitStatus;
+import taskfarm.job.FarmError;
+import taskfarm.job.UserError;
+import taskfarm.journal.Mailbox;
+import taskfarm.journal.Owner;
+import taskfarm.journal.RunFolder;
+
+@Command(mixinStandardHelpOptions = true, description = "Stop a run, from any host, as TERM would.")
+final class CancelCommand implements Callable<Integer> {
+    private static final Duration LOOK_AGAIN = Duration.ofMillis(100);
+    private static final Duration PATIENCE = Duration.ofSeconds(60);
+
+    @Mixin
+    RunLocation location = new RunLocation();
+
+    @Override
+    public Integer call() {
+        RunFolder folder = location.folder();
+        Owner owner = Owner.latest(folder);
+        if (owner.number() == 0) {
+            throw new UserError(folder.name() + ": no run is recorded there; check the name, or give its --run-dir");
+        }
+        if (!owner.isLive()) {
+            Console.out("nothing to cancel: no run is live\n");
+            return ExitStatus.OK;
+        }
+        try {
+            owner.mailbox().post(Mailbox.Request.CANCEL);
+        } catch (IOException e) {
+            throw new UserError(folder.name() + ": can't cancel (" + FarmError.reason(e) + "); ask the run's owner to");
+        }
+        long deadline = System.nanoTime() + PATIENCE.toNanos();
+        while (owner.isLive()) {
+            if (System.nanoTime() > deadline) {
+                Console.out("asked " + owner.describe() + " to stop; it has not ended yet\n");
+                return ExitStatus.OK;
+            }
+            Threads.pause(LOOK_AGAIN);
+        }
+        Console.out("cancelled the run of " + owner.describe() + "\n");
+        return ExitStatus.OK;
+    }
+}

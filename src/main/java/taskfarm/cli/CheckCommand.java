@@ -1,0 +1,42 @@
+package taskfarm.cli;
+
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import taskfarm.job.ExitStatus;
+import taskfarm.process.StartDiagnosis;
+import taskfarm.process.ThisProcess;
+import taskfarm.workflow.Check;
+import taskfarm.workflow.RunRequest;
+
+@Command(
+        mixinStandardHelpOptions = true,
+        sortOptions = false,
+        customSynopsis = "scheduler check JOBFILE EXECUTABLE [options] [-- ARG...]",
+        description = "Find mistakes, and run nothing.")
+final class CheckCommand implements Callable<Integer>, Commands.TakesArguments {
+    @Mixin
+    RunOptions options = new RunOptions();
+
+    private List<String> arguments = List.of();
+
+    @Override
+    public void words(List<String> own, List<String> jobArguments) {
+        arguments = jobArguments;
+    }
+
+    @Override
+    public Integer call() {
+        Requests requests = new Requests(options, arguments, ThisProcess.environment());
+        requests.workers();
+        Check check = check(requests.request(1, Set.of()));
+        Console.out(String.join("\n", check.lines()) + "\n");
+        return check.passed() ? ExitStatus.OK : ExitStatus.USAGE;
+    }
+
+    static Check check(RunRequest request) {
+        return Check.of(request, StartDiagnosis::of, Console::warn);
+    }
+}

@@ -1,0 +1,99 @@
+package taskfarm.cli;
+
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.time.Duration;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.Callable;
+import picocli.CommandLine;
+import picocli.CommandLine.Model.OptionSpec;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.ParseResult;
+import picocli.CommandLine.UnmatchedArgumentException;
+import taskfarm.input.Quantities;
+import taskfarm.job.ExitStatus;
+import taskfarm.job.FarmError;
+import taskfarm.job.UserError;
+
+/** Parses a command's raw words with picocli, and calls it. */
+final class Commands {
+    private Commands() {}
+
+    /** A command that takes {@code -- ARG...}. */
+    interface TakesArguments {
+        /** @param own the words before {@code --} */
+        void words(List<String> own, List<String> arguments);
+    }
+
+    static int execute(Object command, String name, List<String> words) {
+        List<String> own = words;
+        if (command instanceof TakesArguments taker) {
+            int dashes = words.indexOf("--");
+            own = dashes < 0 ? words : words.subList(0, dashes);
+            taker.words(own, dashes < 0 ? List.of() : words.subList(dashes + 1, words.size()));
+        }
+        ParseResult parsed = parse(parser(command, name), own, name);
+        if (parsed.isUsageHelpRequested()) {
+            CommandLine described = command instanceof RunCommand ? Manual.commandLine() : parser(command, name);
+            StringWriter text = new StringWriter();
+            described.usage(new PrintWriter(text), CommandLine.Help.Ansi.OFF);
+            Console.out(text.toString());
+            return ExitStatus.OK;
+        }
+        if (parsed.isVersionHelpRequested()) {
+            Console.out("scheduler " + Objects.toString(Main.class.getPackage().getImplementationVersion(), "unknown") + "\n");
+            return ExitStatus.OK;
+        }
+        return call((Callable<?>) command);
+    }
+
+    static CommandLine parser(Object command, String name) {
+        return new CommandLine(command)
+                .setCommandName(name)
+                .setExpandAtFiles(false)
+                .setCaseInsensitiveEnumValuesAllowed(true)
+                .setUsageHelpWidth(100)
+                .registerConverter(Duration.class, Commands::duration);
+    }
+
+    private static ParseResult parse(CommandLine parser, List<String> words, String name) {
+        try {
+            return parser.parseArgs(words.toArray(new String[0]));
+        } catch (UnmatchedArgumentException e) {
+            String word = e.getUnmatched().get(0);
+            String remedy = "see `" + name + " --help`"
+                    + (parser.getCommand() instanceof TakesArguments
+                            ? ", and put arguments for the executable after `--`"
+                            : "");
+            throw new UserError(
+                    e.isUnknownOption()
+                            ? "unknown option `" + word + "`; " + suggestion(e) + remedy
+                            : "unexpected word `" + word + "`; " + remedy);
+        } catch (ParameterException e) {
+            if (e.getCause() instanceof UserError mistake && e.getArgSpec() instanceof OptionSpec option) {
+                throw mistake.at(option.longestName());
+            }
+            throw new UserError(e.getMessage() + "; see `" + name + " --help`");
+        }
+    }
+
+    private static String suggestion(UnmatchedArgumentException e) {
+        List<String> similar = e.getSuggestions();
+        return similar.isEmpty() || similar.size() > 3 ? "" : "did you mean " + String.join(" or ", similar) + "? Else ";
+    }
+
+    private static Duration duration(String text) {
+        return Quantities.durationOrZero(text);
+    }
+
+    private static int call(Callable<?> command) {
+        try {
+            return (Integer) command.call();
+        } catch (RuntimeException e) {
+            throw e;
+        } catch (Exception e) {
+            throw new FarmError(e.getMessage() + "; check the files and their permissions", e);
+        }
+    }
+}

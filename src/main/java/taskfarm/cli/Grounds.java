@@ -1,0 +1,117 @@
+package taskfarm.cli;
+
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.BiConsumer;
+import org.jspecify.annotations.Nullable;
+import taskfarm.batch.AgentStart;
+import taskfarm.batch.Allocation;
+import taskfarm.batch.Grant;
+import taskfarm.batch.Hostfile;
+import taskfarm.batch.WorkerShares;
+import taskfarm.job.PathNames;
+import taskfarm.process.ThisProcess;
+
+/** The hosts that this launch may use: an allocation's, a hostfile's, or just this one. */
+final class Grounds {
+    private final @Nullable Allocation allocation;
+    private final List<Grant> remoteGrants = new ArrayList<>();
+    private final List<Share> remoteShares = new ArrayList<>();
+    private @Nullable Share local;
+
+    /** @param workers 0 for one on each CPU */
+    private Grounds(@Nullable Allocation allocation, int workers) {
+        this.allocation = allocation;
+        if (allocation == null) {
+            local = new Share("", 0, workers);
+        } else {
+            spread(allocation, workers);
+        }
+    }
+
+    static Grounds find(Map<String, String> environment, @Nullable String hostfile, int workers) {
+        String thisHost = ThisProcess.hostName();
+        if (hostfile != null) {
+            List<Grant> hosts = Hostfile.read(PathNames.resolve(ThisProcess.directory(), hostfile));
+            // Old batch scripts pass their allocation's own hosts as -machinesfile, and need no ssh for that.
+            Allocation granted = Allocation.detect(environment, thisHost).orElse(null);
+            return new Grounds(granted == null ? Allocation.overSsh(hosts, thisHost) : granted, workers);
+        }
+        // A farm inside a job has that job's share, not the allocation around it.
+        String jobCores = environment.get("SCHEDULER_CORES");
+        if (jobCores != null && environment.containsKey("SCHEDULER_JOB")) {
+            return new Grounds(null, workers == 0 && jobCores.matches("\\d{1,6}") ? Integer.parseInt(jobCores) : workers);
+        }
+        return new Grounds(Allocation.detect(environment, thisHost).orElse(null), workers);
+    }
+
+    /** Null where this host runs no jobs. */
+    @Nullable Share local() {
+        return local;
+    }
+
+    List<String> remoteHosts() {
+        List<String> hosts = new ArrayList<>();
+        for (Share share : remoteShares) {
+            hosts.add(share.host());
+        }
+        return hosts;
+    }
+
+    /** Empty outside a batch system. */
+    String batchJob() {
+        return allocation == null ? "" : allocation.id();
+    }
+
+    /** This batch job, where it has been started before. */
+    Set<String> requeuedJob() {
+        return allocation != null && allocation.requeued() ? Set.of(allocation.id()) : Set.of();
+    }
+
+    int coresPerWorker() {
+        return allocation == null ? 1 : allocation.coresPerWorker();
+    }
+
+    /** The allocation's end or that of {@code --walltime}, whichever comes first. It may ask the batch system. */
+    @Nullable Instant end(Instant launched, @Nullable Duration walltime) {
+        Instant granted = allocation == null ? null : allocation.end().orElse(null);
+        Instant stated = walltime == null ? null : launched.plus(walltime);
+        return granted == null || (stated != null && stated.isBefore(granted)) ? stated : granted;
+    }
+
+    /** Starts an agent on each other host, which finds the master through the contact file. */
+    AgentStart startAgents(String contact, @Nullable Instant end, BiConsumer<List<String>, String> gone) {
+        if (allocation == null) {
+            throw new IllegalStateException("no other hosts");
+        }
+        List<String> command = Installation.command(RemoteAgent.words(contact, end, remoteShares));
+        return allocation.startAgents(remoteGrants, command, Console::err, gone);
+    }
+
+    private void spread(Allocation granted, int workers) {
+        List<Grant> grants = granted.grants();
+        List<Integer> cpus = new ArrayList<>();
+        for (Grant grant : grants) {
+            cpus.add(grant.cpus() == 0 ? 0 : Math.max(1, grant.cpus() / granted.coresPerWorker()));
+        }
+        List<Integer> counts = workers == 0 ? cpus : WorkerShares.spread(workers, cpus);
+        Grant here = granted.here().orElse(null);
+        for (int i = 0; i < grants.size(); i++) {
+            Grant grant = grants.get(i);
+            Share share = new Share(grant.host(), grant.cpus(), counts.get(i));
+            if (workers != 0 && share.workers() == 0) {
+                continue;
+            }
+            if (grant.equals(here)) {
+                local = share;
+            } else {
+                remoteGrants.add(grant);
+                remoteShares.add(share);
+            }
+        }
+    }
+}

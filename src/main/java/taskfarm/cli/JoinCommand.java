@@ -1,0 +1,86 @@
+package taskfarm.cli;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.concurrent.Semaphore;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import taskfarm.batch.AgentStart;
+import taskfarm.farm.Threads;
+import taskfarm.job.ExitStatus;
+import taskfarm.job.FarmError;
+import taskfarm.job.Raw;
+import taskfarm.job.UserError;
+import taskfarm.journal.Mailbox;
+import taskfarm.journal.Owner;
+import taskfarm.journal.RunFolder;
+import taskfarm.process.ThisProcess;
+
+@Command(mixinStandardHelpOptions = true, description = "Lend this host or allocation to a live run.")
+final class JoinCommand implements Callable<Integer> {
+    private static final Duration LOOK_AGAIN = Duration.ofMillis(50);
+    /** An NFS client may go on denying a new file for a minute. */
+    private static final Duration PATIENCE = Duration.ofMinutes(3);
+
+    @Mixin
+    RunLocation location = new RunLocation();
+
+    @Option(names = "-j", paramLabel = "N", description = "N workers (default: one for each CPU that is granted).")
+    @Nullable Integer workers;
+
+    @Override
+    public Integer call() {
+        Grounds grounds =
+                Grounds.find(ThisProcess.environment(), null, Requests.inRange("-j", workers, 1, Requests.MAX_WORKERS));
+        String contact = contact(location.folder());
+        Instant end = grounds.end(Instant.now(), null);
+        Share local = grounds.local();
+        List<String> others = grounds.remoteHosts();
+        if (others.isEmpty()) {
+            return RemoteAgent.serve(contact, local == null ? Share.WHOLE_HOST : local, end);
+        }
+        Semaphore ended = new Semaphore(0);
+        AgentStart agents = grounds.startAgents(contact, end, (hosts, reason) -> ended.release(hosts.size()));
+        try (agents) {
+            int status = local == null ? ExitStatus.OK : RemoteAgent.serve(contact, local, end);
+            if (status == ExitStatus.OK) {
+                ended.acquireUninterruptibly(others.size());
+            }
+            return status;
+        }
+    }
+
+    private static String contact(RunFolder folder) {
+        Owner owner = Owner.latest(folder);
+        Mailbox mailbox = owner.mailbox();
+        long deadline = System.nanoTime() + PATIENCE.toNanos();
+        for (boolean asked = false; owner.isLive(); asked = true) {
+            if (Files.exists(mailbox.contact())) {
+                return Raw.of(mailbox.contact());
+            }
+            if (System.nanoTime() > deadline) {
+                throw new FarmError(owner.describe() + " doesn't answer; see what it has printed");
+            }
+            if (!asked) {
+                knock(folder, mailbox);
+            }
+            Threads.pause(LOOK_AGAIN);
+        }
+        throw new UserError(folder.name() + ": no run is live there; start one first, or name its --run-dir");
+    }
+
+    private static void knock(RunFolder folder, Mailbox mailbox) {
+        try {
+            mailbox.post(Mailbox.Request.LISTEN);
+        } catch (IOException e) {
+            throw new UserError(
+                    folder.name() + ": can't join (" + FarmError.reason(e) + "); only a run's owner can lend it hosts");
+        }
+    }
+}

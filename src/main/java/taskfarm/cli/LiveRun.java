@@ -1,0 +1,154 @@
+package taskfarm.cli;
+
+import java.io.IOException;
+import java.io.OutputStream;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.InstantSource;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import taskfarm.batch.AgentStart;
+import taskfarm.farm.Agent;
+import taskfarm.farm.Master;
+import taskfarm.farm.Message;
+import taskfarm.farm.RollCall;
+import taskfarm.farm.Station;
+import taskfarm.farm.Threads;
+import taskfarm.job.FarmError;
+import taskfarm.job.Raw;
+import taskfarm.job.Signal;
+import taskfarm.job.UserError;
+import taskfarm.journal.Mailbox;
+import taskfarm.journal.Tenure;
+import taskfarm.mpj.LocalWorld;
+import taskfarm.mpj.SiteWorld;
+import taskfarm.schedule.Ending;
+import taskfarm.workflow.OpenRun;
+import taskfarm.workflow.RunRequest;
+
+/** Wires an open run to its master, its agents, signals and the mailbox, and runs it to its end. */
+final class LiveRun {
+    private static final Duration MAIL_PERIOD = Duration.ofMillis(200);
+
+    private final OpenRun run;
+    private final RunRequest request;
+    private final Grounds grounds;
+    private final Map<String, String> environment;
+    private final @Nullable Instant end;
+    private @Nullable Reception reception;
+    private @Nullable AgentStart agents;
+
+    LiveRun(OpenRun run, RunRequest request, Grounds grounds, Map<String, String> environment, @Nullable Instant end) {
+        this.run = run;
+        this.request = request;
+        this.grounds = grounds;
+        this.environment = environment;
+        this.end = end;
+    }
+
+    int run(Ranks ranks, RunOutput output) {
+        Ending ending = ranks instanceof Ranks.Site site
+                ? inSiteWorld(site.world(), output)
+                : inOwnWorld(((Ranks.Own) ranks).world(), output);
+        output.close(ending);
+        if (reception != null) {
+            reception.close();
+        }
+        if (agents != null) {
+            agents.close();
+        }
+        return ending.status();
+    }
+
+    private Ending inOwnWorld(LocalWorld world, RunOutput output) {
+        Share local = grounds.local();
+        if (local != null) {
+            var unused = world.agent().start("agent", () -> {
+                Station station = local.station(environment, environment, null, false);
+                return new Agent(world.agent().link(), station).run();
+            });
+        }
+        Master master = master(output, local == null ? 0 : 1, grounds.remoteHosts());
+        watch(master);
+        if (!grounds.remoteHosts().isEmpty()) {
+            if (reception == null) {
+                throw new UserError("other hosts find the master through the run folder, and there is none; give a"
+                        + " --run-dir that they can see");
+            }
+            agents = grounds.startAgents(reception.open(), null, master::absent);
+        }
+        return world.master()
+                .start("master", () -> {
+                    if (local != null) {
+                        master.attach(world.master().link(), false);
+                    }
+                    return master.run();
+                })
+                .join();
+    }
+
+    private Ending inSiteWorld(SiteWorld world, RunOutput output) {
+        Master master = master(output, world.agents(), List.of());
+        Halts halts = watch(master);
+        if (world.inOneJvm()) {
+            Threads.start("starter-watch", () -> awaitStarter(halts));
+        }
+        for (int rank = 1; rank <= world.agents(); rank++) {
+            master.attach(world.linkTo(rank), !world.inOneJvm());
+        }
+        return master.run();
+    }
+
+    private Master master(RunOutput output, int ranks, List<String> hosts) {
+        Tenure tenure = run.tenure();
+        Message.Welcome terms = new Message.Welcome(
+                run.recipe(),
+                request.policy().grace(),
+                run.resumed(),
+                request.hostTimeout(),
+                end,
+                tenure == null ? "" : Raw.of(tenure.claim().successor()));
+        RollCall roll = new RollCall(ranks, hosts, Instant.now(), request.hostTimeout());
+        return new Master(run.state(), request.policy(), run.journal(), output, InstantSource.system(), terms, roll);
+    }
+
+    private Halts watch(Master master) {
+        Halts halts = new Halts(master, !grounds.batchJob().isEmpty());
+        Signals.handle(halts::signal);
+        Tenure tenure = run.tenure();
+        if (tenure != null) {
+            Mailbox mailbox = tenure.claim().mailbox();
+            Reception door = new Reception(master, mailbox, request.hostTimeout(), environment);
+            reception = door;
+            Threads.start("mailbox", () -> readMail(mailbox, door, halts));
+        }
+        return halts;
+    }
+
+    private static void readMail(Mailbox mailbox, Reception door, Halts halts) {
+        boolean listening = false;
+        do {
+            Threads.pause(MAIL_PERIOD);
+            if (!listening && mailbox.holds(Mailbox.Request.LISTEN)) {
+                listening = true;
+                try {
+                    door.open();
+                } catch (FarmError e) {
+                    Console.warn(String.valueOf(e.getMessage()));
+                }
+            }
+        } while (!mailbox.holds(Mailbox.Request.CANCEL));
+        halts.cancel();
+    }
+
+    /** MPJ's starter passes no signal on, but when it dies the pipe that is our stdin closes. */
+    private static void awaitStarter(Halts halts) {
+        try {
+            System.in.transferTo(OutputStream.nullOutputStream());
+        } catch (IOException closed) {
+            // As good as its end.
+        }
+        halts.signal(Signal.TERM);
+    }
+}

@@ -1,0 +1,57 @@
+package taskfarm.cli;
+
+import java.io.IOException;
+import java.time.Duration;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import taskfarm.farm.Contact;
+import taskfarm.farm.Master;
+import taskfarm.farm.Secret;
+import taskfarm.job.FarmError;
+import taskfarm.job.Raw;
+import taskfarm.journal.Mailbox;
+import taskfarm.mpj.Hub;
+
+/** The master's port for agents in other processes. It opens only when there is one to let in. */
+final class Reception implements AutoCloseable {
+    private final Master master;
+    private final Mailbox mailbox;
+    private final Duration patience;
+    private final Map<String, String> environment;
+    private @Nullable Hub hub;
+    private boolean closed;
+
+    Reception(
+            Master master, Mailbox mailbox, Duration patience, Map<String, String> environment) {
+        this.master = master;
+        this.mailbox = mailbox;
+        this.patience = patience;
+        this.environment = environment;
+    }
+
+    /** Returns the contact file. */
+    synchronized String open() {
+        if (hub == null && !closed) {
+            Secret secret = Secret.draw();
+            try {
+                Hub opened = Hub.open(secret, link -> master.attach(link, true));
+                hub = opened;
+                mailbox.publishContact(
+                        new Contact(secret, opened.addresses(), opened.port(), patience, environment).toBytes());
+            } catch (IOException e) {
+                throw new FarmError(
+                        "can't let other hosts in (" + FarmError.reason(e) + "); check that the run folder has room", e);
+            }
+        }
+        return Raw.of(mailbox.contact());
+    }
+
+    @Override
+    public synchronized void close() {
+        closed = true;
+        if (hub != null) {
+            mailbox.clear();
+            hub.close();
+        }
+    }
+}

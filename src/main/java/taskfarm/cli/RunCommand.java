@@ -1,0 +1,88 @@
+package taskfarm.cli;
+
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalInt;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import taskfarm.batch.Tasks;
+import taskfarm.job.ExitStatus;
+import taskfarm.job.Shell;
+import taskfarm.job.UserError;
+import taskfarm.process.ThisProcess;
+import taskfarm.workflow.OpenRun;
+import taskfarm.workflow.RunRequest;
+
+/** {@code scheduler JOBFILE EXECUTABLE}: checks everything, opens the run, and hands it to a {@link LiveRun}. */
+@Command(mixinStandardHelpOptions = true)
+final class RunCommand implements Callable<Integer>, Commands.TakesArguments {
+    @Mixin
+    RunOptions options = new RunOptions();
+
+    private final Ranks ranks;
+    private final Instant launched = Instant.now();
+    private List<String> words = List.of();
+    private List<String> arguments = List.of();
+
+    RunCommand(Ranks ranks) {
+        this.ranks = ranks;
+    }
+
+    @Override
+    public void words(List<String> own, List<String> jobArguments) {
+        words = own;
+        arguments = jobArguments;
+    }
+
+    @Override
+    public Integer call() {
+        Map<String, String> environment = ThisProcess.environment();
+        if (ranks instanceof Ranks.Own && isSurplusCopy(environment)) {
+            return ExitStatus.USAGE;
+        }
+        if (ranks instanceof Ranks.Site && (options.workers != null || options.hostfile != null)) {
+            throw new UserError("under MPJ Express's own starter each rank is one worker; use its -np and"
+                    + " -machinesfile instead of -j and --hostfile");
+        }
+        Requests requests = new Requests(options, arguments, environment);
+        Grounds grounds = Grounds.find(environment, options.hostfile, requests.workers());
+        RunRequest request = requests.request(grounds.coresPerWorker(), grounds.requeuedJob());
+        OpenRun.Origin origin =
+                new OpenRun.Origin(ThisProcess.hostName(), grounds.batchJob(), resumeCommand(request, environment));
+        try (OpenRun run = OpenRun.open(request, origin, Console::say)) {
+            RunOutput output = new RunOutput(run.state(), run.recipe(), request, options.quiet);
+            return new LiveRun(run, request, grounds, environment, grounds.end(launched, options.walltime))
+                    .run(ranks, output);
+        }
+    }
+
+    /** Under {@code srun} or {@code mpirun}, the first copy says what is wrong and the others just leave. */
+    private boolean isSurplusCopy(Map<String, String> environment) {
+        OptionalInt task = Tasks.indexOfMany(environment);
+        if (task.isPresent() && task.getAsInt() == 0) {
+            throw new UserError("started once for each task, as srun and mpirun do; nothing was run. It starts its own"
+                    + " workers on every node, so type just: " + Installation.shellLine(allWords(false), environment));
+        }
+        return task.isPresent();
+    }
+
+    private String resumeCommand(RunRequest request, Map<String, String> environment) {
+        return "cd " + Shell.quote(request.place().launchDirectory()) + " && "
+                + Installation.shellLine(allWords(!options.resume), environment);
+    }
+
+    private List<String> allWords(boolean addResume) {
+        List<String> all = new ArrayList<>(words);
+        if (addResume) {
+            all.add("--resume");
+        }
+        if (!arguments.isEmpty()) {
+            all.add("--");
+            all.addAll(arguments);
+        }
+        return all;
+    }
+}

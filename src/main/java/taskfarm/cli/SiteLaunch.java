@@ -1,0 +1,54 @@
+package taskfarm.cli;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.locks.LockSupport;
+import taskfarm.farm.Agent;
+import taskfarm.farm.Station;
+import taskfarm.mpj.LocalWorld;
+import taskfarm.mpj.SiteWorld;
+import taskfarm.process.ThisProcess;
+
+/** Where MPJ Express's own starter enters, once for each rank. */
+public final class SiteLaunch {
+    private SiteLaunch() {}
+
+    public static void main(String[] args) {
+        if (!SiteWorld.started(args)) {
+            Main.main(args);
+            return;
+        }
+        Main.takeOverStreams();
+        Main.exit(Main.statusOf(() -> run(new SiteWorld(args))));
+    }
+
+    private static int run(SiteWorld world) {
+        if (world.isMaster()) {
+            return master(world, ThisProcess.arguments(world.arguments().toArray(new String[0])));
+        }
+        Map<String, String> environment = ThisProcess.environment();
+        Station station = new Share("", 0, 1).station(environment, environment, null, true);
+        if (!world.inOneJvm()) {
+            return RemoteAgent.work(world.linkTo(0), station);
+        }
+        new Agent(world.linkTo(0), station).run();
+        // The JVM is the master's too, and ends when the master says.
+        while (true) {
+            LockSupport.park();
+        }
+    }
+
+    private static int master(SiteWorld world, List<String> words) {
+        Object subcommand = words.isEmpty() ? null : Subcommands.named(words.get(0));
+        if (subcommand != null) {
+            return Commands.execute(subcommand, "scheduler " + words.get(0), words.subList(1, words.size()));
+        }
+        if (world.agents() > 0) {
+            return Commands.execute(new RunCommand(new Ranks.Site(world)), "scheduler", words);
+        }
+        List<String> oneWorker = new ArrayList<>(List.of("-np", "1"));
+        oneWorker.addAll(words);
+        return Commands.execute(new RunCommand(new Ranks.Own(LocalWorld.startApart())), "scheduler", oneWorker);
+    }
+}

@@ -1,0 +1,20 @@
+package taskfarm.cli;
+
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The commands besides a run. Only the one that is named is ever loaded, as each costs start-up time. */
+final class Subcommands {
+    static final List<String> NAMES = List.of("check", "join", "cancel");
+
+    private Subcommands() {}
+
+    static @Nullable Object named(String name) {
+        return switch (name) {
+            case "check" -> new CheckCommand();
+            case "join" -> new JoinCommand();
+            case "cancel" -> new CancelCommand();
+            default -> null;
+        };
+    }
+}

@@ -1,0 +1,132 @@
+package taskfarm.farm;
+
+import java.io.IOException;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+import taskfarm.job.FarmError;
+import taskfarm.job.Signal;
+import taskfarm.job.Units;
+import taskfarm.process.ThisProcess;
+
+/** Any rank but the master: it passes jobs to its workers, and leaves none running when it ends. */
+public final class Agent {
+    /** From KILL until a worker has reaped its job. */
+    private static final Duration REAPING = Duration.ofSeconds(2);
+
+    private final Channel channel;
+    private final Station station;
+    private final CompletableFuture<Departure> departure = new CompletableFuture<>();
+    private volatile @Nullable Crew crew;
+    private volatile Duration grace = Duration.ZERO;
+    private @Nullable Silence silence;
+    private boolean hadJobsToStop;
+    private Duration lease = Duration.ZERO;
+
+    /** Why an agent ends. */
+    public enum Reason {
+        DISMISSED,
+        HALTED,
+        MASTER_LOST
+    }
+
+    /** @param signal for the attempts that still run, which get KILL after {@code grace} */
+    public record Departure(Reason reason, String detail, int signal, Duration grace) {}
+
+    public Agent(Link link, Station station) {
+        this.channel = new Channel(link);
+        this.station = station;
+    }
+
+    /** Returns when no job runs here any more. The thread must be one that may use the link. */
+    public Departure run() {
+        Threads.start("agent-receiver", this::receive);
+        channel.send(new Message.Hello(station.host(), station.workers(), station.sharesHost()));
+        Departure why = departure.join();
+        if (why.reason() == Reason.HALTED) {
+            channel.send(new Message.Halted());
+        }
+        endJobs(why);
+        channel.send(new Message.Bye());
+        channel.close();
+        return why;
+    }
+
+    /** This process was told to end. Any thread may call it. */
+    public void halt() {
+        departure.complete(new Departure(Reason.HALTED, "", Signal.TERM, grace));
+    }
+
+    /** After {@link #run}: whether attempts were still running when the agent had to end. */
+    public boolean hadJobsToStop() {
+        return hadJobsToStop;
+    }
+
+    private void receive() {
+        ThisProcess.favourThisThread();
+        try {
+            while (true) {
+                for (Message message : channel.receive()) {
+                    obey(message);
+                }
+            }
+        } catch (IOException e) {
+            // Another master may resume these jobs at once, so there is no time for a grace.
+            departure.complete(new Departure(Reason.MASTER_LOST, FarmError.reason(e), Signal.KILL, Duration.ZERO));
+        }
+    }
+
+    private void obey(Message message) {
+        Crew workers = crew;
+        if (message instanceof Message.Dismiss dismiss) {
+            departure.complete(new Departure(Reason.DISMISSED, "", dismiss.signal(), grace));
+        } else if (workers == null) {
+            if (message instanceof Message.Welcome welcome && !departure.isDone()) {
+                begin(welcome);
+            }
+        } else if (message instanceof Message.Assign assign) {
+            workers.assign(assign);
+        } else if (message instanceof Message.Stop stop) {
+            workers.stop(stop);
+        } else if (message instanceof Message.Beat && silence != null) {
+            silence.broken();
+            workers.supervisor().renewLease(lease);
+        }
+    }
+
+    private void begin(Message.Welcome welcome) {
+        Crew workers = new Crew(welcome, station, channel);
+        grace = welcome.grace();
+        crew = workers;
+        Duration timeout = welcome.hostTimeout();
+        if (!timeout.isZero()) {
+            Silence quiet = new Silence(timeout);
+            silence = quiet;
+            lease = Silence.lease(timeout);
+            workers.supervisor().renewLease(lease);
+            Threads.start("heartbeat", () -> beat(quiet, timeout));
+        }
+    }
+
+    private void beat(Silence quiet, Duration timeout) {
+        while (!quiet.isTooLong()) {
+            channel.send(new Message.Beat());
+            Threads.pause(Silence.period(timeout));
+        }
+        String detail = "silent for " + Units.duration(timeout);
+        departure.complete(new Departure(Reason.MASTER_LOST, detail, Signal.TERM, Silence.lastGrace(timeout, grace)));
+    }
+
+    private void endJobs(Departure why) {
+        Crew workers = crew;
+        if (workers != null) {
+            try (workers) {
+                hadJobsToStop = workers.isBusy();
+                workers.stopAll(why.signal());
+                workers.awaitIdle(why.grace());
+                workers.stopAll(Signal.KILL);
+                workers.awaitIdle(REAPING);
+            }
+        }
+    }
+}

@@ -1,0 +1,75 @@
+package taskfarm.farm;
+
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.Map;
+import taskfarm.process.Supervisor;
+
+/** An agent's workers. Each gets its thread with its first job, so idle workers cost nothing at start-up. */
+final class Crew implements AutoCloseable {
+    private static final Duration LOOK_AGAIN = Duration.ofMillis(1);
+
+    private final Launches launches;
+    private final Channel channel;
+    private final Supervisor supervisor;
+    private final Map<Integer, Worker> workers = new HashMap<>();
+    private int stopSignal;
+
+    Crew(Message.Welcome terms, Station station, Channel channel) {
+        this.launches = new Launches(terms, station);
+        this.channel = channel;
+        this.supervisor = Supervisor.start(launches.environment(), terms.grace(), station.stderr());
+    }
+
+    Supervisor supervisor() {
+        return supervisor;
+    }
+
+    synchronized void assign(Message.Assign assign) {
+        int number = assign.attempt().worker();
+        Worker worker = workers.get(number);
+        if (worker == null) {
+            worker = new Worker(number, supervisor.newRunner(), launches, channel);
+            workers.put(number, worker);
+            worker.start();
+        }
+        worker.assign(assign, stopSignal);
+    }
+
+    synchronized void stop(Message.Stop stop) {
+        Worker worker = workers.get(stop.worker());
+        if (worker != null) {
+            worker.stop(stop.attemptId(), stop.signal());
+        }
+    }
+
+    /** Stops every attempt, and those that are still to arrive. */
+    synchronized void stopAll(int signal) {
+        stopSignal = signal;
+        for (Worker worker : workers.values()) {
+            worker.stop(signal);
+        }
+    }
+
+    /** Waits until every attempt has been reported, but no longer than the limit. */
+    void awaitIdle(Duration limit) {
+        long deadline = System.nanoTime() + limit.toNanos();
+        while (isBusy() && System.nanoTime() < deadline) {
+            Threads.pause(LOOK_AGAIN);
+        }
+    }
+
+    synchronized boolean isBusy() {
+        for (Worker worker : workers.values()) {
+            if (worker.isBusy()) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    @Override
+    public void close() {
+        supervisor.close();
+    }
+}

@@ -1,0 +1,76 @@
+package taskfarm.farm;
+
+import java.time.Duration;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.LockSupport;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The master's inputs, and the rule that one thread at a time takes a step. That is the master's own thread, except
+ * that the local agent's receiver steps by itself when it can: a hand-over costs a short job several percent.
+ */
+final class Inbox {
+    private final Queue<Input> inputs = new ConcurrentLinkedQueue<>();
+    private final Lock stepping = new ReentrantLock();
+    private final BooleanSupplier step;
+    private volatile @Nullable Thread master;
+    private volatile boolean open;
+
+    /** @param step returns whether more steps are wanted */
+    Inbox(BooleanSupplier step) {
+        this.step = step;
+    }
+
+    void post(Input input) {
+        inputs.add(input);
+        LockSupport.unpark(master);
+    }
+
+    /** Only for a thread that may use every link. */
+    void deliver(Input input) {
+        inputs.add(input);
+        if (!stepping.tryLock()) {
+            LockSupport.unpark(master);
+            return;
+        }
+        try {
+            open = open && step.getAsBoolean();
+        } finally {
+            stepping.unlock();
+        }
+        if (!open) {
+            LockSupport.unpark(master);
+        }
+    }
+
+    @Nullable Input poll() {
+        return inputs.poll();
+    }
+
+    /** Steps on each input, and at least once each {@code tick}, until no more steps are wanted. */
+    void serve(Duration tick) {
+        master = Thread.currentThread();
+        for (boolean first = true; first || open; first = false) {
+            if (!first) {
+                await(tick);
+            }
+            stepping.lock();
+            try {
+                open = (first || open) && step.getAsBoolean();
+            } finally {
+                stepping.unlock();
+            }
+        }
+    }
+
+    /** For the thread that served. */
+    void await(Duration limit) {
+        if (inputs.isEmpty()) {
+            LockSupport.parkNanos(limit.toNanos());
+        }
+    }
+}

@@ -1,0 +1,68 @@
+package taskfarm.farm;
+
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import taskfarm.job.Attempt;
+import taskfarm.job.Invocation;
+import taskfarm.job.Job;
+import taskfarm.process.Launch;
+
+/** Turns what the master sends into what this host runs. */
+record Launches(Message.Welcome terms, Station station) {
+    private static final String MPI_BINDING = "OMPI_MCA_hwloc_base_binding_policy";
+
+    /** The part of the environment that all jobs here share. */
+    List<String> environment() {
+        List<String> entries = new ArrayList<>();
+        Instant end = terms.end();
+        for (Map.Entry<String, String> variable : station.environment().entrySet()) {
+            if (end == null || !variable.getKey().equals("SCHEDULER_DEADLINE")) {
+                entries.add(variable.getKey() + "=" + variable.getValue());
+            }
+        }
+        if (end != null) {
+            entries.add("SCHEDULER_DEADLINE=" + end.getEpochSecond());
+        }
+        return entries;
+    }
+
+    Launch of(Job job, Attempt attempt) {
+        return new Launch(
+                new Invocation(terms.recipe(), job, attempt),
+                variables(attempt),
+                attempt.number(),
+                earlierLog(attempt),
+                job.needs().timeout(),
+                attempt.memory(),
+                attempt.cpus());
+    }
+
+    private List<String> variables(Attempt attempt) {
+        List<String> variables = new ArrayList<>(8);
+        variables.add("SCHEDULER_JOB=" + attempt.serial());
+        variables.add("SCHEDULER_ATTEMPT=" + attempt.number());
+        variables.add("SCHEDULER_WORKER=" + attempt.worker());
+        variables.add("SCHEDULER_CORES=" + Math.max(1, attempt.cores()));
+        variables.add("SCHEDULER_SEED=" + terms.recipe().seed(attempt.serial()));
+        if (attempt.cores() > 0) {
+            variables.add("OMP_NUM_THREADS=" + attempt.cores());
+            // Each mpirun would bind its ranks to the host's first cores, on top of every other job's.
+            if (!station.environment().containsKey(MPI_BINDING)) {
+                variables.add(MPI_BINDING + "=none");
+            }
+        }
+        if (!attempt.gpus().isEmpty()) {
+            variables.add(station.host().gpuVariable() + "=" + String.join(",", attempt.gpus()));
+        }
+        return variables;
+    }
+
+    private Launch.EarlierLog earlierLog(Attempt attempt) {
+        if (attempt.continues()) {
+            return Launch.EarlierLog.APPEND;
+        }
+        return attempt.number() > 1 || terms.keepsLogs() ? Launch.EarlierLog.KEEP : Launch.EarlierLog.OVERWRITE;
+    }
+}

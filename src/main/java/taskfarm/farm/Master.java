@@ -1,0 +1,224 @@
+package taskfarm.farm;
+
+import java.time.Duration;
+import java.time.Instant;
+import java.time.InstantSource;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import taskfarm.job.Attempt;
+import taskfarm.job.Event;
+import taskfarm.job.ExitStatus;
+import taskfarm.job.FarmError;
+import taskfarm.job.Host;
+import taskfarm.job.Job;
+import taskfarm.job.Signal;
+import taskfarm.journal.Journal;
+import taskfarm.schedule.Decisions;
+import taskfarm.schedule.Ending;
+import taskfarm.schedule.Planner;
+import taskfarm.schedule.Policy;
+import taskfarm.schedule.RunState;
+
+/** Rank 0. Its step is: receive, decide, journal, send. Any thread may call the public methods but {@link #run}. */
+public final class Master {
+    private static final Duration TICK = Duration.ofMillis(200);
+    private static final Duration FAREWELL = Duration.ofSeconds(2);
+    /** Bounds a step, so that workers aren't kept waiting by a flood of others' results. */
+    private static final int MOST_INPUTS = 64;
+
+    private final RunState state;
+    private final Journal journal;
+    private final Listener listener;
+    private final InstantSource clock;
+    private final Message.Welcome terms;
+    private final RollCall roll;
+    private final Peers peers = new Peers();
+    private final Inbox inbox = new Inbox(this::stepOrFail);
+    private final Planner planner;
+    private boolean rollClosed;
+    private @Nullable Ending ending;
+
+    /** @param terms what each agent is told; its host timeout holds for those outside this JVM */
+    public Master(
+            RunState state,
+            Policy policy,
+            Journal journal,
+            Listener listener,
+            InstantSource clock,
+            Message.Welcome terms,
+            RollCall roll) {
+        this.state = state;
+        this.journal = journal;
+        this.listener = listener;
+        this.clock = clock;
+        this.terms = terms;
+        this.roll = roll;
+        this.planner = new Planner(state, policy, new Orders());
+    }
+
+    /** Returns when no job runs any more. The thread must be one that may use the links. */
+    public Ending run() {
+        inbox.serve(TICK);
+        Ending end = Objects.requireNonNull(ending);
+        peers.dismiss(Signal.TERM, state.running().isEmpty() ? FAREWELL : terms.grace().plus(FAREWELL), inbox);
+        try {
+            if (end.normal()) {
+                noteAbsent(roll.missing(), "the list was done first", clock.instant());
+            }
+            record(new Event.Finished(clock.instant(), end.status()));
+            journal.commit();
+            journal.sync();
+            return end;
+        } catch (FarmError e) {
+            state.abandon();
+            return failure(e);
+        }
+    }
+
+    public void attach(Link link, boolean remote) {
+        inbox.post(new Input.Attached(new Peer(link, remote ? terms.hostTimeout() : Duration.ZERO, inbox)));
+    }
+
+    public void absent(List<String> hosts, String reason) {
+        inbox.post(new Input.Absent(hosts, reason));
+    }
+
+    /** The supplier is called within a step, so it may read the run's state. */
+    public void add(Supplier<List<Job>> jobs) {
+        inbox.post(new Input.Added(jobs));
+    }
+
+    public void halt(int signal, boolean fromBatchSystem) {
+        inbox.post(new Input.Halt(signal, fromBatchSystem));
+    }
+
+    private boolean stepOrFail() {
+        try {
+            step(clock.instant());
+        } catch (FarmError e) {
+            ending = failure(e);
+        }
+        return ending == null;
+    }
+
+    private void step(Instant now) {
+        Input input;
+        for (int taken = 0; taken < MOST_INPUTS && (input = inbox.poll()) != null; taken++) {
+            handle(input, now);
+        }
+        callRoll(now);
+        if (roll.ranksAreIn()) {
+            planner.step(now);
+            ending = planner.ending(now);
+        }
+        journal.commit(); // Results are stored before their workers hear of new jobs.
+        peers.flush();
+        listener.stepped();
+    }
+
+    private void handle(Input input, Instant now) {
+        if (input instanceof Input.Heard heard) {
+            for (int i = 0; i < heard.messages().size() && !heard.peer().gone; i++) {
+                hear(heard.peer(), heard.messages().get(i), now);
+            }
+        } else if (input instanceof Input.Attached attached) {
+            peers.attach(attached.peer());
+        } else if (input instanceof Input.Lost lost) {
+            lose(lost.peer(), lost.reason(), lost.fence(), now);
+        } else if (input instanceof Input.Absent absent) {
+            noteAbsent(absent.hosts(), absent.reason(), now);
+        } else if (input instanceof Input.Added added) {
+            added.jobs().get().forEach(planner::add);
+        } else if (input instanceof Input.Halt halt) {
+            planner.halt(halt.signal(), halt.fromBatchSystem(), now);
+        }
+    }
+
+    private void hear(Peer peer, Message message, Instant now) {
+        if (message instanceof Message.Ready ready) {
+            planner.ended(ready.attemptId(), ready.outcome(), now);
+        } else if (message instanceof Message.Running running) {
+            listener.running(running.attemptId());
+        } else if (message instanceof Message.Hello hello && peer.hostId == 0) {
+            welcome(peer, hello, now);
+        } else if (message instanceof Message.Halted && peer.hostId != 0) {
+            planner.hostHalted(peer.hostId, now);
+        } else if (message instanceof Message.Bye) {
+            lose(peer, "its agent was told to end", Duration.ZERO, now);
+        }
+    }
+
+    private void welcome(Peer peer, Message.Hello hello, Instant now) {
+        Host host = hello.host().endingBy(terms.end());
+        peers.send(
+                peer,
+                new Message.Welcome(
+                        terms.recipe(), terms.grace(), terms.keepsLogs(), peer.hostTimeout, host.end(), terms.successor()));
+        peer.hostId = peers.hostIdFor(hello);
+        peers.carries(peer, planner.join(peer.hostId, host, hello.workers(), now));
+        if (peer.isRemote() && !hello.sharesHost()) {
+            roll.strike(List.of(hello.host().name()));
+        } else {
+            roll.rankAnswered();
+        }
+    }
+
+    private void lose(Peer peer, String reason, Duration fence, Instant now) {
+        if (peer.gone) {
+            return;
+        }
+        peers.drop(peer);
+        if (peer.hostId != 0) {
+            planner.lost(peer.hostId, reason, fence, now);
+        } else if (!roll.ranksAreIn()) {
+            throw new FarmError("a rank was lost before the first job (" + reason + "); start the run again");
+        }
+    }
+
+    private void callRoll(Instant now) {
+        if (!rollClosed && roll.isOverdue(now)) {
+            noteAbsent(roll.missing(), "no word within the host timeout", now);
+        }
+        if (!rollClosed && roll.isComplete()) {
+            rollClosed = true;
+            planner.allHostsReported(now);
+        }
+    }
+
+    private void noteAbsent(List<String> hosts, String reason, Instant now) {
+        List<String> absent = roll.strike(hosts);
+        if (!absent.isEmpty()) {
+            record(new Event.Noted(now, "doing without " + String.join(", ", absent) + ": " + reason));
+        }
+    }
+
+    private void record(Event event) {
+        journal.append(event);
+        state.apply(event);
+        listener.recorded(event);
+    }
+
+    private static Ending failure(FarmError error) {
+        return new Ending(ExitStatus.FARM_FAILED, false, String.valueOf(error.getMessage()));
+    }
+
+    /** Carries out what the planner decides. */
+    private final class Orders implements Decisions {
+        @Override
+        public void record(Event event) {
+            Master.this.record(event);
+            if (event instanceof Event.Started started) {
+                Attempt attempt = started.attempt();
+                Job job = Objects.requireNonNull(state.find(attempt.serial())).job();
+                peers.sendToWorker(attempt.worker(), new Message.Assign(job, attempt));
+            }
+        }
+
+        @Override
+        public void stop(Attempt attempt, int signal) {
+            peers.sendToWorker(attempt.worker(), new Message.Stop(attempt.id(), attempt.worker(), signal));
+        }
+    }
+}

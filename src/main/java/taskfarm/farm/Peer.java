@@ -1,0 +1,95 @@
+package taskfarm.farm;
+
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import taskfarm.job.FarmError;
+import taskfarm.job.Units;
+import taskfarm.process.ThisProcess;
+
+/** An agent, as the master sees it. Its own thread receives, and answers heartbeats even while the master is stalled. */
+final class Peer {
+    /** A guardian needs a moment to end the jobs of an agent that was killed. */
+    private static final Duration CLOSED_FENCE = Duration.ofSeconds(1);
+
+    final Duration hostTimeout;
+    /** 0 before its HELLO. This and the next two belong to the master's step. */
+    int hostId;
+
+    boolean gone;
+    private final List<Message> unsent = new ArrayList<>();
+
+    private final Channel channel;
+    private final Inbox inbox;
+    private final Silence silence;
+
+    /** @param hostTimeout zero for an agent in this JVM */
+    Peer(Link link, Duration hostTimeout, Inbox inbox) {
+        this.channel = new Channel(link);
+        this.hostTimeout = hostTimeout;
+        this.inbox = inbox;
+        this.silence = new Silence(isRemote() ? hostTimeout : Duration.ofDays(1));
+    }
+
+    boolean isRemote() {
+        return !hostTimeout.isZero();
+    }
+
+    void listen() {
+        Threads.start("master-receiver", () -> {
+            ThisProcess.favourThisThread();
+            try {
+                while (true) {
+                    receive();
+                }
+            } catch (IOException e) {
+                inbox.post(new Input.Lost(this, FarmError.reason(e), CLOSED_FENCE));
+            }
+        });
+    }
+
+    /** Called once each heartbeat period. */
+    void checkSilence() {
+        if (isRemote() && silence.isTooLong()) {
+            inbox.post(new Input.Lost(this, "silent for " + Units.duration(hostTimeout), Silence.fence(hostTimeout)));
+        }
+    }
+
+    /** Returns whether it is the first message since the last flush. */
+    boolean queue(Message message) {
+        unsent.add(message);
+        return unsent.size() == 1;
+    }
+
+    void flush() {
+        channel.send(unsent);
+        unsent.clear();
+    }
+
+    /** Drops what was queued: decisions that could not be stored must not be carried out. */
+    void sendInstead(Message message) {
+        unsent.clear();
+        channel.send(message);
+    }
+
+    /** On a thread of its own, as closing a link to a silent host takes a while. */
+    Thread close() {
+        return Threads.start("close-link", channel::close);
+    }
+
+    private void receive() throws IOException {
+        List<Message> messages = channel.receive();
+        if (!isRemote()) {
+            inbox.deliver(new Input.Heard(this, messages));
+            return;
+        }
+        silence.broken();
+        if (messages.removeIf(message -> message instanceof Message.Beat)) {
+            channel.send(new Message.Beat());
+        }
+        if (!messages.isEmpty()) {
+            inbox.post(new Input.Heard(this, messages));
+        }
+    }
+}

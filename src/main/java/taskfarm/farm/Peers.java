@@ -1,0 +1,103 @@
+package taskfarm.farm;
+
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
+
+/** The master's agents: which carries which workers, and what is to be sent to whom when the step is stored. */
+final class Peers {
+    private final Set<Peer> attached = ConcurrentHashMap.newKeySet();
+    private final TreeMap<Integer, Peer> byFirstWorker = new TreeMap<>();
+    private final Map<String, Integer> sharedHostIds = new HashMap<>();
+    private final List<Peer> withUnsent = new ArrayList<>();
+    private int lastHostId;
+    private boolean watching;
+
+    void attach(Peer peer) {
+        attached.add(peer);
+        peer.listen();
+        if (peer.isRemote() && !watching) {
+            watching = true;
+            Threads.start("silence", () -> watch(Silence.period(peer.hostTimeout)));
+        }
+    }
+
+    /** A new id, but for a rank of a host that other ranks share. */
+    int hostIdFor(Message.Hello hello) {
+        if (!hello.sharesHost()) {
+            return ++lastHostId;
+        }
+        return sharedHostIds.computeIfAbsent(hello.host().name(), name -> ++lastHostId);
+    }
+
+    void carries(Peer peer, int firstWorker) {
+        byFirstWorker.put(firstWorker, peer);
+    }
+
+    void sendToWorker(int worker, Message message) {
+        send(byFirstWorker.floorEntry(worker).getValue(), message);
+    }
+
+    void send(Peer peer, Message message) {
+        if (peer.queue(message)) {
+            withUnsent.add(peer);
+        }
+    }
+
+    void flush() {
+        for (int i = 0; i < withUnsent.size(); i++) {
+            withUnsent.get(i).flush();
+        }
+        withUnsent.clear();
+    }
+
+    /** Gives up the peer and the other ranks of its host. Whatever they send from now on is ignored. */
+    void drop(Peer lost) {
+        for (Peer peer : attached) {
+            if (peer.equals(lost) || (lost.hostId != 0 && peer.hostId == lost.hostId)) {
+                peer.gone = true;
+                attached.remove(peer);
+                peer.close();
+            }
+        }
+        byFirstWorker.values().removeIf(peer -> peer.gone);
+        withUnsent.removeIf(peer -> peer.gone);
+    }
+
+    /** Sends the termination message, and waits until each agent has answered that nothing runs, or is lost. */
+    void dismiss(int signal, Duration patience, Inbox inbox) {
+        List<Peer> leaving = new ArrayList<>(attached);
+        for (Peer peer : leaving) {
+            peer.sendInstead(new Message.Dismiss(signal));
+        }
+        long deadline = System.nanoTime() + patience.toNanos();
+        while (!attached.isEmpty() && System.nanoTime() < deadline) {
+            Input input = inbox.poll();
+            if (input == null) {
+                inbox.await(Duration.ofNanos(deadline - System.nanoTime()));
+            } else if (input instanceof Input.Lost lost) {
+                attached.remove(lost.peer());
+            } else if (input instanceof Input.Heard heard && saysBye(heard.messages())) {
+                attached.remove(heard.peer());
+            }
+        }
+    }
+
+    private static boolean saysBye(List<Message> messages) {
+        return !messages.isEmpty() && messages.get(messages.size() - 1) instanceof Message.Bye;
+    }
+
+    private void watch(Duration period) {
+        while (true) {
+            Threads.pause(period);
+            for (Peer peer : attached) {
+                peer.checkSilence();
+            }
+        }
+    }
+}

@@ -1,0 +1,53 @@
+package taskfarm.farm;
+
+import java.time.Duration;
+import java.util.concurrent.atomic.AtomicInteger;
+
+/**
+ * Tells when the other end has been silent for the host timeout. It counts heartbeat periods rather than reading a
+ * clock, so the time for which this process was itself suspended counts as one period.
+ */
+final class Silence {
+    private static final Duration LONGEST_PERIOD = Duration.ofSeconds(5);
+    private static final Duration MARGIN = Duration.ofSeconds(1);
+    private static final int FEWEST_PERIODS = 10;
+
+    private final long limit;
+    private final AtomicInteger periods = new AtomicInteger();
+
+    Silence(Duration hostTimeout) {
+        limit = hostTimeout.dividedBy(period(hostTimeout));
+    }
+
+    static Duration period(Duration hostTimeout) {
+        return shorter(hostTimeout.dividedBy(FEWEST_PERIODS), LONGEST_PERIOD);
+    }
+
+    /** How long an agent that is cut off leaves its jobs between TERM and KILL. */
+    static Duration lastGrace(Duration hostTimeout, Duration grace) {
+        return shorter(grace, period(hostTimeout));
+    }
+
+    /** From an agent's last echo until its guardian steps in: after the agent itself would have. */
+    static Duration lease(Duration hostTimeout) {
+        return hostTimeout.plus(period(hostTimeout).multipliedBy(2));
+    }
+
+    /** From the master's giving up on a silent host until its jobs are surely dead there, and may run elsewhere. */
+    static Duration fence(Duration hostTimeout) {
+        return period(hostTimeout).multipliedBy(3).plus(MARGIN);
+    }
+
+    void broken() {
+        periods.set(0);
+    }
+
+    /** Called once each period. */
+    boolean isTooLong() {
+        return periods.incrementAndGet() > limit;
+    }
+
+    private static Duration shorter(Duration one, Duration other) {
+        return one.compareTo(other) < 0 ? one : other;
+    }
+}

@@ -1,0 +1,77 @@
+package taskfarm.farm;
+
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
+import taskfarm.job.Outcome;
+import taskfarm.process.Runner;
+
+/** A thread that runs one attempt at a time, and sends READY after each. */
+final class Worker {
+    private final Runner runner;
+    private final Launches launches;
+    private final Channel channel;
+    private final Thread thread;
+    private volatile Message.@Nullable Assign next;
+    private volatile long attemptId;
+    private volatile long reportedId;
+
+    Worker(int number, Runner runner, Launches launches, Channel channel) {
+        this.runner = runner;
+        this.launches = launches;
+        this.channel = channel;
+        this.thread = new Thread(this::work, "worker-" + number);
+        thread.setDaemon(true);
+    }
+
+    void start() {
+        thread.start();
+    }
+
+    /** @param signal stops the attempt before it starts, unless 0 */
+    void assign(Message.Assign assign, int signal) {
+        runner.reset();
+        if (signal != 0) {
+            runner.stop(signal);
+        }
+        attemptId = assign.attempt().id();
+        next = assign;
+        LockSupport.unpark(thread);
+    }
+
+    void stop(long stoppedAttemptId, int signal) {
+        if (stoppedAttemptId == attemptId) {
+            stop(signal);
+        }
+    }
+
+    void stop(int signal) {
+        if (isBusy()) {
+            runner.stop(signal);
+        }
+    }
+
+    /** Until the READY of its attempt has been sent. */
+    boolean isBusy() {
+        return reportedId != attemptId;
+    }
+
+    private void work() {
+        while (true) {
+            Message.Assign assign = next;
+            if (assign == null) {
+                LockSupport.park();
+            } else {
+                next = null;
+                run(assign);
+            }
+        }
+    }
+
+    private void run(Message.Assign assign) {
+        long id = assign.attempt().id();
+        Outcome outcome =
+                runner.run(launches.of(assign.job(), assign.attempt()), () -> channel.send(new Message.Running(id)));
+        channel.send(new Message.Ready(id, outcome));
+        reportedId = id;
+    }
+}

@@ -1,0 +1,93 @@
+package taskfarm.input;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.function.ObjIntConsumer;
+import taskfarm.job.UserError;
+
+/** Splits a file into numbered raw lines. LF, CRLF and CR end a line, and a UTF-8 BOM at the start of one is dropped. */
+public final class Lines {
+    public static final int MAX_LINE = 64 * 1024;
+    private static final String UTF8_BOM = "\u00ef\u00bb\u00bf";
+
+    private final String name;
+    private final ObjIntConsumer<String> lines;
+    private final byte[] line = new byte[MAX_LINE + UTF8_BOM.length()];
+    private int length;
+    private int number;
+    private boolean afterCarriageReturn;
+
+    /**
+     * @param name the file as the user typed it; a {@link UserError} from {@code lines} gets it and the line in front
+     * @param linesBefore how many lines of the file precede what will be read
+     */
+    public Lines(String name, int linesBefore, ObjIntConsumer<String> lines) {
+        this.name = name;
+        this.number = linesBefore;
+        this.lines = lines;
+    }
+
+    /** Reads to the end, where a line needs no newline. */
+    public void read(InputStream in) throws IOException {
+        byte[] block = new byte[64 * 1024];
+        for (int size; (size = in.read(block)) >= 0; ) {
+            for (int i = 0; i < size; i++) {
+                take(block[i]);
+            }
+        }
+        if (length > 0) {
+            endLine();
+        }
+    }
+
+    private void take(byte b) {
+        if (b == '\r' || b == '\n') {
+            if (b == '\r' || !afterCarriageReturn) {
+                endLine();
+            }
+        } else if (b >= 0 && b < '\t') {
+            throw notText();
+        } else if (length == line.length) {
+            throw tooLong();
+        } else {
+            line[length++] = b;
+        }
+        afterCarriageReturn = b == '\r';
+    }
+
+    private void endLine() {
+        String text = new String(line, 0, length, ISO_8859_1);
+        if (text.startsWith(UTF8_BOM)) {
+            text = text.substring(UTF8_BOM.length());
+        }
+        if (text.length() > MAX_LINE) {
+            throw tooLong();
+        }
+        length = 0;
+        number++;
+        try {
+            lines.accept(text, number);
+        } catch (UserError mistake) {
+            throw mistake.at(name + ":" + number);
+        }
+    }
+
+    private UserError tooLong() {
+        return here("the line is longer than the limit of 64 KiB; put what is long in a file, and name that");
+    }
+
+    private UserError notText() {
+        String start = new String(line, 0, Math.min(2, length), ISO_8859_1);
+        if (number == 0 && (start.equals("\u00ff\u00fe") || start.equals("\u00fe\u00ff"))) {
+            return here("the file is UTF-16; save it as UTF-8, or convert it with `iconv -f UTF-16 -t UTF-8`");
+        }
+        return here("this is not plain text, but binary or UTF-16; give a list saved as UTF-8 text, and mind that"
+                + " JOBFILE comes before EXECUTABLE");
+    }
+
+    private UserError here(String message) {
+        return new UserError(message).at(name + ":" + (number + 1));
+    }
+}

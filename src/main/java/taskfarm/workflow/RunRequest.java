@@ -1,0 +1,40 @@
+package taskfarm.workflow;
+
+import java.time.Duration;
+import java.util.Set;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import taskfarm.input.InputFile;
+import taskfarm.input.JobFile;
+import taskfarm.input.JobLine;
+import taskfarm.job.Needs;
+import taskfarm.job.Recipe;
+import taskfarm.job.UserError;
+import taskfarm.schedule.Policy;
+
+/**
+ * What the command line asks for.
+ *
+ * @param recipe without the seed's key and the folder for {@code --commands} logs, which depend on the generation
+ * @param defaults the settings of a line that has none
+ * @param resumesBatchJobs without {@code resume}, it still continues a generation that one of these batch jobs ran last
+ */
+public record RunRequest(
+        RunPlace place,
+        Recipe recipe,
+        Needs defaults,
+        Policy policy,
+        boolean resume,
+        Set<String> resumesBatchJobs,
+        @Nullable Long seed,
+        Duration hostTimeout) {
+
+    /** Reads and checks the whole job file. */
+    void read(Consumer<JobLine> lines, Consumer<String> warnings) {
+        InputFile file = new InputFile(place.launchDirectory(), place.jobFile());
+        int jobs = new JobFile(file, recipe.mode() == Recipe.Mode.COMMANDS, defaults).read(lines, warnings);
+        if (jobs == 0 && !policy.stay()) {
+            throw new UserError(place.jobFile() + ": there are no jobs in it; write a `DIRECTORY FILE` line for each");
+        }
+    }
+}
