@@ -87,9 +87,8 @@ final class Execution {
         while (status < 0 && !isHopeless()) {
             long left = timeout - ageNanos();
             if (left <= 0 && imposed == null) {
-                impose(Cause.TIMEOUT, Signal.TERM);
-            }
-            if (sleep(imposed == null ? left : Long.MAX_VALUE)) {
+                timeOutUnlessEnded();
+            } else if (sleep(imposed == null ? left : Long.MAX_VALUE)) {
                 status = place.tree().reapLeader();
             }
         }
@@ -97,6 +96,14 @@ final class Execution {
             place.pipe().drain();
         }
         place.waker().unwatch();
+    }
+
+    /** The job may have ended in time while this thread was held up, passing on its stderr. */
+    private void timeOutUnlessEnded() {
+        status = place.tree().reapLeader();
+        if (status < 0) {
+            impose(Cause.TIMEOUT, Signal.TERM);
+        }
     }
 
     private void awaitLeftovers() {

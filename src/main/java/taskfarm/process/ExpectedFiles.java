@@ -47,7 +47,8 @@ final class ExpectedFiles {
             Version before = file.before();
             if (before != null) {
                 Instant modified = before.modified().toInstant();
-                if (modified.toEpochMilli() % 1000 == 0 && modified.isAfter(Instant.now().minus(LARGEST_SKEW))) {
+                if (modified.toEpochMilli() % 1000 == 0
+                        && modified.isAfter(Instant.now().minus(LARGEST_SKEW))) {
                     return COARSE_TICK;
                 }
                 wait = FINE_TICK;

@@ -33,7 +33,12 @@ record Gpus(List<String> devices, String variable) {
                 return new Gpus(List.of(), variable);
             }
         }
-        return new Gpus(indexes(amd ? countAmd(root) : KernelFiles.numbered(root + "/dev", "nvidia").size()), variable);
+        return new Gpus(
+                indexes(
+                        amd
+                                ? countAmd(root)
+                                : KernelFiles.numbered(root + "/dev", "nvidia").size()),
+                variable);
     }
 
     /** As CUDA reads it: the list ends at the first entry that names no device, such as -1 or NoDevFiles. */

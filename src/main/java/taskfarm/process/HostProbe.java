@@ -86,7 +86,8 @@ public final class HostProbe {
 
     /** The highest clock where the kernel knows it, since the present one drops on an idle host. */
     private int mhz(String cpuinfo, int cpu) {
-        long khz = KernelFiles.leadingNumber(read("/sys/devices/system/cpu/cpu" + cpu + "/cpufreq/cpuinfo_max_freq"), 10);
+        long khz =
+                KernelFiles.leadingNumber(read("/sys/devices/system/cpu/cpu" + cpu + "/cpufreq/cpuinfo_max_freq"), 10);
         if (khz > 0) {
             return (int) (khz / 1000);
         }

@@ -41,7 +41,8 @@ final class KernelFiles {
                     && from < text.length()
                     && ": \t".indexOf(text.charAt(from)) >= 0) {
                 int end = text.indexOf('\n', from);
-                String rest = text.substring(from, end < 0 ? text.length() : end).trim();
+                String rest =
+                        text.substring(from, end < 0 ? text.length() : end).trim();
                 return rest.startsWith(":") ? rest.substring(1).trim() : rest;
             }
         }

@@ -85,7 +85,9 @@ final class Mark implements AutoCloseable {
         String environment = "\0" + KernelFiles.read("/proc/" + pid + "/environ") + "\0";
         int start = environment.indexOf("\0" + VARIABLE + "=");
         return start >= 0
-                && environment.substring(start, environment.indexOf(0, start + 1)).contains(":" + number);
+                && environment
+                        .substring(start, environment.indexOf(0, start + 1))
+                        .contains(":" + number);
     }
 
     /** Whether the process is marked as that of any worker of this supervisor. */

@@ -102,7 +102,8 @@ public final class Runner implements AutoCloseable {
 
     private Outcome attempt(Launch launch, Runnable stillRunning) {
         String directory = launch.invocation().directory();
-        ExpectedFiles expected = new ExpectedFiles(directory, launch.invocation().expected());
+        ExpectedFiles expected =
+                new ExpectedFiles(directory, launch.invocation().expected());
         if (!expected.isEmpty()) {
             pause(expected.untilTimesDiffer());
         }

@@ -28,7 +28,9 @@ public final class StartDiagnosis {
     /** Whether {@code /bin/sh} should be given a file that the kernel refused. */
     static boolean isPlainScript(String path) {
         String head = head(path);
-        return !head.startsWith(ELF) && !head.startsWith("#!") && firstLine(head).indexOf(0) < 0;
+        return !head.startsWith(ELF)
+                && !head.startsWith("#!")
+                && firstLine(head).indexOf(0) < 0;
     }
 
     /** The fault in a program's {@code #!} line, which with {@code #!/usr/bin/env} shows only as exit 127. */

@@ -37,7 +37,8 @@ final class StartFailure extends Exception {
             return of("cannot start " + path, errno, "wait until it has been written");
         }
         StartFailure plain = of("cannot start " + path, errno, "try it by hand on this host");
-        String reason = isShortage(errno) ? plain.reason : StartDiagnosis.of(path).orElse(plain.reason);
+        String reason =
+                isShortage(errno) ? plain.reason : StartDiagnosis.of(path).orElse(plain.reason);
         return new StartFailure(Cause.CANNOT_START, errno, errno == Libc.ENOENT ? NOT_FOUND : NOT_RUNNABLE, reason);
     }
 

@@ -141,7 +141,8 @@ public final class ThisProcess {
                     .redirectInput(Path.of("/proc/self/fd/2").toFile())
                     .redirectError(ProcessBuilder.Redirect.DISCARD)
                     .start();
-            List<Integer> rowsAndColumns = KernelFiles.numbers(Raw.of(stty.getInputStream().readAllBytes()));
+            List<Integer> rowsAndColumns =
+                    KernelFiles.numbers(Raw.of(stty.getInputStream().readAllBytes()));
             return rowsAndColumns.size() == 2 ? rowsAndColumns.get(1) : 0;
         } catch (IOException noStty) {
             return 0;

@@ -37,7 +37,8 @@ class HostProbeTest {
     @Test
     void thisHostAgreesWithTheSystemsOwnTools() throws IOException {
         Host host = HostProbe.probe(Map.of());
-        String uname = Raw.of(new ProcessBuilder("uname", "-nm").start().getInputStream().readAllBytes());
+        String uname = Raw.of(
+                new ProcessBuilder("uname", "-nm").start().getInputStream().readAllBytes());
         assertThat(host.name() + " " + host.arch()).isEqualTo(uname.trim());
         assertThat(ThisProcess.hostName()).isEqualTo(host.name());
         assertThat(host.cpus()).isPositive();

@@ -27,7 +27,10 @@ class OutputTest extends SupervisedTest {
         job.keepsStdout = keepsStdout;
         Outcome outcome = run(job);
         assertThat(String.join("", stderr).trim()).isEqualTo(passedOn);
-        assertThat(Files.exists(folder.resolve("job.slog")) ? read("job.slog").trim().replace('\n', '|') : null)
+        assertThat(
+                        Files.exists(folder.resolve("job.slog"))
+                                ? read("job.slog").trim().replace('\n', '|')
+                                : null)
                 .isEqualTo(log);
         assertThat(Files.exists(folder.resolve("job.elog"))).isEqualTo(mode == Recipe.Stderr.FILE);
         assertThat(outcome.stdoutTail().replace('\n', '|')).isEqualTo(outTail);

@@ -41,7 +41,8 @@ class SurroundingsTest extends SupervisedTest {
         String limits = KernelFiles.read("/proc/self/limits");
         run(bash("nice"));
         assertThat(read("job.slog"))
-                .isEqualTo(Raw.of(new ProcessBuilder("nice").start().getInputStream().readAllBytes()));
+                .isEqualTo(Raw.of(
+                        new ProcessBuilder("nice").start().getInputStream().readAllBytes()));
         assertThat(KernelFiles.read("/proc/self/limits")).isEqualTo(limits);
     }
 
@@ -58,7 +59,8 @@ class SurroundingsTest extends SupervisedTest {
                     .isEqualTo(Raw.of(directory) + "\n" + name + "\n");
             Files.delete(directory.resolve("job.slog"));
         }
-        assertThat(worker.run(Jobs.bash(folder.resolve("none"), "true")).cause()).isEqualTo(Cause.NO_DIRECTORY);
+        assertThat(worker.run(Jobs.bash(folder.resolve("none"), "true")).cause())
+                .isEqualTo(Cause.NO_DIRECTORY);
         assertThat(worker.run(Jobs.program(folder, folder + "/none")).exit()).isEqualTo(127);
         assertThat(ThisProcess.directory()).isEqualTo(before);
     }

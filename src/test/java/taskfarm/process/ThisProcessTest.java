@@ -47,8 +47,9 @@ class ThisProcessTest {
     @ParameterizedTest
     @ValueSource(strings = {"C", "C.UTF-8"})
     void textKeepsItsBytesAndSignalsReachTheirHandler(String locale, @TempDir Path folder) throws Exception {
-        String start = "export NAME=$'\\xc3\\xa9\\xff' COLUMNS=97 LC_ALL=" + locale + "; mkdir \"$NAME\"; cd \"$NAME\"; exec "
-                + Shell.join(SmallFarm.command(Reporter.class)) + " '' \"$NAME\"";
+        String start =
+                "export NAME=$'\\xc3\\xa9\\xff' COLUMNS=97 LC_ALL=" + locale + "; mkdir \"$NAME\"; cd \"$NAME\"; exec "
+                        + Shell.join(SmallFarm.command(Reporter.class)) + " '' \"$NAME\"";
         Process jvm = new ProcessBuilder("bash", "-c", start)
                 .directory(folder.toFile())
                 .start();
