@@ -3,6 +3,7 @@ package taskfarm.process;
 import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
@@ -21,7 +22,7 @@ final class Sampler {
     private static final int REST_PER_WORK = 250;
     private static final int CLOCK_THREAD_CPUTIME_ID = 3;
 
-    private final Map<Execution, Long> due = new ConcurrentHashMap<>();
+    private final Map<Execution, AtomicLong> due = new ConcurrentHashMap<>();
     private final Orphans orphans;
     private final Guardian guardian;
     private @Nullable Thread thread;
@@ -35,7 +36,7 @@ final class Sampler {
 
     synchronized void watch(Execution execution) {
         long now = System.nanoTime();
-        due.put(execution, now);
+        due.put(execution, new AtomicLong(now));
         if (thread == null) {
             thread = new Thread(this::run, "sampler");
             thread.setDaemon(true);
@@ -78,14 +79,14 @@ final class Sampler {
     private long round() {
         long now = System.nanoTime();
         long wait = LATEST;
-        for (Map.Entry<Execution, Long> entry : due.entrySet()) {
+        for (Map.Entry<Execution, AtomicLong> entry : due.entrySet()) {
             Execution execution = entry.getKey();
             long latest = execution.hasMemoryLimit() ? LATEST_UNDER_LIMIT : LATEST;
             long interval = Math.max(SOONEST, Math.min(latest, execution.ageNanos() / 2));
-            long left = entry.getValue() - now;
+            long left = entry.getValue().get() - now;
             if (left < interval / 4) {
                 execution.sample();
-                due.replace(execution, now + interval);
+                entry.getValue().set(now + interval);
                 left = interval;
             }
             wait = Math.min(wait, left);

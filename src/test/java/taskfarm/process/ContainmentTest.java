@@ -92,7 +92,8 @@ class ContainmentTest extends SupervisedTest {
     @Test
     void aCheckpointSignalSparesWrappersAndHelpersWithoutAHandler() throws Exception {
         Files.writeString(
-                folder.resolve("app"), "trap 'echo saved; exit 75' USR1; sh -c 'echo $$ > job; exec sleep 1000' >/dev/null & wait");
+                folder.resolve("app"),
+                "trap 'echo saved; exit 75' USR1; sh -c 'echo $$ > job; exec sleep 1000' >/dev/null & wait");
         Worker worker = worker(ENDLESS_GRACE);
         Future<Outcome> running = worker.start(bash("set -o pipefail; bash app | cat; exit $?"));
         pidIn("job");
