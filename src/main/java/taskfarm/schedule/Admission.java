@@ -20,6 +20,8 @@ final class Admission {
     private final Backlog backlog;
     private final Map<String, List<JobRecord>> asideByReason = new LinkedHashMap<>();
     private final TreeMap<Long, List<JobRecord>> delayed = new TreeMap<>();
+    private String lastAsked = "";
+    private String lastReason = "";
     private boolean asideForTime;
     private boolean reported;
     private boolean stale;
@@ -38,6 +40,7 @@ final class Admission {
     }
 
     void hostsChanged() {
+        lastAsked = "";
         stale = true;
     }
 
@@ -111,15 +114,25 @@ final class Admission {
 
     private void turnAway(JobRecord record, Lane lane, long memory) {
         if (!policy.stay() && !Fleet.anyHolds(fleet.all(), lane, memory)) {
-            String reason = Mismatch.explain(lane, memory, fleet.all(), policy.coresPerWorker());
+            String reason = explain(lane, memory, fleet.all());
             decisions.record(new Event.Refused(record.job.serial(), reason));
             return;
         }
-        String reason = Mismatch.explain(lane, memory, fleet.open(), policy.coresPerWorker());
+        String reason = explain(lane, memory, fleet.open());
         asideByReason.computeIfAbsent(reason, key -> new ArrayList<>()).add(record);
         for (Grant grant : fleet.all()) {
             asideForTime |= grant.ranOut && lane.mostMemory(grant) >= memory;
         }
+    }
+
+    /** One wrong default can turn away a million jobs for the same reason. */
+    private String explain(Lane lane, long memory, List<Grant> grants) {
+        String asked = lane.key + "\n" + memory + "\n" + grants.size();
+        if (!asked.equals(lastAsked)) {
+            lastAsked = asked;
+            lastReason = Mismatch.explain(lane, memory, grants, policy.coresPerWorker());
+        }
+        return lastReason;
     }
 
     /** Under {@code --same-build}, that of its last attempt, unless the job failed because that one is broken. */

@@ -36,7 +36,7 @@ final class Lane {
     }
 
     void add(JobRecord record, long memory) {
-        boolean plain = memory == 0 && record.attempts == 0 && record.job.needs().time() == null;
+        boolean plain = memory == 0 && record.job.needs().time() == null && (record.attempts == 0 || isLast(record));
         if (plain && front != null) {
             queue.add(record);
             return;
@@ -45,6 +45,11 @@ final class Lane {
         tree.add(entry);
         front = plain ? entry : front;
         largestMemory = Math.max(largestMemory, memory);
+    }
+
+    /** A job that comes back takes its place by line, so it can join the queue only where that is at the end. */
+    private boolean isLast(JobRecord record) {
+        return front == null || (queue.isEmpty() ? front.record : queue.getLast()).job.line() < record.job.line();
     }
 
     void remove(Entry entry) {

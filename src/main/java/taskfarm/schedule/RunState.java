@@ -20,10 +20,8 @@ import taskfarm.job.State;
  * report all go through it. Any record may be missing from a damaged journal, so no event relies on an earlier one.
  */
 public final class RunState {
-    private final List<@Nullable JobRecord> bySerial = new ArrayList<>();
-    private final int[] counts = new int[State.values().length];
+    private final JobTable table = new JobTable();
     private final Map<Long, Attempt> running = new LinkedHashMap<>();
-    private final Failures failures = new Failures();
     private final Experience experience = new Experience();
     private final List<Event.Noted> notes = new ArrayList<>();
     private Totals totals = new Totals();
@@ -38,15 +36,15 @@ public final class RunState {
         } else if (event instanceof Event.Ended ended) {
             end(ended);
         } else if (event instanceof Event.Listed listed) {
-            list(listed.job());
+            table.list(listed.job());
         } else if (event instanceof Event.Dropped dropped) {
-            drop(dropped.serial());
+            table.drop(dropped.serial());
         } else if (event instanceof Event.Reopened reopened) {
             reopen(find(reopened.serial()));
         } else if (event instanceof Event.Revoked revoked) {
             revoke(revoked);
         } else if (event instanceof Event.Refused refused) {
-            settle(find(refused.serial()), null, Outcome.of(Cause.NO_HOST, refused.reason()));
+            table.settle(find(refused.serial()), null, Outcome.of(Cause.NO_HOST, refused.reason()));
         } else {
             applyToRun(event);
         }
@@ -84,7 +82,7 @@ public final class RunState {
         for (Attempt attempt : running.values()) {
             JobRecord record = find(attempt.serial());
             if (record != null && record.state == State.RUNNING) {
-                settle(record, null, Outcome.of(Cause.STOPPED, "the master ended while it ran"));
+                table.settle(record, null, Outcome.of(Cause.STOPPED, "the master ended while it ran"));
             }
         }
         running.clear();
@@ -104,21 +102,17 @@ public final class RunState {
 
     /** Jobs in the list. */
     public int jobs() {
-        int jobs = 0;
-        for (int count : counts) {
-            jobs += count;
-        }
-        return jobs;
+        return table.jobs();
     }
 
     /** Jobs in the list that are in this state. */
     public int count(State state) {
-        return counts[state.ordinal()];
+        return table.count(state);
     }
 
     /** The highest serial that any record mentions. */
     public int lastSerial() {
-        return bySerial.size();
+        return table.lastSerial();
     }
 
     public long lastAttemptId() {
@@ -127,19 +121,12 @@ public final class RunState {
 
     /** The job with this serial, listed or not; null where its record was lost. */
     public @Nullable JobRecord find(int serial) {
-        return serial >= 1 && serial <= bySerial.size() ? bySerial.get(serial - 1) : null;
+        return table.find(serial);
     }
 
     /** The jobs in the list, in job-file order. */
     public List<JobRecord> inFileOrder() {
-        List<JobRecord> records = new ArrayList<>(jobs());
-        for (JobRecord record : bySerial) {
-            if (record != null && record.listed) {
-                records.add(record);
-            }
-        }
-        records.sort(new ByLine());
-        return records;
+        return table.inFileOrder();
     }
 
     public Collection<Attempt> running() {
@@ -152,7 +139,7 @@ public final class RunState {
 
     /** The listed jobs that now stand as failed or not started, by cause and reason; the largest group first. */
     public List<FailureGroup> failures() {
-        return failures.list(bySerial);
+        return table.failures();
     }
 
     /** Every host that the generation has had, in the order of their coming. */
@@ -179,40 +166,10 @@ public final class RunState {
         return experience;
     }
 
-    private void list(Job job) {
-        reserve(job.serial());
-        JobRecord record = find(job.serial());
-        if (record == null) {
-            record = new JobRecord(job);
-            bySerial.set(job.serial() - 1, record);
-        } else if (record.listed) {
-            counts[record.state.ordinal()]--;
-        }
-        if (record.job.needs().memory() != job.needs().memory()) {
-            record.setbacks = record.setbacks.undoubled();
-        }
-        record.job = job;
-        record.listed = true;
-        counts[record.state.ordinal()]++;
-        Outcome outcome = record.failure == null && isUnsuccessful(record.state) ? record.outcome() : null;
-        if (outcome != null) {
-            failures.add(record, null, outcome);
-        }
-    }
-
-    private void drop(int serial) {
-        JobRecord record = find(serial);
-        if (record != null && record.listed) {
-            record.listed = false;
-            failures.remove(record);
-            counts[record.state.ordinal()]--;
-        }
-    }
-
     private void reopen(@Nullable JobRecord record) {
         if (record != null) {
             record.setbacks = record.setbacks.reopened();
-            move(record, State.PENDING);
+            table.move(record, State.PENDING);
         }
     }
 
@@ -220,7 +177,7 @@ public final class RunState {
         running.put(attempt.id(), attempt);
         experience.start(attempt);
         totals.saw(attempt.start());
-        move(note(attempt), State.RUNNING);
+        table.move(note(attempt), State.RUNNING);
     }
 
     private void end(Event.Ended ended) {
@@ -236,10 +193,10 @@ public final class RunState {
         }
         record.setbacks = record.setbacks.after(ended);
         if (ended.verdict() == Event.Verdict.FINAL || ended.outcome().state() == State.INTERRUPTED) {
-            settle(record, attempt, ended.outcome());
+            table.settle(record, attempt, ended.outcome());
         } else {
             record.end(ended.outcome());
-            move(record, State.PENDING);
+            table.move(record, State.PENDING);
         }
     }
 
@@ -249,12 +206,12 @@ public final class RunState {
         if (record != null && outcome != null && record.lastAttemptId == revoked.attemptId()) {
             totals.revoke(outcome.cause());
             record.setbacks = record.setbacks.refunded();
-            settle(record, null, outcome.as(Cause.STOPPED, revoked.reason()));
+            table.settle(record, null, outcome.as(Cause.STOPPED, revoked.reason()));
         }
     }
 
     private @Nullable JobRecord note(Attempt attempt) {
-        reserve(attempt.serial());
+        table.reserve(attempt.serial());
         lastAttemptId = Math.max(lastAttemptId, attempt.id());
         JobRecord record = find(attempt.serial());
         if (record != null) {
@@ -264,46 +221,5 @@ public final class RunState {
             record.build = experience.buildName(attempt.build());
         }
         return record;
-    }
-
-    private void settle(@Nullable JobRecord record, @Nullable Attempt attempt, Outcome outcome) {
-        if (record != null) {
-            record.end(outcome);
-            move(record, outcome.state());
-            if (record.listed && isUnsuccessful(record.state)) {
-                failures.add(record, attempt, outcome);
-            }
-        }
-    }
-
-    private static boolean isUnsuccessful(State state) {
-        return state.isFailure() || state == State.NOT_STARTED;
-    }
-
-    private void move(@Nullable JobRecord record, State state) {
-        if (record == null) {
-            return;
-        }
-        if (record.listed) {
-            counts[record.state.ordinal()]--;
-            counts[state.ordinal()]++;
-        }
-        failures.remove(record);
-        record.state = state;
-    }
-
-    /** A serial that was ever used is never given again, even where its job's record is lost. */
-    private void reserve(int serial) {
-        while (bySerial.size() < serial) {
-            bySerial.add(null);
-        }
-    }
-
-    /** A class, since the first lambda costs a run's start-up tens of milliseconds. */
-    private static final class ByLine implements Comparator<JobRecord> {
-        @Override
-        public int compare(JobRecord one, JobRecord other) {
-            return Integer.compare(one.job.line(), other.job.line());
-        }
     }
 }

@@ -1,0 +1,114 @@
+package taskfarm.schedule;
+
+/** The jobs of a {@link RunState} by serial. It keeps the counts and failure groups in step with their states. */
+final class JobTable {
+    private final List<@Nullable JobRecord> bySerial = new ArrayList<>();
+    private final int[] counts = new int[State.values().length];
+    private final Failures failures = new Failures();
+
+    int jobs() {
+        int jobs = 0;
+        for (int count : counts) {
+            jobs += count;
+        }
+        return jobs;
+    }
+
+    int count(State state) {
+        return counts[state.ordinal()];
+    }
+
+    int lastSerial() {
+        return bySerial.size();
+    }
+
+    @Nullable JobRecord find(int serial) {
+        return serial >= 1 && serial <= bySerial.size() ? bySerial.get(serial - 1) : null;
+    }
+
+    List<JobRecord> inFileOrder() {
+        List<JobRecord> records = new ArrayList<>(jobs());
+        for (JobRecord record : bySerial) {
+            if (record != null && record.listed) {
+                records.add(record);
+            }
+        }
+        records.sort(new ByLine());
+        return records;
+    }
+
+    List<FailureGroup> failures() {
+        return failures.list(bySerial);
+    }
+
+    void list(Job job) {
+        reserve(job.serial());
+        JobRecord record = find(job.serial());
+        if (record == null) {
+            record = new JobRecord(job);
+            bySerial.set(job.serial() - 1, record);
+        } else if (record.listed) {
+            counts[record.state.ordinal()]--;
+        }
+        if (record.job.needs().memory() != job.needs().memory()) {
+            record.setbacks = record.setbacks.undoubled();
+        }
+        record.job = job;
+        record.listed = true;
+        counts[record.state.ordinal()]++;
+        Outcome outcome = record.failure == null && isUnsuccessful(record.state) ? record.outcome() : null;
+        if (outcome != null) {
+            failures.add(record, null, outcome);
+        }
+    }
+
+    void drop(int serial) {
+        JobRecord record = find(serial);
+        if (record != null && record.listed) {
+            record.listed = false;
+            failures.remove(record);
+            counts[record.state.ordinal()]--;
+        }
+    }
+
+    void settle(@Nullable JobRecord record, @Nullable Attempt attempt, Outcome outcome) {
+        if (record != null) {
+            record.end(outcome);
+            move(record, outcome.state());
+            if (record.listed && isUnsuccessful(record.state)) {
+                failures.add(record, attempt, outcome);
+            }
+        }
+    }
+
+    void move(@Nullable JobRecord record, State state) {
+        if (record == null) {
+            return;
+        }
+        if (record.listed) {
+            counts[record.state.ordinal()]--;
+            counts[state.ordinal()]++;
+        }
+        failures.remove(record);
+        record.state = state;
+    }
+
+    /** A serial that was ever used is never given again, even where its job's record is lost. */
+    void reserve(int serial) {
+        while (bySerial.size() < serial) {
+            bySerial.add(null);
+        }
+    }
+
+    private static boolean isUnsuccessful(State state) {
+        return state.isFailure() || state == State.NOT_STARTED;
+    }
+
+    /** A class, since the first lambda costs a run's start-up tens of milliseconds. */
+    private static final class ByLine implements Comparator<JobRecord> {
+        @Override
+        public int compare(JobRecord one, JobRecord other) {
+            return Integer.compare(one.job.line(), other.job.line());
+        }
+    }
+}

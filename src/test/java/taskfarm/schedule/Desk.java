@@ -1,0 +1,131 @@
+package taskfarm.schedule;
+
+import static taskfarm.schedule.Given.host;
+import static taskfarm.schedule.Given.policy;
+import static taskfarm.schedule.Given.success;
+
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import taskfarm.job.Attempt;
+import taskfarm.job.Build;
+import taskfarm.job.Cause;
+import taskfarm.job.Event;
+import taskfarm.job.Job;
+import taskfarm.job.Outcome;
+import taskfarm.job.Signal;
+import taskfarm.job.State;
+
+/** A master that a test drives by hand. Each action is followed by a step, as in the real one. */
+final class Desk implements Decisions {
+    final RunState state = new RunState();
+    final List<Event> events = new ArrayList<>();
+    /** Such as {@code 2:TERM}, with the job's serial. */
+    final List<String> stops = new ArrayList<>();
+
+    Planner planner;
+    Instant now = Given.EPOCH;
+    private final List<Build> builds;
+    private final String batchJob;
+    private int hosts;
+
+    Desk(String options, List<Job> list) {
+        this(options, list, List.of(Given.DEFAULT), "");
+    }
+
+    Desk(String options, List<Job> list, List<Build> builds, String batchJob) {
+        this.builds = builds;
+        this.batchJob = batchJob;
+        record(Given.began(now, builds, batchJob));
+        list.forEach(listed -> record(new Event.Listed(listed)));
+        planner = new Planner(state, policy(options), this);
+    }
+
+    static Desk inAllocation(String options, List<Job> list) {
+        return new Desk(options, list, List.of(Given.DEFAULT), "4711");
+    }
+
+    @Override
+    public void record(Event event) {
+        events.add(event);
+        state.apply(event);
+    }
+
+    @Override
+    public void stop(Attempt attempt, int signal) {
+        stops.add(attempt.serial() + ":" + Signal.name(signal));
+    }
+
+    /** Hosts get the ids 1, 2, ... */
+    Desk join(String name, int workers, String settings) {
+        planner.join(++hosts, host(name, settings), workers, now);
+        return this;
+    }
+
+    Desk go() {
+        planner.allHostsReported(now);
+        return after(0);
+    }
+
+    Desk resume(String options) {
+        now = now.plusSeconds(1);
+        record(Given.began(now, builds, batchJob));
+        planner = new Planner(state, policy(options), this);
+        hosts = 0;
+        return this;
+    }
+
+    Desk after(double seconds) {
+        now = now.plusMillis(Math.round(seconds * 1000));
+        planner.step(now);
+        return this;
+    }
+
+    Desk end(int serial, Outcome outcome) {
+        planner.ended(attempt(serial).id(), outcome, now);
+        return after(0);
+    }
+
+    Desk succeed(int... serials) {
+        for (int serial : serials) {
+            end(serial, success(1));
+        }
+        return this;
+    }
+
+    Desk stopped(int serial, int status) {
+        return end(serial, Given.outcome(Cause.STOPPED, status, null, 1));
+    }
+
+    Desk lose(int hostId, int fenceSeconds) {
+        planner.lost(hostId, "silent", Duration.ofSeconds(fenceSeconds), now);
+        return after(0);
+    }
+
+    Desk halt(int signal, boolean fromBatchSystem) {
+        planner.halt(signal, fromBatchSystem, now);
+        return after(0);
+    }
+
+    Attempt attempt(int serial) {
+        return state.running().stream().filter(attempt -> attempt.serial() == serial).findFirst().orElseThrow();
+    }
+
+    /** Serials, in the order of starting. */
+    List<Integer> running() {
+        return state.running().stream().map(Attempt::serial).toList();
+    }
+
+    State stateOf(int serial) {
+        return state.find(serial).state();
+    }
+
+    Ending ending() {
+        return planner.ending(now);
+    }
+
+    <T extends Event> List<T> all(Class<T> type) {
+        return events.stream().filter(type::isInstance).map(type::cast).toList();
+    }
+}

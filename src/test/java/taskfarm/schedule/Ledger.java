@@ -1,0 +1,117 @@
+package taskfarm.schedule;
+
+import java.util.BitSet;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.Map;
+import java.util.Set;
+import taskfarm.job.Attempt;
+import taskfarm.job.Build;
+import taskfarm.job.Cause;
+import taskfarm.job.Event;
+import taskfarm.job.Job;
+import taskfarm.job.Needs;
+import taskfarm.job.Recipe;
+import taskfarm.job.State;
+
+/** Checks each event against the farm's promises, from its own books and not the planner's. */
+final class Ledger {
+    private final Map<Integer, Job> listed = new HashMap<>();
+    private final Map<Integer, Long> succeededBy = new HashMap<>();
+    private final Map<Integer, Attempt> running = new HashMap<>();
+    private final Map<String, Books> hosts = new HashMap<>();
+    private final Map<String, Integer> byBuild = new HashMap<>();
+    private final BitSet busyWorkers = new BitSet();
+    private Recipe recipe;
+    private long lastId;
+
+    void accept(Event event) {
+        if (event instanceof Event.Began began) {
+            recipe = began.recipe();
+            running.clear();
+            hosts.clear();
+            byBuild.clear();
+            busyWorkers.clear();
+        } else if (event instanceof Event.Listed line) {
+            listed.put(line.job().serial(), line.job());
+        } else if (event instanceof Event.Joined joined) {
+            hosts.put(joined.host().name(), new Books(joined));
+        } else if (event instanceof Event.Started started) {
+            start(started.attempt());
+        } else if (event instanceof Event.Ended ended) {
+            end(ended);
+        } else if (event instanceof Event.Revoked revoked) {
+            succeededBy.remove(revoked.serial(), revoked.attemptId());
+        }
+    }
+
+    /** No job is lost or invented, and a success is one only where an attempt succeeded. */
+    void compare(RunState state) {
+        check(state.jobs() == listed.size(), "a job is lost", state.jobs());
+        check(state.count(State.SUCCEEDED) == succeededBy.size(), "successes differ", succeededBy.size());
+        check(state.count(State.RUNNING) == running.size(), "running jobs differ", running);
+    }
+
+    private void start(Attempt attempt) {
+        check(!succeededBy.containsKey(attempt.serial()), "a success runs again", attempt);
+        check(running.put(attempt.serial(), attempt) == null, "two attempts at once", attempt);
+        check(attempt.id() > lastId, "an id is used again", attempt);
+        check(!busyWorkers.get(attempt.worker()), "two attempts on one worker", attempt);
+        lastId = attempt.id();
+        busyWorkers.set(attempt.worker());
+        Build build = recipe.build(attempt.build());
+        int withBuild = byBuild.merge(build.name(), 1, Integer::sum);
+        check(build.max() == 0 || withBuild <= build.max(), "a build is over its max", attempt);
+        Needs own = listed.get(attempt.serial()).needs();
+        check(attempt.cores() == own.cores() + build.needs().cores(), "wrong cores", attempt);
+        check(attempt.gpus().size() == own.gpus() + build.needs().gpus(), "wrong GPUs", attempt);
+        check(attempt.memory() >= own.memory() + build.needs().memory(), "too little memory", attempt);
+        check(own.host().isEmpty() || own.host().equals(attempt.host()), "wrong host", attempt);
+        hosts.get(attempt.host()).take(attempt);
+    }
+
+    private void end(Event.Ended ended) {
+        Attempt attempt = ended.attempt();
+        check(running.remove(attempt.serial(), attempt), "an attempt ends that isn't running", attempt);
+        busyWorkers.clear(attempt.worker());
+        byBuild.merge(attempt.build(), -1, Integer::sum);
+        hosts.get(attempt.host()).release(attempt);
+        if (ended.outcome().cause() == Cause.SUCCESS) {
+            succeededBy.put(attempt.serial(), attempt.id());
+        }
+    }
+
+    private static void check(boolean holds, String otherwise, Object detail) {
+        if (!holds) {
+            throw new AssertionError(otherwise + ": " + detail);
+        }
+    }
+
+    private static final class Books {
+        private final Event.Joined joined;
+        private final Set<Object> devices = new HashSet<>();
+        private int cores;
+        private long memory;
+
+        Books(Event.Joined joined) {
+            this.joined = joined;
+        }
+
+        void take(Attempt attempt) {
+            int place = attempt.worker() - joined.firstWorker();
+            cores += Math.max(1, attempt.cores());
+            memory += attempt.memory();
+            check(place >= 0 && place < joined.workers(), "another host's worker", attempt);
+            check(cores <= joined.workers() && memory <= joined.host().memory(), "oversubscribed", attempt);
+            attempt.gpus().forEach(gpu -> check(joined.host().gpus().contains(gpu) && devices.add(gpu), "GPU", attempt));
+            attempt.cpus().forEach(cpu -> check(devices.add(cpu), "a CPU is shared", attempt));
+        }
+
+        void release(Attempt attempt) {
+            cores -= Math.max(1, attempt.cores());
+            memory -= attempt.memory();
+            attempt.gpus().forEach(devices::remove);
+            attempt.cpus().forEach(devices::remove);
+        }
+    }
+}
