@@ -1,6 +1,7 @@
 package taskfarm.schedule;
 
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -18,6 +19,20 @@ final class Backlog {
     Backlog(List<Build> builds, int coresPerWorker) {
         this.builds = builds;
         this.coresPerWorker = Math.max(1, coresPerWorker);
+    }
+
+    /** The order in which to add many jobs: a million enter a tree several times as fast when they come sorted. */
+    static List<JobRecord> longestFirst(List<JobRecord> records) {
+        long[] keys = new long[records.size()];
+        for (int i = 0; i < keys.length; i++) {
+            keys[i] = (-Math.min(Entry.timeOf(records.get(i)), Integer.MAX_VALUE) << Integer.SIZE) | i;
+        }
+        Arrays.sort(keys);
+        List<JobRecord> sorted = new ArrayList<>(keys.length);
+        for (long key : keys) {
+            sorted.add(records.get((int) key));
+        }
+        return sorted;
     }
 
     /** None of them is empty. */

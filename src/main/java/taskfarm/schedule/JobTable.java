@@ -1,5 +1,14 @@
 package taskfarm.schedule;
 
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import taskfarm.job.Attempt;
+import taskfarm.job.Job;
+import taskfarm.job.Outcome;
+import taskfarm.job.State;
+
 /** The jobs of a {@link RunState} by serial. It keeps the counts and failure groups in step with their states. */
 final class JobTable {
     private final List<@Nullable JobRecord> bySerial = new ArrayList<>();

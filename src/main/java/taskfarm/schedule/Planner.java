@@ -48,7 +48,7 @@ public final class Planner {
         walltime = new Walltime(fleet, dispatcher);
         waits = new WaitReasons(fleet, backlog, admission, dispatcher.timeLeft);
         conclusion = new Conclusion(state, policy, fleet, backlog, admission);
-        for (JobRecord record : state.inFileOrder()) {
+        for (JobRecord record : Backlog.longestFirst(state.inFileOrder())) {
             take(record);
         }
     }

@@ -2,7 +2,6 @@ package taskfarm.schedule;
 
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -11,7 +10,6 @@ import org.jspecify.annotations.Nullable;
 import taskfarm.job.Attempt;
 import taskfarm.job.Cause;
 import taskfarm.job.Event;
-import taskfarm.job.Job;
 import taskfarm.job.Outcome;
 import taskfarm.job.State;
 
