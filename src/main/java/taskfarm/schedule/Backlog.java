@@ -96,7 +96,9 @@ final class Backlog {
 
     /** A string, because the first hash of a record costs a run's start-up tens of milliseconds. */
     private static String key(Needs needs, Setbacks setbacks, String build) {
-        boolean anyHost = needs.host().isEmpty() && needs.arch().isEmpty() && needs.cpuFlags().isEmpty();
+        boolean anyHost = needs.host().isEmpty()
+                && needs.arch().isEmpty()
+                && needs.cpuFlags().isEmpty();
         boolean noHistory = setbacks.failedOn().isEmpty() && setbacks.hostsLost() == 0 && build.isEmpty();
         if (anyHost && noHistory && (needs.cores() | needs.gpus() | needs.mhz() | needs.checkpoint()) == 0) {
             return "";

@@ -34,7 +34,8 @@ final class BuildChoice {
     }
 
     /** The lane's first job that fits into the room with any build, and the best such build. */
-    @Nullable Choice first(Lane lane, Grant grant, Room room, Window window) {
+    @Nullable
+    Choice first(Lane lane, Grant grant, Room room, Window window) {
         Choice best = null;
         for (int i = 0; i < lane.demands.size(); i++) {
             Demand demand = lane.demands.get(i);

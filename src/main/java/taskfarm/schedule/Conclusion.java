@@ -33,11 +33,13 @@ final class Conclusion {
     }
 
     /** Null while more may start. {@code dispatched} says that nothing has changed since all that fits was started. */
-    @Nullable Ending ofList(boolean dispatched) {
+    @Nullable
+    Ending ofList(boolean dispatched) {
         if (policy.stay() && !fleet.ranOut()) {
             return null;
         } else if (jobsLeft() == 0) {
-            boolean fine = state.count(State.SUCCEEDED) == state.jobs() || policy.onFailure() == Policy.OnFailure.IGNORE;
+            boolean fine =
+                    state.count(State.SUCCEEDED) == state.jobs() || policy.onFailure() == Policy.OnFailure.IGNORE;
             return new Ending(fine ? ExitStatus.OK : ExitStatus.JOBS_FAILED, true, "");
         } else if (fleet.ranOut()) {
             return outOfTime();

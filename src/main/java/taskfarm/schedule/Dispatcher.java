@@ -71,7 +71,8 @@ final class Dispatcher {
     }
 
     /** Takes back the attempt's share; null where no such attempt is running. */
-    @Nullable Running finish(long attemptId) {
+    @Nullable
+    Running finish(long attemptId) {
         Running ended = running.remove(attemptId);
         if (ended != null) {
             ended.grant.release(ended);

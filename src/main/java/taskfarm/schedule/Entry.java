@@ -12,8 +12,12 @@ final class Entry {
     /** Its {@code mem=}, after any doubling. */
     final long memory;
 
-    @Nullable Entry left;
-    @Nullable Entry right;
+    @Nullable
+    Entry left;
+
+    @Nullable
+    Entry right;
+
     long leastMemory;
     int size;
     /** How many hosts are keeping room for it. */

@@ -12,4 +12,9 @@ import taskfarm.job.Outcome;
  * @param attempt the sample's; null where it was refused, or where every job whose output was kept has run again
  */
 public record FailureGroup(
-        Cause cause, String reason, int count, Job job, @Nullable Attempt attempt, Outcome outcome) {}
+        Cause cause,
+        String reason,
+        int count,
+        Job job,
+        @Nullable Attempt attempt,
+        Outcome outcome) {}

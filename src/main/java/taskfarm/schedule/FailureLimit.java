@@ -72,7 +72,8 @@ final class FailureLimit {
     }
 
     /** Null until the limit is reached. */
-    @Nullable Ending ending(boolean jobsLeft) {
+    @Nullable
+    Ending ending(boolean jobsLeft) {
         if (decisive == null) {
             return null;
         } else if (stops) {

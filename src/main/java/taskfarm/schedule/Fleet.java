@@ -26,7 +26,8 @@ final class Fleet {
     }
 
     /** Null once it is lost. */
-    @Nullable Grant find(int hostId) {
+    @Nullable
+    Grant find(int hostId) {
         return up.get(hostId);
     }
 
@@ -37,7 +38,13 @@ final class Fleet {
     Grant join(Event.Joined joined, HostRecord record, Policy policy) {
         Grant grant = up.get(joined.hostId());
         if (grant == null) {
-            grant = new Grant(joined.hostId(), all.size(), joined.host(), record, policy, joined.time().toEpochMilli());
+            grant = new Grant(
+                    joined.hostId(),
+                    all.size(),
+                    joined.host(),
+                    record,
+                    policy,
+                    joined.time().toEpochMilli());
             up.put(grant.id, grant);
             all.add(grant);
             open.add(grant);

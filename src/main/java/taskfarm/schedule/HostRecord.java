@@ -10,7 +10,10 @@ public final class HostRecord {
     final Tally tally = new Tally();
     final HostHealth health;
     final Map<String, BuildTrial> trials = new LinkedHashMap<>();
-    @Nullable Host host;
+
+    @Nullable
+    Host host;
+
     String kind = "unknown";
     int workers;
     int grants;

@@ -31,7 +31,8 @@ final class JobTable {
         return bySerial.size();
     }
 
-    @Nullable JobRecord find(int serial) {
+    @Nullable
+    JobRecord find(int serial) {
         return serial >= 1 && serial <= bySerial.size() ? bySerial.get(serial - 1) : null;
     }
 

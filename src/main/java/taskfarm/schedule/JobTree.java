@@ -23,7 +23,8 @@ final class JobTree {
         root = delete(root, entry);
     }
 
-    @Nullable Entry first(long mostMemory, long mostTime) {
+    @Nullable
+    Entry first(long mostMemory, long mostTime) {
         return first(root, mostMemory, mostTime);
     }
 

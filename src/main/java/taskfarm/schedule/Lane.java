@@ -63,7 +63,8 @@ final class Lane {
     }
 
     /** The first job that needs no more memory than this and is expected to end within the window. */
-    @Nullable Entry first(long memory, Window window) {
+    @Nullable
+    Entry first(long memory, Window window) {
         Window within = windowFor(window);
         Entry entry = tree.first(memory, within.mostStated());
         return entry != null && within.admits(entry.time) ? entry : null;

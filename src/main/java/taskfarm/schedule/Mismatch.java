@@ -35,7 +35,8 @@ final class Mismatch {
         require(
                 "arch=" + needs.arch(),
                 grant -> needs.arch().isEmpty() || needs.arch().equals(grant.host.arch()),
-                () -> "has that architecture (" + left.get(0).host.name() + " is " + left.get(0).host.arch() + ")");
+                () -> "has that architecture (" + left.get(0).host.name() + " is "
+                        + left.get(0).host.arch() + ")");
         for (String flag : needs.cpuFlags()) {
             require("cpu=" + flag, grant -> grant.host.cpuFlags().contains(flag), () -> "has that CPU flag");
         }
@@ -56,7 +57,8 @@ final class Mismatch {
         require(
                 key + "=" + shown.apply(needed),
                 grant -> has.applyAsLong(grant) >= needed,
-                () -> "has more than " + shown.apply(left.stream().mapToLong(has).max().orElse(0)));
+                () -> "has more than "
+                        + shown.apply(left.stream().mapToLong(has).max().orElse(0)));
     }
 
     private void require(String need, Predicate<Grant> meets, Supplier<String> lack) {

@@ -17,7 +17,8 @@ final class Placement {
         this.timeLeft = timeLeft;
     }
 
-    @Nullable Choice next(Grant grant, long now) {
+    @Nullable
+    Choice next(Grant grant, long now) {
         Window window = timeLeft.on(grant, now);
         Choice first = first(grant, grant.capacity(), window, now);
         while (first == null && timeLeft.isDefied() && excludesAny(window)) {

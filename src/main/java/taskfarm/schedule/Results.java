@@ -28,7 +28,8 @@ final class Results {
         this.admission = admission;
         this.dispatcher = dispatcher;
         this.failures = new FailureLimit(policy);
-        this.recent = new RecentResults(!Objects.requireNonNull(state.began()).batchJob().isEmpty());
+        this.recent = new RecentResults(
+                !Objects.requireNonNull(state.began()).batchJob().isEmpty());
         this.retry = new Retry(policy, dispatcher.hosts, dispatcher.builds);
     }
 

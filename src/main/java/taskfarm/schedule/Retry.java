@@ -50,7 +50,6 @@ final class Retry {
             return false;
         }
         BuildTrial trial = running.grant.record.trial(build);
-        return (policy.sameBuild() ? trial.isRetired() : trial.isDoubtful())
-                && builds.hasOther(choice, running.grant);
+        return (policy.sameBuild() ? trial.isRetired() : trial.isDoubtful()) && builds.hasOther(choice, running.grant);
     }
 }

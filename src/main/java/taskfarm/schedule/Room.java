@@ -14,6 +14,8 @@ record Room(int workers, long memory, int gpus) {
     /** Never below nothing. */
     Room minus(Room other) {
         return new Room(
-                Math.max(0, workers - other.workers), Math.max(0, memory - other.memory), Math.max(0, gpus - other.gpus));
+                Math.max(0, workers - other.workers),
+                Math.max(0, memory - other.memory),
+                Math.max(0, gpus - other.gpus));
     }
 }

@@ -21,7 +21,8 @@ final class TimeLeft {
     }
 
     /** The jobs that would end before a wide job can start on this host; null where nobody knows when that is. */
-    @Nullable Window gapBefore(Choice wide, Grant grant, Window window, long now) {
+    @Nullable
+    Window gapBefore(Choice wide, Grant grant, Window window, long now) {
         long gap = Reservation.millisUntil(grant, wide.room(), times.ratio(), now);
         return gap == 0 ? null : new Window(Math.min(window.mostStated(), (long) (gap / times.ratio())), false, false);
     }

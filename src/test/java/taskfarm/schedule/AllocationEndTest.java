@@ -20,7 +20,9 @@ class AllocationEndTest {
 
     @Test
     void jobsAreStoppedAGraceAndAMarginBeforeTheEndWhateverTheyThenExitWith() {
-        Desk desk = new Desk("on=IGNORE", jobs("", "checkpoint=USR1", "")).join("a", 2, "end=1000").go();
+        Desk desk = new Desk("on=IGNORE", jobs("", "checkpoint=USR1", ""))
+                .join("a", 2, "end=1000")
+                .go();
         assertThat(desk.after(984.9).stops).isEmpty();
         assertThat(desk.after(0.1).stops).containsExactly("1:TERM", "2:USR1");
 
@@ -28,7 +30,9 @@ class AllocationEndTest {
 
         assertThat(desk.stateOf(1)).isEqualTo(State.INTERRUPTED);
         assertThat(desk.ending()).isEqualTo(new Ending(75, false, "the allocation ran out with 3 jobs left"));
-        assertThat(desk.resume("").join("a", 2, "").go().state.running()).extracting(Attempt::continues).containsExactly(false, true);
+        assertThat(desk.resume("").join("a", 2, "").go().state.running())
+                .extracting(Attempt::continues)
+                .containsExactly(false, true);
     }
 
     @Test
@@ -41,7 +45,10 @@ class AllocationEndTest {
 
     @Test
     void eachHostHasItsOwnEnd() {
-        Desk desk = new Desk("", jobs(2)).join("a", 1, "end=1000").join("lent", 1, "end=100").go();
+        Desk desk = new Desk("", jobs(2))
+                .join("a", 1, "end=1000")
+                .join("lent", 1, "end=100")
+                .go();
 
         desk.after(85).stopped(2, 0).succeed(1);
 
@@ -51,23 +58,31 @@ class AllocationEndTest {
 
     @Test
     void aJobThatCannotEndInTimeIsLeftUnlessItCanSaveItsState() {
-        Desk desk = new Desk("", jobs("time=500", "time=50", "time=500 checkpoint=USR1")).join("a", 3, "end=100").go();
+        Desk desk = new Desk("", jobs("time=500", "time=50", "time=500 checkpoint=USR1"))
+                .join("a", 3, "end=100")
+                .go();
         assertThat(desk.running()).containsExactly(3, 2);
-        assertThat(desk.state.waits()).containsExactly(new Event.Wait(1, 1, "not expected to end before the allocation does"));
+        assertThat(desk.state.waits())
+                .containsExactly(new Event.Wait(1, 1, "not expected to end before the allocation does"));
 
-        assertThat(desk.end(2, success(50)).end(3, success(500)).ending().status()).isEqualTo(75);
+        assertThat(desk.end(2, success(50)).end(3, success(500)).ending().status())
+                .isEqualTo(75);
     }
 
     @Test
     void statedTimesAreCorrectedByWhatWasMeasured() {
-        Desk desk = new Desk("", jobs("time=500", "time=50", "time=50", "time=50")).join("a", 4, "end=100").go();
+        Desk desk = new Desk("", jobs("time=500", "time=50", "time=50", "time=50"))
+                .join("a", 4, "end=100")
+                .go();
 
         assertThat(desk.succeed(2, 3, 4).running()).containsExactly(1);
     }
 
     @Test
     void whereNothingFitsTheShortestIsTriedAllTheSame() {
-        Desk desk = new Desk("", jobs("time=5000", "time=500")).join("a", 1, "end=100").go();
+        Desk desk = new Desk("", jobs("time=5000", "time=500"))
+                .join("a", 1, "end=100")
+                .go();
 
         assertThat(desk.running()).containsExactly(2);
     }
@@ -88,11 +103,17 @@ class AllocationEndTest {
     @ParameterizedTest
     @CsvSource({"10,143", "950,75"})
     void lastJobsThatTrapTheBatchSystemsTermAreNoSuccess(int seconds, int status) {
-        Desk desk = Desk.inAllocation("", jobs(3)).join("a", 3, "end=1000").go().succeed(1).after(seconds);
+        Desk desk = Desk.inAllocation("", jobs(3))
+                .join("a", 3, "end=1000")
+                .go()
+                .succeed(1)
+                .after(seconds);
         assertThat(desk.succeed(2, 3).after(0.2).ending()).isNull();
 
         assertThat(desk.halt(Signal.TERM, true).ending().status()).isEqualTo(status);
-        assertThat(desk.state.inFileOrder()).extracting(JobRecord::state).containsExactly(State.SUCCEEDED, State.INTERRUPTED, State.INTERRUPTED);
+        assertThat(desk.state.inFileOrder())
+                .extracting(JobRecord::state)
+                .containsExactly(State.SUCCEEDED, State.INTERRUPTED, State.INTERRUPTED);
         assertThat(desk.state.totals().successes()).isEqualTo(1);
     }
 
@@ -105,31 +126,44 @@ class AllocationEndTest {
 
     @Test
     void aResultThatComesAfterTheBatchSystemsTermIsNotBelieved() {
-        Desk desk = Desk.inAllocation("", jobs(1)).join("a", 1, "").go().halt(Signal.TERM, true).succeed(1);
+        Desk desk = Desk.inAllocation("", jobs(1))
+                .join("a", 1, "")
+                .go()
+                .halt(Signal.TERM, true)
+                .succeed(1);
 
         assertThat(desk.stateOf(1)).isEqualTo(State.INTERRUPTED);
     }
 
     @Test
     void aUsersSignalWithdrawsNothing() {
-        Desk desk = Desk.inAllocation("", jobs(2)).join("a", 2, "").go().succeed(1).halt(Signal.INT, false);
+        Desk desk =
+                Desk.inAllocation("", jobs(2)).join("a", 2, "").go().succeed(1).halt(Signal.INT, false);
 
         assertThat(desk.stateOf(1)).isEqualTo(State.SUCCEEDED);
     }
 
     @Test
     void aJobThatDiesOfTermEndsTheRunOnlyAfterAMoment() {
-        Desk desk = Desk.inAllocation("", jobs(3)).join("a", 2, "").go().end(1, TERMINATED).after(1.9);
+        Desk desk = Desk.inAllocation("", jobs(3))
+                .join("a", 2, "")
+                .go()
+                .end(1, TERMINATED)
+                .after(1.9);
         assertThat(desk.running()).containsExactly(2);
         assertThat(desk.stops).isEmpty();
 
-        assertThat(desk.after(0.1).stopped(2, 0).ending()).isEqualTo(new Ending(143, false, "the job on line 1 failed"));
+        assertThat(desk.after(0.1).stopped(2, 0).ending())
+                .isEqualTo(new Ending(143, false, "the job on line 1 failed"));
     }
 
     @ParameterizedTest
     @CsvSource({"0,true", "0,false", "1,true"})
     void aHaltedHostsResultsAreWithdrawnAndTheRunGoesOn(int retries, boolean diesOfTerm) {
-        Desk desk = Desk.inAllocation("retries=" + retries, jobs(2)).join("a", 1, "").join("lent", 1, "").go();
+        Desk desk = Desk.inAllocation("retries=" + retries, jobs(2))
+                .join("a", 1, "")
+                .join("lent", 1, "")
+                .go();
         desk.succeed(1).end(2, diesOfTerm ? TERMINATED : exit(1));
 
         desk.planner.hostHalted(2, desk.now);
@@ -142,7 +176,11 @@ class AllocationEndTest {
 
     @Test
     void aCheckpointIsContinuedInTheSameRunAtNoCost() {
-        Desk desk = new Desk("", jobs("checkpoint=USR1")).join("a", 1, "").go().after(60).end(1, exit(75));
+        Desk desk = new Desk("", jobs("checkpoint=USR1"))
+                .join("a", 1, "")
+                .go()
+                .after(60)
+                .end(1, exit(75));
 
         assertThat(desk.attempt(1).continues()).isTrue();
         assertThat(desk.state.totals().checkpoints()).isEqualTo(1);

@@ -30,7 +30,9 @@ class BuildsTest {
     }
 
     private static long count(Simulation farm, String hostName, String buildName) {
-        return farm.started.stream().filter(a -> a.host().equals(hostName) && a.build().equals(buildName)).count();
+        return farm.started.stream()
+                .filter(a -> a.host().equals(hostName) && a.build().equals(buildName))
+                .count();
     }
 
     @Test
@@ -48,18 +50,24 @@ class BuildsTest {
     @ValueSource(strings = {"gpus=1", "gpus=1 cores=3"})
     void gpuAndCpuBuildsWorkSideBySide(String needs) {
         Random random = new Random(1);
-        Simulation farm = farm("", 1000, a -> success((8 + 4 * random.nextDouble()) / (a.gpus().isEmpty() ? 1 : 8)), build("cuda", 8, needs));
+        Simulation farm = farm(
+                "",
+                1000,
+                a -> success((8 + 4 * random.nextDouble()) / (a.gpus().isEmpty() ? 1 : 8)),
+                build("cuda", 8, needs));
 
         farm.join(host("a", "gpus=1"), 8).run();
 
         int cpuWorkers = 8 - Math.max(1, Given.needs(needs).cores());
         assertThat(count(farm, "a", "cuda") * 1.25 / farm.seconds()).isGreaterThan(0.95);
-        assertThat(count(farm, "a", "default") * 10 / farm.seconds() / cpuWorkers).isGreaterThan(0.95);
+        assertThat(count(farm, "a", "default") * 10 / farm.seconds() / cpuWorkers)
+                .isGreaterThan(0.95);
     }
 
     @Test
     void eachKindOfHostLearnsItsOwnFastest() {
-        Simulation farm = farm("", 1000, a -> success(a.host().equals("a") == a.build().equals("b") ? 5 : 10), build("b", 1, ""));
+        Simulation farm =
+                farm("", 1000, a -> success(a.host().equals("a") == a.build().equals("b") ? 5 : 10), build("b", 1, ""));
 
         farm.join(host("a", "model=Xeon"), 4).join(host("z", "model=EPYC"), 4).run();
 
@@ -72,10 +80,12 @@ class BuildsTest {
 
     @Test
     void aBrokenBuildIsRetiredOnItsHostAndProbedAndCostsNoJob() {
-        Function<Attempt, Outcome> world = a -> a.build().equals("default") ? success(10) : a.host().equals("a") ? exit(132) : success(5);
+        Function<Attempt, Outcome> world =
+                a -> a.build().equals("default") ? success(10) : a.host().equals("a") ? exit(132) : success(5);
         Simulation farm = farm("", 1500, world, build("fast", 2, ""));
 
-        assertThat(farm.join(host("a", ""), 4).join(host("b", ""), 4).run().status()).isZero();
+        assertThat(farm.join(host("a", ""), 4).join(host("b", ""), 4).run().status())
+                .isZero();
 
         assertThat(farm.state.builds().get(1).retiredOn()).containsExactly("a");
         assertThat(count(farm, "a", "fast")).isBetween(7L, 15L);
@@ -85,7 +95,8 @@ class BuildsTest {
 
     @Test
     void aRetiredBuildComesBackWhenAProbeSucceeds() {
-        Function<Attempt, Outcome> world = a -> a.build().equals("default") ? success(10) : a.id() < 50 ? exit(1) : success(5);
+        Function<Attempt, Outcome> world =
+                a -> a.build().equals("default") ? success(10) : a.id() < 50 ? exit(1) : success(5);
         Simulation farm = farm("", 500, world, build("fast", 2, ""));
 
         farm.join(host("a", ""), 2).run();

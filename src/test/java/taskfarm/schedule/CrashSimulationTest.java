@@ -80,7 +80,8 @@ class CrashSimulationTest {
                 .hasSize(JOBS)
                 .filteredOn(record -> !FALSE_SUCCESS.equals(record.outcome()))
                 .filteredOn(record -> record.state() != (isBad(record.job().serial()) ? State.FAILED : State.SUCCEEDED))
-                .extracting(record -> record.job() + " " + record.outcome() + " " + record.host() + " " + record.build())
+                .extracting(
+                        record -> record.job() + " " + record.outcome() + " " + record.host() + " " + record.build())
                 .isEmpty();
     }
 
@@ -140,7 +141,9 @@ class CrashSimulationTest {
     }
 
     private Outcome behave(Attempt attempt, String badHost, boolean faults) {
-        if (isBad(attempt.serial()) || attempt.host().equals(badHost) || attempt.build().equals("broken")) {
+        if (isBad(attempt.serial())
+                || attempt.host().equals(badHost)
+                || attempt.build().equals("broken")) {
             return exit(3);
         } else if (attempt.memory() == 2 * Given.GIB) {
             return Given.outcome(Cause.OUT_OF_MEMORY, null, Signal.KILL, 1);
@@ -156,7 +159,8 @@ class CrashSimulationTest {
                 .noneMatch(record -> record.lastAttemptId() > idsBefore && FALSE_SUCCESS.equals(record.outcome()));
         assertThat(ending.status()).isNotZero();
         if (ending.normal()) {
-            assertThat(state.count(State.PENDING) + state.count(State.INTERRUPTED)).isZero();
+            assertThat(state.count(State.PENDING) + state.count(State.INTERRUPTED))
+                    .isZero();
         }
         return ending;
     }
@@ -184,15 +188,19 @@ class CrashSimulationTest {
     }
 
     private static List<Object> describe(RunState state) {
-        List<Object> facts = new ArrayList<>(
-                List.of(List.copyOf(state.running()), state.waits(), state.failures(), state.builds()));
+        List<Object> facts =
+                new ArrayList<>(List.of(List.copyOf(state.running()), state.waits(), state.failures(), state.builds()));
         for (JobRecord record : state.inFileOrder()) {
-            facts.add(Arrays.asList(record.job(), record.state(), record.attempts(), record.outcome(), record.setbacks));
+            facts.add(
+                    Arrays.asList(record.job(), record.state(), record.attempts(), record.outcome(), record.setbacks));
         }
         for (HostRecord machine : state.hosts()) {
             facts.add(List.of(machine.name(), machine.up(), machine.successes(), machine.failures(), machine.bad()));
         }
-        facts.add(List.of(state.totals().attempts(), state.totals().wall(), state.experience().times.ratio()));
+        facts.add(List.of(
+                state.totals().attempts(),
+                state.totals().wall(),
+                state.experience().times.ratio()));
         return facts;
     }
 

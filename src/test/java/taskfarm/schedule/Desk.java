@@ -109,7 +109,10 @@ final class Desk implements Decisions {
     }
 
     Attempt attempt(int serial) {
-        return state.running().stream().filter(attempt -> attempt.serial() == serial).findFirst().orElseThrow();
+        return state.running().stream()
+                .filter(attempt -> attempt.serial() == serial)
+                .findFirst()
+                .orElseThrow();
     }
 
     /** Serials, in the order of starting. */

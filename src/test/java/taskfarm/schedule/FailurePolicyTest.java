@@ -25,14 +25,25 @@ class FailurePolicyTest {
         assertThat(desk.ending()).isNull();
 
         assertThat(desk.succeed(3).ending()).isEqualTo(new Ending(0, true, ""));
-        assertThat(desk.all(Event.Started.class)).allMatch(started -> started.attempt().worker() == 1);
+        assertThat(desk.all(Event.Started.class))
+                .allMatch(started -> started.attempt().worker() == 1);
         assertThat(desk.all(Event.Waiting.class)).isEmpty();
     }
 
     @ParameterizedTest
     @CsvSource({
-        "EXIT,3,,3", "EXIT,143,,143", "EXIT,2,,1", "EXIT,70,,1", "EXIT,75,,1", "SIGNAL,,11,139", "SIGNAL,,15,143",
-        "TIMEOUT,,15,124", "CANNOT_START,126,,126", "CANNOT_START,127,,127", "MISSING_OUTPUT,0,,1", "OUT_OF_MEMORY,,9,1"
+        "EXIT,3,,3",
+        "EXIT,143,,143",
+        "EXIT,2,,1",
+        "EXIT,70,,1",
+        "EXIT,75,,1",
+        "SIGNAL,,11,139",
+        "SIGNAL,,15,143",
+        "TIMEOUT,,15,124",
+        "CANNOT_START,126,,126",
+        "CANNOT_START,127,,127",
+        "MISSING_OUTPUT,0,,1",
+        "OUT_OF_MEMORY,,9,1"
     })
     void theFirstFailureStopsTheOthersAndGivesTheStatus(Cause cause, Integer exit, Integer signal, int status) {
         Desk desk = new Desk("", jobs(3)).join("a", 2, "").go().end(1, Given.outcome(cause, exit, signal, 1));
@@ -75,7 +86,9 @@ class FailurePolicyTest {
 
     @Test
     void aSignalStopsJobsAndASecondKillsThemEvenUnderNoexit() {
-        Desk desk = new Desk("on=IGNORE", jobs("", "checkpoint=USR1", "")).join("a", 2, "").go();
+        Desk desk = new Desk("on=IGNORE", jobs("", "checkpoint=USR1", ""))
+                .join("a", 2, "")
+                .go();
 
         desk.halt(Signal.INT, false).stopped(1, 0).halt(Signal.TERM, false).stopped(2, 0);
 
@@ -95,7 +108,10 @@ class FailurePolicyTest {
 
     @Test
     void stayWaitsForAddedJobsAndSpreadsThem() {
-        Desk desk = new Desk("on=KEEP_GOING stay=1", List.of()).join("a", 2, "").join("b", 2, "").go();
+        Desk desk = new Desk("on=KEEP_GOING stay=1", List.of())
+                .join("a", 2, "")
+                .join("b", 2, "")
+                .go();
         assertThat(desk.ending()).isNull();
 
         for (Job added : jobs(2)) {

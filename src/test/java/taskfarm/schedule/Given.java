@@ -47,7 +47,9 @@ final class Given {
     }
 
     static List<Job> jobs(int count, IntFunction<String> settings) {
-        return IntStream.rangeClosed(1, count).mapToObj(serial -> job(serial, needs(settings.apply(serial)))).toList();
+        return IntStream.rangeClosed(1, count)
+                .mapToObj(serial -> job(serial, needs(settings.apply(serial))))
+                .toList();
     }
 
     static List<Job> jobs(int count) {
@@ -66,7 +68,9 @@ final class Given {
                 8,
                 List.of(List.of(0, 1, 2, 3), List.of(4, 5, 6, 7)),
                 number(given, "mem", 64) * GIB,
-                IntStream.range(0, number(given, "gpus", 0)).mapToObj(gpu -> "GPU-" + gpu).toList(),
+                IntStream.range(0, number(given, "gpus", 0))
+                        .mapToObj(gpu -> "GPU-" + gpu)
+                        .toList(),
                 "CUDA_VISIBLE_DEVICES",
                 given.getOrDefault("arch", "x86_64"),
                 given.getOrDefault("model", "Xeon"),
@@ -102,7 +106,8 @@ final class Given {
     static Outcome outcome(Cause cause, Integer exit, Integer signal, double seconds) {
         Duration wall = Duration.ofMillis(Math.round(seconds * 1000));
         boolean fine = cause == Cause.SUCCESS;
-        return new Outcome(cause, exit, signal, wall, wall, 1000L, fine ? "" : "why " + exit, fine ? "" : "err", "", "");
+        return new Outcome(
+                cause, exit, signal, wall, wall, 1000L, fine ? "" : "why " + exit, fine ? "" : "err", "", "");
     }
 
     static Outcome success(double seconds) {

@@ -26,7 +26,9 @@ class HostsTest {
 
         assertThat(desk.after(0.1).attempt(1).host()).isEqualTo("b");
         assertThat(desk.succeed(1).ending().status()).isZero();
-        assertThat(desk.state.hosts()).extracting(HostRecord::up, HostRecord::whyLeft).containsExactly(tuple(false, "silent"), tuple(true, ""));
+        assertThat(desk.state.hosts())
+                .extracting(HostRecord::up, HostRecord::whyLeft)
+                .containsExactly(tuple(false, "silent"), tuple(true, ""));
     }
 
     @Test
@@ -38,7 +40,10 @@ class HostsTest {
 
     @Test
     void aJobThatOnlyALostHostCouldTakeStaysPending() {
-        Desk desk = new Desk("", jobs("gpus=1", "gpus=1", "")).join("a", 1, "gpus=1").join("b", 1, "").go();
+        Desk desk = new Desk("", jobs("gpus=1", "gpus=1", ""))
+                .join("a", 1, "gpus=1")
+                .join("b", 1, "")
+                .go();
 
         desk.lose(1, 0).succeed(3);
 
@@ -55,7 +60,9 @@ class HostsTest {
 
         desk.succeed(2, 3);
 
-        assertThat(desk.state.failures()).extracting(FailureGroup::cause, FailureGroup::count).containsExactly(tuple(Cause.KILLS_HOSTS, 1));
+        assertThat(desk.state.failures())
+                .extracting(FailureGroup::cause, FailureGroup::count)
+                .containsExactly(tuple(Cause.KILLS_HOSTS, 1));
         assertThat(desk.ending()).isEqualTo(new Ending(1, true, ""));
     }
 
@@ -83,7 +90,11 @@ class HostsTest {
 
     @Test
     void aRetryWaitsForAnotherHostWithAGoodRecord() {
-        Desk desk = new Desk("retries=1", jobs(3)).join("a", 1, "").join("b", 1, "").join("c", 1, "").go();
+        Desk desk = new Desk("retries=1", jobs(3))
+                .join("a", 1, "")
+                .join("b", 1, "")
+                .join("c", 1, "")
+                .go();
 
         assertThat(desk.end(1, exit(1)).end(2, exit(1)).running()).containsExactly(3);
         assertThat(desk.succeed(3).attempt(1).host()).isEqualTo("c");
@@ -99,13 +110,18 @@ class HostsTest {
     @Test
     void aRepairedHostEarnsItsShareBack() {
         Instant repaired = Given.EPOCH.plusSeconds(200);
-        Simulation farm = new Simulation(a -> a.host().equals("b") && a.start().isBefore(repaired) ? exit(1) : success(10));
+        Simulation farm =
+                new Simulation(a -> a.host().equals("b") && a.start().isBefore(repaired) ? exit(1) : success(10));
         farm.begin("retries=1", jobs(2000)).join(host("a", ""), 8).join(host("b", ""), 8);
 
         assertThat(farm.run().status()).isZero();
 
         assertThat(farm.state.hosts()).noneMatch(HostRecord::bad);
-        assertThat(farm.started.stream().skip(1200).filter(a -> a.host().equals("b")).count()).isGreaterThan(380);
+        assertThat(farm.started.stream()
+                        .skip(1200)
+                        .filter(a -> a.host().equals("b"))
+                        .count())
+                .isGreaterThan(380);
     }
 
     @Test
@@ -113,7 +129,8 @@ class HostsTest {
         Function<Attempt, Outcome> world = attempt -> attempt.host().equals("b") ? exit(1) : success(10);
         Simulation farm = new Simulation(world).begin("on=KEEP_GOING", jobs(500));
         farm.join(host("a", ""), 4).join(host("b", ""), 4).run();
-        assertThat(farm.state.count(State.FAILED)).isLessThan(12).isLessThan((int) farm.state.hosts().get(1).failures());
+        assertThat(farm.state.count(State.FAILED)).isLessThan(12).isLessThan((int)
+                farm.state.hosts().get(1).failures());
 
         farm.begin("", jobs(500)).join(host("a2", ""), 4).join(host("b", ""), 4);
 

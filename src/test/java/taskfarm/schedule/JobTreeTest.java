@@ -40,7 +40,8 @@ class JobTreeTest {
                     .orElse(null);
 
             assertThat(tree.first(memory, time)).isSameAs(expected);
-            assertThat(tree.countLongerThan(time)).isEqualTo(all.stream().filter(entry -> entry.time > time).count());
+            assertThat(tree.countLongerThan(time))
+                    .isEqualTo(all.stream().filter(entry -> entry.time > time).count());
             if (all.remove(expected)) {
                 tree.remove(expected);
             }
@@ -50,10 +51,13 @@ class JobTreeTest {
     @Test
     void staysShallowForJobsThatComeInOrder() {
         JobTree tree = new JobTree();
-        List<Entry> all = IntStream.rangeClosed(1, 100_000).mapToObj(serial -> entry(serial, 0, serial)).toList();
+        List<Entry> all = IntStream.rangeClosed(1, 100_000)
+                .mapToObj(serial -> entry(serial, 0, serial))
+                .toList();
 
         all.forEach(tree::add);
 
-        assertThat(depth(Collections.max(all, Comparator.comparingInt(entry -> entry.size)))).isLessThan(50);
+        assertThat(depth(Collections.max(all, Comparator.comparingInt(entry -> entry.size))))
+                .isLessThan(50);
     }
 }

@@ -103,7 +103,8 @@ final class Ledger {
             memory += attempt.memory();
             check(place >= 0 && place < joined.workers(), "another host's worker", attempt);
             check(cores <= joined.workers() && memory <= joined.host().memory(), "oversubscribed", attempt);
-            attempt.gpus().forEach(gpu -> check(joined.host().gpus().contains(gpu) && devices.add(gpu), "GPU", attempt));
+            attempt.gpus()
+                    .forEach(gpu -> check(joined.host().gpus().contains(gpu) && devices.add(gpu), "GPU", attempt));
             attempt.cpus().forEach(cpu -> check(devices.add(cpu), "a CPU is shared", attempt));
         }
 

@@ -22,7 +22,9 @@ class PlacementTest {
 
     @Test
     void statedTimesGoFirstAndLongestFirst() {
-        Desk desk = new Desk("", jobs("", "time=5", "mem=1", "time=9 cores=2", "")).join("a", 8, "").go();
+        Desk desk = new Desk("", jobs("", "time=5", "mem=1", "time=9 cores=2", ""))
+                .join("a", 8, "")
+                .go();
 
         assertThat(desk.running()).containsExactly(4, 2, 1, 3, 5);
     }
@@ -31,14 +33,17 @@ class PlacementTest {
     void aJobTakesThePlaceOfAsManyWorkersAsItsCoresNeed() {
         Desk desk = new Desk("per=4", jobs("cores=5", "", "")).join("a", 3, "").go();
 
-        assertThat(desk.state.running()).extracting(Attempt::worker, Attempt::cores).containsExactly(tuple(1, 5), tuple(2, 4));
+        assertThat(desk.state.running())
+                .extracting(Attempt::worker, Attempt::cores)
+                .containsExactly(tuple(1, 5), tuple(2, 4));
     }
 
     @Test
     void ranksOfOneHostShareItsMemoryAndGpus() {
         Desk desk = new Desk("", jobs("mem=3", "mem=3", "gpus=1", "gpus=1", "cores=2"));
         for (int rank = 1; rank <= 4; rank++) {
-            assertThat(desk.planner.join(7, host("a", "mem=4 gpus=1"), 1, desk.now)).isEqualTo(rank);
+            assertThat(desk.planner.join(7, host("a", "mem=4 gpus=1"), 1, desk.now))
+                    .isEqualTo(rank);
         }
 
         assertThat(desk.go().running()).containsExactly(1, 3, 5);
@@ -47,20 +52,19 @@ class PlacementTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"host=b", "host=[b-d]*", "arch=aarch64", "cpu=sve", "mhz=3000", "gpus=1", "mem=100", "cores=3"})
+    @ValueSource(
+            strings = {"host=b", "host=[b-d]*", "arch=aarch64", "cpu=sve", "mhz=3000", "gpus=1", "mem=100", "cores=3"})
     void aJobGoesToTheHostThatMeetsItsNeed(String need) {
         Desk desk = new Desk("", jobs(need)).join("a", 2, "");
 
-        desk.join("b.example", 3, "arch=aarch64 cpu=sve mhz=3000 gpus=1 mem=128").go();
+        desk.join("b.example", 3, "arch=aarch64 cpu=sve mhz=3000 gpus=1 mem=128")
+                .go();
 
         assertThat(desk.attempt(1).host()).isEqualTo("b.example");
     }
 
     @ParameterizedTest
-    @CsvSource(
-            delimiter = '|',
-            textBlock =
-                    """
+    @CsvSource(delimiter = '|', textBlock = """
             cores=9        | needs cores=9, but no host has more than 8
             mem=65         | needs mem=65G, but no host has more than 64G
             gpus=3         | needs gpus=3, but no host has more than 2
@@ -71,18 +75,27 @@ class PlacementTest {
             gpus=1 cores=5 | needs cores=5, but no host that meets its other needs has more than 4
             """)
     void aJobThatNoHostCanTakeIsRefusedOnceAllHaveReported(String need, String reason) {
-        Desk desk = new Desk("", jobs(need, need, "")).join("a", 8, "").join("b", 4, "gpus=2").after(0);
+        Desk desk = new Desk("", jobs(need, need, ""))
+                .join("a", 8, "")
+                .join("b", 4, "gpus=2")
+                .after(0);
         assertThat(desk.stateOf(1)).isEqualTo(State.PENDING);
 
-        assertThat(desk.go().all(Event.Refused.class)).containsExactly(new Event.Refused(1, reason), new Event.Refused(2, reason));
+        assertThat(desk.go().all(Event.Refused.class))
+                .containsExactly(new Event.Refused(1, reason), new Event.Refused(2, reason));
         assertThat(desk.succeed(3).ending()).isEqualTo(new Ending(1, true, ""));
     }
 
     @Test
     void underStayItWaitsForAHostAndSaysWhyOnce() {
-        Desk desk = new Desk("on=KEEP_GOING stay=1", jobs("gpus=1", "gpus=1")).join("a", 2, "").go().after(60).after(60);
+        Desk desk = new Desk("on=KEEP_GOING stay=1", jobs("gpus=1", "gpus=1"))
+                .join("a", 2, "")
+                .go()
+                .after(60)
+                .after(60);
         assertThat(desk.all(Event.Waiting.class)).hasSize(1);
-        assertThat(desk.state.waits()).containsExactly(new Event.Wait(2, 1, "needs gpus=1, but no host has more than 0"));
+        assertThat(desk.state.waits())
+                .containsExactly(new Event.Wait(2, 1, "needs gpus=1, but no host has more than 0"));
 
         desk.join("b", 2, "gpus=1").after(60);
 
@@ -92,7 +105,9 @@ class PlacementTest {
 
     @Test
     void smallJobsFillGapsButDoNotStarveAWideOne() {
-        Desk desk = new Desk("", jobs(100, serial -> serial == 2 ? "cores=4" : "")).join("a", 4, "").go();
+        Desk desk = new Desk("", jobs(100, serial -> serial == 2 ? "cores=4" : ""))
+                .join("a", 4, "")
+                .go();
         assertThat(desk.running()).containsExactly(1, 3, 4, 5);
 
         desk.succeed(1, 3, 4, 5, 6);
@@ -115,7 +130,9 @@ class PlacementTest {
 
     @Test
     void aJobThatWaitsForAGpuIdlesNoCore() {
-        Desk desk = new Desk("", jobs(30, serial -> serial <= 2 ? "gpus=1" : "")).join("a", 2, "gpus=1").go();
+        Desk desk = new Desk("", jobs(30, serial -> serial <= 2 ? "gpus=1" : ""))
+                .join("a", 2, "gpus=1")
+                .go();
 
         desk.succeed(3, 4, 5, 6, 7, 8);
 
@@ -124,7 +141,9 @@ class PlacementTest {
 
     @Test
     void pinnedJobsGetTheirOwnCpusWithinANumaNode() {
-        Desk desk = new Desk("pin=1", jobs("cores=3", "cores=2", "", "cores=2", "", "cores=6")).join("a", 9, "").go();
+        Desk desk = new Desk("pin=1", jobs("cores=3", "cores=2", "", "cores=2", "", "cores=6"))
+                .join("a", 9, "")
+                .go();
         assertThat(desk.state.running())
                 .extracting(Attempt::cpus)
                 .containsExactly(List.of(0, 1, 2), List.of(4, 5), List.of(3), List.of(6, 7), List.of());
@@ -139,11 +158,20 @@ class PlacementTest {
 
         assertThat(desk.end(1, outgrown).attempt(1).memory()).isEqualTo(6 * Given.GIB);
         assertThat(desk.end(1, outgrown).attempt(1).memory()).isEqualTo(10 * Given.GIB);
-        assertThat(desk.resume("").join("b", 1, "mem=8").go().attempt(1).memory()).isEqualTo(8 * Given.GIB);
+        assertThat(desk.resume("").join("b", 1, "mem=8").go().attempt(1).memory())
+                .isEqualTo(8 * Given.GIB);
     }
 
     @ParameterizedTest
-    @CsvSource({"n*,n01,true", "n?,n01,false", "*1,n011,true", "N0[1-3],n02,true", "n0[!1-3],n02,false", "n[,n[,true", "*a*b,aab,true"})
+    @CsvSource({
+        "n*,n01,true",
+        "n?,n01,false",
+        "*1,n011,true",
+        "N0[1-3],n02,true",
+        "n0[!1-3],n02,false",
+        "n[,n[,true",
+        "*a*b,aab,true"
+    })
     void globs(String glob, String name, boolean matches) {
         assertThat(Glob.matches(glob, name)).isEqualTo(matches);
     }

@@ -21,11 +21,16 @@ class RunStateTest {
         Desk desk = new Desk("on=KEEP_GOING", jobs(4)).join("a", 4, "").go();
         Attempt sample = desk.attempt(2);
         desk.end(1, exit(3)).end(2, exit(4)).end(3, exit(4)).succeed(4);
-        assertThat(desk.state.failures()).hasSize(2).first().isEqualTo(new FailureGroup(Cause.EXIT, "why 4", 2, jobs(4).get(1), sample, exit(4)));
+        assertThat(desk.state.failures())
+                .hasSize(2)
+                .first()
+                .isEqualTo(new FailureGroup(Cause.EXIT, "why 4", 2, jobs(4).get(1), sample, exit(4)));
 
         desk.record(new Event.Dropped(1));
         desk.record(new Event.Reopened(2));
-        assertThat(desk.state.failures()).extracting(FailureGroup::count, group -> group.job().serial()).containsExactly(tuple(1, 3));
+        assertThat(desk.state.failures())
+                .extracting(FailureGroup::count, group -> group.job().serial())
+                .containsExactly(tuple(1, 3));
 
         desk.record(new Event.Listed(jobs(4).get(0)));
         assertThat(desk.state.failures()).extracting(FailureGroup::reason).containsExactly("why 4", "why 3");
@@ -39,7 +44,8 @@ class RunStateTest {
 
         assertThat(desk.state.failures()).hasSize(Failures.MOST_GROUPS + 1);
         FailureGroup rest = desk.state.failures().get(0);
-        assertThat(tuple(rest.reason(), rest.count(), rest.outcome().reason())).isEqualTo(tuple(Failures.OTHER_REASONS, 800, "reason 201"));
+        assertThat(tuple(rest.reason(), rest.count(), rest.outcome().reason()))
+                .isEqualTo(tuple(Failures.OTHER_REASONS, 800, "reason 201"));
     }
 
     @Test
@@ -56,12 +62,17 @@ class RunStateTest {
 
         assertThat(desk.state.totals().attempts()).isZero();
         assertThat(desk.state.notes()).isEmpty();
-        assertThat(desk.state.hosts()).extracting(HostRecord::up, HostRecord::attempts, HostRecord::successes).containsExactly(tuple(false, 3L, 2L));
+        assertThat(desk.state.hosts())
+                .extracting(HostRecord::up, HostRecord::attempts, HostRecord::successes)
+                .containsExactly(tuple(false, 3L, 2L));
     }
 
     @Test
     void anyRecordMayBeMissingWithoutHarmToTheOthers() {
-        Desk desk = new Desk("retries=1 on=KEEP_GOING", jobs(3)).join("a", 2, "").join("b", 1, "").go();
+        Desk desk = new Desk("retries=1 on=KEEP_GOING", jobs(3))
+                .join("a", 2, "")
+                .join("b", 1, "")
+                .go();
         desk.end(1, exit(3)).lose(2, 0).succeed(3, 2).end(1, exit(3));
 
         for (Event missing : desk.events) {
@@ -69,7 +80,8 @@ class RunStateTest {
             desk.events.stream().filter(event -> event != missing).forEach(state::apply);
 
             assertThat(state.count(State.SUCCEEDED)).isBetween(1, 2);
-            assertThat(state.failures().stream().mapToInt(FailureGroup::count).sum()).isEqualTo(state.count(State.FAILED));
+            assertThat(state.failures().stream().mapToInt(FailureGroup::count).sum())
+                    .isEqualTo(state.count(State.FAILED));
         }
     }
 }

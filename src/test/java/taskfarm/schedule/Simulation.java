@@ -66,7 +66,10 @@ final class Simulation implements Decisions {
     Simulation begin(Policy options, List<Job> list, List<Build> builds, String batchJob) {
         hostIds.clear();
         record(Given.began(now(), builds, batchJob));
-        list.stream().filter(line -> state.find(line.serial()) == null).map(Event.Listed::new).forEach(this::record);
+        list.stream()
+                .filter(line -> state.find(line.serial()) == null)
+                .map(Event.Listed::new)
+                .forEach(this::record);
         planner = new Planner(state, options, this);
         return this;
     }
@@ -115,7 +118,8 @@ final class Simulation implements Decisions {
     void cutOff(String name, Duration fence) {
         if (silent.add(name)) {
             planner.lost(hostIds.get(name), "cut off", fence, now());
-            in(fence.minusMillis(1), () -> alive.values().removeIf(attempt -> attempt.host().equals(name)));
+            in(fence.minusMillis(1), () -> alive.values()
+                    .removeIf(attempt -> attempt.host().equals(name)));
         }
     }
 

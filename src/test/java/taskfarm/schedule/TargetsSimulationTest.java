@@ -59,8 +59,12 @@ class TargetsSimulationTest {
 
         assertThat(farm.run().status()).isZero();
 
-        double coreSeconds = list.stream().mapToDouble(j -> j.needs().cores() * seconds[j.serial()]).sum();
-        double byteSeconds = list.stream().mapToDouble(j -> j.needs().memory() * seconds[j.serial()]).sum();
+        double coreSeconds = list.stream()
+                .mapToDouble(j -> j.needs().cores() * seconds[j.serial()])
+                .sum();
+        double byteSeconds = list.stream()
+                .mapToDouble(j -> j.needs().memory() * seconds[j.serial()])
+                .sum();
         double ratio = farm.seconds() / Math.max(coreSeconds / cores, byteSeconds / memory);
         figure("makespan over the lower bound, times stated " + timesStated, ratio);
         assertThat(ratio).isBetween(1.0, 1.05);
@@ -72,12 +76,16 @@ class TargetsSimulationTest {
         Random random = new Random(seed);
         Map<String, Double> trueSpeed = Map.of("default", 1.0, "b", 0.7, "c", 1.5);
         List<Build> builds = List.of(Given.DEFAULT, build("b", 2, ""), build("c", 0.5, ""));
-        Simulation farm = new Simulation(a -> success(10 * Math.pow(10, random.nextDouble()) / trueSpeed.get(a.build())))
+        Simulation farm = new Simulation(
+                        a -> success(10 * Math.pow(10, random.nextDouble()) / trueSpeed.get(a.build())))
                 .begin(policy(""), jobs(1000), builds, "");
 
         assertThat(onFourHosts(farm).run().status()).isZero();
 
-        long fastest = farm.started.stream().skip(500).filter(a -> a.build().equals("c")).count();
+        long fastest = farm.started.stream()
+                .skip(500)
+                .filter(a -> a.build().equals("c"))
+                .count();
         figure("share of the last 500 on the fastest build", fastest / 500.0);
         assertThat(fastest).isGreaterThanOrEqualTo(450);
         assertThat(farm.state.builds().get(2).speed()).isGreaterThan(1);
@@ -98,14 +106,18 @@ class TargetsSimulationTest {
         figure("share of attempts on the bad host", share);
         assertThat(share).isLessThan(0.05);
         assertThat(farm.state.count(State.SUCCEEDED)).isEqualTo(1000);
-        assertThat(farm.state.hosts()).filteredOn(HostRecord::bad).extracting(HostRecord::name).containsExactly("n2");
+        assertThat(farm.state.hosts())
+                .filteredOn(HostRecord::bad)
+                .extracting(HostRecord::name)
+                .containsExactly("n2");
     }
 
     @ParameterizedTest
     @CsvSource({"1,0,1", "2,0,1", "3,1,1", "4,1,1", "5,0,50", "6,1,50"})
     void badJobsBlameNoHostAndCostNoThroughput(long seed, int retries, int inARow) {
         Random random = new Random(seed);
-        List<Integer> stretches = new ArrayList<>(IntStream.range(0, 1000 / inARow).boxed().toList());
+        List<Integer> stretches =
+                new ArrayList<>(IntStream.range(0, 1000 / inARow).boxed().toList());
         Collections.shuffle(stretches, random);
         Predicate<Integer> bad = serial -> stretches.get((serial - 1) / inARow) % 5 == 0;
         int[] millis = random.ints(1001, 5_000, 15_000).toArray();
@@ -113,7 +125,9 @@ class TargetsSimulationTest {
         Simulation farm = new Simulation(world).begin("on=KEEP_GOING retries=" + retries, jobs(1000));
         farm.observer = event -> assertThat(farm.state.hosts()).noneMatch(HostRecord::bad);
         Simulation soundOnly = new Simulation(world)
-                .begin("", jobs(1000).stream().filter(j -> !bad.test(j.serial())).toList());
+                .begin(
+                        "",
+                        jobs(1000).stream().filter(j -> !bad.test(j.serial())).toList());
 
         onFourHosts(farm).run();
         onFourHosts(soundOnly).run();
@@ -138,7 +152,11 @@ class TargetsSimulationTest {
                 sent.add(farm.now());
             }
         };
-        farm.begin("", IntStream.rangeClosed(1, 256_000).mapToObj(serial -> job(serial, Needs.NONE)).toList());
+        farm.begin(
+                "",
+                IntStream.rangeClosed(1, 256_000)
+                        .mapToObj(serial -> job(serial, Needs.NONE))
+                        .toList());
         IntStream.range(0, 500).forEach(i -> farm.join(host("n" + i, ""), 128));
 
         assertThat(farm.run().status()).isZero();
@@ -148,7 +166,8 @@ class TargetsSimulationTest {
         double busy = 0;
         for (int i = 0; i < sent.size(); i++) {
             double from = sinceEpoch(sent.get(i).plus(farm.latency));
-            busy += Math.max(0, Math.min(ranOut, from + seconds[farm.started.get(i).serial()]) - Math.max(full, from));
+            busy += Math.max(
+                    0, Math.min(ranOut, from + seconds[farm.started.get(i).serial()]) - Math.max(full, from));
         }
         figure("seconds until 64,000 workers have a job", full);
         figure("share busy from then until the list runs out", busy / (64_000 * (ranOut - full)));
