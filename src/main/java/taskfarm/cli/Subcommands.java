@@ -5,13 +5,16 @@ import org.jspecify.annotations.Nullable;
 
 /** The commands besides a run. Only the one that is named is ever loaded, as each costs start-up time. */
 final class Subcommands {
-    static final List<String> NAMES = List.of("check", "join", "cancel");
+    static final List<String> NAMES = List.of("check", "status", "results", "report", "join", "cancel");
 
     private Subcommands() {}
 
     static @Nullable Object named(String name) {
         return switch (name) {
             case "check" -> new CheckCommand();
+            case "status" -> new StatusCommand();
+            case "results" -> new ResultsCommand();
+            case "report" -> new ReportCommand();
             case "join" -> new JoinCommand();
             case "cancel" -> new CancelCommand();
             default -> null;

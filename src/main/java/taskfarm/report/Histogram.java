@@ -24,21 +24,25 @@ record Histogram(String title, String caption, List<Column> columns, List<Mark> 
     record Column(double x, double y, double height, double failedHeight, String hint) {}
 
     /** Equal steps of the value or, where it spans orders of magnitude, of its logarithm. */
-    private record Scale(double low, double high, boolean logarithmic) {
+    private record Scale(long low, long high, boolean logarithmic) {
         static Scale over(LongSummaryStatistics values) {
             long least = Math.max(1, values.getMin());
             boolean wide = values.getMax() / least > 100;
             return new Scale(wide ? least : 0, Math.max(1, values.getMax()), wide);
         }
 
-        int bin(long value) {
-            double share = logarithmic ? Math.log(Math.max(low, value) / low) / Math.log(high / low) : value / high;
+        int bin(double value) {
+            double share = logarithmic ? Math.log(Math.max(1, value / low)) / Math.log(ratio()) : value / high;
             return Math.min(BINS - 1, (int) (share * BINS));
+        }
+
+        double ratio() {
+            return (double) high / low;
         }
 
         long edge(int bin) {
             double share = (double) bin / BINS;
-            return Math.round(logarithmic ? low * Math.pow(high / low, share) : high * share);
+            return Math.round(logarithmic ? low * Math.pow(ratio(), share) : high * share);
         }
     }
 
@@ -75,8 +79,8 @@ record Histogram(String title, String caption, List<Column> columns, List<Mark> 
             Outcome outcome = job.outcome();
             Long value = outcome == null ? null : measure.apply(outcome);
             if (value != null) {
-                all[scale.bin(value)]++;
-                failed[scale.bin(value)] += job.state().isFailure() ? 1 : 0;
+                all[scale.bin(value.doubleValue())]++;
+                failed[scale.bin(value.doubleValue())] += job.state().isFailure() ? 1 : 0;
             }
         }
         String caption = Html.count(values.getCount()) + " measured, mean "

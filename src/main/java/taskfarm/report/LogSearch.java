@@ -7,6 +7,7 @@ import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.regex.MatchResult;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -75,10 +76,11 @@ public final class LogSearch {
         while (bytes.hasRemaining() && read >= 0) {
             read = channel.read(bytes, from + bytes.position());
         }
-        String text = decode(bytes, bytes.position());
+        byte[] block = Arrays.copyOf(bytes.array(), bytes.position());
+        String text = decode(block, block.length);
         // A character may straddle the block's edge, so the range is one wider on both sides.
-        int first = decode(bytes, start - from).length() - 1;
-        int last = to == size ? text.length() : decode(bytes, end - from).length() + 1;
+        int first = decode(block, start - from).length() - 1;
+        int last = to == size ? text.length() : decode(block, end - from).length() + 1;
         Matcher matcher = pattern.matcher(new Metered(text, mostSteps));
         MatchResult found = null;
         while (matcher.find() && matcher.start() <= last) {
@@ -91,8 +93,8 @@ public final class LogSearch {
     }
 
     /** As for grep, a NUL ends a line: a stretch of binary data is then not one endless line. */
-    private static String decode(ByteBuffer bytes, long length) {
-        return new String(bytes.array(), 0, (int) Math.min(length, bytes.position()), UTF_8).replace('\0', '\n');
+    private static String decode(byte[] block, long length) {
+        return new String(block, 0, (int) Math.min(length, block.length), UTF_8).replace('\0', '\n');
     }
 
     private static String value(MatchResult match) {

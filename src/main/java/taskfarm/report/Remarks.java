@@ -59,7 +59,8 @@ public final class Remarks {
         if (record == null) {
             return "job " + serial;
         }
-        String name = record.job().directory() + (record.job().file().isEmpty() ? "" : " " + record.job().file());
+        String name = record.job().directory()
+                + (record.job().file().isEmpty() ? "" : " " + record.job().file());
         return jobFile + ":" + record.job().line() + ": " + (name.equals(".") ? "the job" : "`" + name + "`");
     }
 

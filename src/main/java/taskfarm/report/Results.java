@@ -35,6 +35,8 @@ public final class Results {
     private Results() {}
 
     /**
+     * The listed jobs, in job-file order.
+     *
      * @param onlyFailed keeps the jobs that failed, timed out, ran out of memory or were not started
      * @param value fills a last column, {@code value}; null for no such column
      */

@@ -27,7 +27,7 @@ record Utilisation(String workers, String busy, String failing, List<Mark> level
         double used = history.busy.area() / perWorker;
         double available = Math.max(history.workers.area(), used);
         return new Utilisation(
-                area(workers, step, top, axis),
+                area(workers, step, (double) top, axis),
                 area(busy, step, top * perWorker, axis),
                 area(failing, step, top * perWorker, axis),
                 levels,

@@ -1,0 +1,65 @@
+package taskfarm.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import taskfarm.job.FarmError;
+import taskfarm.job.PathNames;
+import taskfarm.job.Raw;
+import taskfarm.job.UserError;
+import taskfarm.report.History;
+import taskfarm.report.HtmlReport;
+import taskfarm.workflow.RunPlace;
+import taskfarm.workflow.RunView;
+
+/** {@code scheduler report}. */
+@Command(mixinStandardHelpOptions = true, description = "Write a run's timeline, charts and tables as one HTML file.")
+final class ReportCommand implements Callable<Integer> {
+    @Mixin
+    RunLocation location = new RunLocation();
+
+    @Option(
+            names = "-o",
+            paramLabel = "FILE.html",
+            description = "Where to write it (default: JOBFILE.html); - for stdout.")
+    @Nullable
+    String output;
+
+    @Override
+    public Integer call() throws IOException {
+        RunPlace place = location.place();
+        String folder = place.requiredFolder().name();
+        String name = output != null ? output : place.piped() ? folder + "/report.html" : place.jobFile() + ".html";
+        History history = new History();
+        RunView view = location.view(history);
+        String title = PathNames.lastPart(place.piped() ? folder : place.jobFile());
+        byte[] page =
+                HtmlReport.render(title, StatusCommand.look(view), history).getBytes(UTF_8);
+        if (name.equals("-")) {
+            return Answer.print(out -> out.write(page));
+        }
+        save(page, name, place);
+        return Answer.print(out -> out.write(Raw.bytes(name + "\n")));
+    }
+
+    private static void save(byte[] page, String name, RunPlace place) {
+        Path file = Raw.path(PathNames.resolve(place.launchDirectory(), name));
+        Path jobFile = Raw.path(place.jobPath());
+        try {
+            if (!place.piped() && Files.exists(file) && Files.exists(jobFile) && Files.isSameFile(file, jobFile)) {
+                throw new UserError(name + ": that is the job file; name another file with -o");
+            }
+            Files.write(file, page);
+        } catch (IOException failure) {
+            throw new UserError(
+                    name + ": can't write the report (" + FarmError.reason(failure) + "); name another file with -o");
+        }
+    }
+}
