@@ -99,7 +99,7 @@ record PbsAllocation(
                         instant(text(now, isTorque() ? "start_time" : "stime")).map(start -> start.plus(limit)));
     }
 
-    /** qstat prints times as {@code ctime} does, in the zone that it is given; with some settings, as seconds. */
+    /** qstat prints times as C's ctime() does, in the zone that it is given; with some settings, as seconds. */
     private static Optional<Instant> instant(String time) {
         if (time.matches("[0-9]{9,11}( .*)?")) {
             return Optional.of(Instant.ofEpochSecond(Long.parseLong(time.split(" ", 2)[0])));

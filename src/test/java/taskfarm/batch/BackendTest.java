@@ -95,6 +95,27 @@ class BackendTest {
     }
 
     @Test
+    void theShippedPbsScriptRunsTheLauncherWhereItWasSubmitted() throws IOException {
+        Map<String, String> environment = StandIns.environment("pbs", folder);
+        Path work = Files.createDirectory(folder.resolve("work"));
+        Files.writeString(work.resolve("jobs.txt"), "echo \"$1 on $NCPUS\" >ran");
+        environment.putAll(Map.of("SCHEDULER", "sh", "JOBFILE", "jobs.txt", "EXECUTABLE", "./sim"));
+
+        String id = ExternalCommand.of(
+                        "qsub",
+                        Path.of("slurm/single-core.pbs").toAbsolutePath().toString())
+                .environment(environment)
+                .in(work.toString())
+                .run()
+                .stdout()
+                .strip();
+
+        assertThat(Requests.ended(Backend.named("pbs", environment), id).status())
+                .hasValue(0);
+        assertThat(work.resolve("ran")).hasContent("./sim on 32");
+    }
+
+    @Test
     void textThatCannotStayTextIsRefused() throws IOException {
         Backend backend = backend("pbs");
         assertThatThrownBy(() -> request("q\ntouch x", List.of()))
