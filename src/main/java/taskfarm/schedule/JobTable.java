@@ -24,7 +24,7 @@ final class JobTable {
     }
 
     int count(State state) {
-        return counts[state.ordinal()];
+        return counts[index(state)];
     }
 
     int lastSerial() {
@@ -58,14 +58,14 @@ final class JobTable {
             record = new JobRecord(job);
             bySerial.set(job.serial() - 1, record);
         } else if (record.listed) {
-            counts[record.state.ordinal()]--;
+            counts[index(record.state)]--;
         }
         if (record.job.needs().memory() != job.needs().memory()) {
             record.setbacks = record.setbacks.undoubled();
         }
         record.job = job;
         record.listed = true;
-        counts[record.state.ordinal()]++;
+        counts[index(record.state)]++;
         Outcome outcome = record.failure == null && isUnsuccessful(record.state) ? record.outcome() : null;
         if (outcome != null) {
             failures.add(record, null, outcome);
@@ -77,7 +77,7 @@ final class JobTable {
         if (record != null && record.listed) {
             record.listed = false;
             failures.remove(record);
-            counts[record.state.ordinal()]--;
+            counts[index(record.state)]--;
         }
     }
 
@@ -96,8 +96,8 @@ final class JobTable {
             return;
         }
         if (record.listed) {
-            counts[record.state.ordinal()]--;
-            counts[state.ordinal()]++;
+            counts[index(record.state)]--;
+            counts[index(state)]++;
         }
         failures.remove(record);
         record.state = state;
@@ -108,6 +108,11 @@ final class JobTable {
         while (bySerial.size() < serial) {
             bySerial.add(null);
         }
+    }
+
+    @SuppressWarnings("EnumOrdinal") // The index never leaves this class, and an EnumMap would box each count.
+    private static int index(State state) {
+        return state.ordinal();
     }
 
     private static boolean isUnsuccessful(State state) {
