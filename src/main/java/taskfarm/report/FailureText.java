@@ -77,7 +77,6 @@ record FailureText(
 
     private String verb() {
         return switch (state) {
-            case TIMEOUT -> "timed out";
             case OUT_OF_MEMORY -> "ran out of memory";
             case NOT_STARTED -> "did not start";
             default -> "failed";

@@ -7,6 +7,7 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -33,7 +34,7 @@ public final class History implements Consumer<Event> {
     private final Map<Integer, List<Event.Joined>> hosts = new HashMap<>();
     private Event.@Nullable Began began;
     private long clock;
-    private long jobMillis;
+    private Duration jobTime = Duration.ZERO;
     private int fewestCores = Integer.MAX_VALUE;
 
     /**
@@ -51,6 +52,7 @@ public final class History implements Consumer<Event> {
             running.put(started.attempt().id(), started.attempt());
         } else if (event instanceof Event.Ended ended) {
             running.remove(ended.attempt().id());
+            jobTime = jobTime.plus(Objects.requireNonNullElse(ended.outcome().wall(), Duration.ZERO));
             draw(ended.attempt(), at(ended.time()), ended.outcome().state());
         } else if (event instanceof Event.Joined joined) {
             join(joined);
@@ -71,7 +73,8 @@ public final class History implements Consumer<Event> {
     /** Ends what is still open: now if a master is live, else at the last record. */
     void close(boolean live, Instant now) {
         if (live) {
-            at(now);
+            long end = at(now);
+            running.values().forEach(attempt -> jobTime = jobTime.plusMillis(Math.max(0, end - at(attempt.start()))));
         }
         closeTerm(live ? State.RUNNING : State.INTERRUPTED);
     }
@@ -81,9 +84,9 @@ public final class History implements Consumer<Event> {
         return Math.max(1, clock);
     }
 
-    /** The sum of all attempts' times. */
+    /** The sum of the times that were measured, as in the closing summary, and of attempts that still run. */
     long jobMillis() {
-        return jobMillis;
+        return jobTime.toMillis();
     }
 
     /** The fewest cores that any attempt had. */
@@ -125,7 +128,6 @@ public final class History implements Consumer<Event> {
         lanes.add(attempt, new Lane.Bar(start, end, state, false, attempt.serial(), attempt.id()));
         int cores = Math.max(1, attempt.cores());
         fewestCores = Math.min(fewestCores, cores);
-        jobMillis += end - start;
         busy.add(start, end, cores);
         if (state.isFailure()) {
             failing.add(start, end, cores);

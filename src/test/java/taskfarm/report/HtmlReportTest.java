@@ -77,7 +77,7 @@ class HtmlReportTest {
         story.seconds(30);
 
         assertThat(page(true))
-                .contains("<b>40s</b>elapsed", "<b>50s</b>job time", "<b>62%</b>utilisation", ", after 2d</title>")
+                .contains("<b>40s</b>elapsed", "<b>40s</b>job time", "<b>62%</b>utilisation", ", after 2d</title>")
                 .containsPattern("bar interrupted\"[^>]* d=\"M0.0 0h249.0\"")
                 .containsPattern("bar running\"[^>]* d=\"M250.0 0h749.0\"");
     }

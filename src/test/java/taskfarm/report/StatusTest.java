@@ -25,7 +25,7 @@ class StatusTest {
         story.begin().join("n1", 2).jobs(10);
         Attempt first = story.start(1, 1);
         Attempt second = story.start(2, 2, "n1", "fast", 0);
-        story.seconds(10).succeed(first).end(second, Cause.TIMEOUT, null, "over its 10s", "slow\n", "");
+        story.seconds(10).succeed(first).end(second, Cause.TIMEOUT, null, "timed out after 10s", "slow\n", "");
         story.start(3, 1);
         story.start(4, 2);
         story.tell(new Event.Waiting(List.of(new Event.Wait(6, 5, "no host has 4 free cores"))));
@@ -52,7 +52,7 @@ class StatusTest {
                 .contains("6 jobs waiting, from line 5 (d5 job.sh): no host has 4 free cores")
                 .containsPattern("\nn1 +2 +2 +64G +0 +2 +1 +1 +up\n")
                 .containsPattern("\nfast +x86_64")
-                .contains("1 job timed out: over its 10s", "stderr| slow")
+                .contains("1 job failed: timed out after 10s", "stderr| slow")
                 .doesNotContain(Story.RESUME);
         JsonNode json = json(status);
         assertThat(counts(json)).containsExactly(10, 1, 1, 2, 6);
