@@ -2,6 +2,7 @@ package taskfarm.report;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import java.io.IOException;
@@ -13,6 +14,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
+import taskfarm.job.Raw;
 
 /** Opens a page in a real, headless browser. */
 final class Chromium {
@@ -35,8 +37,10 @@ final class Chromium {
             browser.descendants().forEach(ProcessHandle::destroyForcibly);
             browser.destroyForcibly();
         }
+        String errors = Raw.of(Files.readAllBytes(folder.resolve("stderr")));
+        assumeFalse(errors.contains("No usable sandbox"), "this system gives chromium no sandbox");
         String[] parts = Files.readString(dom).split("data-said=\"", 2);
-        assertThat(parts).as(Files.readString(folder.resolve("stderr"))).hasSize(2);
+        assertThat(parts).as(errors).hasSize(2);
         return URLDecoder.decode(parts[1].substring(0, parts[1].indexOf('"')), UTF_8)
                 .lines()
                 .toList();
