@@ -24,6 +24,7 @@ import taskfarm.journal.Tenure;
 import taskfarm.mpj.LocalWorld;
 import taskfarm.mpj.SiteWorld;
 import taskfarm.schedule.Ending;
+import taskfarm.workflow.Follower;
 import taskfarm.workflow.OpenRun;
 import taskfarm.workflow.RunRequest;
 
@@ -36,6 +37,7 @@ final class LiveRun {
     private final Grounds grounds;
     private final Map<String, String> environment;
     private final @Nullable Instant end;
+    private final Follower follower;
     private @Nullable Reception reception;
     private @Nullable AgentStart agents;
 
@@ -45,12 +47,14 @@ final class LiveRun {
         this.grounds = grounds;
         this.environment = environment;
         this.end = end;
+        this.follower = new Follower(run, request, Console::warn);
     }
 
     int run(Ranks ranks, RunOutput output) {
         Ending ending = ranks instanceof Ranks.Site site
                 ? inSiteWorld(site.world(), output)
                 : inOwnWorld(((Ranks.Own) ranks).world(), output);
+        follower.close();
         output.close(ending);
         if (reception != null) {
             reception.close();
@@ -116,6 +120,7 @@ final class LiveRun {
     private Halts watch(Master master) {
         Halts halts = new Halts(master, !grounds.batchJob().isEmpty());
         Signals.handle(halts::signal);
+        Threads.start("intake", () -> Intake.serve(follower, master));
         Tenure tenure = run.tenure();
         if (tenure != null) {
             Mailbox mailbox = tenure.claim().mailbox();

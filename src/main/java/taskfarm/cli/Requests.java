@@ -28,6 +28,9 @@ record Requests(RunOptions options, List<String> arguments, Map<String, String> 
         refuseIf(
                 options.walltime != null && options.walltime.isZero(),
                 "--walltime: that is no time at all; give the time that is left");
+        refuseIf(
+                options.stay && place.piped(),
+                "--stay: lines can't be added to a piped list; give a job file, which may be empty");
         return new RunRequest(
                 place,
                 recipe(place),
@@ -105,7 +108,7 @@ record Requests(RunOptions options, List<String> arguments, Map<String, String> 
                 inRange("--max-failures", options.maxFailures, 1, Integer.MAX_VALUE),
                 inRange("--retries", options.retries, 0, MAX_RETRIES),
                 options.grace,
-                false,
+                options.stay,
                 options.sameBuild,
                 options.pin,
                 coresPerWorker);
@@ -121,7 +124,7 @@ record Requests(RunOptions options, List<String> arguments, Map<String, String> 
         if (options.noExit) {
             return Policy.OnFailure.IGNORE;
         }
-        return options.keepGoing ? Policy.OnFailure.KEEP_GOING : Policy.OnFailure.STOP;
+        return options.keepGoing || options.stay ? Policy.OnFailure.KEEP_GOING : Policy.OnFailure.STOP;
     }
 
     private static void refuseIf(boolean wrong, String message) {

@@ -82,6 +82,9 @@ final class RunOptions {
             description = "The silence after which a host counts as lost (default: 2m).")
     Duration hostTimeout = Duration.ofMinutes(2);
 
+    @Option(names = "--stay", description = "Wait for added jobs until `cancel`; implies --keep-going.")
+    boolean stay;
+
     @Option(names = "--builds", paramLabel = "FILE", description = "Other builds of the executable to choose from.")
     @Nullable String builds;
 

@@ -5,7 +5,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The commands besides a run. Only the one that is named is ever loaded, as each costs start-up time. */
 final class Subcommands {
-    static final List<String> NAMES = List.of("check", "status", "results", "report", "join", "cancel");
+    static final List<String> NAMES = List.of("check", "status", "results", "report", "add", "join", "cancel");
 
     private Subcommands() {}
 
@@ -15,6 +15,7 @@ final class Subcommands {
             case "status" -> new StatusCommand();
             case "results" -> new ResultsCommand();
             case "report" -> new ReportCommand();
+            case "add" -> new AddCommand();
             case "join" -> new JoinCommand();
             case "cancel" -> new CancelCommand();
             default -> null;

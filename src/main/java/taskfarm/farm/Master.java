@@ -90,6 +90,11 @@ public final class Master {
         inbox.post(new Input.Added(jobs));
     }
 
+    /** Whether an added job could still start. Only for the supplier of {@link #add}. */
+    public boolean startsJobs() {
+        return planner.startsJobs();
+    }
+
     public void halt(int signal, boolean fromBatchSystem) {
         inbox.post(new Input.Halt(signal, fromBatchSystem));
     }

@@ -15,9 +15,9 @@ import taskfarm.job.UserError;
 /** A file of lines that the user named, or {@code -} for stdin. */
 public record InputFile(String launchDirectory, String name) {
 
-    public void read(ObjIntConsumer<String> lines) {
+    public Bookmark read(ObjIntConsumer<String> lines) {
         try (InputStream in = open()) {
-            new Lines(name, 0, lines).read(in);
+            return new Lines(name, 0, lines).read(in);
         } catch (NoSuchFileException missing) {
             throw new UserError(name + ": no such file" + (name.startsWith("/") ? "" : " in " + launchDirectory)
                     + "; check its name");

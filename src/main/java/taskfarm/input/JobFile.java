@@ -14,18 +14,28 @@ public final class JobFile {
     private final InputFile file;
     private final JobSyntax syntax;
     private int jobs;
+    private Bookmark end = Bookmark.START;
 
     public JobFile(InputFile file, boolean commands, Needs defaults) {
         this.file = file;
-        this.syntax = new JobSyntax(
+        this.syntax = syntax(file.launchDirectory(), commands, defaults);
+    }
+
+    public static JobSyntax syntax(String launchDirectory, boolean commands, Needs defaults) {
+        return new JobSyntax(
                 commands,
                 defaults,
-                directory -> Files.isDirectory(Raw.path(PathNames.resolve(file.launchDirectory(), directory))));
+                directory -> Files.isDirectory(Raw.path(PathNames.resolve(launchDirectory, directory))));
+    }
+
+    /** Where {@link #read} ended. */
+    public Bookmark end() {
+        return end;
     }
 
     /** Returns the number of jobs. */
     public int read(Consumer<JobLine> lines, Consumer<String> warnings) {
-        file.read((text, number) -> {
+        end = file.read((text, number) -> {
             JobLine line = syntax.parse(text, number);
             if (line != null) {
                 if (++jobs > MAX_JOBS) {

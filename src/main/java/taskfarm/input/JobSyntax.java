@@ -62,7 +62,7 @@ public final class JobSyntax {
     }
 
     /** The one warning for the file, less its name; empty where no word was ignored. */
-    String ignoredWords() {
+    public String ignoredWords() {
         return firstWithIgnoredWords == 0
                 ? ""
                 : firstWithIgnoredWords + ": `" + firstIgnoredWord + "` is ignored, as are other words after FILE that"

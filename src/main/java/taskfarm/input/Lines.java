@@ -11,6 +11,8 @@ import taskfarm.job.UserError;
 public final class Lines {
     public static final int MAX_LINE = 64 * 1024;
     private static final String UTF8_BOM = "\u00ef\u00bb\u00bf";
+    private static final String TOO_LONG =
+            "the line is longer than the limit of 64 KiB; put what is long in a file, and name that";
 
     private final String name;
     private final ObjIntConsumer<String> lines;
@@ -30,16 +32,33 @@ public final class Lines {
     }
 
     /** Reads to the end, where a line needs no newline. */
-    public void read(InputStream in) throws IOException {
+    public Bookmark read(InputStream in) throws IOException {
+        Bookmark read = Bookmark.START;
         byte[] block = new byte[64 * 1024];
         for (int size; (size = in.read(block)) >= 0; ) {
             for (int i = 0; i < size; i++) {
                 take(block[i]);
             }
+            read = read.after(block, 0, size, number);
         }
         if (length > 0) {
             endLine();
         }
+        return read.after(block, 0, 0, number);
+    }
+
+    /** One line that was split off elsewhere, as {@link #read} would hand it on. A mistake has no place yet. */
+    public static String checked(String line) {
+        String text = line.startsWith(UTF8_BOM) ? line.substring(UTF8_BOM.length()) : line;
+        if (text.length() > MAX_LINE) {
+            throw new UserError(TOO_LONG);
+        }
+        for (int i = 0; i < text.length(); i++) {
+            if (text.charAt(i) < '\t') {
+                throw new UserError("this is not plain text, but binary or UTF-16; add lines as UTF-8 text");
+            }
+        }
+        return text;
     }
 
     private void take(byte b) {
@@ -75,7 +94,7 @@ public final class Lines {
     }
 
     private UserError tooLong() {
-        return here("the line is longer than the limit of 64 KiB; put what is long in a file, and name that");
+        return here(TOO_LONG);
     }
 
     private UserError notText() {

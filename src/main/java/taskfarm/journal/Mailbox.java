@@ -2,6 +2,8 @@ package taskfarm.journal;
 
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
+import static java.nio.file.StandardOpenOption.APPEND;
+import static java.nio.file.StandardOpenOption.CREATE;
 
 import java.io.IOException;
 import java.nio.file.Files;
@@ -16,6 +18,7 @@ import java.util.Optional;
  */
 public final class Mailbox {
     private static final String CONTACT = "secret";
+    private static final String REFUSALS = "refusals";
 
     private final RunFolder folder;
     private final int master;
@@ -85,11 +88,25 @@ public final class Mailbox {
         }
     }
 
+    /** The master notes here which of the lines that were appended to the job file it will not take. */
+    public void addRefusals(byte[] text) throws IOException {
+        Files.write(folder.fileOf(master, REFUSALS), text, CREATE, APPEND, NOFOLLOW_LINKS);
+    }
+
+    public byte[] refusals() throws IOException {
+        try {
+            return Files.readAllBytes(folder.fileOf(master, REFUSALS));
+        } catch (NoSuchFileException none) {
+            return new byte[0];
+        }
+    }
+
     /** Removes this master's files, and those that a crashed one before it left. */
     public void clear() {
         try {
             for (int number = Math.max(1, master - 1); number <= master; number++) {
                 Files.deleteIfExists(folder.fileOf(number, CONTACT));
+                Files.deleteIfExists(folder.fileOf(number, REFUSALS));
                 for (Request request : Request.values()) {
                     Files.deleteIfExists(folder.fileOf(number, request.kind));
                 }

@@ -113,6 +113,11 @@ public final class Planner {
         }
     }
 
+    /** False once a signal or the failure policy bars any further start. */
+    public boolean startsJobs() {
+        return haltSignal == 0 && !results.failures.barsStarts();
+    }
+
     /** Starts nothing more and stops what runs; a second call kills it. */
     public void halt(int signal, boolean fromBatchSystem, Instant now) {
         boolean again = haltSignal != 0;
@@ -157,7 +162,7 @@ public final class Planner {
                 dispatcher.stop(grant);
             }
         }
-        if (haltSignal != 0 || results.failures.barsStarts()) {
+        if (!startsJobs()) {
             return;
         }
         if (admission.update(millis)) {

@@ -7,6 +7,7 @@ import java.time.Instant;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
+import taskfarm.input.Bookmark;
 import taskfarm.job.Event;
 import taskfarm.job.FarmError;
 import taskfarm.job.Raw;
@@ -32,6 +33,7 @@ public final class OpenRun implements AutoCloseable {
     private Journal journal = Journal.NONE;
     private @Nullable Tenure tenure;
     private int resumedGeneration;
+    private Bookmark bookmark = Bookmark.START;
 
     /** Where this master runs, and the shell line that would continue its work. */
     public record Origin(String host, String batchJob, String resumeCommand) {}
@@ -76,6 +78,11 @@ public final class OpenRun implements AutoCloseable {
         return resumedGeneration > 0;
     }
 
+    /** How much of the job file the list holds. */
+    Bookmark bookmark() {
+        return bookmark;
+    }
+
     @Override
     public void close() {
         if (tenure != null) {
@@ -92,7 +99,7 @@ public final class OpenRun implements AutoCloseable {
             replay(folder);
         }
         Listing listing = new Listing(state, recipe);
-        request.read(listing, this::warn);
+        bookmark = request.read(listing, this::warn);
         long seedKey = seedKey();
         if (tenure == null) {
             tenure = claimIfPossible(folder);

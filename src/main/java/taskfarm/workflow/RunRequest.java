@@ -4,6 +4,7 @@ import java.time.Duration;
 import java.util.Set;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
+import taskfarm.input.Bookmark;
 import taskfarm.input.InputFile;
 import taskfarm.input.JobFile;
 import taskfarm.input.JobLine;
@@ -30,11 +31,12 @@ public record RunRequest(
         Duration hostTimeout) {
 
     /** Reads and checks the whole job file. */
-    void read(Consumer<JobLine> lines, Consumer<String> warnings) {
+    Bookmark read(Consumer<JobLine> lines, Consumer<String> warnings) {
         InputFile file = new InputFile(place.launchDirectory(), place.jobFile());
-        int jobs = new JobFile(file, recipe.mode() == Recipe.Mode.COMMANDS, defaults).read(lines, warnings);
-        if (jobs == 0 && !policy.stay()) {
+        JobFile list = new JobFile(file, recipe.mode() == Recipe.Mode.COMMANDS, defaults);
+        if (list.read(lines, warnings) == 0 && !policy.stay()) {
             throw new UserError(place.jobFile() + ": there are no jobs in it; write a `DIRECTORY FILE` line for each");
         }
+        return list.end();
     }
 }

@@ -1,0 +1,108 @@
+package taskfarm.cli;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+import taskfarm.job.ExitStatus;
+import taskfarm.job.FarmError;
+import taskfarm.job.Outcome;
+import taskfarm.job.Raw;
+import taskfarm.job.State;
+import taskfarm.job.Units;
+import taskfarm.schedule.Ending;
+import taskfarm.workflow.AddedJobs;
+import taskfarm.workflow.Addition;
+import taskfarm.workflow.NewLines;
+
+@Command(mixinStandardHelpOptions = true, description = "Append lines to a job file; a live run takes them at once.")
+final class AddCommand implements Callable<Integer> {
+    @Mixin
+    RunLocation location = new RunLocation();
+
+    @Parameters(index = "1..*", paramLabel = "LINE", description = "A whole line, quoted (default: those on stdin).")
+    List<String> lines = List.of();
+
+    @Option(names = "--wait", description = "Wait for the jobs, print their stdout, and exit with their status.")
+    boolean wait;
+
+    @Option(names = "--commands", description = "The lines are bash commands; needed only before the first run.")
+    boolean commands;
+
+    @Override
+    public Integer call() throws IOException {
+        Addition addition = Addition.of(location.place(), NewLines.of(lines), commands, Console::warn);
+        String added = location.jobFile + ":" + addition.firstLine() + ": added " + Units.count(addition.jobs(), "job");
+        AddedJobs watch = addition.watch();
+        if (watch == null && !wait) {
+            Console.out(added + "; no run is live, so this is left for the next run or --resume\n");
+            return ExitStatus.OK;
+        }
+        Optional<String> refusal = watch == null ? Optional.empty() : watch.awaitTaken();
+        if (watch == null || refusal.isPresent()) {
+            Console.say(added + ", but "
+                    + refusal.map("the run did not take them all: "::concat).orElse("no run is live to wait for")
+                    + ". The lines stay in the file for --resume");
+            return ExitStatus.OUT_OF_TIME;
+        }
+        if (!wait) {
+            Console.out(added + " to the live run\n");
+            return ExitStatus.OK;
+        }
+        return awaitAll(watch, addition.jobs());
+    }
+
+    private int awaitAll(AddedJobs watch, int jobs) throws IOException {
+        int status = ExitStatus.OK;
+        int unfinished = 0;
+        for (int i = 0; i < jobs; i++) {
+            Optional<AddedJobs.Result> result = watch.await(i);
+            int own = result.map(this::show).orElse(ExitStatus.OK);
+            status = status == ExitStatus.OK ? own : status;
+            unfinished += result.isEmpty() ? 1 : 0;
+        }
+        if (unfinished > 0) {
+            Console.say(location.jobFile + ": the run ended with " + Units.count(unfinished, "added job")
+                    + " unfinished. The lines stay in the file for --resume");
+            return ExitStatus.OUT_OF_TIME;
+        }
+        return status;
+    }
+
+    private int show(AddedJobs.Result result) {
+        String place = location.jobFile + ":" + result.line() + ": ";
+        Outcome outcome = result.outcome();
+        boolean succeeded = outcome.state() == State.SUCCEEDED;
+        String log = result.log();
+        int printed = ExitStatus.OK;
+        if (log != null) {
+            printed = print(log, place, succeeded);
+        } else if (succeeded) {
+            Console.warn(place + "the run keeps no stdout of this job");
+        }
+        if (succeeded) {
+            return printed;
+        }
+        Console.err(outcome.stderrTail());
+        Console.say(place + outcome.state().word() + ": " + outcome.reason());
+        return Ending.statusOf(outcome);
+    }
+
+    private static int print(String log, String place, boolean needed) {
+        try (InputStream in = Files.newInputStream(Raw.path(log))) {
+            return Answer.print(in::transferTo);
+        } catch (IOException e) {
+            if (needed) {
+                Console.say(place + "the job succeeded, but its log " + log + " can't be read (" + FarmError.reason(e)
+                        + "); add from a host that sees the job's directory");
+            }
+            return ExitStatus.FARM_FAILED;
+        }
+    }
+}

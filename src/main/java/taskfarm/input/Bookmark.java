@@ -1,0 +1,46 @@
+package taskfarm.input;
+
+import java.util.Arrays;
+
+/** How far a file has been read, and the last 64 KiB before that place, which tell growth from an edit. */
+public final class Bookmark {
+    public static final Bookmark START = new Bookmark(0, 0, new byte[0]);
+    private static final int KEPT = 64 * 1024;
+
+    private final long bytes;
+    private final int lines;
+    private final byte[] tail;
+
+    private Bookmark(long bytes, int lines, byte[] tail) {
+        this.bytes = bytes;
+        this.lines = lines;
+        this.tail = tail;
+    }
+
+    public long bytes() {
+        return bytes;
+    }
+
+    /** Counts a last line that has no newline. */
+    public int lines() {
+        return lines;
+    }
+
+    /** This bookmark moved past some more bytes, after which so many lines have been read in all. */
+    Bookmark after(byte[] block, int from, int to, int allLines) {
+        int fresh = Math.min(to - from, KEPT);
+        int old = Math.min(tail.length, KEPT - fresh);
+        byte[] kept = new byte[old + fresh];
+        System.arraycopy(tail, tail.length - old, kept, 0, old);
+        System.arraycopy(block, to - fresh, kept, old, fresh);
+        return new Bookmark(bytes + to - from, allLines, kept);
+    }
+
+    int tailLength() {
+        return tail.length;
+    }
+
+    boolean tailStarts(byte[] block) {
+        return block.length >= tail.length && Arrays.equals(tail, 0, tail.length, block, 0, tail.length);
+    }
+}
