@@ -1,5 +1,6 @@
 package taskfarm.mpj;
 
+import taskfarm.farm.Threads;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import java.io.EOFException;
@@ -49,7 +50,7 @@ record Dialer(int port, Secret secret, UUID link) {
             for (int i = 0; i < addresses.size() && winner == null; i++) {
                 Call call = new Call(addresses.get(i), SocketChannel.open());
                 calls.add(call);
-                Daemon.start("link-dialer", () -> ended.add(dial(call, direction)));
+                Threads.start("link-dialer", () -> ended.add(dial(call, direction)));
                 winner = await(ended, calls, i + 1 < addresses.size() ? HEAD_START : limit);
             }
             if (winner == null) {

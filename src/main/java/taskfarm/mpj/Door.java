@@ -1,5 +1,6 @@
 package taskfarm.mpj;
 
+import taskfarm.farm.Threads;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.channels.ClosedSelectorException;
@@ -60,7 +61,7 @@ final class Door {
 
     /** Hands each link's connections to {@code admit}, which must not block: first the one that leads to the master. */
     void start(BiConsumer<Wire, Wire> admit) {
-        Daemon.start("hub", () -> serve(admit));
+        Threads.start("hub", () -> serve(admit));
     }
 
     int port() {

@@ -1,5 +1,6 @@
 package taskfarm.mpj;
 
+import taskfarm.farm.Threads;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -47,7 +48,7 @@ public final class Hub implements AutoCloseable {
     private static Hub open(Secret secret, InetSocketAddress bind, List<String> addresses, Consumer<Link> arrivals)
             throws IOException {
         Hub hub = new Hub(Door.open(secret, bind), addresses, arrivals);
-        hub.door.start((in, out) -> Daemon.start("link-set-up", () -> hub.setUp(in, out)));
+        hub.door.start((in, out) -> Threads.start("link-set-up", () -> hub.setUp(in, out)));
         return hub;
     }
 

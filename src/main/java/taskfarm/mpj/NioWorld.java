@@ -1,5 +1,6 @@
 package taskfarm.mpj;
 
+import taskfarm.farm.Threads;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.net.InetAddress;
@@ -120,7 +121,7 @@ final class NioWorld {
     private Thread startInit(int rank) throws IOException {
         try (Rendezvous rendezvous = new Rendezvous(rank)) {
             device.aroundSelector(rendezvous::stop, this::end);
-            Thread init = Daemon.start("mpj-init", () -> init(rank, rendezvous));
+            Thread init = Threads.start("mpj-init", () -> init(rank, rendezvous));
             rendezvous.serve();
             return init;
         }
@@ -128,7 +129,6 @@ final class NioWorld {
 
     private void init(int rank, Rendezvous rendezvous) {
         try {
-            MpjMuffler.muffleThisThread();
             mpi.init(rank, rendezvous.configuration());
             initialized = true;
         } catch (RuntimeException | Error e) {

@@ -92,6 +92,8 @@ final class Libc {
 
     static native int chdir(long path);
 
+    static native long getcwd(long buffer, long size);
+
     static native int access(long path, int mode);
 
     static native int open(long path, int flags, int mode);

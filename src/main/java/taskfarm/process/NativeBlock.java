@@ -54,6 +54,15 @@ final class NativeBlock implements AutoCloseable {
         return address;
     }
 
+    /** The C string that the block holds. */
+    String text() {
+        int length = 0;
+        while (bytes.get(length) != 0) {
+            length++;
+        }
+        return text(length);
+    }
+
     String text(int length) {
         byte[] text = new byte[length];
         bytes.get(0, text);

@@ -1,12 +1,15 @@
 package taskfarm.process;
 
+import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
+import taskfarm.job.Raw;
 
 /** Starts one worker's jobs: in their directory, on their CPUs, with their variables and the worker's mark. */
 final class Starter implements AutoCloseable {
     private static final int CLONE_FS = 0x200;
     private static final int X_OK = 1;
+    private static final int PATH_MAX = 4096;
 
     /** Who enters the job's directory, best first. */
     private enum Entry {
@@ -16,7 +19,7 @@ final class Starter implements AutoCloseable {
     }
 
     private final Entry entry = chooseEntry();
-    private final NativeBlock path = new NativeBlock(256);
+    private final NativeBlock path = new NativeBlock(PATH_MAX);
     private final Affinity affinity = new Affinity();
     private final Spawner spawner;
     private final Mark mark;
@@ -46,7 +49,7 @@ final class Starter implements AutoCloseable {
         String program = argv.get(0);
         List<String> variables = new ArrayList<>(launch.variables().size() + 1);
         variables.addAll(launch.variables());
-        variables.add("PWD=" + directory);
+        variables.add("PWD=" + physical(directory));
         long actions = spawner.prepare(
                 files.stdin(), files.stdout(), files.stderr(), entry == Entry.NEW_PROCESS ? directory : null);
         spawner.setCommand(entry == Entry.SHELL ? throughShell(directory, argv) : argv, variables);
@@ -68,6 +71,18 @@ final class Starter implements AutoCloseable {
         spawner.close();
     }
 
+    /** Without links, dots and spare slashes, as the original's shell sets {@code PWD}. */
+    private String physical(String directory) {
+        if (entry == Entry.THIS_THREAD) {
+            return Libc.getcwd(path.address(), path.size()) == 0 ? directory : path.text();
+        }
+        try {
+            return Raw.of(Raw.path(directory).toRealPath());
+        } catch (IOException removedMeanwhile) {
+            return directory;
+        }
+    }
+
     private int spawn(long actions, List<Integer> cpus) throws StartFailure {
         affinity.bind(cpus);
         mark.putOnJvm();
@@ -84,7 +99,7 @@ final class Starter implements AutoCloseable {
         if (StartDiagnosis.of(argv.get(0)).isPresent()) {
             throw StartFailure.ofProgram(argv.get(0), errno);
         }
-        return joined(List.of("/bin/bash", "--posix", "-c", "cd -P -- \"$0\" && PWD=$0 exec \"$@\"", directory), argv);
+        return joined(List.of("/bin/bash", "--posix", "-c", "cd -P -- \"$0\" && exec \"$@\"", directory), argv);
     }
 
     private static List<String> joined(List<String> first, List<String> second) {

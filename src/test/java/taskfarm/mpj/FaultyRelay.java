@@ -1,5 +1,6 @@
 package taskfarm.mpj;
 
+import taskfarm.farm.Threads;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
@@ -16,7 +17,7 @@ final class FaultyRelay implements AutoCloseable {
 
     FaultyRelay(InetAddress address, int port, int hubPort) throws IOException {
         server = new ServerSocket(port, 16, address);
-        Daemon.start("test-relay", () -> serve(hubPort));
+        Threads.start("test-relay", () -> serve(hubPort));
     }
 
     int port() {
@@ -33,8 +34,8 @@ final class FaultyRelay implements AutoCloseable {
             while (true) {
                 Socket agent = server.accept();
                 Socket hub = new Socket(Star.LOOPBACK, hubPort);
-                Daemon.start("test-relay", () -> copy(agent, hub, piece -> fault.apply(piece)));
-                Daemon.start("test-relay", () -> copy(hub, agent, UnaryOperator.identity()));
+                Threads.start("test-relay", () -> copy(agent, hub, piece -> fault.apply(piece)));
+                Threads.start("test-relay", () -> copy(hub, agent, UnaryOperator.identity()));
             }
         } catch (IOException closed) {
             Quietly.close(server);

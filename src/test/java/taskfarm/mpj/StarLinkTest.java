@@ -1,5 +1,6 @@
 package taskfarm.mpj;
 
+import taskfarm.farm.Threads;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -173,7 +174,7 @@ class StarLinkTest {
 
     private static FutureTask<byte[]> blockedReceive(Link link) {
         FutureTask<byte[]> task = new FutureTask<>(link::receive);
-        Thread thread = Daemon.start("test-receiver", task);
+        Thread thread = Threads.start("test-receiver", task);
         await().atMost(Star.PATIENCE).until(() -> thread.getState() == Thread.State.WAITING);
         return task;
     }

@@ -1,5 +1,6 @@
 package taskfarm.mpj;
 
+import taskfarm.farm.Threads;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
 import static org.awaitility.Awaitility.await;
@@ -131,7 +132,7 @@ class StarStrangerTest {
             call(rendezvous.port(), new byte[0]);
             call(rendezvous.port(), Star.noise(100));
             device.aroundSelector(rendezvous::stop, () -> {});
-            Thread init = Daemon.start("test-init", () -> {
+            Thread init = Threads.start("test-init", () -> {
                 MpjMuffler.muffleThisThread();
                 master.init(NioWorld.MASTER, rendezvous.configuration());
             });
@@ -140,7 +141,7 @@ class StarStrangerTest {
                 strangers.add(call(fields.get(port, Integer.class), new byte[0]));
                 strangers.add(call(fields.get(port, Integer.class), Star.noise(100)));
             }
-            Daemon.start("test-agent", agent);
+            Threads.start("test-agent", agent);
             rendezvous.serve();
             init.join();
         }

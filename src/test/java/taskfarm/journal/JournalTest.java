@@ -1,0 +1,151 @@
+package taskfarm.journal;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import net.jqwik.api.ForAll;
+import net.jqwik.api.Property;
+import net.jqwik.api.constraints.CharRange;
+import net.jqwik.api.constraints.StringLength;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import taskfarm.job.Event;
+import taskfarm.job.Raw;
+import taskfarm.job.UserError;
+
+class JournalTest {
+    private static final List<Event> EVENTS = new Samples("a\tb\n", 5).events();
+    private static final Event LATER = new Event.Dropped(77);
+
+    @TempDir
+    Path path;
+
+    private final List<String> warnings = new ArrayList<>();
+
+    private RunFolder folder() {
+        return new RunFolder(path.toString());
+    }
+
+    private byte[] write(int master, List<Event> events) throws IOException {
+        Path segment = folder().segment(1, master);
+        try (JournalWriter writer = new JournalWriter(segment, () -> {})) {
+            events.forEach(writer::append);
+            writer.commit();
+        }
+        return Files.readAllBytes(segment);
+    }
+
+    private List<Event> replay() {
+        List<Event> events = new ArrayList<>();
+        warnings.clear();
+        Replay replay = new Replay(folder(), 1, events::add, warnings::add);
+        replay.read();
+        replay.finish();
+        return events;
+    }
+
+    /** The offset of each line's newline, the heading's first. */
+    private static List<Integer> lineEnds(byte[] bytes) {
+        List<Integer> ends = new ArrayList<>();
+        for (int i = 0; i < bytes.length; i++) {
+            if (bytes[i] == '\n') {
+                ends.add(i);
+            }
+        }
+        return ends;
+    }
+
+    @Property(seed = "3", tries = 200)
+    void everyEventComesBackAsItWas(
+            @ForAll @CharRange(from = 0, to = 255) @StringLength(max = 12) String text, @ForAll long number) {
+        List<Event> events = new Samples(text, number).events();
+        RecordWriter out = new RecordWriter();
+        events.forEach(event -> EventCodec.write(out, event));
+        byte[] bytes = out.take();
+        List<Event> read = new ArrayList<>();
+        new RecordScanner(in -> read.add(EventCodec.read(in))).feed(bytes, 0, bytes.length);
+        assertThat(read).isEqualTo(events);
+    }
+
+    @Test
+    void cutAtEveryByteAndAppendedToItLosesOnlyTheTornRecord() throws IOException {
+        byte[] whole = write(1, EVENTS);
+        write(2, List.of(LATER));
+        List<Integer> ends = lineEnds(whole);
+        for (int cut = 0; cut <= whole.length; cut++) {
+            Files.write(folder().segment(1, 1), Arrays.copyOf(whole, cut));
+            int length = cut;
+            int intact = (int) ends.stream().skip(1).filter(end -> end <= length).count();
+            List<Event> expected = new ArrayList<>(EVENTS.subList(0, intact));
+            expected.add(LATER);
+            assertThat(replay()).as("cut at %d", cut).isEqualTo(expected);
+            boolean clean = cut == 0 || ends.contains(cut - 1) || ends.indexOf(cut) > 0;
+            assertThat(warnings).as("cut at %d", cut).hasSize(clean ? 0 : 1);
+        }
+    }
+
+    @Test
+    void aZeroedBlockCostsOnlyTheRecordsThatItTouches() throws IOException {
+        byte[] whole = write(1, EVENTS);
+        List<Integer> ends = lineEnds(whole);
+        for (int from = 0, to = 100; to <= whole.length; from++, to++) {
+            byte[] damaged = whole.clone();
+            Arrays.fill(damaged, from, to, (byte) 0);
+            Files.write(folder().segment(1, 1), damaged);
+            List<Event> untouched = new ArrayList<>();
+            for (int i = 0; i < EVENTS.size(); i++) {
+                if (ends.get(i + 1) <= from || ends.get(i) + 1 >= to) {
+                    untouched.add(EVENTS.get(i));
+                }
+            }
+            assertThat(replay()).as("zeroes from %d", from).isEqualTo(untouched);
+            assertThat(warnings).singleElement().asString().contains("damaged");
+        }
+    }
+
+    @Test
+    void aChangedByteIsNeverBelieved() throws IOException {
+        String text = Raw.of(write(1, List.of(new Event.Dropped(12), LATER)));
+        Files.write(folder().segment(1, 1), Raw.bytes(text.replace("job=12", "job=13")));
+        assertThat(replay()).containsExactly(LATER);
+        assertThat(warnings).hasSize(1);
+    }
+
+    @Test
+    void skipsFieldsAndRecordsThatItDoesNotKnow() throws IOException {
+        write(1, List.of());
+        RecordWriter out = new RecordWriter();
+        out.begin("invented").put("job", 1).end();
+        out.begin("dropped").put("subjob", 3).put("job", 77).put("colour", "red").end();
+        Files.write(folder().segment(1, 1), out.take(), StandardOpenOption.APPEND);
+        assertThat(replay()).containsExactly(LATER);
+        assertThat(warnings).isEmpty();
+    }
+
+    @Test
+    void aLiveReaderWaitsForTheRestOfALine() throws IOException {
+        byte[] whole = write(1, EVENTS);
+        List<Event> events = new ArrayList<>();
+        Replay replay = new Replay(folder(), 1, events::add, warnings::add);
+        for (int length = 30; length < whole.length + 37; length += 37) {
+            Files.write(folder().segment(1, 1), Arrays.copyOf(whole, Math.min(length, whole.length)));
+            replay.read();
+            replay.reportDamage();
+        }
+        assertThat(events).isEqualTo(EVENTS);
+        assertThat(warnings).isEmpty();
+    }
+
+    @Test
+    void refusesANewerFormat() throws IOException {
+        Files.writeString(folder().segment(1, 1), "scheduler-journal 2\nwho knows\n");
+        assertThatThrownBy(this::replay).isInstanceOf(UserError.class).hasMessageContaining("format 2");
+    }
+}
