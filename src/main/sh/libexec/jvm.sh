@@ -126,7 +126,7 @@ common_flags() {
     local native=linux-x86-64
     [[ ${BASH_VERSINFO[5]} == aarch64* ]] && native=linux-aarch64
     flags=(
-        -Xss512k -XX:-UsePerfData -XX:MaxDirectMemorySize=2g
+        -Xss512k -XX:-MaxFDLimit -XX:-UsePerfData -XX:MaxDirectMemorySize=2g
         -Xlog:disable -XX:+DisplayVMOutputToStderr "-XX:ErrorFile=${TMPDIR:-/tmp}/scheduler-crash-%p.log"
         --enable-native-access=ALL-UNNAMED '-Djdk.serialFilter=!*'
         "-Djna.boot.library.path=$lib/native/$native" -Djna.platform.library.path=

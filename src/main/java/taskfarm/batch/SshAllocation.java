@@ -12,8 +12,8 @@ import taskfarm.job.Raw;
 
 /** Hosts that the user names, reached with the system's {@code ssh} and so with the user's own configuration. */
 record SshAllocation(Map<String, String> environment, String thisHost, List<Grant> grants) implements Allocation {
-    private static final List<String> SSH =
-            List.of("ssh", "-n", "-T", "-x", "-o", "BatchMode=yes", "-o", "ConnectTimeout=60", "--");
+    private static final List<String> SSH = List.of(
+            "ssh", "-n", "-T", "-x", "-o", "BatchMode=yes", "-o", "ConnectTimeout=60", "-o", "ControlPersist=no", "--");
 
     static Allocation of(List<Grant> hosts, String thisHost) {
         Map<String, String> environment = new HashMap<>();

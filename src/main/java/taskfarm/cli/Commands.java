@@ -42,7 +42,8 @@ final class Commands {
             return ExitStatus.OK;
         }
         if (parsed.isVersionHelpRequested()) {
-            Console.out("scheduler " + Objects.toString(Main.class.getPackage().getImplementationVersion(), "unknown") + "\n");
+            Console.out("scheduler " + Objects.toString(Main.class.getPackage().getImplementationVersion(), "unknown")
+                    + "\n");
             return ExitStatus.OK;
         }
         return call((Callable<?>) command);
@@ -80,7 +81,9 @@ final class Commands {
 
     private static String suggestion(UnmatchedArgumentException e) {
         List<String> similar = e.getSuggestions();
-        return similar.isEmpty() || similar.size() > 3 ? "" : "did you mean " + String.join(" or ", similar) + "? Else ";
+        return similar.isEmpty() || similar.size() > 3
+                ? ""
+                : "did you mean " + String.join(" or ", similar) + "? Else ";
     }
 
     private static Duration duration(String text) {

@@ -11,31 +11,40 @@ import taskfarm.job.UserError;
 /** The job file's settings as options, which set the default for every line. */
 final class DefaultSettings {
     @Option(names = "--cores", paramLabel = "N", description = "Default for cores=: the cores that a job takes.")
-    @Nullable String cores;
+    @Nullable
+    String cores;
 
     @Option(names = "--mem", paramLabel = "SIZE", description = "Default for mem=: its memory, such as 2G; enforced.")
-    @Nullable String memory;
+    @Nullable
+    String memory;
 
     @Option(names = "--gpus", paramLabel = "N", description = "Default for gpus=: the GPUs that it takes.")
-    @Nullable String gpus;
+    @Nullable
+    String gpus;
 
     @Option(names = "--time", paramLabel = "D", description = "Default for time=: its expected run time, such as 10m.")
-    @Nullable String time;
+    @Nullable
+    String time;
 
     @Option(names = "--timeout", paramLabel = "D", description = "Default for timeout=: stop it after this long.")
-    @Nullable String timeout;
+    @Nullable
+    String timeout;
 
     @Option(names = "--host", paramLabel = "GLOB", description = "Default for host=: only on hosts of such a name.")
-    @Nullable String host;
+    @Nullable
+    String host;
 
     @Option(names = "--cpu", paramLabel = "FLAGS", description = "Default for cpu=: only with these CPU flags.")
-    @Nullable String cpu;
+    @Nullable
+    String cpu;
 
     @Option(names = "--arch", paramLabel = "ARCH", description = "Default for arch=: only on x86_64, or aarch64.")
-    @Nullable String arch;
+    @Nullable
+    String arch;
 
     @Option(names = "--mhz", paramLabel = "N", description = "Default for mhz=: only on hosts at least this fast.")
-    @Nullable String mhz;
+    @Nullable
+    String mhz;
 
     @Option(names = "--expect", paramLabel = "FILE", description = "Default for expect=: a file that it must write.")
     List<String> expect = new ArrayList<>();
@@ -44,7 +53,8 @@ final class DefaultSettings {
             names = "--checkpoint",
             paramLabel = "SIGNAL",
             description = "Default for checkpoint=: the signal that makes it save its state.")
-    @Nullable String checkpoint;
+    @Nullable
+    String checkpoint;
 
     Needs needs() {
         Settings settings = new Settings(Needs.NONE);

@@ -39,18 +39,20 @@ final class Grounds {
             List<Grant> hosts = Hostfile.read(PathNames.resolve(ThisProcess.directory(), hostfile));
             // Old batch scripts pass their allocation's own hosts as -machinesfile, and need no ssh for that.
             Allocation granted = Allocation.detect(environment, thisHost).orElse(null);
-            return new Grounds(granted == null ? Allocation.overSsh(hosts, thisHost) : granted, workers);
+            return new Grounds(granted == null ? Allocation.overSsh(hosts, thisHost, environment) : granted, workers);
         }
         // A farm inside a job has that job's share, not the allocation around it.
         String jobCores = environment.get("SCHEDULER_CORES");
         if (jobCores != null && environment.containsKey("SCHEDULER_JOB")) {
-            return new Grounds(null, workers == 0 && jobCores.matches("\\d{1,6}") ? Integer.parseInt(jobCores) : workers);
+            return new Grounds(
+                    null, workers == 0 && jobCores.matches("\\d{1,6}") ? Integer.parseInt(jobCores) : workers);
         }
         return new Grounds(Allocation.detect(environment, thisHost).orElse(null), workers);
     }
 
     /** Null where this host runs no jobs. */
-    @Nullable Share local() {
+    @Nullable
+    Share local() {
         return local;
     }
 
@@ -77,7 +79,8 @@ final class Grounds {
     }
 
     /** The allocation's end or that of {@code --walltime}, whichever comes first. It may ask the batch system. */
-    @Nullable Instant end(Instant launched, @Nullable Duration walltime) {
+    @Nullable
+    Instant end(Instant launched, @Nullable Duration walltime) {
         Instant granted = allocation == null ? null : allocation.end().orElse(null);
         Instant stated = walltime == null ? null : launched.plus(walltime);
         return granted == null || (stated != null && stated.isBefore(granted)) ? stated : granted;

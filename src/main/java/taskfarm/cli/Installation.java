@@ -28,7 +28,11 @@ final class Installation {
             }
         }
         try {
-            Path jar = Path.of(Main.class.getProtectionDomain().getCodeSource().getLocation().toURI());
+            Path jar = Path.of(Main.class
+                    .getProtectionDomain()
+                    .getCodeSource()
+                    .getLocation()
+                    .toURI());
             return PathNames.parent(PathNames.parent(Raw.of(jar)));
         } catch (URISyntaxException e) {
             throw new IllegalStateException(e);

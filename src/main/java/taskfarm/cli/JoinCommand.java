@@ -32,7 +32,8 @@ final class JoinCommand implements Callable<Integer> {
     RunLocation location = new RunLocation();
 
     @Option(names = "-j", paramLabel = "N", description = "N workers (default: one for each CPU that is granted).")
-    @Nullable Integer workers;
+    @Nullable
+    Integer workers;
 
     @Override
     public Integer call() {

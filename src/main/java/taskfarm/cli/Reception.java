@@ -11,9 +11,13 @@ import taskfarm.job.FarmError;
 import taskfarm.job.Raw;
 import taskfarm.journal.Mailbox;
 import taskfarm.mpj.Hub;
+import taskfarm.process.ThisProcess;
 
 /** The master's port for agents in other processes. It opens only when there is one to let in. */
 final class Reception implements AutoCloseable {
+    /** For links and their launchers on thousands of hosts. Jobs on this host inherit the higher limit. */
+    private static final int DESCRIPTORS = 32_768;
+
     private final Master master;
     private final Mailbox mailbox;
     private final Duration patience;
@@ -21,8 +25,7 @@ final class Reception implements AutoCloseable {
     private @Nullable Hub hub;
     private boolean closed;
 
-    Reception(
-            Master master, Mailbox mailbox, Duration patience, Map<String, String> environment) {
+    Reception(Master master, Mailbox mailbox, Duration patience, Map<String, String> environment) {
         this.master = master;
         this.mailbox = mailbox;
         this.patience = patience;
@@ -32,6 +35,7 @@ final class Reception implements AutoCloseable {
     /** Returns the contact file. */
     synchronized String open() {
         if (hub == null && !closed) {
+            ThisProcess.allowDescriptors(DESCRIPTORS);
             Secret secret = Secret.draw();
             try {
                 Hub opened = Hub.open(secret, link -> master.attach(link, true));
@@ -40,7 +44,8 @@ final class Reception implements AutoCloseable {
                         new Contact(secret, opened.addresses(), opened.port(), patience, environment).toBytes());
             } catch (IOException e) {
                 throw new FarmError(
-                        "can't let other hosts in (" + FarmError.reason(e) + "); check that the run folder has room", e);
+                        "can't let other hosts in (" + FarmError.reason(e) + "); check that the run folder has room",
+                        e);
             }
         }
         return Raw.of(mailbox.contact());

@@ -92,7 +92,8 @@ final class RemoteAgent {
             return Mailbox.readContact(Raw.path(contactFile)).map(Contact::of).orElse(null);
         } catch (IOException e) {
             throw new FarmError(
-                    contactFile + ": can't use it (" + FarmError.reason(e) + "); only a run's owner can work for it", e);
+                    contactFile + ": can't use it (" + FarmError.reason(e) + "); only a run's owner can work for it",
+                    e);
         }
     }
 }

@@ -16,7 +16,8 @@ final class RunLocation {
     String jobFile = "";
 
     @Option(names = "--run-dir", paramLabel = "DIR", description = "The run folder (default: JOBFILE.run).")
-    @Nullable String runDir;
+    @Nullable
+    String runDir;
 
     RunPlace place() {
         return RunPlace.of(ThisProcess.directory(), jobFile, runDir);

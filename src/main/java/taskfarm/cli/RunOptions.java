@@ -17,25 +17,33 @@ final class RunOptions {
             arity = "0..1",
             paramLabel = "EXECUTABLE",
             description = "The program that each job runs; none with --commands.")
-    @Nullable String executable;
+    @Nullable
+    String executable;
 
     @Option(names = "-np", paramLabel = "N", description = "A master and N-1 workers, as mpirun counts.")
-    @Nullable Integer ranks;
+    @Nullable
+    Integer ranks;
 
     @Option(names = "-j", paramLabel = "N", description = "N workers (default: one for each CPU that is granted).")
-    @Nullable Integer workers;
+    @Nullable
+    Integer workers;
 
-    @Option(names = {"-nostdout", "--nostdout"}, description = "Discard the jobs' stdout.")
+    @Option(
+            names = {"-nostdout", "--nostdout"},
+            description = "Discard the jobs' stdout.")
     boolean noStdout;
 
-    @Option(names = {"-noexit", "--noexit"}, description = "Go on after failed jobs, and exit 0 all the same.")
+    @Option(
+            names = {"-noexit", "--noexit"},
+            description = "Go on after failed jobs, and exit 0 all the same.")
     boolean noExit;
 
     @Option(names = "--keep-going", description = "Go on after failed jobs, and exit 1 at the end.")
     boolean keepGoing;
 
     @Option(names = "--max-failures", paramLabel = "N", description = "Start nothing more after N failed jobs.")
-    @Nullable Integer maxFailures;
+    @Nullable
+    Integer maxFailures;
 
     @Option(names = "--resume", description = "Skip the jobs that have succeeded.")
     boolean resume;
@@ -62,10 +70,12 @@ final class RunOptions {
     boolean quiet;
 
     @Option(names = "--seed", paramLabel = "N", description = "The key of the jobs' seeds (default: drawn).")
-    @Nullable Long seed;
+    @Nullable
+    Long seed;
 
     @Option(names = "--walltime", paramLabel = "D", description = "The time that the run has.")
-    @Nullable Duration walltime;
+    @Nullable
+    Duration walltime;
 
     @Option(names = "--grace", paramLabel = "D", description = "The time from TERM to KILL (default: 10s).")
     Duration grace = Duration.ofSeconds(10);
@@ -74,7 +84,8 @@ final class RunOptions {
             names = {"--hostfile", "-machinesfile"},
             paramLabel = "FILE",
             description = "Run on these hosts, through ssh.")
-    @Nullable String hostfile;
+    @Nullable
+    String hostfile;
 
     @Option(
             names = "--host-timeout",
@@ -86,7 +97,8 @@ final class RunOptions {
     boolean stay;
 
     @Option(names = "--builds", paramLabel = "FILE", description = "Other builds of the executable to choose from.")
-    @Nullable String builds;
+    @Nullable
+    String builds;
 
     @Option(names = "--same-build", description = "A job's further attempts keep its build.")
     boolean sameBuild;

@@ -117,7 +117,10 @@ final class RunOutput implements Listener {
         }
         boolean endsRun = reached.isFailure() && failureEndsRun && ended.verdict() == Event.Verdict.FINAL;
         if (reached != State.INTERRUPTED && !endsRun) {
-            OriginalLines.seconds(lines, invocation, Objects.requireNonNullElse(ended.outcome().wall(), Duration.ZERO));
+            OriginalLines.seconds(
+                    lines,
+                    invocation,
+                    Objects.requireNonNullElse(ended.outcome().wall(), Duration.ZERO));
         }
     }
 

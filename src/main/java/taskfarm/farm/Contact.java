@@ -18,11 +18,7 @@ import taskfarm.journal.RecordWriter;
  * @param environment the launch environment
  */
 public record Contact(
-        Secret secret,
-        List<String> addresses,
-        int port,
-        Duration patience,
-        Map<String, String> environment) {
+        Secret secret, List<String> addresses, int port, Duration patience, Map<String, String> environment) {
 
     public byte[] toBytes() {
         List<String> variables = new ArrayList<>();

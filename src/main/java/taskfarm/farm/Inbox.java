@@ -47,7 +47,8 @@ final class Inbox {
         }
     }
 
-    @Nullable Input poll() {
+    @Nullable
+    Input poll() {
         return inputs.poll();
     }
 

@@ -62,7 +62,10 @@ public final class Master {
     public Ending run() {
         inbox.serve(TICK);
         Ending end = Objects.requireNonNull(ending);
-        peers.dismiss(Signal.TERM, state.running().isEmpty() ? FAREWELL : terms.grace().plus(FAREWELL), inbox);
+        peers.dismiss(
+                Signal.TERM,
+                state.running().isEmpty() ? FAREWELL : terms.grace().plus(FAREWELL),
+                inbox);
         try {
             if (end.normal()) {
                 noteAbsent(roll.missing(), "the list was done first", clock.instant());
@@ -160,7 +163,12 @@ public final class Master {
         peers.send(
                 peer,
                 new Message.Welcome(
-                        terms.recipe(), terms.grace(), terms.keepsLogs(), peer.hostTimeout, host.end(), terms.successor()));
+                        terms.recipe(),
+                        terms.grace(),
+                        terms.keepsLogs(),
+                        peer.hostTimeout,
+                        host.end(),
+                        terms.successor()));
         peer.hostId = peers.hostIdFor(hello);
         peers.carries(peer, planner.join(peer.hostId, host, hello.workers(), now));
         if (peer.isRemote() && !hello.sharesHost()) {

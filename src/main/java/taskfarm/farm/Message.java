@@ -27,7 +27,13 @@ public sealed interface Message {
      * @param end when the host's time or the master's runs out, whichever is first
      * @param successor the file that appears when another master takes over; empty where there is no run folder
      */
-    record Welcome(Recipe recipe, Duration grace, boolean keepsLogs, Duration hostTimeout, @Nullable Instant end, String successor)
+    record Welcome(
+            Recipe recipe,
+            Duration grace,
+            boolean keepsLogs,
+            Duration hostTimeout,
+            @Nullable Instant end,
+            String successor)
             implements Message {}
 
     /** JOB: the answer to a READY. */

@@ -48,13 +48,14 @@ final class MessageCodec {
             case "READY" -> new Message.Ready(in.number("id"), ValueCodec.outcome(in));
             case "RUNNING" -> new Message.Running(in.number("id"));
             case "HELLO" -> new Message.Hello(ValueCodec.host(in), in.count("workers", MAX_WORKERS), in.has("shares"));
-            case "WELCOME" -> new Message.Welcome(
-                    ValueCodec.recipe(in),
-                    duration(in, "grace"),
-                    in.has("keep"),
-                    duration(in, "timeout"),
-                    in.has("end") ? in.instant("end") : null,
-                    in.text("successor"));
+            case "WELCOME" ->
+                new Message.Welcome(
+                        ValueCodec.recipe(in),
+                        duration(in, "grace"),
+                        in.has("keep"),
+                        duration(in, "timeout"),
+                        in.has("end") ? in.instant("end") : null,
+                        in.text("successor"));
             case "STOP" -> new Message.Stop(in.number("id"), in.count("worker"), in.count("signal"));
             case "DISMISS" -> new Message.Dismiss(in.count("signal"));
             case "HALTED" -> new Message.Halted();

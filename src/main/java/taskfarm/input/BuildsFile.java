@@ -37,7 +37,8 @@ public final class BuildsFile {
         }
         if (earlier.stream().anyMatch(build -> build.name().equals(name))) {
             throw new UserError("the name `" + name + "` is taken"
-                    + (name.equals(Build.DEFAULT) ? " by the EXECUTABLE on the command line" : "") + "; choose another");
+                    + (name.equals(Build.DEFAULT) ? " by the EXECUTABLE on the command line" : "")
+                    + "; choose another");
         }
         if (earlier.size() > MAX_BUILDS) {
             throw new UserError("more than the limit of " + MAX_BUILDS + " builds; keep the likeliest");

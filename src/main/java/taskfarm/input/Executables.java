@@ -29,7 +29,8 @@ public record Executables(String launchDirectory, String searchPath) {
         if (Files.isDirectory(Raw.path(local))) {
             throw new UserError("the executable `" + typed + "` is a directory; name the program itself");
         }
-        String where = typed.startsWith("/") ? "" : " in " + launchDirectory + (typed.contains("/") ? "" : " or on PATH");
+        String where =
+                typed.startsWith("/") ? "" : " in " + launchDirectory + (typed.contains("/") ? "" : " or on PATH");
         throw new UserError("the executable `" + typed + "` doesn't exist" + where
                 + (typed.contains(" ") ? "; put its arguments after `--`" : "; check its name, or give its full path"));
     }

@@ -101,7 +101,8 @@ public final class JobSyntax {
         List<String> before = previous.arguments();
         String[] arguments = new String[words.size() - from];
         for (int i = 0; i < arguments.length; i++) {
-            arguments[i] = shared(i < before.size() ? before.get(i) : "", words.get(from + i).text());
+            arguments[i] = shared(
+                    i < before.size() ? before.get(i) : "", words.get(from + i).text());
         }
         return List.of(arguments);
     }

@@ -10,8 +10,8 @@ import taskfarm.job.UserError;
 public final class Quantities {
     private static final String NUMBER = "(\\d{1,15}(?:\\.\\d{1,9})?|\\.\\d{1,9})";
     private static final Pattern SIZE = Pattern.compile(NUMBER + "(?:([kmgt])(?:i?b)?|b)");
-    private static final Pattern UNITS = Pattern.compile(
-            "(?:" + NUMBER + "d)?(?:" + NUMBER + "h)?(?:" + NUMBER + "m(?:in)?)?(?:" + NUMBER + "s)?(?:" + NUMBER + "ms)?");
+    private static final Pattern UNITS = Pattern.compile("(?:" + NUMBER + "d)?(?:" + NUMBER + "h)?(?:" + NUMBER
+            + "m(?:in)?)?(?:" + NUMBER + "s)?(?:" + NUMBER + "ms)?");
     private static final Pattern CLOCK = Pattern.compile("(?:(\\d{1,6})-)?(\\d{1,6}):([0-5]?\\d):([0-5]?\\d)");
     private static final long[] MILLIS_OF_GROUP = {86_400_000, 3_600_000, 60_000, 1000, 1};
     private static final Duration LONGEST = Duration.ofDays(3650);
@@ -66,7 +66,9 @@ public final class Quantities {
         }
         double millis = 0;
         for (int group = 1; group <= parts.groupCount(); group++) {
-            millis += parts.group(group) == null ? 0 : Double.parseDouble(parts.group(group)) * MILLIS_OF_GROUP[group - 1];
+            millis += parts.group(group) == null
+                    ? 0
+                    : Double.parseDouble(parts.group(group)) * MILLIS_OF_GROUP[group - 1];
         }
         if (millis > (double) LONGEST.toMillis()) {
             throw new UserError("`" + text + "` is over ten years; write a shorter duration");

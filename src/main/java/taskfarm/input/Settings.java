@@ -62,7 +62,8 @@ public final class Settings {
         String value = word.substring(key.length() + 1);
         try {
             if (KEYS.contains(key) && (value.startsWith("\"") || value.startsWith("'"))) {
-                throw new UserError("a quote counts only at the start of a field; quote all of it: \"" + key + "=...\"");
+                throw new UserError(
+                        "a quote counts only at the start of a field; quote all of it: \"" + key + "=...\"");
             }
             set(key, value);
         } catch (UserError mistake) {

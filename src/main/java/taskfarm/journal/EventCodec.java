@@ -15,7 +15,11 @@ public final class EventCodec {
         } else if (event instanceof Event.Ended ended) {
             ValueCodec.put(out.begin("ended"), ended.attempt());
             ValueCodec.put(out.put("at", ended.time()), ended.outcome());
-            out.put("verdict", ended.verdict() == Event.Verdict.FINAL ? "" : ended.verdict().name());
+            out.put(
+                    "verdict",
+                    ended.verdict() == Event.Verdict.FINAL
+                            ? ""
+                            : ended.verdict().name());
         } else if (event instanceof Event.Listed listed) {
             ValueCodec.put(out.begin("listed"), listed.job());
         } else {
@@ -28,18 +32,21 @@ public final class EventCodec {
     public static @Nullable Event read(Fields in) {
         return switch (in.type()) {
             case "started" -> new Event.Started(ValueCodec.attempt(in));
-            case "ended" -> new Event.Ended(
-                    in.instant("at"),
-                    ValueCodec.attempt(in),
-                    ValueCodec.outcome(in),
-                    in.has("verdict") ? Event.Verdict.valueOf(in.text("verdict")) : Event.Verdict.FINAL);
+            case "ended" ->
+                new Event.Ended(
+                        in.instant("at"),
+                        ValueCodec.attempt(in),
+                        ValueCodec.outcome(in),
+                        in.has("verdict") ? Event.Verdict.valueOf(in.text("verdict")) : Event.Verdict.FINAL);
             case "listed" -> new Event.Listed(ValueCodec.job(in));
-            case "began" -> new Event.Began(
-                    in.instant("at"), ValueCodec.recipe(in), in.text("host"), in.text("batch"), in.text("resume"));
+            case "began" ->
+                new Event.Began(
+                        in.instant("at"), ValueCodec.recipe(in), in.text("host"), in.text("batch"), in.text("resume"));
             case "dropped" -> new Event.Dropped(serial(in));
             case "reopened" -> new Event.Reopened(serial(in));
-            case "joined" -> new Event.Joined(
-                    in.instant("at"), in.count("id"), ValueCodec.host(in), in.count("first"), in.count("workers"));
+            case "joined" ->
+                new Event.Joined(
+                        in.instant("at"), in.count("id"), ValueCodec.host(in), in.count("first"), in.count("workers"));
             case "left" -> new Event.Left(in.instant("at"), in.count("id"), in.text("reason"));
             case "revoked" -> new Event.Revoked(serial(in), in.number("id"), in.text("reason"));
             case "refused" -> new Event.Refused(serial(in), in.text("reason"));

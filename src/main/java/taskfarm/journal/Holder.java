@@ -12,7 +12,8 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** What a claim file says. The record keeps its length when it is renewed, so it is rewritten in place. */
-record Holder(String host, ProcessIdentity process, String batchJob, Duration lease, Instant renewed, boolean released) {
+record Holder(
+        String host, ProcessIdentity process, String batchJob, Duration lease, Instant renewed, boolean released) {
 
     Holder at(Instant now, boolean nowReleased) {
         return new Holder(host, process, batchJob, lease, now, nowReleased);

@@ -1,6 +1,5 @@
 package taskfarm.mpj;
 
-import taskfarm.farm.Threads;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import java.io.EOFException;
@@ -22,6 +21,7 @@ import org.jspecify.annotations.Nullable;
 import taskfarm.farm.Handshake;
 import taskfarm.farm.Handshake.Direction;
 import taskfarm.farm.Secret;
+import taskfarm.farm.Threads;
 
 /** Makes the two connections of one link, from the agent's side. */
 record Dialer(int port, Secret secret, UUID link) {

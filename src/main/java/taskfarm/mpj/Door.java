@@ -1,6 +1,5 @@
 package taskfarm.mpj;
 
-import taskfarm.farm.Threads;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.channels.ClosedSelectorException;
@@ -18,6 +17,7 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.function.BiConsumer;
 import taskfarm.farm.Handshake.Direction;
 import taskfarm.farm.Secret;
+import taskfarm.farm.Threads;
 
 /**
  * The hub's port. One thread that waits for nobody takes every caller through the handshake, so a stranger costs a

@@ -1,6 +1,5 @@
 package taskfarm.mpj;
 
-import taskfarm.farm.Threads;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.net.InetAddress;
@@ -10,6 +9,7 @@ import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
+import taskfarm.farm.Threads;
 
 /** One end of a two-rank niodev world, whose every wait can be ended, and which can be torn down at any moment. */
 final class NioWorld {

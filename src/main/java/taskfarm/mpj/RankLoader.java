@@ -20,7 +20,8 @@ final class RankLoader extends URLClassLoader {
     }
 
     private RankLoader() {
-        super(new URL[] {sourceOf(MPI.class), sourceOf(mpjdev.MPJDev.class), sourceOf(Rank.class)},
+        super(
+                new URL[] {sourceOf(MPI.class), sourceOf(mpjdev.MPJDev.class), sourceOf(Rank.class)},
                 RankLoader.class.getClassLoader());
     }
 

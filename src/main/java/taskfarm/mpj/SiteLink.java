@@ -2,11 +2,11 @@ package taskfarm.mpj;
 
 import java.io.IOException;
 import java.io.InterruptedIOException;
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.LinkedBlockingQueue;
-import java.time.Duration;
 import taskfarm.farm.Link;
 import taskfarm.farm.Threads;
 

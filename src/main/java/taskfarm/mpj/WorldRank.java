@@ -45,7 +45,8 @@ public final class WorldRank implements Rank {
 
     @Override
     public int receive(byte[] buffer, int from) {
-        return MPI.COMM_WORLD.Recv(buffer, 0, buffer.length, MPI.BYTE, from, TAG).Get_count(MPI.BYTE);
+        return MPI.COMM_WORLD.Recv(buffer, 0, buffer.length, MPI.BYTE, from, TAG)
+                .Get_count(MPI.BYTE);
     }
 
     @Override

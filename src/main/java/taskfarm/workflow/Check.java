@@ -86,7 +86,9 @@ public final class Check {
     }
 
     private void list(Consumer<String> warnings) {
-        RunFolder folder = request.resume() ? request.place().requiredFolder() : request.place().folder();
+        RunFolder folder = request.resume()
+                ? request.place().requiredFolder()
+                : request.place().folder();
         int generation = folder == null ? 0 : folder.latestGeneration();
         boolean resumes = folder != null && request.resume() && generation > 0;
         if (folder != null && resumes) {
@@ -95,7 +97,8 @@ public final class Check {
             folder.checkFormat();
         }
         Event.Began earlier = state.began();
-        Long seed = earlier == null ? request.seed() : Long.valueOf(earlier.recipe().seedKey());
+        Long seed =
+                earlier == null ? request.seed() : Long.valueOf(earlier.recipe().seedKey());
         recipe = recipe.inGeneration(
                 folder == null ? "" : folder.logs(resumes ? generation : generation + 1), seed == null ? 0 : seed);
         Listing listing = new Listing(state, recipe);
@@ -110,7 +113,8 @@ public final class Check {
     }
 
     private void inspect(Job job) {
-        Invocation invocation = new Invocation(recipe, job, Build.DEFAULT, job.needs().cores());
+        Invocation invocation =
+                new Invocation(recipe, job, Build.DEFAULT, job.needs().cores());
         if (commands.size() < SHOWN_COMMANDS) {
             commands.add("  " + invocation.asShellLine());
         }
@@ -126,7 +130,8 @@ public final class Check {
             goodFolder = directory;
             return true;
         }
-        String problem = Files.exists(path) ? "can't be entered; check that it is one, and its permissions"
+        String problem = Files.exists(path)
+                ? "can't be entered; check that it is one, and its permissions"
                 : "doesn't exist; make it, or mend the line";
         mistake("directories", place + "the directory `" + job.directory() + "` " + problem);
         return false;

@@ -15,7 +15,9 @@ public final class Identities {
 
     public Identities(Recipe recipe) {
         this.recipe = recipe;
-        String executable = recipe.mode() == Recipe.Mode.COMMANDS ? "" : portable(recipe.builds().get(0).path());
+        String executable = recipe.mode() == Recipe.Mode.COMMANDS
+                ? ""
+                : portable(recipe.builds().get(0).path());
         long digest = HashIndex.hash(0, recipe.mode().name() + (recipe.fileIsStdin() ? "<" : ""));
         this.command = Long.toUnsignedString(hash(HashIndex.hash(digest, executable), recipe.arguments()), 36);
     }

@@ -26,7 +26,8 @@ final class KnownJobs {
         index(true);
     }
 
-    @Nullable JobRecord take(Job job) {
+    @Nullable
+    JobRecord take(Job job) {
         if (nextOfKind.length == 1) {
             return null;
         }

@@ -83,7 +83,8 @@ public final class Listing implements Consumer<JobLine> {
                 changed++;
             }
         }
-        return new Changes(succeeded, unfinished, changed, lastSerial - state.lastSerial() - changed, removed - changed);
+        return new Changes(
+                succeeded, unfinished, changed, lastSerial - state.lastSerial() - changed, removed - changed);
     }
 
     /** Hands out the events that bring the state up to date. The receiver applies each before it returns. */

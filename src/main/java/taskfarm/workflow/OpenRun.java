@@ -91,7 +91,9 @@ public final class OpenRun implements AutoCloseable {
     }
 
     private void prepare() {
-        RunFolder folder = request.resume() ? request.place().requiredFolder() : request.place().folder();
+        RunFolder folder = request.resume()
+                ? request.place().requiredFolder()
+                : request.place().folder();
         if (folder != null
                 && (request.resume() || !request.resumesBatchJobs().isEmpty())
                 && folder.latestGeneration() > 0) {

@@ -34,6 +34,8 @@ public final class RunView {
     }
 
     /**
+     * Replays what there is.
+     *
      * @param jobFolder where the job file is today; empty for a piped list
      * @param events is given each event too, after the state
      */

@@ -23,7 +23,8 @@ import org.junit.jupiter.api.extension.ExtensionContext;
 
 /** A scratch folder in which a test runs the built distribution, as a user would. Register it as an extension. */
 public final class Farm implements BeforeEachCallback, AfterEachCallback {
-    public static final Path HOME = Path.of(System.getProperty("scheduler.home", "target/dist")).toAbsolutePath();
+    public static final Path HOME =
+            Path.of(System.getProperty("scheduler.home", "target/dist")).toAbsolutePath();
     public static final String SCHEDULER = HOME.resolve("bin/scheduler").toString();
     public static final Duration PATIENCE = Duration.ofMinutes(2);
 
@@ -72,7 +73,9 @@ public final class Farm implements BeforeEachCallback, AfterEachCallback {
             process.descendants().forEach(ProcessHandle::destroyForcibly);
             process.destroyForcibly().waitFor();
         }
-        new ProcessBuilder("sh", "-c", "chmod -R u+rwx \"$0\"; rm -rf \"$0\"", scratch.toString()).start().waitFor();
+        new ProcessBuilder("sh", "-c", "chmod -R u+rwx \"$0\"; rm -rf \"$0\"", scratch.toString())
+                .start()
+                .waitFor();
     }
 
     /** The launch directory. */
@@ -141,7 +144,8 @@ public final class Farm implements BeforeEachCallback, AfterEachCallback {
                     .redirectError(err.toFile());
             builder.environment().keySet().removeIf(name -> name.matches("(SLURM|PBS|LSB|SGE|SCHEDULER)_.*"));
             builder.environment().put("PATH", HOME.resolve("bin") + ":" + System.getenv("PATH"));
-            builder.environment().put("XDG_CACHE_HOME", HOME.resolveSibling("test-cache").toString());
+            builder.environment()
+                    .put("XDG_CACHE_HOME", HOME.resolveSibling("test-cache").toString());
             builder.environment().putAll(environment);
             Process process = builder.start();
             started.add(process);
@@ -164,7 +168,8 @@ public final class Farm implements BeforeEachCallback, AfterEachCallback {
     /** One column of the results of {@code jobs.txt}. */
     public List<String> column(String name) {
         List<String> values = new ArrayList<>();
-        json("results", "jobs.txt", "--format", "json").forEach(row -> values.add(row.get(name).asText()));
+        json("results", "jobs.txt", "--format", "json")
+                .forEach(row -> values.add(row.get(name).asText()));
         return values;
     }
 
@@ -183,12 +188,18 @@ public final class Farm implements BeforeEachCallback, AfterEachCallback {
     }
 
     public static void until(String what, Callable<Boolean> condition) {
-        await(what).atMost(PATIENCE).pollDelay(Duration.ZERO).pollInterval(Duration.ofMillis(20)).until(condition);
+        await(what)
+                .atMost(PATIENCE)
+                .pollDelay(Duration.ZERO)
+                .pollInterval(Duration.ofMillis(20))
+                .until(condition);
     }
 
     public static void kill(String signal, long pid) {
         try {
-            new ProcessBuilder("bash", "-c", "kill -" + signal + " " + pid).start().waitFor();
+            new ProcessBuilder("bash", "-c", "kill -" + signal + " " + pid)
+                    .start()
+                    .waitFor();
         } catch (IOException | InterruptedException e) {
             throw new AssertionError(e);
         }

@@ -29,7 +29,9 @@ class ResumeIT {
     }
 
     private void listJobs(int count) {
-        farm.write("jobs.txt", IntStream.range(0, count).mapToObj(i -> ". n" + i + "\n").collect(Collectors.joining()));
+        farm.write(
+                "jobs.txt",
+                IntStream.range(0, count).mapToObj(i -> ". n" + i + "\n").collect(Collectors.joining()));
     }
 
     private List<String> ran() {
@@ -63,7 +65,8 @@ class ResumeIT {
         assertThat(ran()).hasSize(4);
         assertThat(farm.read(FIRST_SEGMENT)).isEqualTo(history).contains("ended");
         assertThat(farm.column("seed")).isEqualTo(seeds);
-        assertThat(farm.run("jobs.txt", "./note", "--resume", "--seed", "6").status()).isEqualTo(2);
+        assertThat(farm.run("jobs.txt", "./note", "--resume", "--seed", "6").status())
+                .isEqualTo(2);
     }
 
     @Test
@@ -181,8 +184,9 @@ class ResumeIT {
     void aFullDiskStopsTheRunAndAReadOnlyPlaceDoesNot() {
         assumeTrue(farm.bash("unshare -rm true").status() == 0, "needs a mount namespace, for a small disk");
         listJobs(400);
-        Farm.Result full = farm.bash("mkdir small; unshare -rm bash -c 'mount -t tmpfs -o size=64k x small;"
-                + " scheduler -j2 jobs.txt ./note -noexit --run-dir small/run; s=$?; cp -r small/run jobs.txt.run; exit $s'");
+        Farm.Result full = farm.bash(
+                "mkdir small; unshare -rm bash -c 'mount -t tmpfs -o size=64k x small;"
+                        + " scheduler -j2 jobs.txt ./note -noexit --run-dir small/run; s=$?; cp -r small/run jobs.txt.run; exit $s'");
         assertThat(full.status()).isEqualTo(70);
         assertThat(full.err()).contains("No space left");
         assertThat(full.out()).doesNotContain("Finished normally");
@@ -206,7 +210,8 @@ class ResumeIT {
         Farm.Result check = farm.run("check", "jobs.txt", "/bin/sh", "--resume", "--", "-e");
         assertThat(check.out()).contains("2 already succeeded; 0 new, 0 changed and 3 unfinished");
         farm.bash("mkdir missing; echo true | tee fail.sh slow.sh missing/ok.sh");
-        assertThat(farm.run("jobs.txt", "/bin/sh", "--resume", "--", "-e").status()).isZero();
+        assertThat(farm.run("jobs.txt", "/bin/sh", "--resume", "--", "-e").status())
+                .isZero();
         assertThat(farm.column("attempts")).containsExactly("1", "3", "1", "3", "3");
     }
 

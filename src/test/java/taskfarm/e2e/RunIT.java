@@ -36,9 +36,7 @@ class RunIT {
         farm.write("jobs.txt", "a/ ok.sh\nnodir x\n./a fail.sh\na\n");
         farm.environment.put("JAVA_TOOL_OPTIONS", "-Duser.language=de");
         Farm.Result result = farm.run("-np", "2", "jobs.txt", "/bin/bash", "-noexit");
-        assertThat(masked(result))
-                .isEqualTo(
-                        """
+        assertThat(masked(result)).isEqualTo("""
                         1  DIR/a/  /bin/bash ok.sh > ok.sh.slog
                         DIR/a/:_seconds_:T
                         ERROR: 1 cannot change directory to DIR/nodir
@@ -47,8 +45,7 @@ class RunIT {
                         DIR/./a:_seconds_:T
                         1  DIR/a  /bin/bash  > .slog
                         DIR/a:_seconds_:T
-                        """
-                                + FINISHED);
+                        """ + FINISHED);
         assertThat(result.status()).isZero();
         assertThat(result.err()).contains("err\n", "jobs.txt:3: `./a fail.sh` failed: exit 3", "4 jobs: 2 succeeded");
         assertThat(farm.read("a/ok.sh.slog")).isEqualTo("out\n" + farm.path("a") + "\n");
@@ -72,10 +69,7 @@ class RunIT {
     }
 
     @ParameterizedTest
-    @CsvSource(
-            delimiter = '^',
-            textBlock =
-                    """
+    @CsvSource(delimiter = '^', textBlock = """
             exit 143       ^ --quiet          ^ 143 ^ exit 143
             kill -TERM $$  ^ --quiet          ^ 143 ^ SIGTERM
             exit 2         ^ --quiet          ^ 1   ^ exit 2
@@ -111,15 +105,18 @@ class RunIT {
     @Test
     void namesStayTextAndBytesInAnyLocale() {
         farm.script("show", "printf '[%s]' \"$@\" \"${PWD##*/}\" \"$ODD\" | od -An -c | tr -d ' \\n'");
-        Farm.Result result = farm.bash("mkdir $'d\\xff \\xc3\\xa9'; printf '\"d\\xff \\xc3\\xa9\" $x;y\\n' > $'j\\xfe'; "
-                + "LC_ALL=C ODD=$'\\xfd' scheduler $'j\\xfe' ./show --quiet -- $'\\xfc' @x && cat d*/'$x;y.slog'");
+        Farm.Result result = farm.bash(
+                "mkdir $'d\\xff \\xc3\\xa9'; printf '\"d\\xff \\xc3\\xa9\" $x;y\\n' > $'j\\xfe'; "
+                        + "LC_ALL=C ODD=$'\\xfd' scheduler $'j\\xfe' ./show --quiet -- $'\\xfc' @x && cat d*/'$x;y.slog'");
         assertThat(result.out()).isEqualTo("[374][@x][$x;y][d377303251][375]");
     }
 
     @Test
     void aJobIsToldWhoItIs() {
-        farm.script("show", "echo $SCHEDULER_JOB $SCHEDULER_ATTEMPT $SCHEDULER_WORKER $SCHEDULER_CORES"
-                + " ${OMP_NUM_THREADS-none} ${SCHEDULER_DEADLINE-none} $(($1 - SCHEDULER_SEED)) \"${@:2}\"");
+        farm.script(
+                "show",
+                "echo $SCHEDULER_JOB $SCHEDULER_ATTEMPT $SCHEDULER_WORKER $SCHEDULER_CORES"
+                        + " ${OMP_NUM_THREADS-none} ${SCHEDULER_DEADLINE-none} $(($1 - SCHEDULER_SEED)) \"${@:2}\"");
         farm.write("jobs.txt", "a in/../x.dat -- {.} {/}\na y cores=2 -- {cores}\n");
         farm.write("a/in/keep", "");
         assertThat(farm.run("-j2", "jobs.txt", "show", "--", "{seed}").status()).isZero();
@@ -151,7 +148,8 @@ class RunIT {
         farm.write("jobs.txt", "echo {a,b} | tr a c\n");
         assertThat(farm.run("jobs.txt", "--commands").status()).isZero();
         assertThat(farm.read("jobs.txt.run/logs/1/1.slog")).isEqualTo("c b\n");
-        assertThat(farm.bash("echo 'touch ran' | scheduler - --commands").status()).isEqualTo(2);
+        assertThat(farm.bash("echo 'touch ran' | scheduler - --commands").status())
+                .isEqualTo(2);
         assertThat(farm.exists("ran")).isFalse();
         Farm.Result piped = farm.bash("scheduler <(echo a ok.sh) bash");
         assertThat(piped.status()).isZero();
@@ -188,7 +186,9 @@ class RunIT {
     @ParameterizedTest
     @CsvSource({"INT,130", "TERM,143", "KILL,137"})
     void noJobOutlivesTheFarm(String signal, int status) {
-        farm.write("a/tough.sh", "trap '' TERM; setsid bash -c 'echo $$ > ../child; exec sleep 1000' & echo $$ > ../pid; wait");
+        farm.write(
+                "a/tough.sh",
+                "trap '' TERM; setsid bash -c 'echo $$ > ../child; exec sleep 1000' & echo $$ > ../pid; wait");
         farm.write("jobs.txt", "a tough.sh\n");
         Farm.Running run = farm.start("jobs.txt", "bash", "--grace", "0.2s");
         farm.awaitFile("child");
@@ -202,7 +202,8 @@ class RunIT {
 
     @Test
     void aLeftoverThatHadToBeKilledIsNamed() {
-        farm.write("a/leaves.sh", "(exec sleep 1000) & echo $! > ../pid; until grep -q sleep /proc/$!/comm; do :; done");
+        farm.write(
+                "a/leaves.sh", "(exec sleep 1000) & echo $! > ../pid; until grep -q sleep /proc/$!/comm; do :; done");
         farm.write("jobs.txt", "a leaves.sh\n");
         Farm.Result result = farm.run("jobs.txt", "bash", "--grace", "0.2s");
         assertThat(result.status()).isZero();
@@ -214,7 +215,8 @@ class RunIT {
     void aTerminalGetsAProgressBar() {
         farm.write("a/wait.sh", "until grep -q 0/1 ../screen; do sleep 0.05; done");
         farm.write("jobs.txt", "a wait.sh\n");
-        assertThat(farm.bash("script -qefc 'scheduler jobs.txt bash' screen").status()).isZero();
+        assertThat(farm.bash("script -qefc 'scheduler jobs.txt bash' screen").status())
+                .isZero();
         assertThat(farm.read("screen")).contains("\r\033[K");
     }
 

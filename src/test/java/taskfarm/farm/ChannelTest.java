@@ -41,7 +41,8 @@ class ChannelTest {
     private static void assertArrives(Samples samples, int piece) throws IOException {
         List<Message> messages = List.of(
                 new Message.Hello(samples.host(), samples.count(), true),
-                new Message.Welcome(samples.recipe(), samples.span(), true, samples.span(), samples.time(), samples.text()),
+                new Message.Welcome(
+                        samples.recipe(), samples.span(), true, samples.span(), samples.time(), samples.text()),
                 new Message.Assign(samples.job(), samples.attempt()),
                 new Message.Running(samples.number()),
                 new Message.Ready(samples.number(), samples.outcome()),

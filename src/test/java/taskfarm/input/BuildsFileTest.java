@@ -30,15 +30,13 @@ class BuildsFileTest {
         List<Build> builds = read("\uFEFF# name\r\ncuda\ttrue gpus=1 Speed=8.5 max=16\r\n");
         assertThat(builds).extracting(Build::name).containsExactly("default", "cuda");
         assertThat(builds.get(1))
-                .extracting(Build::path, Build::speed, Build::max, build -> build.needs().gpus())
+                .extracting(Build::path, Build::speed, Build::max, build -> build.needs()
+                        .gpus())
                 .containsExactly("/bin/true", 8.5, 16, 1);
     }
 
     @ParameterizedTest
-    @CsvSource(
-            delimiter = '^',
-            textBlock =
-                    """
+    @CsvSource(delimiter = '^', textBlock = """
             fast,true            ^ not commas
             default true         ^ is taken
             fast no-such-program ^ doesn't exist
@@ -46,6 +44,8 @@ class BuildsFileTest {
             fast true timeout=1s ^ no setting of a build
             """)
     void aMistakeNamesItsLine(String line, String cause) {
-        assertThatThrownBy(() -> read(line)).hasMessageStartingWith("builds.txt:1: ").hasMessageContaining(cause);
+        assertThatThrownBy(() -> read(line))
+                .hasMessageStartingWith("builds.txt:1: ")
+                .hasMessageContaining(cause);
     }
 }

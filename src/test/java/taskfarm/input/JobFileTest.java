@@ -121,11 +121,7 @@ class JobFileTest {
     }
 
     @ParameterizedTest
-    @CsvSource(
-            delimiter = '^',
-            quoteCharacter = '`',
-            textBlock =
-                    """
+    @CsvSource(delimiter = '^', quoteCharacter = '`', textBlock = """
             a,job.sh               ^ separated by commas
             a, job.sh              ^ separated by commas
             a;job.sh               ^ separated by semicolons
@@ -206,7 +202,9 @@ class JobFileTest {
 
     @Provide
     Arbitrary<String> soup() {
-        return Arbitraries.of(" ", "\n", "\r", "\"", "'", "#", "--", "a", ",", "mem=", "time=", "cpu=", "1", ".", ":", "G", "\0")
+        return Arbitraries.of(
+                        " ", "\n", "\r", "\"", "'", "#", "--", "a", ",", "mem=", "time=", "cpu=", "1", ".", ":", "G",
+                        "\0")
                 .list()
                 .ofMaxSize(25)
                 .map(parts -> String.join("", parts));
@@ -215,7 +213,8 @@ class JobFileTest {
     @Property(seed = "2", tries = 3000)
     void anyTextGivesJobsOrAPlacedMistake(@ForAll("soup") String text) {
         try {
-            assertThat(parse(text)).allSatisfy(line -> assertThat(line.directory()).isNotEmpty());
+            assertThat(parse(text))
+                    .allSatisfy(line -> assertThat(line.directory()).isNotEmpty());
         } catch (UserError mistake) {
             assertThat(mistake).hasMessageMatching("(?s)jobs.txt:\\d+: .+; .+");
         }

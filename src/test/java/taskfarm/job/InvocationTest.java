@@ -9,15 +9,24 @@ import org.junit.jupiter.api.Test;
 class InvocationTest {
     private static Invocation of(Recipe.Mode mode, List<String> common, String file, String... own) {
         Recipe recipe = new Recipe(
-                "/w", "/w", List.of(Build.ofCommandLine("x", "/w/x")), common, mode, false, true,
-                Recipe.Stderr.INHERIT, "", 7);
+                "/w",
+                "/w",
+                List.of(Build.ofCommandLine("x", "/w/x")),
+                common,
+                mode,
+                false,
+                true,
+                Recipe.Stderr.INHERIT,
+                "",
+                7);
         return new Invocation(recipe, new Job(1, 1, "d/", file, List.of(own), Needs.NONE, "d", "", 0), "default", 4);
     }
 
     @Test
     void fileStandsBetweenTheArgumentsUnlessAPlaceholderSaysWhere() {
         assertThat(of(Recipe.Mode.DIRECT, List.of("-a"), "f", "-b").argv()).containsExactly("/w/x", "-a", "f", "-b");
-        assertThat(of(Recipe.Mode.DIRECT, List.of("{.}.log"), "s.1/{seed}.in", "{/}", "{cores}{x}{", "").argv())
+        assertThat(of(Recipe.Mode.DIRECT, List.of("{.}.log"), "s.1/{seed}.in", "{/}", "{cores}{x}{", "")
+                        .argv())
                 .containsExactly("/w/x", "s.1/{seed}.log", "{seed}.in", "4{x}{", "");
         assertThat(of(Recipe.Mode.DIRECT, List.of("{.}"), "s.1/.rc").argv()).containsExactly("/w/x", "s.1/.rc");
     }

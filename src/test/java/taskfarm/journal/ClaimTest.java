@@ -49,7 +49,9 @@ class ClaimTest {
             try {
                 return take().number() == 1;
             } catch (UserError refused) {
-                assertThat(refused).hasMessageContaining("process " + ProcessHandle.current().pid() + " on here");
+                assertThat(refused)
+                        .hasMessageContaining(
+                                "process " + ProcessHandle.current().pid() + " on here");
                 return false;
             }
         };
@@ -85,7 +87,8 @@ class ClaimTest {
 
     @Test
     void aMasterElsewhereLivesWhileItRenewsWhateverItsClockSays() throws IOException {
-        Callable<Path> renewal = () -> hold(ELSEWHERE, Duration.ofSeconds(1), Instant.now().minusSeconds(86_400));
+        Callable<Path> renewal =
+                () -> hold(ELSEWHERE, Duration.ofSeconds(1), Instant.now().minusSeconds(86_400));
         ScheduledExecutorService master = Executors.newSingleThreadScheduledExecutor();
         hold(ELSEWHERE, Duration.ofSeconds(1), Instant.EPOCH);
         master.scheduleAtFixedRate(() -> master.submit(renewal), 0, 50, TimeUnit.MILLISECONDS);

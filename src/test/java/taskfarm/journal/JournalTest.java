@@ -82,7 +82,8 @@ class JournalTest {
         for (int cut = 0; cut <= whole.length; cut++) {
             Files.write(folder().segment(1, 1), Arrays.copyOf(whole, cut));
             int length = cut;
-            int intact = (int) ends.stream().skip(1).filter(end -> end <= length).count();
+            int intact =
+                    (int) ends.stream().skip(1).filter(end -> end <= length).count();
             List<Event> expected = new ArrayList<>(EVENTS.subList(0, intact));
             expected.add(LATER);
             assertThat(replay()).as("cut at %d", cut).isEqualTo(expected);
@@ -123,7 +124,11 @@ class JournalTest {
         write(1, List.of());
         RecordWriter out = new RecordWriter();
         out.begin("invented").put("job", 1).end();
-        out.begin("dropped").put("subjob", 3).put("job", 77).put("colour", "red").end();
+        out.begin("dropped")
+                .put("subjob", 3)
+                .put("job", 77)
+                .put("colour", "red")
+                .end();
         Files.write(folder().segment(1, 1), out.take(), StandardOpenOption.APPEND);
         assertThat(replay()).containsExactly(LATER);
         assertThat(warnings).isEmpty();

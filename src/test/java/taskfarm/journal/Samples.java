@@ -37,7 +37,8 @@ public record Samples(String text, long number) {
     }
 
     public Attempt attempt() {
-        return new Attempt(number, count(), 2, 3, text, "b" + text, 4, 5, List.of("GPU-1"), List.of(0, 7), true, time());
+        return new Attempt(
+                number, count(), 2, 3, text, "b" + text, 4, 5, List.of("GPU-1"), List.of(0, 7), true, time());
     }
 
     public Outcome outcome() {
@@ -46,12 +47,23 @@ public record Samples(String text, long number) {
 
     public Host host() {
         return new Host(
-                text, 8, List.of(List.of(0, 1), List.of()), 9, List.of("0"), "V", "x86_64", text, Set.of("a", "b"), 1, time());
+                text,
+                8,
+                List.of(List.of(0, 1), List.of()),
+                9,
+                List.of("0"),
+                "V",
+                "x86_64",
+                text,
+                Set.of("a", "b"),
+                1,
+                time());
     }
 
     public Recipe recipe() {
         List<Build> builds = List.of(Build.ofCommandLine(text, text), new Build("b", text, text, needs(), 1.6, 2));
-        return new Recipe(text, text, builds, List.of(text), Recipe.Mode.SHELL, true, false, Recipe.Stderr.MERGE, text, number);
+        return new Recipe(
+                text, text, builds, List.of(text), Recipe.Mode.SHELL, true, false, Recipe.Stderr.MERGE, text, number);
     }
 
     List<Event> events() {

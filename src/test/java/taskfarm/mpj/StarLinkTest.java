@@ -1,6 +1,5 @@
 package taskfarm.mpj;
 
-import taskfarm.farm.Threads;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -18,6 +17,7 @@ import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
 import taskfarm.farm.Link;
+import taskfarm.farm.Threads;
 import taskfarm.mpj.Star.Ends;
 
 @Timeout(120)

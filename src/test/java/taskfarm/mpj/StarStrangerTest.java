@@ -1,6 +1,5 @@
 package taskfarm.mpj;
 
-import taskfarm.farm.Threads;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
 import static org.awaitility.Awaitility.await;
@@ -27,6 +26,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 import taskfarm.farm.Handshake;
 import taskfarm.farm.Handshake.Direction;
 import taskfarm.farm.Secret;
+import taskfarm.farm.Threads;
 
 /** Callers and listeners that don't belong to the run. */
 @Timeout(120)

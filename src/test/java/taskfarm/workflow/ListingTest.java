@@ -34,7 +34,8 @@ class ListingTest {
         List<Build> builds = List.of(Build.ofCommandLine(executable, executable));
         Listing listing = new Listing(
                 state,
-                new Recipe(launch, top, builds, List.of(), Recipe.Mode.DIRECT, false, true, Recipe.Stderr.INHERIT, "", 0));
+                new Recipe(
+                        launch, top, builds, List.of(), Recipe.Mode.DIRECT, false, true, Recipe.Stderr.INHERIT, "", 0));
         JobSyntax syntax = new JobSyntax(false, Needs.NONE, name -> true);
         for (int i = 0; i < lines.length; i++) {
             listing.accept(syntax.parse(lines[i], i + 1));
@@ -46,8 +47,20 @@ class ListingTest {
             if (record.state() != State.SUCCEEDED) {
                 int serial = record.job().serial();
                 Attempt attempt = new Attempt(
-                        state.lastAttemptId() + 1, serial, 1, 1, "h", "default", 0, 0, List.of(), List.of(), false, Instant.EPOCH);
-                state.apply(new Event.Ended(Instant.EPOCH, attempt, Outcome.of(Cause.SUCCESS, ""), Event.Verdict.FINAL));
+                        state.lastAttemptId() + 1,
+                        serial,
+                        1,
+                        1,
+                        "h",
+                        "default",
+                        0,
+                        0,
+                        List.of(),
+                        List.of(),
+                        false,
+                        Instant.EPOCH);
+                state.apply(
+                        new Event.Ended(Instant.EPOCH, attempt, Outcome.of(Cause.SUCCESS, ""), Event.Verdict.FINAL));
                 ran.add(serial);
             }
         }
@@ -55,7 +68,9 @@ class ListingTest {
     }
 
     private List<String> logs() {
-        return state.inFileOrder().stream().map(record -> record.job().logStem()).toList();
+        return state.inFileOrder().stream()
+                .map(record -> record.job().logStem())
+                .toList();
     }
 
     @Test
@@ -63,7 +78,9 @@ class ListingTest {
         assertThat(run("a x", "b x", "c x", "d x")).containsExactly(1, 2, 3, 4);
         assertThat(run("new x", "./c/ x mem=2G time=1h", "a x", "b x -- more")).containsExactly(5, 6);
         assertThat(changes).isEqualTo(new Listing.Changes(2, 0, 1, 1, 1));
-        assertThat(state.inFileOrder()).extracting(record -> record.job().serial()).containsExactly(5, 3, 1, 6);
+        assertThat(state.inFileOrder())
+                .extracting(record -> record.job().serial())
+                .containsExactly(5, 3, 1, 6);
     }
 
     @Test
@@ -95,7 +112,17 @@ class ListingTest {
 
     @Test
     void jobsThatDifferGetLogsOfTheirOwn() {
-        run("a x.3", "a x -- 1", "./a/ x -- 2", "a x -- 1", "b x -- 2", ". b/x", "c /in", "d /in", "e x -- {seed}", "e x -- {seed}");
+        run(
+                "a x.3",
+                "a x -- 1",
+                "./a/ x -- 2",
+                "a x -- 1",
+                "b x -- 2",
+                ". b/x",
+                "c /in",
+                "d /in",
+                "e x -- {seed}",
+                "e x -- {seed}");
         assertThat(logs()).containsExactly("x.3", "x", "x.3.3", "x", "x", "b/x.6", "/in", "/in.8", "x", "x.10");
     }
 
