@@ -22,7 +22,7 @@ final class Commands {
 
     /** A command that takes {@code -- ARG...}. */
     interface TakesArguments {
-        /** @param own the words before {@code --} */
+        /** Takes the words before {@code --}, and those after. */
         void words(List<String> own, List<String> arguments);
     }
 

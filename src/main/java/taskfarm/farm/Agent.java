@@ -30,7 +30,7 @@ public final class Agent {
         MASTER_LOST
     }
 
-    /** @param signal for the attempts that still run, which get KILL after {@code grace} */
+    /** The attempts that still run get the signal, and KILL after the grace. */
     public record Departure(Reason reason, String detail, int signal, Duration grace) {}
 
     public Agent(Link link, Station station) {

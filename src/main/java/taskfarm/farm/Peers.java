@@ -58,7 +58,7 @@ final class Peers {
 
     /** Gives up the peer and the other ranks of its host. Whatever they send from now on is ignored. */
     void drop(Peer lost) {
-        for (Peer peer : attached) {
+        for (Peer peer : List.copyOf(attached)) {
             if (peer.equals(lost) || (lost.hostId != 0 && peer.hostId == lost.hostId)) {
                 peer.gone = true;
                 attached.remove(peer);

@@ -19,11 +19,13 @@ final class Demand {
         this.job = job;
         this.build = build;
         this.index = index;
-        int stated = job.cores() + build.needs().cores();
+        int stated = Math.max(job.cores(), build.needs().cores());
         this.cores = stated == 0 && coresPerWorker > 1 ? coresPerWorker : stated;
         int workers = Math.max(1, (cores + coresPerWorker - 1) / coresPerWorker);
         this.room = new Room(
-                workers, build.needs().memory(), job.gpus() + build.needs().gpus());
+                workers,
+                build.needs().memory(),
+                Math.max(job.gpus(), build.needs().gpus()));
     }
 
     /** The most memory that the job itself may ask for within this room of this host; negative where it can't run. */

@@ -30,6 +30,8 @@ public final class Planner {
     private int haltSignal;
     private boolean haltedAtEnd;
     private boolean dispatched;
+    /** The run doesn't end before, or a resume could start jobs that a lost host is still running. */
+    private long fencedUntil;
 
     /**
      * Takes every listed job that has not succeeded. Those that had ended get their retries afresh.
@@ -95,6 +97,7 @@ public final class Planner {
         for (Running running : grant.running()) {
             dispatcher.finish(running.attempt.id());
             results.lost(running, reason, fence, now);
+            fencedUntil = Math.max(fencedUntil, millis + fence.toMillis());
         }
         fleet.remove(grant);
         decisions.record(new Event.Left(now, hostId, reason));
@@ -180,7 +183,7 @@ public final class Planner {
             return null;
         } else if (haltSignal != 0) {
             return conclusion.ofSignal(haltSignal, haltedAtEnd);
-        } else if (results.recent.lingers(millis)) {
+        } else if (results.recent.lingers(millis) || millis < fencedUntil) {
             return null;
         } else if (results.failures.barsStarts()) {
             results.failures.update(millis);

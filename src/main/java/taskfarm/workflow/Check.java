@@ -44,7 +44,7 @@ public final class Check {
         this.recipe = request.recipe();
     }
 
-    /** @param whyItCannotStart diagnoses the executable with this absolute name */
+    /** Checks a run. {@code whyItCannotStart} diagnoses the executable with this absolute name. */
     public static Check of(
             RunRequest request, Function<String, Optional<String>> whyItCannotStart, Consumer<String> warnings) {
         Check check = new Check(request);

@@ -206,7 +206,7 @@ class ResumeIT {
         farm.bash("cp -r '" + fixture + "'/. . && mv run-folder jobs.txt.run");
         assertThat(farm.column("state")).containsExactly("succeeded", "failed", "succeeded", "not-started", "timeout");
         assertThat(farm.column("attempts")).containsExactly("1", "2", "1", "2", "2");
-        assertThat(farm.column("seed").get(0)).isEqualTo("SEED1");
+        assertThat(farm.column("seed").get(0)).isEqualTo("104601781");
         Farm.Result check = farm.run("check", "jobs.txt", "/bin/sh", "--resume", "--", "-e");
         assertThat(check.out()).contains("2 already succeeded; 0 new, 0 changed and 3 unfinished");
         farm.bash("mkdir missing; echo true | tee fail.sh slow.sh missing/ok.sh");

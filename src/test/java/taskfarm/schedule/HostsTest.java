@@ -32,10 +32,11 @@ class HostsTest {
     }
 
     @Test
-    void withEveryHostLostTheFarmHasFailedAtOnce() {
+    void withEveryHostLostTheFarmHasFailedOnceItsJobsAreSurelyDead() {
         Desk desk = new Desk("on=IGNORE", jobs(2)).join("a", 1, "").go().lose(1, 30);
 
-        assertThat(desk.ending()).isEqualTo(new Ending(70, false, "every host was lost"));
+        assertThat(desk.ending()).isNull();
+        assertThat(desk.after(30).ending()).isEqualTo(new Ending(70, false, "every host was lost"));
     }
 
     @Test

@@ -63,8 +63,8 @@ final class Ledger {
         int withBuild = byBuild.merge(build.name(), 1, Integer::sum);
         check(build.max() == 0 || withBuild <= build.max(), "a build is over its max", attempt);
         Needs own = listed.get(attempt.serial()).needs();
-        check(attempt.cores() == own.cores() + build.needs().cores(), "wrong cores", attempt);
-        check(attempt.gpus().size() == own.gpus() + build.needs().gpus(), "wrong GPUs", attempt);
+        check(attempt.cores() == Math.max(own.cores(), build.needs().cores()), "wrong cores", attempt);
+        check(attempt.gpus().size() == Math.max(own.gpus(), build.needs().gpus()), "wrong GPUs", attempt);
         check(attempt.memory() >= own.memory() + build.needs().memory(), "too little memory", attempt);
         check(own.host().isEmpty() || own.host().equals(attempt.host()), "wrong host", attempt);
         hosts.get(attempt.host()).take(attempt);
