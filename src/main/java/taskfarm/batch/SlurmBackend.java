@@ -33,6 +33,11 @@ record SlurmBackend(Tools tools) implements Backend {
     }
 
     @Override
+    public List<NodeKind> nodes(String queue) {
+        return SlurmNodes.of(tools, queue);
+    }
+
+    @Override
     public String script(BatchRequest request) {
         boolean shaped = request.mentions("--ntasks|-n|--cpus-per|-c|--oversubscribe|-s|--exclusive");
         boolean whole = !shaped && request.cpusPerNode() == 0;

@@ -33,8 +33,13 @@ public record RunFolder(String name) {
 
     /** 0 where nothing has run. */
     public int latestMaster() {
-        int latest = highestNumber(MASTER);
         // Claims may have been deleted, or left out of a copy; a segment's number is still never used twice.
+        return Math.max(highestNumber(MASTER), latestWriter());
+    }
+
+    /** The latest master that got as far as its segment; 0 for none. */
+    public int latestWriter() {
+        int latest = 0;
         for (String segment : names(SEGMENT)) {
             latest = Math.max(latest, numberAt(segment, segment.lastIndexOf('-') + 1));
         }

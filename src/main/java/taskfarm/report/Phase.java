@@ -5,6 +5,8 @@ import taskfarm.schedule.RunState;
 
 /** Where a run as a whole stands. */
 public enum Phase {
+    /** It is submitted, and no master is up yet. */
+    QUEUED,
     /** A master is up. */
     RUNNING,
     /** The master wrote its last record. */

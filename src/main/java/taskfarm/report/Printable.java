@@ -41,7 +41,7 @@ public final class Printable {
     }
 
     /** The last lines of a job's output that aren't blank. Of a line that was redrawn, the last drawing stays. */
-    static List<String> tail(String raw, int lines, int width) {
+    public static List<String> tail(String raw, int lines, int width) {
         List<String> tail = new ArrayList<>();
         int end = raw.length();
         while (end > 0 && tail.size() < lines) {

@@ -16,13 +16,20 @@ import taskfarm.schedule.JobRecord;
 import taskfarm.schedule.RunState;
 
 /** A run at one moment, as {@code status} tells it. The state of a run that is over holds no running job. */
-public record Status(RunState state, Phase phase, Instant now) {
+public record Status(RunState state, Phase phase, Instant now, @Nullable BatchNews batch) {
     private static final DateTimeFormatter DATE = DateTimeFormatter.ofPattern("yyyy-MM-dd HH:mm:ss z", Locale.ROOT);
     private static final int MOST_ROWS = 16;
     private static final int GAUGE_WIDTH = 60;
 
+    public Status(RunState state, Phase phase, Instant now) {
+        this(state, phase, now, null);
+    }
+
     /** Raw lines that are safe to show. */
     public List<String> lines() {
+        if (batch != null && state.began() == null) {
+            return List.of(headline(), Units.count(batch.unlistedJobs(), "job") + " to run");
+        }
         List<String> lines = new ArrayList<>(List.of(headline(), Phrases.counts(state)));
         if (live()) {
             lines.add(Progress.gauge(state, GAUGE_WIDTH));
@@ -37,6 +44,7 @@ public record Status(RunState state, Phase phase, Instant now) {
         section(lines, RunTables.lines(RunTables.builds(state), MOST_ROWS, "more build"));
         section(lines, FailureText.lines(state));
         section(lines, ClosingSummary.remarks(state));
+        section(lines, batch != null && phase.isOver() ? List.of(Printable.line(batch.text())) : List.of());
         section(lines, phase.isOver() ? ClosingSummary.resume(state) : List.of());
         return lines;
     }
@@ -61,11 +69,15 @@ public record Status(RunState state, Phase phase, Instant now) {
         return live() ? Pace.timeLeft(state) : null;
     }
 
-    String headline() {
+    public String headline() {
+        if (batch != null && (phase == Phase.QUEUED || state.began() == null)) {
+            return Printable.line(batch.text());
+        }
         Event.Began began = state.began();
         Event.Finished finished = state.finished();
         String where = began == null ? "" : " on " + Printable.line(began.host()) + batchJob(began);
         return switch (phase) {
+            case QUEUED -> "Queued";
             case RUNNING -> "Running" + where + (began == null ? "" : " since " + date(began.time()));
             case ENDED ->
                 "Ended" + (finished == null ? "" : " with exit status " + finished.status()) + " at " + date(until());

@@ -45,15 +45,16 @@ final class StatusJson {
 
     private void counts() throws IOException {
         Counts counts = Counts.of(state);
-        json.writeNumberField("jobs", counts.jobs());
+        int unlisted = status.batch() == null ? 0 : status.batch().unlistedJobs();
+        json.writeNumberField("jobs", counts.jobs() + unlisted);
         json.writeNumberField("succeeded", counts.succeeded());
         json.writeNumberField("failed", counts.failed());
         json.writeNumberField("running", counts.running());
-        json.writeNumberField("pending", counts.pending());
+        json.writeNumberField("pending", counts.pending() + unlisted);
         json.writeBooleanField("live", status.live());
         json.writeObjectFieldStart("states");
         for (State each : Counts.ORDER) {
-            json.writeNumberField(each.word(), state.count(each));
+            json.writeNumberField(each.word(), state.count(each) + (each == State.PENDING ? unlisted : 0));
         }
         json.writeEndObject();
     }
@@ -62,10 +63,15 @@ final class StatusJson {
         Event.Began began = state.began();
         Event.Finished finished = status.phase().isOver() ? state.finished() : null;
         field("phase", Cell.text(status.phase().word()));
-        field("exit_status", finished == null ? Cell.UNKNOWN : Cell.number(finished.status()));
+        BatchNews batch = status.batch();
+        Integer exit = finished == null ? null : finished.status();
+        exit = batch == null ? exit : batch.status();
+        String batchJob = began == null ? "" : began.batchJob();
+        field("exit_status", exit == null ? Cell.UNKNOWN : Cell.number(exit));
         field("began", began == null ? Cell.UNKNOWN : Cell.text(began.time().toString()));
         field("master_host", began == null ? Cell.UNKNOWN : Cell.stated(began.host()));
-        field("batch_job", began == null ? Cell.UNKNOWN : Cell.stated(began.batchJob()));
+        field("batch_job", Cell.stated(batch == null || batch.id().isEmpty() ? batchJob : batch.id()));
+        field("batch_note", batch == null ? Cell.UNKNOWN : Cell.text(batch.text()));
         field("resume_command", began == null ? Cell.UNKNOWN : Cell.stated(began.resumeCommand()));
     }
 

@@ -30,6 +30,13 @@ public record RunRequest(
         @Nullable Long seed,
         Duration hostTimeout) {
 
+    /** The same request, with its piped list read from a copy. */
+    public RunRequest reading(String copy) {
+        RunPlace saved = new RunPlace(
+                place.launchDirectory(), copy, true, place.jobFolder(), place.folder(), place.folderWasNamed());
+        return new RunRequest(saved, recipe, defaults, policy, resume, resumesBatchJobs, seed, hostTimeout);
+    }
+
     /** Reads and checks the whole job file. */
     Bookmark read(Consumer<JobLine> lines, Consumer<String> warnings) {
         InputFile file = new InputFile(place.launchDirectory(), place.jobFile());

@@ -1,0 +1,89 @@
+package taskfarm.cli;
+
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.Stack;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.IParameterConsumer;
+import picocli.CommandLine.Model.ArgSpec;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import taskfarm.job.UserError;
+import taskfarm.workflow.BatchChoices;
+import taskfarm.workflow.Submitter;
+
+/** The batch options, as typed. {@code --walltime} is among the {@link RunOptions}. */
+final class BatchOptions {
+    private static final int MAX_NODES = 100_000;
+
+    @Option(
+            names = "--backend",
+            paramLabel = "slurm|pbs|torque|sge|lsf|local",
+            description = "The batch system (default: detected); local runs detached, here.")
+    String backend = "";
+
+    @Option(names = "--nodes", paramLabel = "N", description = "Whole nodes to ask for (default: worked out).")
+    @Nullable Integer nodes;
+
+    @Option(names = "--queue", paramLabel = "Q", description = "The queue or partition.")
+    String queue = "";
+
+    @Option(names = "--account", paramLabel = "A", description = "The account or project to charge.")
+    String account = "";
+
+    @Option(names = "--job-name", paramLabel = "TEXT", description = "The batch job's name (default: JOBFILE's).")
+    String jobName = "";
+
+    @Option(
+            names = "--batch-option",
+            paramLabel = "TEXT",
+            parameterConsumer = AnyWord.class,
+            description = "A directive in the batch system's own words; repeatable.")
+    List<String> directives = new ArrayList<>();
+
+    @Option(names = "--setup", paramLabel = "TEXT", description = "A shell line to run first; repeatable.")
+    List<String> setup = new ArrayList<>();
+
+    @Option(names = "--chain", paramLabel = "N", description = "Go on in up to N further allocations.")
+    int chain;
+
+    @Option(names = "--wait", description = "Show progress, and exit with the run's status. Ctrl-C cancels the run.")
+    boolean await;
+
+    @Option(names = "--dry-run", description = "Show what would be submitted, and submit nothing.")
+    boolean dryRun;
+
+    /** A directive such as {@code --mem=4G} looks like one of our own options. */
+    static final class AnyWord implements IParameterConsumer {
+        @Override
+        public void consumeParameters(Stack<String> words, ArgSpec option, CommandSpec command) {
+            if (words.isEmpty()) {
+                throw new UserError("--batch-option: its text is missing; give one, as in --batch-option=--qos=long");
+            }
+            List<String> directives = new ArrayList<>(option.<List<String>>getValue());
+            directives.add(words.pop());
+            option.setValue(directives);
+        }
+    }
+
+    BatchChoices choices(RunOptions run) {
+        if (await && dryRun) {
+            throw new UserError("--dry-run submits nothing to --wait for; give one of them");
+        }
+        if (run.walltime != null && run.walltime.isZero()) {
+            throw new UserError("--walltime: that is no time at all; give the time to ask for");
+        }
+        return new BatchChoices(
+                backend,
+                Requests.inRange("--nodes", nodes, 1, MAX_NODES),
+                Objects.requireNonNullElse(run.walltime, Duration.ZERO),
+                queue,
+                account,
+                jobName,
+                directives,
+                setup,
+                Requests.inRange("--chain", chain, 0, Submitter.LONGEST_CHAIN));
+    }
+}

@@ -1,0 +1,116 @@
+package taskfarm.cli;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Spec;
+import taskfarm.job.ExitStatus;
+import taskfarm.job.Raw;
+import taskfarm.job.Shell;
+import taskfarm.job.UserError;
+import taskfarm.workflow.BatchChoices;
+import taskfarm.workflow.Check;
+import taskfarm.workflow.RunOrder;
+import taskfarm.workflow.RunPlace;
+import taskfarm.workflow.RunRequest;
+import taskfarm.workflow.SubmittedRun;
+import taskfarm.workflow.Submitter;
+
+@Command(
+        mixinStandardHelpOptions = true,
+        sortOptions = false,
+        customSynopsis = "scheduler submit JOBFILE EXECUTABLE [batch options] [options] [-- ARG...]",
+        description = "Check the jobs, write a batch script for them and submit it.")
+final class SubmitCommand implements Callable<Integer>, Commands.TakesArguments {
+    @Mixin
+    BatchOptions batch = new BatchOptions();
+
+    @Mixin
+    RunOptions options = new RunOptions();
+
+    @Spec
+    CommandSpec spec = CommandSpec.create();
+
+    private List<String> words = List.of();
+    private List<String> arguments = List.of();
+
+    @Override
+    public void words(List<String> own, List<String> jobArguments) {
+        words = own;
+        arguments = jobArguments;
+    }
+
+    @Override
+    public Integer call() throws IOException {
+        RunOrder order = Orders.of(spec, options, arguments);
+        BatchChoices choices = batch.choices(options);
+        Requests requests = new Requests(options, arguments, order.environment());
+        RunRequest request = requests.request(1, Set.of());
+        RunPlace place = request.place();
+        place.requiredFolder();
+        if (!batch.dryRun) {
+            Submitter.requireVacant(place, order.environment());
+        }
+        if (!place.piped()) {
+            return submit(order, request, requests.workers(), choices);
+        }
+        Path copy = Files.createTempFile("piped-list", "");
+        try {
+            try (InputStream in = place.jobFile().equals("-") ? System.in : Files.newInputStream(Raw.path(place.jobPath()));
+                    OutputStream out = Files.newOutputStream(copy)) {
+                in.transferTo(out);
+            }
+            return submit(order, request.reading(Raw.of(copy)), requests.workers(), choices);
+        } catch (UserError mistake) {
+            throw new UserError(String.valueOf(mistake.getMessage()).replace(Raw.of(copy), place.jobFile()));
+        } finally {
+            Files.deleteIfExists(copy);
+        }
+    }
+
+    private int submit(RunOrder order, RunRequest request, int workers, BatchChoices choices) {
+        Check check = CheckCommand.check(request);
+        if (!check.passed()) {
+            throw new UserError(String.join("\n", check.lines()) + "; nothing was submitted");
+        }
+        Submitter submitter = new Submitter(order, request, check.toRun(), workers, choices, Console::say);
+        if (batch.dryRun) {
+            return Answer.print(out -> out.write(Raw.bytes(submitter.script())));
+        }
+        Waiter waiter = batch.await ? new Waiter() : null;
+        SubmittedRun run = submitter.submit(resumeCommand(order));
+        List<String> ids = run.batchJobs();
+        Console.out("Submitted batch job " + ids.get(0) + " to " + submitter.backendName()
+                + (ids.size() == 1 ? "" : ", to be followed by " + String.join(", ", ids.subList(1, ids.size())))
+                + "; its output goes to " + run.output() + "\n");
+        if (waiter == null) {
+            return ExitStatus.OK;
+        }
+        int status = waiter.await(run);
+        run.poll();
+        Console.err(String.join("\n", run.closingLines()) + "\n");
+        return status;
+    }
+
+    private String resumeCommand(RunOrder order) {
+        List<String> all = new ArrayList<>(words);
+        all.add(0, "submit");
+        if (!options.resume) {
+            all.add("--resume");
+        }
+        if (!arguments.isEmpty()) {
+            all.add("--");
+            all.addAll(arguments);
+        }
+        return "cd " + Shell.quote(order.directory()) + " && " + Installation.shellLine(all, order.environment());
+    }
+}

@@ -1,0 +1,61 @@
+package taskfarm.cli;
+
+import java.time.Duration;
+import java.util.OptionalInt;
+import taskfarm.farm.Threads;
+import taskfarm.job.ExitStatus;
+import taskfarm.job.Signal;
+import taskfarm.process.ThisProcess;
+import taskfarm.report.Phase;
+import taskfarm.report.Progress;
+import taskfarm.workflow.StartedRun;
+import taskfarm.workflow.SubmittedRun;
+
+/**
+ * {@code --wait}: shows a run's progress on stderr. Ctrl-C cancels the run; a lost terminal or TERM leaves it going.
+ * Make it before the run is started, so that no Ctrl-C falls in between.
+ */
+final class Waiter {
+    private static final Duration LOOK_AGAIN = Duration.ofMillis(250);
+    private static final Duration LINE_PERIOD = Duration.ofMinutes(1);
+    private static final Duration PASSING = Duration.ofSeconds(1);
+
+    private final boolean terminal = ThisProcess.stderrIsTerminal();
+    private volatile boolean interrupted;
+    private String shown = "";
+    private long shownAt = System.nanoTime() - PASSING.toNanos();
+
+    Waiter() {
+        ThisProcess.onSignal(Signal.INT, signal -> interrupted = true);
+    }
+
+    /** Returns the run's exit status, once its files are fetched. */
+    int await(StartedRun run) {
+        while (!interrupted) {
+            OptionalInt status = run.poll();
+            if (status.isPresent()) {
+                run.fetch();
+                return status.getAsInt();
+            }
+            show(run);
+            Threads.pause(LOOK_AGAIN);
+        }
+        Console.say("cancelling the run");
+        run.cancel();
+        return ExitStatus.ofSignal(Signal.INT);
+    }
+
+    private void show(StartedRun run) {
+        String line = run.progress();
+        if (terminal && run instanceof SubmittedRun here && here.status().phase() == Phase.RUNNING) {
+            Console.bar(Progress.bar(here.status().state(), here.status().now(), ThisProcess.terminalColumns()));
+            return;
+        }
+        boolean counts = Character.isDigit(line.charAt(0)) && !shown.isEmpty() && Character.isDigit(shown.charAt(0));
+        if (!line.equals(shown) && System.nanoTime() - shownAt >= (counts ? LINE_PERIOD : PASSING).toNanos()) {
+            Console.say(line);
+            shown = line;
+            shownAt = System.nanoTime();
+        }
+    }
+}
