@@ -28,7 +28,12 @@ public final class ShellWords {
         if (command.stream().allMatch(word -> Shell.quote(word).equals(word) && !word.startsWith("="))) {
             return command;
         }
-        return List.of("/bin/sh", "-c", "'eval \"$(printf \"" + octal("exec " + Shell.join(command)) + "\")\"'");
+        return scriptThroughRemoteShell("exec " + Shell.join(command));
+    }
+
+    /** The same for a script in sh. Words that follow are its {@code $0}, {@code $1} and so on. */
+    static List<String> scriptThroughRemoteShell(String script) {
+        return List.of("/bin/sh", "-c", "'eval \"$(printf \"" + octal(script) + "\")\"'");
     }
 
     private static String octal(String text) {

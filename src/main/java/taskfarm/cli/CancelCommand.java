@@ -12,8 +12,10 @@ import taskfarm.job.UserError;
 import taskfarm.journal.Mailbox;
 import taskfarm.journal.Owner;
 import taskfarm.journal.RunFolder;
+import taskfarm.process.ThisProcess;
+import taskfarm.workflow.SubmittedRun;
 
-@Command(mixinStandardHelpOptions = true, description = "Stop a run, from any host, as TERM would.")
+@Command(mixinStandardHelpOptions = true, description = "Stop a run, from any host, as TERM would, or take it out of the queue.")
 final class CancelCommand implements Callable<Integer> {
     private static final Duration LOOK_AGAIN = Duration.ofMillis(100);
     private static final Duration PATIENCE = Duration.ofSeconds(60);
@@ -25,7 +27,12 @@ final class CancelCommand implements Callable<Integer> {
     public Integer call() {
         RunFolder folder = location.folder();
         Owner owner = Owner.latest(folder);
-        if (owner.number() == 0) {
+        SubmittedRun submitted = SubmittedRun.latest(location.place(), ThisProcess.environment(), Console::say)
+                .orElse(null);
+        if (submitted != null && cancel(submitted) && !Owner.latest(folder).isLive()) {
+            return ExitStatus.OK;
+        }
+        if (owner.number() == 0 && submitted == null) {
             throw new UserError(folder.name() + ": no run is recorded there; check the name, or give its --run-dir");
         }
         if (!owner.isLive()) {
@@ -47,5 +54,16 @@ final class CancelCommand implements Callable<Integer> {
         }
         Console.out("cancelled the run of " + owner.describe() + "\n");
         return ExitStatus.OK;
+    }
+
+    /** Returns whether it was queued or running. One that is over may still have left links in the queue. */
+    private static boolean cancel(SubmittedRun run) {
+        boolean active = !run.isOver();
+        run.cancel();
+        if (active) {
+            String jobs = "batch job " + String.join(", ", run.batchJobs());
+            Console.out(run.isOver() ? "cancelled " + jobs + "\n" : "asked " + jobs + " to stop; it has not ended yet\n");
+        }
+        return active;
     }
 }

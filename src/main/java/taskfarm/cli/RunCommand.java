@@ -6,13 +6,17 @@ import java.util.List;
 import java.util.Map;
 import java.util.OptionalInt;
 import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
 import taskfarm.batch.Tasks;
 import taskfarm.job.ExitStatus;
+import taskfarm.job.FarmError;
 import taskfarm.job.Shell;
 import taskfarm.job.UserError;
 import taskfarm.process.ThisProcess;
+import taskfarm.workflow.ChainLink;
 import taskfarm.workflow.OpenRun;
 import taskfarm.workflow.RunRequest;
 
@@ -21,6 +25,9 @@ import taskfarm.workflow.RunRequest;
 final class RunCommand implements Callable<Integer>, Commands.TakesArguments {
     @Mixin
     RunOptions options = new RunOptions();
+
+    @Option(names = ChainLink.OPTION, hidden = true)
+    @Nullable String linkName;
 
     private final Ranks ranks;
     private final Instant launched = Instant.now();
@@ -47,16 +54,40 @@ final class RunCommand implements Callable<Integer>, Commands.TakesArguments {
             throw new UserError("under MPJ Express's own starter each rank is one worker; use its -np and"
                     + " -machinesfile instead of -j and --hostfile");
         }
+        return linkName == null ? run(environment, null) : runAsLink(environment, linkName);
+    }
+
+    /** Under {@code submit}, which must learn how the run ended, however it does. */
+    private int runAsLink(Map<String, String> environment, String name) {
+        ChainLink link = new ChainLink(options.location.folder(), name, environment, Console::say);
+        OptionalInt skipped = link.enter(ThisProcess.hostName(), options.hostTimeout);
+        try {
+            return skipped.isPresent() ? skipped.getAsInt() : run(environment, link);
+        } catch (UserError | FarmError e) {
+            link.fail(e instanceof UserError ? ExitStatus.USAGE : ExitStatus.FARM_FAILED, "" + e.getMessage());
+            throw e;
+        }
+    }
+
+    private int run(Map<String, String> environment, @Nullable ChainLink link) {
         Requests requests = new Requests(options, arguments, environment);
         Grounds grounds = Grounds.find(environment, options.hostfile, requests.workers());
-        RunRequest request = requests.request(grounds.coresPerWorker(), grounds.requeuedJob());
-        OpenRun.Origin origin =
-                new OpenRun.Origin(ThisProcess.hostName(), grounds.batchJob(), resumeCommand(request, environment));
-        try (OpenRun run = OpenRun.open(request, origin, Console::say)) {
+        RunRequest request = requests.request(
+                grounds.coresPerWorker(), link == null ? grounds.requeuedJob() : link.earlierBatchJobs());
+        OpenRun.Origin origin = link == null
+                ? new OpenRun.Origin(ThisProcess.hostName(), grounds.batchJob(), resumeCommand(request, environment))
+                : new OpenRun.Origin(ThisProcess.hostName(), link.batchJob(), link.resumeCommand());
+        OpenRun run = OpenRun.open(request, origin, Console::say);
+        int status;
+        try (run) {
             RunOutput output = new RunOutput(run.state(), run.recipe(), request, options.quiet);
-            return new LiveRun(run, request, grounds, environment, grounds.end(launched, options.walltime))
+            status = new LiveRun(run, request, grounds, environment, grounds.end(launched, options.walltime))
                     .run(ranks, output);
         }
+        if (link != null) {
+            link.leave(status, run.state(), request.policy());
+        }
+        return status;
     }
 
     /** Under {@code srun} or {@code mpirun}, the first copy says what is wrong and the others just leave. */

@@ -13,9 +13,9 @@ import picocli.CommandLine.Option;
 import taskfarm.job.Raw;
 import taskfarm.process.ThisProcess;
 import taskfarm.report.Phase;
-import taskfarm.report.Progress;
 import taskfarm.report.Status;
 import taskfarm.workflow.RunView;
+import taskfarm.workflow.RunWatch;
 
 /** {@code scheduler status}. */
 @Command(mixinStandardHelpOptions = true, description = "Show how far a run has come, and what has failed.")
@@ -40,16 +40,17 @@ final class StatusCommand implements Callable<Integer> {
 
     @Override
     public Integer call() {
-        RunView view = location.view();
+        RunWatch run = new RunWatch(location.place(), ThisProcess.environment(), event -> {}, Console::warn);
+        Status first = run.look();
         return Answer.print(out -> {
-            if (watch && !look(view).phase().isOver()) {
+            if (watch && !first.phase().isOver()) {
                 if (redraws()) {
-                    redrawUntilOver(view, out);
+                    redrawUntilOver(run, out);
                 } else {
-                    appendUntilOver(view, out);
+                    appendUntilOver(run, out);
                 }
             }
-            write(look(view), out);
+            write(watch ? run.look() : first, out);
         });
     }
 
@@ -59,27 +60,27 @@ final class StatusCommand implements Callable<Integer> {
                 && !"dumb".equals(ThisProcess.environment().get("TERM"));
     }
 
-    private static void redrawUntilOver(RunView view, OutputStream out) throws IOException {
+    private static void redrawUntilOver(RunWatch run, OutputStream out) throws IOException {
         out.write(Raw.bytes(CLEAR));
-        for (Status status = look(view); !status.phase().isOver(); status = lookAgain(view)) {
+        for (Status status = run.look(); !status.phase().isOver(); status = lookAgain(run)) {
             out.write(Raw.bytes(FRAME_START + String.join(FRAME_NEXT_LINE, status.lines()) + FRAME_END));
         }
         out.write(Raw.bytes(CLEAR));
     }
 
     /** A run of days must not fill a log, so there is a line only where something has happened. */
-    private void appendUntilOver(RunView view, OutputStream out) throws IOException {
-        Status shown = look(view);
+    private void appendUntilOver(RunWatch run, OutputStream out) throws IOException {
+        Status shown = run.look();
         Instant news = shown.state().totals().lastEvent();
         write(shown, out);
-        for (Status status = lookAgain(view); !status.phase().isOver(); status = lookAgain(view)) {
+        for (Status status = lookAgain(run); !status.phase().isOver(); status = lookAgain(run)) {
             Instant latest = status.state().totals().lastEvent();
-            if (!Objects.equals(latest, news)
+            if ((!Objects.equals(latest, news) || status.phase() != shown.phase())
                     && status.now().isAfter(shown.now().plus(BETWEEN_LINES))) {
                 if (json) {
                     status.writeJson(out);
                 } else {
-                    out.write(Raw.bytes(Progress.line(status.state(), status.now()) + "\n"));
+                    out.write(Raw.bytes(status.oneLine() + "\n"));
                 }
                 shown = status;
                 news = latest;
@@ -95,10 +96,9 @@ final class StatusCommand implements Callable<Integer> {
         }
     }
 
-    private static Status lookAgain(RunView view) {
+    private static Status lookAgain(RunWatch run) {
         LockSupport.parkNanos(BETWEEN_LOOKS.toNanos());
-        view.refresh();
-        return look(view);
+        return run.look();
     }
 
     static Status look(RunView view) {

@@ -49,6 +49,10 @@ public record Status(RunState state, Phase phase, Instant now, @Nullable BatchNe
         return lines;
     }
 
+    public String oneLine() {
+        return live() ? Progress.line(state, now) : headline();
+    }
+
     /** One object on one line. */
     public void writeJson(OutputStream out) throws IOException {
         StatusJson.write(this, out);
@@ -69,7 +73,7 @@ public record Status(RunState state, Phase phase, Instant now, @Nullable BatchNe
         return live() ? Pace.timeLeft(state) : null;
     }
 
-    public String headline() {
+    String headline() {
         if (batch != null && (phase == Phase.QUEUED || state.began() == null)) {
             return Printable.line(batch.text());
         }

@@ -78,6 +78,17 @@ public record RunOrder(
         return result.stdout();
     }
 
+    /**
+     * As {@code scheduler sow}: copies {@link #directory} and the distribution, and submits there. The executable and
+     * its arguments must make sense there, so name what lies in the tree by relative paths.
+     *
+     * @param name what {@code scheduler reap} will know the run by: letters, digits and {@code _.+=,@-}
+     * @param remote {@code [USER@]HOST:DIR}
+     */
+    public SownRun sow(String name, String remote, List<String> excludes, BatchChoices batch, Consumer<String> notes) {
+        return new Sower(this, name, remote, excludes, batch, notes).sow(notes);
+    }
+
     public RunPlace place() {
         return RunPlace.of(directory, jobFile, runDir);
     }

@@ -18,9 +18,7 @@ import taskfarm.job.UserError;
 import taskfarm.journal.Mailbox;
 import taskfarm.journal.Owner;
 import taskfarm.report.BatchNews;
-import taskfarm.report.Phase;
 import taskfarm.report.Printable;
-import taskfarm.report.Progress;
 import taskfarm.report.Status;
 import taskfarm.workflow.SubmissionFiles.Link;
 import taskfarm.workflow.SubmissionFiles.Submission;
@@ -110,8 +108,7 @@ public final class SubmittedRun implements StartedRun {
 
     @Override
     public String progress() {
-        Status now = status();
-        return now.phase() == Phase.RUNNING ? Progress.line(now.state(), now.now()) : now.headline();
+        return status().oneLine();
     }
 
     @Override

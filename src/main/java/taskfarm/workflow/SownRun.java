@@ -1,0 +1,238 @@
+package taskfarm.workflow;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import taskfarm.batch.ExternalCommand;
+import taskfarm.batch.Remote;
+import taskfarm.job.ExitStatus;
+import taskfarm.job.FarmError;
+import taskfarm.job.PathNames;
+import taskfarm.job.Raw;
+import taskfarm.job.Shell;
+import taskfarm.job.Units;
+import taskfarm.job.UserError;
+import taskfarm.journal.RunFolder;
+import taskfarm.report.Printable;
+
+/** A run on another host, seen from the tree that it was sown from. */
+public final class SownRun implements StartedRun {
+    /** The option of {@code reap} under which it answers for the host that it is on. */
+    public static final String SURVEY_OPTION = "--survey";
+
+    /** In a fetched run folder, a line on where it came from. */
+    public static final String COPY_NOTE = "copy-of.txt";
+
+    private static final Duration SOONEST = Duration.ofSeconds(1);
+    private static final Duration LATEST = Duration.ofMinutes(1);
+    private static final int MOST_WARNINGS = 20;
+
+    private final String tree;
+    private final String name;
+    private final Sown sown;
+    private final Remote remote;
+    private final Consumer<String> notes;
+    private @Nullable Survey last;
+    private String trouble = "";
+    private String localFolder;
+    private Duration interval = SOONEST;
+    private long nextPoll = System.nanoTime();
+
+    SownRun(String tree, String name, Sown sown, Map<String, String> environment, Consumer<String> notes) {
+        this.tree = tree;
+        this.name = name;
+        this.sown = sown;
+        this.remote = Remote.of(sown.remote(), environment);
+        this.notes = notes;
+        this.localFolder = sown.runFolder();
+    }
+
+    /**
+     * The runs that were sown from this directory, or else from the nearest one above it.
+     *
+     * @param name null for all
+     */
+    public static List<SownRun> find(
+            String directory, @Nullable String name, Map<String, String> environment, Consumer<String> notes) {
+        String tree = Sower.realTree(directory);
+        while (!Files.isDirectory(Raw.path(Sown.folder(tree)))) {
+            if (tree.equals("/")) {
+                throw new UserError("nothing was sown from " + directory + "; go to where you ran `scheduler sow`");
+            }
+            tree = PathNames.parent(tree);
+        }
+        List<String> names = Sown.names(tree);
+        if (name != null && !names.contains(name)) {
+            throw new UserError("no run named `" + name + "` was sown from " + tree + "; there are: "
+                    + String.join(", ", names));
+        }
+        List<SownRun> runs = new ArrayList<>();
+        for (String each : name == null ? names : List.of(name)) {
+            Sown sown = Sown.read(tree, each).orElse(null);
+            if (sown != null) {
+                runs.add(new SownRun(tree, each, sown, environment, notes));
+            }
+        }
+        return runs;
+    }
+
+    /** Such as {@code sweep on me@cluster:work}. */
+    public String title() {
+        return name + " on " + remote.address();
+    }
+
+    /** A line for the user to paste. */
+    public String cancelCommand() {
+        List<String> steps = new ArrayList<>(List.of("cd " + Shell.quote(remote.directory())));
+        steps.addAll(sown.setup());
+        steps.add(Shell.join(command("cancel")));
+        return Shell.join(List.of("ssh", remote.host(), "bash -lc " + Shell.quote(String.join(" && ", steps))));
+    }
+
+    /** A host that can't be reached is asked again later: a laptop sleeps, and the run goes on. */
+    @Override
+    public OptionalInt poll() {
+        if ((last == null || last.active()) && System.nanoTime() - nextPoll >= 0) {
+            try {
+                survey(Survey.STATE, "");
+                trouble = "";
+            } catch (FarmError e) {
+                trouble = String.valueOf(e.getMessage());
+                if (trouble.contains("Permission denied")) {
+                    throw e;
+                }
+            }
+            nextPoll = System.nanoTime() + interval.toNanos();
+            Duration longer = interval.multipliedBy(3).dividedBy(2);
+            interval = longer.compareTo(LATEST) < 0 ? longer : LATEST;
+        }
+        if (last == null || last.active()) {
+            return OptionalInt.empty();
+        }
+        return OptionalInt.of(last.status() < 0 ? ExitStatus.FARM_FAILED : last.status());
+    }
+
+    @Override
+    public String progress() {
+        return Printable.line(!trouble.isEmpty() ? "Asking again later: " + trouble : last == null ? "Sown" : last.progress());
+    }
+
+    @Override
+    public void fetch() {
+        reap().forEach(notes);
+    }
+
+    /** The run's status as of the last {@link #poll} or fetch, in raw lines that are safe to show. */
+    public List<String> lines() {
+        return last == null ? List.of() : last.lines().stream().map(Printable::line).toList();
+    }
+
+    /** Fetches what is new, and returns lines that say what. Warnings go to the notes. */
+    public List<String> reap() {
+        Survey survey = survey(Survey.FINISHED, "");
+        List<String> warnings = new ArrayList<>(survey.warnings());
+        long fetched = Ledger.use(tree, sown.remote(), ledger -> {
+            Harvest harvest = new Harvest(tree, remote, ledger);
+            survey.files().forEach((file, stamp) -> harvest.consider(file, file, stamp));
+            localFolder = folderForJournal(ledger, survey);
+            survey.runFiles()
+                    .forEach((file, stamp) ->
+                            harvest.consider(sown.runFolder() + "/" + file, localFolder + "/" + file, stamp));
+            List<String> names = harvest.fetch();
+            warnings.addAll(harvest.warnings());
+            return names.stream().filter(survey.files()::containsKey).count();
+        });
+        warn(warnings, notes);
+        noteCopy();
+        List<String> lines = new ArrayList<>(List.of(fetched == 0 ? "No new files" : "Fetched " + Units.count(fetched, "file")));
+        if (!localFolder.equals(sown.runFolder())) {
+            lines.add(sown.runFolder() + " holds another run, so for this one's results give --run-dir "
+                    + Shell.quote(localFolder));
+        }
+        return lines;
+    }
+
+    @Override
+    public Optional<RunView> view() {
+        RunFolder folder = new RunFolder(tree + "/" + localFolder);
+        if (last == null || !last.begun() || folder.latestGeneration() == 0) {
+            return Optional.empty();
+        }
+        String jobFolder = PathNames.parent(tree + "/" + sown.jobFile());
+        return Optional.of(RunView.open(folder, jobFolder, event -> {}, warning -> {}));
+    }
+
+    @Override
+    public void cancel() {
+        RunOrder.passOn(remote.run(sown.setup(), command("cancel"), ""), notes);
+    }
+
+    Survey survey(String question, String input) {
+        List<String> command = new ArrayList<>(command("reap"));
+        command.add(SURVEY_OPTION + "=" + question);
+        ExternalCommand.Result result = remote.run(sown.setup(), command, input);
+        int mark = result.stdout().lastIndexOf("\n" + Survey.MARK);
+        if (!result.succeeded() || mark < 0) {
+            throw new UserError(remote.address() + ": this product doesn't start there ("
+                    + result.complaint().replaceFirst("scheduler: ", "") + "); where Java is a module, sow with --setup"
+                    + " 'module load java'");
+        }
+        Survey survey = Stored.parse(
+                result.stdout().substring(mark + 1 + Survey.MARK.length()), Survey.class, remote.address());
+        last = survey;
+        return survey;
+    }
+
+    static void warn(List<String> warnings, Consumer<String> notes) {
+        warnings.stream().limit(MOST_WARNINGS).forEach(warning -> notes.accept("warning: " + Printable.line(warning)));
+        if (warnings.size() > MOST_WARNINGS) {
+            notes.accept("warning: and " + (warnings.size() - MOST_WARNINGS) + " more such");
+        }
+    }
+
+    private List<String> command(String subcommand) {
+        return List.of(sown.launcher(), subcommand, "./" + sown.jobFile(), "--run-dir=" + sown.runFolder());
+    }
+
+    /** Segments of two runs in one folder would read as one run, so a folder with any other journal is left alone. */
+    private String folderForJournal(Ledger ledger, Survey survey) {
+        List<String> candidates = List.of(sown.runFolder(), sown.runFolder() + "-" + name);
+        for (String candidate : candidates) {
+            List<String> foreign = new ArrayList<>();
+            Trees.walk(
+                    tree + "/" + candidate,
+                    ".",
+                    (file, directory) -> !file.matches("journal-.*\\.log|submission-.*\\.json"),
+                    (file, attributes) -> {
+                        Stamp there = survey.runFiles().get(file);
+                        Stamp here = Stamp.of(attributes);
+                        if (there == null || !(here.matches(there) || here.equals(ledger.fetched().get(candidate + "/" + file)))) {
+                            foreign.add(file);
+                        }
+                    },
+                    foreign::add);
+            if (foreign.isEmpty()) {
+                return candidate;
+            }
+        }
+        throw new UserError(tree + "/" + candidates.get(1) + ": it holds another run's journal; move it away");
+    }
+
+    private void noteCopy() {
+        String file = tree + "/" + localFolder + "/" + COPY_NOTE;
+        try {
+            if (Files.isDirectory(Raw.path(PathNames.parent(file)))) {
+                Files.write(Raw.path(file), Raw.bytes(title() + "\n"));
+            }
+        } catch (IOException e) {
+            throw Stored.unwritable(file, e);
+        }
+    }
+}

@@ -1,0 +1,191 @@
+package taskfarm.workflow;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.BasicFileAttributes;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import taskfarm.job.Event;
+import taskfarm.job.ExitStatus;
+import taskfarm.job.Job;
+import taskfarm.job.Outcome;
+import taskfarm.job.PathNames;
+import taskfarm.job.Raw;
+import taskfarm.job.State;
+import taskfarm.report.BatchNews;
+import taskfarm.report.Printable;
+import taskfarm.report.Status;
+import taskfarm.schedule.JobRecord;
+
+/** The far end of {@code sow} and {@code reap}: it looks at the run and its tree, and changes nothing. */
+public final class Surveyor {
+    private static final int MOST_FAILURES = 20;
+    private static final int TAIL_LINES = 5;
+    private static final int WIDEST_LINE = 200;
+
+    private final RunPlace place;
+    private final String tree;
+    private final Map<String, Stamp> files = new TreeMap<>();
+    private final Map<String, Stamp> runFiles = new TreeMap<>();
+    private final Set<String> warnings = new TreeSet<>();
+    private final Map<Integer, Outcome> failures = new LinkedHashMap<>();
+
+    private Surveyor(RunPlace place) throws IOException {
+        this.place = place;
+        this.tree = Raw.of(Raw.path(place.launchDirectory()).toRealPath());
+    }
+
+    /** The answer to a question, as a line to print. */
+    public static String answer(String question, String input, RunPlace place, Map<String, String> environment)
+            throws IOException {
+        return "\n" + Survey.MARK + Stored.text(new Surveyor(place).survey(question, input, environment));
+    }
+
+    private Survey survey(String question, String input, Map<String, String> environment) throws IOException {
+        RunWatch watch = new RunWatch(place, environment, this::note, warnings::add);
+        Status status = watch.hasRun() ? watch.look() : null;
+        RunView view = watch.view().orElse(null);
+        for (String name : question.equals(Survey.NAMED) && !input.isEmpty() ? input.split("\0", 0) : new String[0]) {
+            Stamp.of(tree + "/" + name).ifPresent(stamp -> files.put(name, stamp));
+        }
+        if (status == null) {
+            String never = "Never submitted";
+            return new Survey(false, -1, false, never, List.of(never), files, runFiles, List.of());
+        }
+        List<String> lines = new ArrayList<>(status.lines());
+        if (question.equals(Survey.FINISHED)) {
+            listRunFolder();
+            if (view != null) {
+                listFinished(view);
+                lines.addAll(failureLines(view, lines));
+            }
+        }
+        boolean active = !status.phase().isOver();
+        int exit = active ? -1 : exitStatus(status);
+        return new Survey(active, exit, view != null, status.oneLine(), lines, files, runFiles, List.copyOf(warnings));
+    }
+
+    private static int exitStatus(Status status) {
+        BatchNews news = status.batch();
+        Integer ofSubmission = news == null ? null : news.status();
+        Event.Finished finished = status.state().finished();
+        return ofSubmission != null ? ofSubmission : finished != null ? finished.status() : ExitStatus.FARM_FAILED;
+    }
+
+    private void note(Event event) {
+        if (event instanceof Event.Ended ended) {
+            failures.remove(ended.attempt().serial());
+            if (ended.outcome().state().isFailure() && failures.size() < MOST_FAILURES) {
+                failures.put(ended.attempt().serial(), ended.outcome());
+            }
+        }
+    }
+
+    /** The status shows one job for each reason; these are the others. */
+    private List<String> failureLines(RunView view, List<String> shown) {
+        List<String> lines = new ArrayList<>();
+        failures.forEach((serial, outcome) -> {
+            JobRecord record = view.state().find(serial);
+            if (record == null || !record.listed() || !record.state().isFailure()) {
+                return;
+            }
+            Job job = record.job();
+            String line = "line " + job.line() + " (";
+            if (shown.stream().noneMatch(text -> text.startsWith("  " + line) || text.startsWith("  such as " + line))) {
+                lines.add(Printable.line(line + (job.directory() + " " + job.file()).strip() + "): " + outcome.reason()));
+                Printable.tail(outcome.stderrTail(), TAIL_LINES, WIDEST_LINE)
+                        .forEach(text -> lines.add("    stderr| " + text));
+                Printable.tail(outcome.stdoutTail(), TAIL_LINES, WIDEST_LINE)
+                        .forEach(text -> lines.add("    stdout| " + text));
+            }
+        });
+        if (!lines.isEmpty()) {
+            lines.add(0, "");
+        }
+        return lines;
+    }
+
+    /** Claims and submissions mean something only on the cluster, and a secret must not leave it. */
+    private void listRunFolder() throws IOException {
+        String folder = Raw.of(place.requiredFolder().path().toRealPath());
+        Trees.walk(
+                folder,
+                ".",
+                (name, directory) -> !name.matches("journal-.*\\.log|submission-.*\\.(out|sh)|logs(/.*)?")
+                        || name.endsWith(".secret"),
+                (name, file) -> {
+                    if (file.isRegularFile()) {
+                        runFiles.put(name, Stamp.of(file));
+                    }
+                },
+                warnings::add);
+    }
+
+    private void listFinished(RunView view) {
+        Set<String> finished = new HashSet<>();
+        Set<String> unfinished = new HashSet<>();
+        for (JobRecord record : view.state().inFileOrder()) {
+            boolean done = record.state() == State.SUCCEEDED || record.state().isFailure();
+            (done ? finished : unfinished).add(view.directoryOf(record.job()));
+        }
+        Set<String> starts = inTree(finished, true);
+        Set<String> others = inTree(unfinished, false);
+        for (String start : starts) {
+            if (!Trees.isRunFolder(tree + "/" + start)) {
+                Trees.walk(
+                        tree,
+                        start,
+                        (name, directory) -> directory
+                                && (starts.contains(name) || others.contains(name) || Trees.isRunFolder(tree + "/" + name)),
+                        this::listFile,
+                        warnings::add);
+            }
+        }
+    }
+
+    private Set<String> inTree(Set<String> directories, boolean warn) {
+        Set<String> names = new HashSet<>();
+        for (String directory : directories) {
+            String name = real(directory);
+            if (!name.startsWith("/")) {
+                names.add(name);
+            } else if (warn && Files.exists(Raw.path(directory))) {
+                warnings.add(PathNames.relativeIfUnder(tree, directory) + " leads out of the tree, and is not fetched");
+            }
+        }
+        return names;
+    }
+
+    private void listFile(String name, BasicFileAttributes file) {
+        if (file.isRegularFile() || (file.isSymbolicLink() && staysInTree(name))) {
+            files.put(name, Stamp.of(file));
+        } else if (file.isSymbolicLink()) {
+            warnings.add(name + " is a link that is absolute, broken or leads out of the tree, and is not fetched");
+        }
+    }
+
+    private boolean staysInTree(String link) {
+        try {
+            Path target = Files.readSymbolicLink(Raw.path(tree + "/" + link));
+            boolean climbsOut = Raw.path(tree).relativize(Raw.path(tree + "/" + link)).resolveSibling(target).normalize().startsWith("..");
+            return !target.isAbsolute() && !climbsOut && !real(link).startsWith("/");
+        } catch (IOException gone) {
+            return false;
+        }
+    }
+
+    private String real(String name) {
+        try {
+            return Trees.real(tree, name);
+        } catch (IOException missing) {
+            return "/";
+        }
+    }
+}
