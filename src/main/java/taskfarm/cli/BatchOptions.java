@@ -69,9 +69,6 @@ final class BatchOptions {
     }
 
     BatchChoices choices(RunOptions run) {
-        if (await && dryRun) {
-            throw new UserError("--dry-run submits nothing to --wait for; give one of them");
-        }
         if (run.walltime != null && run.walltime.isZero()) {
             throw new UserError("--walltime: that is no time at all; give the time to ask for");
         }
