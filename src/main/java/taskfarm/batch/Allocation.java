@@ -54,6 +54,11 @@ public interface Allocation {
     /** When the time runs out, where that is known. May ask the batch system, which takes up to some seconds. */
     Optional<Instant> end();
 
+    /** Whether the batch system has suspended the job. May ask it, which takes up to some seconds. */
+    default boolean isSuspended() {
+        return false;
+    }
+
     /** This process's index, where it is one of several copies; see {@link Tasks}. */
     OptionalInt taskOfMany();
 

@@ -73,6 +73,16 @@ record SlurmAllocation(Map<String, String> environment, List<Grant> grants) impl
         return epoch(text(environment, "SLURM_JOB_END_TIME"));
     }
 
+    @Override
+    public boolean isSuspended() {
+        return new Tools(environment)
+                .without(List.of("SQUEUE_"))
+                .ask("squeue", "-h", "-j", id(), "-o", "%A %T")
+                .stdout()
+                .lines()
+                .anyMatch(line -> line.equals(id() + " SUSPENDED") || line.equals(id() + " STOPPED"));
+    }
+
     private static Optional<Instant> epoch(String seconds) {
         return seconds.matches("[1-9][0-9]{0,11}")
                 ? Optional.of(Instant.ofEpochSecond(Long.parseLong(seconds)))

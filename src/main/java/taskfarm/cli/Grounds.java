@@ -3,6 +3,7 @@ package taskfarm.cli;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -74,6 +75,11 @@ final class Grounds {
         return allocation != null && allocation.requeued() ? Set.of(allocation.id()) : Set.of();
     }
 
+    /** May ask the batch system. */
+    boolean isSuspended() {
+        return allocation != null && allocation.isSuspended();
+    }
+
     int coresPerWorker() {
         return allocation == null ? 1 : allocation.coresPerWorker();
     }
@@ -101,7 +107,7 @@ final class Grounds {
         for (Grant grant : grants) {
             cpus.add(grant.cpus() == 0 ? 0 : Math.max(1, grant.cpus() / granted.coresPerWorker()));
         }
-        List<Integer> counts = workers == 0 ? cpus : WorkerShares.spread(workers, cpus);
+        List<Integer> counts = workers == 0 ? Collections.nCopies(grants.size(), 0) : WorkerShares.spread(workers, cpus);
         Grant here = granted.here().orElse(null);
         for (int i = 0; i < grants.size(); i++) {
             Grant grant = grants.get(i);

@@ -6,7 +6,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.concurrent.Callable;
-import java.util.concurrent.Semaphore;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -17,6 +17,7 @@ import taskfarm.job.ExitStatus;
 import taskfarm.job.FarmError;
 import taskfarm.job.Raw;
 import taskfarm.job.UserError;
+import taskfarm.journal.Claim;
 import taskfarm.journal.Mailbox;
 import taskfarm.journal.Owner;
 import taskfarm.journal.RunFolder;
@@ -35,6 +36,10 @@ final class JoinCommand implements Callable<Integer> {
     @Nullable
     Integer workers;
 
+    private final AtomicInteger ended = new AtomicInteger();
+    private final AtomicInteger failed = new AtomicInteger();
+    private final AtomicInteger received = new AtomicInteger();
+
     @Override
     public Integer call() {
         Grounds grounds =
@@ -46,15 +51,30 @@ final class JoinCommand implements Callable<Integer> {
         if (others.isEmpty()) {
             return RemoteAgent.serve(contact, local == null ? Share.WHOLE_HOST : local, end);
         }
-        Semaphore ended = new Semaphore(0);
-        AgentStart agents = grounds.startAgents(contact, end, (hosts, reason) -> ended.release(hosts.size()));
+        AgentStart agents = grounds.startAgents(contact, end, this::agentsEnded);
         try (agents) {
             int status = local == null ? ExitStatus.OK : RemoteAgent.serve(contact, local, end);
-            if (status == ExitStatus.OK) {
-                ended.acquireUninterruptibly(others.size());
+            if (status != ExitStatus.OK) {
+                return status;
             }
-            return status;
+            Signals.handle(received::set);
+            // The launcher of an agent whose host was lost may never end.
+            while (ended.get() < others.size() && received.get() == 0 && Files.exists(Raw.path(contact))) {
+                Threads.pause(Claim.RENEWAL);
+            }
+            if (received.get() != 0) {
+                return ExitStatus.ofSignal(received.get());
+            }
+            return local == null && failed.get() == others.size() ? ExitStatus.FARM_FAILED : ExitStatus.OK;
         }
+    }
+
+    private void agentsEnded(List<String> hosts, String reason) {
+        if (!reason.endsWith(" status 0")) {
+            Console.warn("doing without " + String.join(", ", hosts) + ": " + reason);
+            failed.addAndGet(hosts.size());
+        }
+        ended.addAndGet(hosts.size());
     }
 
     private static String contact(RunFolder folder) {
@@ -62,7 +82,7 @@ final class JoinCommand implements Callable<Integer> {
         Mailbox mailbox = owner.mailbox();
         long deadline = System.nanoTime() + PATIENCE.toNanos();
         for (boolean asked = false; owner.isLive(); asked = true) {
-            if (Files.exists(mailbox.contact())) {
+            if (Claim.exists(mailbox.contact())) {
                 return Raw.of(mailbox.contact());
             }
             if (System.nanoTime() > deadline) {

@@ -31,6 +31,7 @@ import taskfarm.workflow.RunRequest;
 /** Wires an open run to its master, its agents, signals and the mailbox, and runs it to its end. */
 final class LiveRun {
     private static final Duration MAIL_PERIOD = Duration.ofMillis(200);
+    private static final Duration SHORTEST_ARRIVAL = Duration.ofSeconds(30);
 
     private final OpenRun run;
     private final RunRequest request;
@@ -51,6 +52,10 @@ final class LiveRun {
     }
 
     int run(Ranks ranks, RunOutput output) {
+        Tenure tenure = run.tenure();
+        if (tenure != null && tenure.claim().crash() != null) {
+            Succession.awaitEarlierJobs(tenure.claim());
+        }
         Ending ending = ranks instanceof Ranks.Site site
                 ? inSiteWorld(site.world(), output)
                 : inOwnWorld(((Ranks.Own) ranks).world(), output);
@@ -69,12 +74,15 @@ final class LiveRun {
         Share local = grounds.local();
         if (local != null) {
             var unused = world.agent().start("agent", () -> {
-                Station station = local.station(environment, environment, null, false);
+                Station station = local.inWorkersOf(grounds.coresPerWorker()).station(environment, environment, null, false);
                 return new Agent(world.agent().link(), station).run();
             });
         }
         Master master = master(output, local == null ? 0 : 1, grounds.remoteHosts());
         watch(master);
+        if (local == null) {
+            master.excuseSilenceWhile(grounds::isSuspended);
+        }
         if (!grounds.remoteHosts().isEmpty()) {
             if (reception == null) {
                 throw new UserError("other hosts find the master through the run folder, and there is none; give a"
@@ -113,8 +121,13 @@ final class LiveRun {
                 request.hostTimeout(),
                 end,
                 tenure == null ? "" : Raw.of(tenure.claim().successor()));
-        RollCall roll = new RollCall(ranks, hosts, Instant.now(), request.hostTimeout());
+        RollCall roll = new RollCall(ranks, hosts, Instant.now(), arrivalTime());
         return new Master(run.state(), request.policy(), run.journal(), output, InstantSource.system(), terms, roll);
+    }
+
+    /** How long a host may take to come. However short the host timeout is, a JVM must have time to start. */
+    private Duration arrivalTime() {
+        return request.hostTimeout().compareTo(SHORTEST_ARRIVAL) > 0 ? request.hostTimeout() : SHORTEST_ARRIVAL;
     }
 
     private Halts watch(Master master) {
@@ -124,7 +137,7 @@ final class LiveRun {
         Tenure tenure = run.tenure();
         if (tenure != null) {
             Mailbox mailbox = tenure.claim().mailbox();
-            Reception door = new Reception(master, mailbox, request.hostTimeout(), environment);
+            Reception door = new Reception(master, mailbox, arrivalTime(), grounds.coresPerWorker(), environment);
             reception = door;
             Threads.start("mailbox", () -> readMail(mailbox, door, halts));
         }

@@ -21,14 +21,17 @@ final class Reception implements AutoCloseable {
     private final Master master;
     private final Mailbox mailbox;
     private final Duration patience;
+    private final int coresPerWorker;
     private final Map<String, String> environment;
     private @Nullable Hub hub;
     private boolean closed;
 
-    Reception(Master master, Mailbox mailbox, Duration patience, Map<String, String> environment) {
+    Reception(
+            Master master, Mailbox mailbox, Duration patience, int coresPerWorker, Map<String, String> environment) {
         this.master = master;
         this.mailbox = mailbox;
         this.patience = patience;
+        this.coresPerWorker = coresPerWorker;
         this.environment = environment;
     }
 
@@ -41,7 +44,7 @@ final class Reception implements AutoCloseable {
                 Hub opened = Hub.open(secret, link -> master.attach(link, true));
                 hub = opened;
                 mailbox.publishContact(
-                        new Contact(secret, opened.addresses(), opened.port(), patience, environment).toBytes());
+                        new Contact(secret, opened.addresses(), opened.port(), patience, coresPerWorker, environment).toBytes());
             } catch (IOException e) {
                 throw new FarmError(
                         "can't let other hosts in (" + FarmError.reason(e) + "); check that the run folder has room",
@@ -57,6 +60,7 @@ final class Reception implements AutoCloseable {
         if (hub != null) {
             mailbox.clear();
             hub.close();
+            Attendance.clear(mailbox.contact().resolveSibling("."));
         }
     }
 }

@@ -1,20 +1,29 @@
 package taskfarm.cli;
 
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 import taskfarm.farm.Agent;
 import taskfarm.farm.Contact;
 import taskfarm.farm.Link;
 import taskfarm.farm.Station;
+import taskfarm.farm.Threads;
 import taskfarm.job.ExitStatus;
 import taskfarm.job.FarmError;
 import taskfarm.job.Raw;
 import taskfarm.journal.Mailbox;
+import taskfarm.journal.RunFolder;
 import taskfarm.mpj.Spoke;
 import taskfarm.process.ThisProcess;
 
@@ -22,6 +31,7 @@ import taskfarm.process.ThisProcess;
 final class RemoteAgent {
     static final String OPTION = "--agent";
     private static final String NO_END = "-";
+    private static final Duration LOOK_AGAIN = Duration.ofMillis(200);
 
     private RemoteAgent() {}
 
@@ -50,24 +60,55 @@ final class RemoteAgent {
     /** Works for the master until the run ends, and returns this process's exit status. */
     static int serve(String contactFile, Share share, @Nullable Instant end) {
         Contact contact = read(contactFile);
+        Path file = Raw.path(contactFile);
+        Path folder = file.resolveSibling(".");
         if (contact == null) {
-            throw new FarmError(contactFile + ": not found on " + ThisProcess.hostName()
-                    + "; unless the run is over, choose a --run-dir that every host can see");
-        }
-        Map<String, String> environment = ThisProcess.environment();
-        Station station = share.station(contact.environment(), environment, end, false);
-        try {
-            Link link = Spoke.connect(contact.addresses(), contact.port(), contact.secret(), contact.patience());
-            return work(link, station);
-        } catch (IOException e) {
-            if (read(contactFile) == null) {
-                return ExitStatus.OK; // The run ended meanwhile.
+            if (new RunFolder(Raw.of(folder)).latestMaster() > 0) {
+                return ExitStatus.OK; // The run is over already.
             }
-            throw new FarmError(
-                    station.host().name() + " can't reach the master at port " + contact.port() + " of "
-                            + String.join(", ", contact.addresses()) + " (" + e.getMessage()
-                            + "); check that no firewall lies between them",
-                    e);
+            throw new FarmError(contactFile + ": not found on " + ThisProcess.hostName()
+                    + "; choose a --run-dir that every host can see");
+        }
+        CompletableFuture<Link> linking = connect(contact);
+        Station station = share.inWorkersOf(contact.coresPerWorker())
+                .station(contact.environment(), ThisProcess.environment(), end, false);
+        Link link = await(linking, file, station.host().name());
+        if (link == null) {
+            return ExitStatus.OK;
+        }
+        Attendance attendance = Attendance.signIn(folder);
+        try (attendance) {
+            return work(link, station);
+        }
+    }
+
+    private static CompletableFuture<Link> connect(Contact contact) {
+        CompletableFuture<Link> linking = new CompletableFuture<>();
+        Threads.start("connect", () -> {
+            try {
+                linking.complete(
+                        Spoke.connect(contact.addresses(), contact.port(), contact.secret(), contact.patience()));
+            } catch (IOException e) {
+                linking.completeExceptionally(e);
+            }
+        });
+        return linking;
+    }
+
+    /** Null where the run ends first, which its master shows by removing the contact file. */
+    private static @Nullable Link await(CompletableFuture<Link> linking, Path contactFile, String host) {
+        while (true) {
+            try {
+                return linking.get(LOOK_AGAIN.toMillis(), TimeUnit.MILLISECONDS);
+            } catch (TimeoutException notYet) {
+                if (!Files.exists(contactFile)) {
+                    return null;
+                }
+            } catch (ExecutionException e) {
+                throw new FarmError(host + ": " + Objects.requireNonNull(e.getCause()).getMessage(), e);
+            } catch (InterruptedException e) {
+                throw new IllegalStateException(e);
+            }
         }
     }
 

@@ -1,19 +1,22 @@
 package taskfarm.cli;
 
 import java.time.Instant;
+import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import taskfarm.batch.JobEnvironment;
 import taskfarm.farm.Station;
 import taskfarm.job.Host;
 import taskfarm.process.HostProbe;
+import taskfarm.process.ThisProcess;
 
 /**
  * A host's part in a run, before its agent has looked at it.
  *
  * @param host empty for the name that the host gives itself
  * @param cpus 0 for all that it has
- * @param workers 0 for one on each CPU
+ * @param workers 0 for as many as fill the CPUs
  */
 record Share(String host, int cpus, int workers) {
     static final Share WHOLE_HOST = new Share("", 0, 0);
@@ -28,6 +31,15 @@ record Share(String host, int cpus, int workers) {
         return new Share(parts[2], Integer.parseInt(parts[0]), Integer.parseInt(parts[1]));
     }
 
+    /** This share with its workers counted, where each stands for several cores. */
+    Share inWorkersOf(int cores) {
+        if (workers != 0 || cores == 1) {
+            return this;
+        }
+        int granted = cpus == 0 ? HostProbe.probe(ThisProcess.environment()).cpus() : cpus;
+        return new Share(host, cpus, Math.max(1, granted / cores));
+    }
+
     /** Probes this host. The launch and the agent have the same map where they are one process. */
     @SuppressWarnings("ReferenceEquality")
     Station station(Map<String, String> launch, Map<String, String> agent, @Nullable Instant end, boolean sharesHost) {
@@ -37,7 +49,19 @@ record Share(String host, int cpus, int workers) {
                 granted,
                 workers == 0 ? granted.cpus() : workers,
                 sharesHost,
-                JobEnvironment.of(launch, agent, launch == agent),
+                JobEnvironment.of(launch, launch == agent ? agent : withOwnName(launch, agent), launch == agent),
                 Console::err);
+    }
+
+    /** srun and qrsh hand an agent the launch environment, with the name of the master's host in it. */
+    private static Map<String, String> withOwnName(Map<String, String> launch, Map<String, String> agent) {
+        Map<String, String> own = new HashMap<>(agent);
+        for (String variable : List.of("HOSTNAME", "HOST")) {
+            String inherited = launch.get(variable);
+            if (inherited != null && inherited.equals(agent.getOrDefault(variable, inherited))) {
+                own.put(variable, ThisProcess.hostName());
+            }
+        }
+        return own;
     }
 }

@@ -1,12 +1,16 @@
 package taskfarm.farm;
 
 import java.io.IOException;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 import taskfarm.job.FarmError;
+import taskfarm.job.Raw;
 import taskfarm.job.Signal;
 import taskfarm.job.Units;
+import taskfarm.journal.Claim;
+import taskfarm.process.Supervisor;
 import taskfarm.process.ThisProcess;
 
 /** Any rank but the master: it passes jobs to its workers, and leaves none running when it ends. */
@@ -104,17 +108,28 @@ public final class Agent {
             silence = quiet;
             lease = Silence.lease(timeout);
             workers.supervisor().renewLease(lease);
-            Threads.start("heartbeat", () -> beat(quiet, timeout));
+            Threads.start("heartbeat", () -> beat(quiet, timeout, workers.supervisor()));
+            if (!welcome.successor().isEmpty()) {
+                Threads.start("successor", () -> awaitSuccessor(Raw.path(welcome.successor()), timeout));
+            }
         }
     }
 
-    private void beat(Silence quiet, Duration timeout) {
-        while (!quiet.isTooLong()) {
+    private void beat(Silence quiet, Duration timeout, Supervisor supervisor) {
+        while (!quiet.isTooLong() && !supervisor.leaseExpired()) {
             channel.send(new Message.Beat());
             Threads.pause(Silence.period(timeout));
         }
         String detail = "silent for " + Units.duration(timeout);
         departure.complete(new Departure(Reason.MASTER_LOST, detail, Signal.TERM, Silence.lastGrace(timeout, grace)));
+    }
+
+    /** A master that has lost only its file system still echoes heartbeats, but may be taken for dead. */
+    private void awaitSuccessor(Path claim, Duration timeout) {
+        while (!Claim.exists(claim)) {
+            Threads.pause(Silence.period(timeout));
+        }
+        departure.complete(new Departure(Reason.MASTER_LOST, "another took over", Signal.KILL, Duration.ZERO));
     }
 
     private void endJobs(Departure why) {

@@ -18,7 +18,12 @@ import taskfarm.journal.RecordWriter;
  * @param environment the launch environment
  */
 public record Contact(
-        Secret secret, List<String> addresses, int port, Duration patience, Map<String, String> environment) {
+        Secret secret,
+        List<String> addresses,
+        int port,
+        Duration patience,
+        int coresPerWorker,
+        Map<String, String> environment) {
 
     public byte[] toBytes() {
         List<String> variables = new ArrayList<>();
@@ -29,6 +34,7 @@ public record Contact(
                 .putAll("address", addresses)
                 .put("port", port)
                 .put("patience", patience)
+                .put("cores", coresPerWorker)
                 .putAll("variable", variables)
                 .end();
         return out.take();
@@ -52,6 +58,7 @@ public record Contact(
                 in.texts("address"),
                 in.count("port"),
                 Objects.requireNonNullElse(in.duration("patience"), Duration.ZERO),
+                Math.max(1, in.count("cores")),
                 environment);
     }
 }

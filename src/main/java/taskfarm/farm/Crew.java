@@ -18,7 +18,9 @@ final class Crew implements AutoCloseable {
     Crew(Message.Welcome terms, Station station, Channel channel) {
         this.launches = new Launches(terms, station);
         this.channel = channel;
-        this.supervisor = Supervisor.start(launches.environment(), terms.grace(), station.stderr());
+        // A guardian with a lease keeps off the run folder, where a stalled file system could hold it up.
+        String successor = terms.hostTimeout().isZero() ? terms.successor() : "";
+        this.supervisor = Supervisor.start(launches.environment(), terms.grace(), station.stderr(), successor);
     }
 
     Supervisor supervisor() {

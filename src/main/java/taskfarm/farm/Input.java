@@ -7,8 +7,6 @@ import taskfarm.job.Job;
 
 /** What other threads have for the master's step. */
 sealed interface Input {
-    record Attached(Peer peer) implements Input {}
-
     record Heard(Peer peer, List<Message> messages) implements Input {}
 
     /** The peer's jobs may still be running for as long as the fence. */

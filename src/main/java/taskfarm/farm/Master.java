@@ -5,6 +5,7 @@ import java.time.Instant;
 import java.time.InstantSource;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import taskfarm.job.Attempt;
@@ -80,8 +81,14 @@ public final class Master {
         }
     }
 
+    /** The thread must be one that may use the link. */
     public void attach(Link link, boolean remote) {
-        inbox.post(new Input.Attached(new Peer(link, remote ? terms.hostTimeout() : Duration.ZERO, inbox)));
+        peers.attach(new Peer(link, remote ? terms.hostTimeout() : Duration.ZERO, inbox));
+    }
+
+    /** For a master that isn't suspended along with its hosts. The question may take a while, and is seldom put. */
+    public void excuseSilenceWhile(BooleanSupplier hostsAreSuspended) {
+        peers.excuseSilenceWhile(hostsAreSuspended);
     }
 
     public void absent(List<String> hosts, String reason) {
@@ -104,18 +111,20 @@ public final class Master {
 
     private boolean stepOrFail() {
         try {
-            step(clock.instant());
+            step();
         } catch (FarmError e) {
             ending = failure(e);
         }
         return ending == null;
     }
 
-    private void step(Instant now) {
+    /** Printing or journalling can stall it, so no time is read ahead of its use. */
+    private void step() {
         Input input;
         for (int taken = 0; taken < MOST_INPUTS && (input = inbox.poll()) != null; taken++) {
-            handle(input, now);
+            handle(input, clock.instant());
         }
+        Instant now = clock.instant();
         callRoll(now);
         if (roll.ranksAreIn()) {
             planner.step(now);
@@ -131,8 +140,6 @@ public final class Master {
             for (int i = 0; i < heard.messages().size() && !heard.peer().gone; i++) {
                 hear(heard.peer(), heard.messages().get(i), now);
             }
-        } else if (input instanceof Input.Attached attached) {
-            peers.attach(attached.peer());
         } else if (input instanceof Input.Lost lost) {
             lose(lost.peer(), lost.reason(), lost.fence(), now);
         } else if (input instanceof Input.Absent absent) {
@@ -192,7 +199,7 @@ public final class Master {
 
     private void callRoll(Instant now) {
         if (!rollClosed && roll.isOverdue(now)) {
-            noteAbsent(roll.missing(), "no word within the host timeout", now);
+            noteAbsent(roll.missing(), "its agent did not report in time", now);
         }
         if (!rollClosed && roll.isComplete()) {
             rollClosed = true;

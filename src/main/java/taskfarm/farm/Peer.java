@@ -11,7 +11,7 @@ import taskfarm.process.ThisProcess;
 /** An agent, as the master sees it. Its own thread receives, and answers heartbeats even while the master is stalled. */
 final class Peer {
     /** A guardian needs a moment to end the jobs of an agent that was killed. */
-    private static final Duration CLOSED_FENCE = Duration.ofSeconds(1);
+    private static final Duration CLOSED_FENCE = Duration.ofSeconds(2);
 
     final Duration hostTimeout;
     /** 0 before its HELLO. This and the next two belong to the master's step. */
@@ -23,6 +23,8 @@ final class Peer {
     private final Channel channel;
     private final Inbox inbox;
     private final Silence silence;
+    /** An agent starts its heartbeats on WELCOME, which a stalled master is slow to send. */
+    private volatile boolean awaitsWelcome;
 
     /** @param hostTimeout zero for an agent in this JVM */
     Peer(Link link, Duration hostTimeout, Inbox inbox) {
@@ -49,9 +51,17 @@ final class Peer {
         });
     }
 
+    boolean isHalfwayToLost() {
+        return silence.isHalfway();
+    }
+
+    void excuseSilence() {
+        silence.broken();
+    }
+
     /** Called once each heartbeat period. */
     void checkSilence() {
-        if (isRemote() && silence.isTooLong()) {
+        if (isRemote() && !awaitsWelcome && silence.isTooLong()) {
             inbox.post(new Input.Lost(this, "silent for " + Units.duration(hostTimeout), Silence.fence(hostTimeout)));
         }
     }
@@ -63,6 +73,7 @@ final class Peer {
     }
 
     void flush() {
+        awaitsWelcome = false;
         channel.send(unsent);
         unsent.clear();
     }
@@ -89,6 +100,9 @@ final class Peer {
             channel.send(new Message.Beat());
         }
         if (!messages.isEmpty()) {
+            if (messages.get(0) instanceof Message.Hello) {
+                awaitsWelcome = true;
+            }
             inbox.post(new Input.Heard(this, messages));
         }
     }

@@ -8,6 +8,8 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BooleanSupplier;
+import taskfarm.job.Signal;
 
 /** The master's agents: which carries which workers, and what is to be sent to whom when the step is stored. */
 final class Peers {
@@ -17,8 +19,19 @@ final class Peers {
     private final List<Peer> withUnsent = new ArrayList<>();
     private int lastHostId;
     private boolean watching;
+    private boolean dismissed;
+    private volatile BooleanSupplier suspended = () -> false;
 
-    void attach(Peer peer) {
+    void excuseSilenceWhile(BooleanSupplier hostsAreSuspended) {
+        suspended = hostsAreSuspended;
+    }
+
+    /** Any thread may call it. */
+    synchronized void attach(Peer peer) {
+        if (dismissed) {
+            peer.sendInstead(new Message.Dismiss(Signal.TERM));
+            return;
+        }
         attached.add(peer);
         peer.listen();
         if (peer.isRemote() && !watching) {
@@ -71,8 +84,10 @@ final class Peers {
 
     /** Sends the termination message, and waits until each agent has answered that nothing runs, or is lost. */
     void dismiss(int signal, Duration patience, Inbox inbox) {
-        List<Peer> leaving = new ArrayList<>(attached);
-        for (Peer peer : leaving) {
+        synchronized (this) {
+            dismissed = true;
+        }
+        for (Peer peer : attached) {
             peer.sendInstead(new Message.Dismiss(signal));
         }
         long deadline = System.nanoTime() + patience.toNanos();
@@ -95,6 +110,9 @@ final class Peers {
     private void watch(Duration period) {
         while (true) {
             Threads.pause(period);
+            if (attached.stream().anyMatch(Peer::isHalfwayToLost) && suspended.getAsBoolean()) {
+                attached.forEach(Peer::excuseSilence);
+            }
             for (Peer peer : attached) {
                 peer.checkSilence();
             }

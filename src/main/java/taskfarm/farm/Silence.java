@@ -7,7 +7,7 @@ import java.util.concurrent.atomic.AtomicInteger;
  * Tells when the other end has been silent for the host timeout. It counts heartbeat periods rather than reading a
  * clock, so the time for which this process was itself suspended counts as one period.
  */
-final class Silence {
+public final class Silence {
     private static final Duration LONGEST_PERIOD = Duration.ofSeconds(5);
     private static final Duration MARGIN = Duration.ofSeconds(1);
     private static final int FEWEST_PERIODS = 10;
@@ -34,12 +34,16 @@ final class Silence {
     }
 
     /** From the master's giving up on a silent host until its jobs are surely dead there, and may run elsewhere. */
-    static Duration fence(Duration hostTimeout) {
+    public static Duration fence(Duration hostTimeout) {
         return period(hostTimeout).multipliedBy(3).plus(MARGIN);
     }
 
     void broken() {
         periods.set(0);
+    }
+
+    boolean isHalfway() {
+        return periods.get() == limit / 2;
     }
 
     /** Called once each period. */

@@ -31,15 +31,23 @@ public final class Claim {
     private final int master;
     private final Holder holder;
     private final FileChannel file;
-    private final boolean followsCrash;
+    private final @Nullable Crash crash;
     private volatile @Nullable FarmError failure;
     private volatile long confirmed = System.currentTimeMillis();
 
-    private Claim(RunFolder folder, int master, Holder holder, boolean followsCrash) throws IOException {
+    /**
+     * The last master ended without a word, so its jobs may still be running.
+     *
+     * @param here whether it was a process of this host, and so is known to be dead
+     * @param lease its host timeout
+     */
+    public record Crash(boolean here, Duration lease, Instant lastRenewal) {}
+
+    private Claim(RunFolder folder, int master, Holder holder, @Nullable Crash crash) throws IOException {
         this.folder = folder;
         this.master = master;
         this.holder = holder;
-        this.followsCrash = followsCrash;
+        this.crash = crash;
         this.file = FileChannel.open(folder.fileOf(master, KIND), CREATE_NEW, WRITE);
         write(false);
     }
@@ -54,7 +62,7 @@ public final class Claim {
             Owner owner = Owner.latest(folder);
             awaitVacancy(folder, owner, notes);
             try {
-                return new Claim(folder, owner.number() + 1, holder, owner.vanished());
+                return new Claim(folder, owner.number() + 1, holder, owner.crash());
             } catch (FileAlreadyExistsException outrun) {
                 LockSupport.parkNanos(RENEWAL.toNanos() / 10);
             }
@@ -65,9 +73,23 @@ public final class Claim {
         return master;
     }
 
-    /** Whether the last master ended without a word, so that its guardians may still be at work. */
-    public boolean followsCrash() {
-        return followsCrash;
+    /** Null where the last master released its claim, or there was none. */
+    public @Nullable Crash crash() {
+        return crash;
+    }
+
+    public Path path() {
+        return folder.fileOf(master, KIND);
+    }
+
+    /** For a file that another host creates. Opening its folder makes an NFS client forget that it was missing. */
+    public static boolean exists(Path file) {
+        try {
+            FileChannel.open(file.resolveSibling(".")).close();
+        } catch (IOException gone) {
+            // The look below tells.
+        }
+        return Files.exists(file);
     }
 
     public Mailbox mailbox() {
@@ -138,7 +160,7 @@ public final class Claim {
     }
 
     private void checkSuccessor() {
-        if (Files.exists(successor())) {
+        if (exists(successor())) {
             throw new FarmError(Raw.of(successor()) + ": another master took over while this one was frozen;"
                     + " this one stops, and `scheduler status` shows the other");
         }

@@ -84,9 +84,12 @@ public final class Owner {
         return left.isNegative() ? Duration.ZERO : left;
     }
 
-    /** Whether it ended without releasing its claim, so that its jobs may still be dying. */
-    boolean vanished() {
-        return lastSeen != null && !lastSeen.released();
+    /** Null unless it ended without releasing its claim. */
+    Claim.@Nullable Crash crash() throws IOException {
+        Holder holder = lastSeen;
+        return holder == null || holder.released()
+                ? null
+                : new Claim.Crash(isHere(holder), holder.lease(), holder.renewed());
     }
 
     private @Nullable Holder look(Path claim) throws IOException {

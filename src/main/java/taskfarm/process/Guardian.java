@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.locks.LockSupport;
@@ -13,6 +14,7 @@ import taskfarm.job.Signal;
 
 /** The process that kills a supervisor's jobs when the JVM dies or its lease runs out; see {@code guardian.sh}. */
 final class Guardian {
+    private static final String NAME = "scheduler-guardian";
     private static final int AF_UNIX = 1;
     private static final int SOCK_STREAM = 1;
     private static final int MSG_DONTWAIT = 0x40;
@@ -23,6 +25,7 @@ final class Guardian {
     private static final long BLOCKED = 0x4a07;
 
     private final long supervisor;
+    private final String successor;
     private final byte[] received = new byte[1];
     private int socket = -1;
     private int pid;
@@ -31,13 +34,27 @@ final class Guardian {
     private volatile boolean expired;
 
     /** Doesn't wait for bash to start: a socket that closes meanwhile is still found closed. */
-    Guardian(long supervisor) {
+    Guardian(long supervisor, String successor) {
         this.supervisor = supervisor;
+        this.successor = successor;
+        this.armed = !successor.isEmpty();
         try {
             start();
         } catch (StartFailure failure) {
             throw new FarmError("the guardian of the jobs did not start: " + failure.getMessage(), failure);
         }
+    }
+
+    /** The successors that this host's guardians are watching for. */
+    static List<String> watchedSuccessors() {
+        List<String> files = new ArrayList<>();
+        for (int process : KernelFiles.numbered("/proc", "")) {
+            List<String> words = KernelFiles.words(KernelFiles.read("/proc/" + process + "/cmdline"), "\0");
+            if (words.size() == 9 && words.get(4).equals(NAME)) {
+                files.add(words.get(8));
+            }
+        }
+        return files;
     }
 
     synchronized void renew(Duration lease) {
@@ -129,10 +146,11 @@ final class Guardian {
                 "--norc",
                 "-c",
                 "eval \"$GUARDIAN\"",
-                "scheduler-guardian",
+                NAME,
                 Long.toString(supervisor),
                 Integer.toString(Libc.getpgrp()),
-                Integer.toString(TICKS_IN_A_LEASE));
+                Integer.toString(TICKS_IN_A_LEASE),
+                successor);
         spawner.setCommand(argv, List.of("GUARDIAN=" + script()));
         int started = spawner.spawn(spawner.prepare(connection, connection, connection, null));
         if (started < 0) {

@@ -23,12 +23,12 @@ public final class Supervisor implements AutoCloseable {
     private final Queue<Runner> runners = new LinkedBlockingQueue<>();
     private boolean closed;
 
-    private Supervisor(List<String> environment, Duration grace, Consumer<byte[]> stderr) {
+    private Supervisor(List<String> environment, Duration grace, Consumer<byte[]> stderr, String successor) {
         this.id = SMALLEST_ID + Math.floorMod(ThreadLocalRandom.current().nextLong() + Libc.getpid(), IDS);
         this.environment = List.copyOf(environment);
         this.grace = grace;
         this.stderr = stderr;
-        this.guardian = new Guardian(id);
+        this.guardian = new Guardian(id, successor);
         this.orphans = new Orphans(id);
         this.sampler = new Sampler(orphans, guardian);
     }
@@ -40,6 +40,12 @@ public final class Supervisor implements AutoCloseable {
      * @param stderr gets jobs' stderr in whole lines, on their workers' threads, in arrays that it may keep
      */
     public static Supervisor start(List<String> environment, Duration grace, Consumer<byte[]> stderr) {
+        return start(environment, grace, stderr, "");
+    }
+
+    /** @param successor a file whose appearance counts as the end of a lease, for a supervisor that renews none */
+    public static Supervisor start(
+            List<String> environment, Duration grace, Consumer<byte[]> stderr, String successor) {
         try {
             // Where the launch left SIGCHLD ignored, the kernel would throw away every exit status.
             Libc.signal(Libc.SIGCHLD, 0);
@@ -49,7 +55,12 @@ public final class Supervisor implements AutoCloseable {
                             + "); set -Djna.tmpdir to a folder where programs may run",
                     unloadable);
         }
-        return new Supervisor(environment, grace, stderr);
+        return new Supervisor(environment, grace, stderr, successor);
+    }
+
+    /** The successor file of each supervisor on this host whose jobs may still be running. */
+    public static List<String> watchedSuccessors() {
+        return Guardian.watchedSuccessors();
     }
 
     /** Loads JNA and binds the C library, which is the slow part of {@link #start}. */

@@ -179,11 +179,11 @@ public final class Planner {
     /** Null until nothing runs and nothing more will. */
     public @Nullable Ending ending(Instant now) {
         long millis = now.toEpochMilli();
-        if (!dispatcher.isIdle()) {
+        if (!dispatcher.isIdle() || millis < fencedUntil) {
             return null;
         } else if (haltSignal != 0) {
             return conclusion.ofSignal(haltSignal, haltedAtEnd);
-        } else if (results.recent.lingers(millis) || millis < fencedUntil) {
+        } else if (results.recent.lingers(millis)) {
             return null;
         } else if (results.failures.barsStarts()) {
             results.failures.update(millis);

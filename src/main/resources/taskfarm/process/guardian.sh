@@ -2,12 +2,13 @@
 # Kills every process that bears a supervisor's mark once stdin, a socket to its JVM, closes or falls silent.
 # Each line "tick SECONDS" renews the lease for a number of such ticks. Counting ticks, and not reading a clock,
 # means that a suspension of the whole host costs one tick, however long it lasts.
+# Where there is no lease, it kills them when the file of a successor to their master appears.
 exec >/dev/null 2>&1
 trap '' HUP INT QUIT USR1 USR2 TERM PIPE TSTP XCPU
 cd / || exit
 # Shed any mark, so that the guardian of a farm inside a job outlives that farm and clears up after it.
 ulimit -S -x hard
-mark=$1 jvm_group=$2 ticks_in_a_lease=$3
+mark=$1 jvm_group=$2 ticks_in_a_lease=$3 successor=$4
 
 # Takes names of the form /proc/PID/FILE, and succeeds where any of those processes was still alive.
 kill_owners() {
@@ -37,7 +38,14 @@ kill_jobs() {
     done
 }
 
+# Opening the folder makes an NFS client forget that the file was missing.
+is_superseded() {
+    : <"${successor%/*}"
+    [[ -e $successor ]]
+}
+
 wait_for=() silent=0
+[[ $successor ]] && wait_for=(-t 1)
 while :; do
     read -r "${wait_for[@]}" word seconds
     status=$?
@@ -46,6 +54,11 @@ while :; do
         [[ $word == tick && $seconds == *.??? ]] && wait_for=(-t "$seconds")
     elif ((status <= 128)); then
         break
+    elif [[ $successor ]]; then
+        is_superseded || continue
+        wait_for=()
+        printf x >&0
+        kill_jobs
     elif ((++silent == ticks_in_a_lease)); then
         printf x >&0
         kill_jobs

@@ -88,6 +88,19 @@ public final class TestCluster implements BeforeEachCallback, AfterAllCallback {
                 .limit(LIMIT);
     }
 
+    /** The line that runs these words on a host, in the caller's directory. It needs {@link #variables}. */
+    List<String> line(String host, String... words) {
+        List<String> line = new ArrayList<>(List.of(SCRIPT, "on", host));
+        line.addAll(List.of(words));
+        return line;
+    }
+
+    Map<String, String> variables() {
+        Map<String, String> variables = new HashMap<>(environment);
+        variables.keySet().removeIf(name -> !name.matches("CLUSTER_DIR|PATH|OMPI_ALLOW.*|SGE_ROOT"));
+        return variables;
+    }
+
     /** An environment for this JVM's own use, whose PATH holds only these programs, each of which runs on a host. */
     public Map<String, String> forwarding(String host, String... programs) throws IOException {
         Path folder = Files.createTempDirectory(directory, "forward");

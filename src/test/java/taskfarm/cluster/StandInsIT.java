@@ -1,0 +1,44 @@
+package taskfarm.cluster;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import taskfarm.e2e.Farm;
+
+/** Whole runs under the {@link StandIns}, whose hosts are all this one. */
+class StandInsIT {
+    @RegisterExtension
+    final Farm farm = new Farm();
+
+    @ParameterizedTest(name = "{0}")
+    @CsvSource(
+            delimiter = '|',
+            value = {
+                "pbs    | qsub  | s/ncpus=32:mpiprocs=32/ncpus=2/",
+                "torque | qsub  | s/select=.*/nodes=2:ppn=2/",
+                "lsf    | bsub  | s/^#PBS -N.*/#BSUB -n 4\\n#BSUB -R \"span[ptile=2]\"/; /^#PBS/d; /PBS_O_WORKDIR/d"
+            })
+    void theShippedScriptUsesEveryCpuOfTwoHosts(String system, String submit, String edit) throws IOException {
+        Witness jobs = new Witness(farm);
+        jobs.write(4, "", "echo $HOSTNAME $JOBFILE $(pwd -P) >>seen; " + Witness.HOLD);
+        farm.environment.putAll(StandIns.environment(system, farm.directory()));
+        // The launcher needs Java and the usual commands, and no other test leaves a batch system among those.
+        farm.environment.merge("PATH", ":" + System.getenv("PATH"), String::concat);
+        farm.environment.put("HOSTNAME", "n1");
+        String variables = "SCHEDULER=" + Farm.SCHEDULER + " JOBFILE=jobs.txt EXECUTABLE=./job ";
+
+        farm.bash("sed '" + edit + "' " + Farm.HOME + "/slurm/single-core.pbs | " + variables + submit);
+        Farm.until("four jobs run or the run is over", () -> jobs.starts().size() == 4 || farm.exists("jobs/101/status"));
+        jobs.release();
+        farm.awaitFile("jobs/101/status");
+
+        assertThat(farm.read("jobs/101/status")).as(farm.read("jobs/101/output")).isEqualTo("0\n");
+        assertThat(farm.column("host")).containsExactlyInAnyOrder("n1", "n1", "n2", "n2");
+        String rest = " jobs.txt " + farm.directory();
+        assertThat(farm.read("seen").lines())
+                .containsExactlyInAnyOrder("n1" + rest, "n1" + rest, "n2" + rest, "n2" + rest);
+    }
+}
