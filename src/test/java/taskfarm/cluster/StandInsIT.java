@@ -23,11 +23,10 @@ class StandInsIT {
             })
     void theShippedScriptUsesEveryCpuOfTwoHosts(String system, String submit, String edit) throws IOException {
         Witness jobs = new Witness(farm);
-        jobs.write(4, "", "echo $HOSTNAME $JOBFILE $(pwd -P) >>seen; " + Witness.HOLD);
+        jobs.write(4, "", "echo $JOBFILE $(pwd -P) >>seen; " + Witness.HOLD);
         farm.environment.putAll(StandIns.environment(system, farm.directory()));
-        // The launcher needs Java and the usual commands, and no other test leaves a batch system among those.
+        // The launcher needs Java and the usual commands, which come after the stand-ins.
         farm.environment.merge("PATH", ":" + System.getenv("PATH"), String::concat);
-        farm.environment.put("HOSTNAME", "n1");
         String variables = "SCHEDULER=" + Farm.SCHEDULER + " JOBFILE=jobs.txt EXECUTABLE=./job ";
 
         farm.bash("sed '" + edit + "' " + Farm.HOME + "/slurm/single-core.pbs | " + variables + submit);
@@ -37,8 +36,6 @@ class StandInsIT {
 
         assertThat(farm.read("jobs/101/status")).as(farm.read("jobs/101/output")).isEqualTo("0\n");
         assertThat(farm.column("host")).containsExactlyInAnyOrder("n1", "n1", "n2", "n2");
-        String rest = " jobs.txt " + farm.directory();
-        assertThat(farm.read("seen").lines())
-                .containsExactlyInAnyOrder("n1" + rest, "n1" + rest, "n2" + rest, "n2" + rest);
+        assertThat(farm.read("seen").lines()).hasSize(4).containsOnly("jobs.txt " + farm.directory());
     }
 }

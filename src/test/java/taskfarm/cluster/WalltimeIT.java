@@ -7,7 +7,6 @@ import static taskfarm.cluster.Witness.eachOf;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import taskfarm.e2e.Farm;
-import taskfarm.e2e.Farm.Result;
 import taskfarm.e2e.Farm.Running;
 
 /** The end of an allocation, foreseen or not. */
@@ -24,7 +23,7 @@ class WalltimeIT extends OnCluster {
         ask("head", "scancel " + batch.id());
 
         assertThat(exited(143, batch.finish()).err()).contains("--resume");
-        assertThat(farm.column("state")).containsOnly("interrupted", "pending");
+        assertThat(farm.column("state")).contains("interrupted").isSubsetOf("interrupted", "pending");
         awaitNothingLeft("n1", "n2");
         jobs.release();
         exited(0, run("n3", RUN + " --resume"));
@@ -82,17 +81,14 @@ class WalltimeIT extends OnCluster {
         String save = "trap 'echo saved; echo >>saves; exit 75' USR1; " + LIE;
         jobs.script("touch saves; " + save, "echo begun; (($(wc -l <saves) == 2)) || hold never");
         farm.write("jobs.txt", ". long checkpoint=USR1 time=1d host=n2\n. plain\n");
-        String line = RUN + " --resume --walltime 7s --grace 1s";
+        String line = RUN + " --resume --walltime 6s --grace 1s";
 
-        Result result = exited(75, sbatch("-N2 -w n1,n2", line).finish());
-
-        assertThat(result.err()).contains("the allocation ran out");
-        assertThat(farm.column("state")).containsOnly("interrupted", "pending");
         // On a busy machine a run may be over before n2 is at work, so the runs are not counted.
         Farm.until("two checkpoints are saved", () -> {
-            exited(75, sbatch("-N2 -w n1,n2", line).finish());
+            assertThat(exited(75, sbatch("-N2 -w n1,n2", line).finish()).err()).contains("the allocation ran out");
             return farm.read("saves").length() == 2;
         });
+        assertThat(farm.column("state")).containsExactly("interrupted", "interrupted");
         exited(0, sbatch("-N2 -w n1,n2", RUN + " --resume").finish());
         assertThat(farm.read("long.slog")).isEqualTo("begun\nsaved\nbegun\nsaved\nbegun\n");
         assertThat(jobs.ends()).containsExactlyInAnyOrder("long", "plain");
