@@ -9,6 +9,8 @@ source "$bench/measure.sh"
 source "$bench/peers.sh"
 # shellcheck source=rows.sh
 source "$bench/rows.sh"
+# shellcheck source=hosts.sh
+source "$bench/hosts.sh"
 
 usage() {
     cat <<TEXT
@@ -59,7 +61,7 @@ done
 find_peers
 
 work=$(mktemp -d)
-trap 'stop_watched; cd /; rm -rf -- "$work"' EXIT
+trap 'stop_watched; stop_hosts; cd /; rm -rf -- "$work"' EXIT
 cd -- "$work"
 cores=$(nproc)
 echo "$cores cores,$(grep -m1 'model name' /proc/cpuinfo | cut -d: -f2), Linux $(uname -r), load $(cut -d' ' -f1 /proc/loadavg)"

@@ -85,10 +85,21 @@ record SlurmSteps(Map<String, String> environment, List<String> command) {
             // As a total: a count for each node, as in --gres, is refused where the job's nodes hold different counts.
             words.add("--gpus=" + gpus * nodes.size());
         }
+        words.addAll(memoryGrant());
         // To srun a lone ":" begins another component of the step.
         return Launcher.concat(
                 words,
                 command.contains(":") ? List.of("/bin/bash", "-c", "exec " + ShellWords.join(command)) : command);
+    }
+
+    /** A step with {@code --mem=0} has all the job's memory, but is not told how much that is. */
+    private List<String> memoryGrant() {
+        for (String name : List.of("SLURM_MEM_PER_NODE", "SLURM_MEM_PER_CPU")) {
+            if (has(environment, name)) {
+                return List.of("/usr/bin/env", name + "=" + text(environment, name));
+            }
+        }
+        return List.of();
     }
 
     /** An {@code salloc} shell isn't always told. */
