@@ -88,7 +88,7 @@ public record Remote(String host, String directory, Map<String, String> environm
 
     /** Copies these files, links and empty directories to the same relative names there. */
     public void send(String tree, List<String> names) {
-        rsync("", tree, List.of("--from0", "--files-from=-", "./", host + ":./"), list(names));
+        rsync("", tree, List.of("--from0", "--files-from=-", "--ignore-times", "./", host + ":./"), list(names));
     }
 
     /** Copies these files and links from there to the same relative names in a folder. Each appears whole. */

@@ -16,6 +16,7 @@ import taskfarm.report.Phase;
 import taskfarm.report.Status;
 import taskfarm.workflow.RunView;
 import taskfarm.workflow.RunWatch;
+import taskfarm.workflow.SownRun;
 
 /** {@code scheduler status}. */
 @Command(mixinStandardHelpOptions = true, description = "Show how far a run has come, and what has failed.")
@@ -42,6 +43,9 @@ final class StatusCommand implements Callable<Integer> {
     public Integer call() {
         RunWatch run = new RunWatch(location.place(), ThisProcess.environment(), event -> {}, Console::warn);
         Status first = run.look();
+        if (first.phase() == Phase.DIED && SownRun.isCopy(location.folder())) {
+            Console.warn("this is a copy that reap has fetched, and its run may still be live; ask `scheduler reap`");
+        }
         return Answer.print(out -> {
             if (watch && !first.phase().isOver()) {
                 if (redraws()) {

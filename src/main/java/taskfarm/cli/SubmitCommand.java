@@ -13,6 +13,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Spec;
+import taskfarm.input.Executables;
 import taskfarm.job.ExitStatus;
 import taskfarm.job.Raw;
 import taskfarm.job.Shell;
@@ -53,6 +54,7 @@ final class SubmitCommand implements Callable<Integer>, Commands.TakesArguments 
     public Integer call() throws IOException {
         RunOrder order = Orders.of(spec, options, arguments);
         BatchChoices choices = batch.choices(options);
+        standInForModule(order);
         Requests requests = new Requests(options, arguments, order.environment());
         RunRequest request = requests.request(1, Set.of());
         RunPlace place = request.place();
@@ -74,6 +76,23 @@ final class SubmitCommand implements Callable<Integer>, Commands.TakesArguments 
             throw new UserError(String.valueOf(mistake.getMessage()).replace(Raw.of(copy), place.jobFile()));
         } finally {
             Files.deleteIfExists(copy);
+        }
+    }
+
+    /**
+     * A program that only {@code --setup} puts on PATH can't be found before the batch job runs. So that the jobs keep
+     * their identity, they are checked with the one that the last run found, where there is one.
+     */
+    private void standInForModule(RunOrder order) {
+        String typed = options.executable;
+        if (batch.setup.isEmpty() || typed == null || typed.contains("/")) {
+            return;
+        }
+        try {
+            new Executables(order.directory(), order.environment().getOrDefault("PATH", "")).find(typed);
+        } catch (UserError missing) {
+            Console.warn("`" + typed + "` is not on PATH here; the batch job will look for it after --setup");
+            options.executable = Submitter.foundEarlier(order.place(), typed).orElse("/bin/true");
         }
     }
 

@@ -13,7 +13,7 @@ import taskfarm.workflow.SubmittedRun;
 
 /**
  * {@code --wait}: shows a run's progress on stderr. Ctrl-C cancels the run; a lost terminal or TERM leaves it going.
- * Make it before the run is started, so that no Ctrl-C falls in between.
+ * It takes Ctrl-C from the moment that it is made.
  */
 final class Waiter {
     private static final Duration LOOK_AGAIN = Duration.ofMillis(250);

@@ -75,7 +75,7 @@ record BatchPlan(Size size, List<String> directives) {
         return directives;
     }
 
-    private static RunState latestGeneration(RunFolder folder) {
+    static RunState latestGeneration(RunFolder folder) {
         RunState state = new RunState();
         new Replay(folder, folder.latestGeneration(), state::apply, warning -> {}).read();
         return state;

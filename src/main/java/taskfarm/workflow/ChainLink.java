@@ -14,7 +14,6 @@ import taskfarm.job.Event;
 import taskfarm.job.ExitStatus;
 import taskfarm.job.State;
 import taskfarm.job.UserError;
-import taskfarm.journal.Replay;
 import taskfarm.journal.RunFolder;
 import taskfarm.schedule.Policy;
 import taskfarm.schedule.RunState;
@@ -151,8 +150,7 @@ public final class ChainLink {
     }
 
     private boolean progressedByJournal(Link link) {
-        RunState state = new RunState();
-        new Replay(files.folder(), files.folder().latestGeneration(), state::apply, warning -> {}).read();
+        RunState state = BatchPlan.latestGeneration(files.folder());
         Event.Began began = state.began();
         return began != null && began.batchJob().equals(link.batchJob()) && progressed(state);
     }

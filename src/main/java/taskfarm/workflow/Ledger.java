@@ -61,6 +61,13 @@ record Ledger(String remote, Map<String, Stamp> sown, Map<String, Stamp> fetched
         fetched.put(name, stamp);
     }
 
+    /** Both sides have this version. Unless it was sown, it may be an output that was copied home by hand. */
+    void isAlike(String name, Stamp stamp) {
+        if (!stamp.equals(Stamp.DIRECTORY)) {
+            (sown.containsKey(name) ? sown : fetched).put(name, stamp);
+        }
+    }
+
     private static String file(String tree, String remote) {
         return tree + "/" + Trees.OWN_FOLDER + "/ledger-" + key(remote) + ".json";
     }

@@ -70,7 +70,7 @@ public final class Sower {
     public SownRun sow(Consumer<String> answer) {
         remote.sendFolder(order.home(), product, "/lib/cds");
         SownRun run = new SownRun(tree, name, sown, order.environment(), notes);
-        Survey there = run.survey(Survey.NAMED, String.join("\0", files.keySet()));
+        Survey there = run.survey(Survey.NAMED, Survey.NAMED + "\0" + String.join("\0", files.keySet()));
         if (there.active()) {
             throw new UserError(remote.address() + ": " + sown.jobFile() + " is still queued or running there ("
                     + there.progress() + "); wait for it, or stop it with: " + run.cancelCommand());
@@ -108,10 +108,12 @@ public final class Sower {
             }
             if (theirs == null || (asSown != null && theirs.matches(asSown) && !here.equals(asSown))) {
                 toSend.add(file);
-            } else if (here.matches(theirs)) {
-                if (asSown == null && ledger.last(file).isEmpty() && !here.equals(Stamp.DIRECTORY)) {
-                    ledger.wasFetched(file, here);
+                // At once for a new file, which a copy that is cut off may leave there.
+                if (theirs == null && !here.equals(Stamp.DIRECTORY)) {
+                    ledger.wasSown(file, here);
                 }
+            } else if (here.matches(theirs)) {
+                ledger.isAlike(file, here);
             } else if (!ledger.last(file).filter(here::equals).isPresent()) {
                 kept.add(file);
                 barred = file + "/";

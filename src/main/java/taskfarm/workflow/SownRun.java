@@ -28,7 +28,7 @@ public final class SownRun implements StartedRun {
     public static final String SURVEY_OPTION = "--survey";
 
     /** In a fetched run folder, a line on where it came from. */
-    public static final String COPY_NOTE = "copy-of.txt";
+    private static final String COPY_NOTE = "copy-of.txt";
 
     private static final Duration SOONEST = Duration.ofSeconds(1);
     private static final Duration LATEST = Duration.ofMinutes(1);
@@ -81,6 +81,11 @@ public final class SownRun implements StartedRun {
             }
         }
         return runs;
+    }
+
+    /** Whether {@link #reap} has filled this run folder. */
+    public static boolean isCopy(RunFolder folder) {
+        return Files.exists(Raw.path(folder.name() + "/" + COPY_NOTE));
     }
 
     /** Such as {@code sweep on me@cluster:work}. */
@@ -180,9 +185,9 @@ public final class SownRun implements StartedRun {
         ExternalCommand.Result result = remote.run(sown.setup(), command, input);
         int mark = result.stdout().lastIndexOf("\n" + Survey.MARK);
         if (!result.succeeded() || mark < 0) {
-            throw new UserError(remote.address() + ": this product doesn't start there ("
-                    + result.complaint().replaceFirst("scheduler: ", "") + "); where Java is a module, sow with --setup"
-                    + " 'module load java'");
+            String said = result.complaint().replaceFirst("scheduler: ", "");
+            throw new UserError(remote.address() + ": " + said
+                    + (said.contains("Java") ? "; give that line to sow, as in --setup 'module load java'" : ""));
         }
         Survey survey = Stored.parse(
                 result.stdout().substring(mark + 1 + Survey.MARK.length()), Survey.class, remote.address());

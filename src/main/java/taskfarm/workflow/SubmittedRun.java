@@ -10,6 +10,7 @@ import java.util.OptionalInt;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
+import taskfarm.batch.BatchState;
 import taskfarm.batch.ExternalCommand;
 import taskfarm.job.ExitStatus;
 import taskfarm.job.FarmError;
@@ -120,7 +121,8 @@ public final class SubmittedRun implements StartedRun {
     @Override
     public void cancel() {
         SubmissionWatch own = new SubmissionWatch(files, environment);
-        if (!(own.look() instanceof Standing.Over)) {
+        boolean over = own.look() instanceof Standing.Over;
+        if (!over) {
             files.end(ExitStatus.ofSignal(Signal.TERM), "it was cancelled");
         }
         Submission submission = files.submission().orElse(null);
@@ -132,7 +134,9 @@ public final class SubmittedRun implements StartedRun {
         // The last goes first, since removing one releases the one that follows it.
         for (int link = ids.size(); link >= Math.max(1, latest); link--) {
             Link started = files.link(link).orElse(null);
-            boolean stopped = started != null && (hasLeft(started) || stopMaster(started));
+            boolean stopped = over
+                    ? !(own.batchJobs(submission).state(ids.get(link - 1)) instanceof BatchState.Queued)
+                    : started != null && (hasLeft(started) || stopMaster(started));
             if (!stopped && !own.batchJobs(submission).cancel(ids.get(link - 1))) {
                 notes.accept("warning: the batch system didn't remove job " + ids.get(link - 1)
                         + "; it will end as soon as it starts, or cancel it again later");

@@ -7,9 +7,11 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Consumer;
 import taskfarm.batch.Backend;
 import taskfarm.batch.BatchRequest;
+import taskfarm.job.Build;
 import taskfarm.job.ExitStatus;
 import taskfarm.job.FarmError;
 import taskfarm.job.Job;
@@ -76,6 +78,14 @@ public final class Submitter {
         }
     }
 
+    /** Where the run folder's last master found the executable with this name, if it is still there. */
+    public static Optional<String> foundEarlier(RunPlace place, String executable) {
+        return Optional.ofNullable(BatchPlan.latestGeneration(place.requiredFolder()).began())
+                .map(began -> began.recipe().builds().get(0))
+                .filter(build -> build.executable().equals(executable) && Files.isExecutable(Raw.path(build.path())))
+                .map(Build::path);
+    }
+
     public String backendName() {
         return backend.name();
     }
@@ -106,6 +116,9 @@ public final class Submitter {
             remove(ids);
             files.end(e instanceof UserError ? ExitStatus.USAGE : ExitStatus.FARM_FAILED, String.valueOf(e.getMessage()));
             throw e;
+        }
+        if (ids.isEmpty()) {
+            throw new UserError(files.folder().name() + ": it was cancelled while it was being submitted");
         }
         // A link that ended the chain meanwhile can't have known of them all.
         if (files.end().isPresent()) {

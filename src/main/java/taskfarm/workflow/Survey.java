@@ -28,7 +28,7 @@ record Survey(
 
     /** The run's state alone. */
     static final String STATE = "state";
-    /** With the files whose names are on stdin, each ended by NUL. */
+    /** With the files whose names follow this word on stdin, with NULs between. */
     static final String NAMED = "named";
     /** With the files of the finished jobs and of the run folder. */
     static final String FINISHED = "finished";

@@ -19,6 +19,7 @@ import taskfarm.job.Outcome;
 import taskfarm.job.PathNames;
 import taskfarm.job.Raw;
 import taskfarm.job.State;
+import taskfarm.job.UserError;
 import taskfarm.report.BatchNews;
 import taskfarm.report.Printable;
 import taskfarm.report.Status;
@@ -52,8 +53,8 @@ public final class Surveyor {
         RunWatch watch = new RunWatch(place, environment, this::note, warnings::add);
         Status status = watch.hasRun() ? watch.look() : null;
         RunView view = watch.view().orElse(null);
-        for (String name : question.equals(Survey.NAMED) && !input.isEmpty() ? input.split("\0", 0) : new String[0]) {
-            Stamp.of(tree + "/" + name).ifPresent(stamp -> files.put(name, stamp));
+        if (question.equals(Survey.NAMED)) {
+            listNamed(List.of(input.split("\0", 0)));
         }
         if (status == null) {
             String never = "Never submitted";
@@ -77,6 +78,16 @@ public final class Surveyor {
         Integer ofSubmission = news == null ? null : news.status();
         Event.Finished finished = status.state().finished();
         return ofSubmission != null ? ofSubmission : finished != null ? finished.status() : ExitStatus.FARM_FAILED;
+    }
+
+    /** A name that got lost would pass for a file that isn't here, and be overwritten. */
+    private void listNamed(List<String> words) {
+        if (words.isEmpty() || !words.get(0).equals(Survey.NAMED)) {
+            throw new UserError("a login script has read from stdin; make it do that only on a terminal");
+        }
+        for (String name : words.subList(1, words.size())) {
+            Stamp.of(tree + "/" + name).ifPresent(stamp -> files.put(name, stamp));
+        }
     }
 
     private void note(Event event) {
