@@ -4,14 +4,14 @@ package taskfarm.job;
  * A keyed permutation of serials into 1..900,000,000, the most that LAMMPS takes. That is 30,000 squared, so a Feistel
  * network over two base-30,000 digits covers it exactly. Stored runs depend on every constant here.
  */
-final class Seeds {
+public final class Seeds {
     private static final int BASE = 30_000;
     private static final int ROUNDS = 8;
     private static final long GOLDEN_RATIO = 0x9e3779b97f4a7c15L;
 
     private Seeds() {}
 
-    static int of(long key, int serial) {
+    public static int of(long key, int serial) {
         int high = (serial - 1) / BASE;
         int low = (serial - 1) % BASE;
         long mixedKey = mix(key);

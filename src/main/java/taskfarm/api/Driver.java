@@ -1,0 +1,146 @@
+package taskfarm.api;
+
+import java.io.IOException;
+import java.time.Duration;
+import java.util.OptionalInt;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
+import taskfarm.job.FarmError;
+import taskfarm.job.Raw;
+import taskfarm.job.Units;
+import taskfarm.job.UserError;
+import taskfarm.workflow.StartedRun;
+
+/**
+ * Sees the calls of one map or submit through. That takes one run, unless a whole job is killed, as for its memory: the
+ * call that it was at then fails, and the rest of its stack get another run.
+ */
+final class Driver {
+    private static final Duration LOOK_HERE = Duration.ofMillis(10);
+    private static final Duration LOOK_SELDOM = Duration.ofMillis(200);
+
+    private final Settings settings;
+    private final Site site;
+    private final Calls<?> calls;
+    private final long start = System.nanoTime();
+    private @Nullable Duration waitForWorker;
+    private int taken;
+
+    Driver(Settings settings, Site site, Calls<?> calls, @Nullable Duration waitForWorker) {
+        this.settings = settings;
+        this.site = site;
+        this.calls = calls;
+        this.waitForWorker = waitForWorker;
+    }
+
+    void run() {
+        try {
+            while (!calls.areDone() && !(calls.stopsAtError && calls.anyFailed())) {
+                if (!settings.isLocal()) {
+                    runRound(settings.workers());
+                } else if (takeWorkers()) {
+                    runRound(taken);
+                }
+            }
+        } catch (UserError | FarmError e) {
+            calls.failRest(new IOException(Raw.toText(String.valueOf(e.getMessage()))));
+        } catch (IOException | TimeoutException e) {
+            calls.failRest(e);
+        } catch (InterruptedException | RuntimeException | Error e) {
+            calls.failRest(new IOException("the farm failed: " + e, e));
+        } finally {
+            releaseWorkers();
+        }
+    }
+
+    /** Waits for one of this host's workers, and takes as many more as are free and of use. False if cancelled. */
+    private boolean takeWorkers() throws InterruptedException, TimeoutException {
+        while (!site.freeWorkers.tryAcquire(LOOK_SELDOM.toMillis(), TimeUnit.MILLISECONDS)) {
+            if (calls.areDone()) {
+                return false;
+            }
+            if (isOverdue()) {
+                throw noWorker();
+            }
+        }
+        waitForWorker = null;
+        int useful = settings.stacks(calls.left().size());
+        taken = 1;
+        while (taken < useful && site.freeWorkers.tryAcquire()) {
+            taken++;
+        }
+        return true;
+    }
+
+    private void releaseWorkers() {
+        site.freeWorkers.release(taken);
+        taken = 0;
+    }
+
+    private void runRound(int workers) throws IOException, TimeoutException {
+        long began = System.nanoTime();
+        try (Place place = site.newPlace()) {
+            Round round = new Round(settings, calls, place.folder());
+            StartedRun run = place.start(round.write(), round.options(workers));
+            OptionalInt status = await(run);
+            // Before any outcome is known, so that the caller's next call finds them free.
+            releaseWorkers();
+            if (status.isEmpty()) {
+                return;
+            }
+            run.fetch();
+            Outcomes outcomes = new Outcomes(settings.messages(), calls, run.view());
+            for (Round.Stack stack : round.stacks()) {
+                outcomes.read(stack);
+            }
+            outcomes.weigh(Duration.ofNanos(System.nanoTime() - began), workers);
+            outcomes.settle(() -> "the run ended with status " + status.getAsInt() + ": " + place.lastWords(run));
+        }
+    }
+
+    /** Empty where the calls were cancelled. However it returns, the run is over. */
+    private OptionalInt await(StartedRun run) throws TimeoutException {
+        OptionalInt status = OptionalInt.empty();
+        try {
+            while (!calls.areDone() && (status = run.poll()).isEmpty()) {
+                if (isOverdue()) {
+                    requireBegun(run);
+                }
+                LockSupport.parkNanos((settings.isLocal() ? LOOK_HERE : LOOK_SELDOM).toNanos());
+            }
+            return status;
+        } finally {
+            if (status.isEmpty()) {
+                cancel(run);
+            }
+        }
+    }
+
+    private void cancel(StartedRun run) {
+        try {
+            run.cancel();
+        } catch (UserError | FarmError e) {
+            settings.messages().warn("a run may still be going: " + Raw.toText(String.valueOf(e.getMessage())));
+        }
+    }
+
+    private void requireBegun(StartedRun run) throws TimeoutException {
+        run.fetch();
+        if (run.view().isEmpty()) {
+            throw noWorker();
+        }
+        waitForWorker = null;
+    }
+
+    private boolean isOverdue() {
+        return waitForWorker != null
+                && Duration.ofNanos(System.nanoTime() - start).compareTo(waitForWorker) > 0;
+    }
+
+    private TimeoutException noWorker() {
+        return new TimeoutException("no worker was free after "
+                + Units.duration(Duration.ofNanos(System.nanoTime() - start)) + ", so the call was withdrawn");
+    }
+}

@@ -1,0 +1,135 @@
+package taskfarm.api;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import taskfarm.job.Outcome;
+import taskfarm.job.Raw;
+import taskfarm.job.Signal;
+import taskfarm.schedule.JobRecord;
+import taskfarm.workflow.CallResult;
+import taskfarm.workflow.RunView;
+import taskfarm.workflow.Serialized;
+
+/** Reads the stacks of a run that is over, and gives each call its outcome. */
+final class Outcomes {
+    private static final int OUTPUT_IN_REASON = 2048;
+
+    private final Messages messages;
+    private final Calls<?> calls;
+    private final Optional<RunView> view;
+    private final List<Ended> ended = new ArrayList<>();
+    private final List<Pending<?>> neverRun = new ArrayList<>();
+    private long work;
+    private long longestStack;
+
+    private record Ended(
+            Pending<?> call, @Nullable Object value, @Nullable Throwable failure, Path output, long from, long to) {}
+
+    Outcomes(Messages messages, Calls<?> calls, Optional<RunView> view) {
+        this.messages = messages;
+        this.calls = calls;
+        this.view = view;
+    }
+
+    /** The overhead is the time that the run took beyond what its calls needed on these workers. */
+    void weigh(Duration elapsed, int workers) {
+        if (neverRun.isEmpty() && ended.stream().allMatch(call -> call.failure == null)) {
+            long needed = Math.max(longestStack, workers == 0 ? 0 : work / workers);
+            messages.weigh(elapsed.minusNanos(needed), Duration.ofNanos(work));
+        }
+    }
+
+    /** The only calls that it leaves are those that an error stopped, and those behind a call that killed its job. */
+    void settle(Supplier<String> whyOthersNeverRan) throws IOException {
+        ended.sort(Comparator.comparingInt(end -> end.call.index));
+        for (Ended end : ended) {
+            messages.show(end.call.index, end.failure != null, end.output, end.from, end.to);
+            if (end.failure == null) {
+                end.call.succeed(end.value);
+            } else {
+                end.call.fail(end.failure);
+            }
+        }
+        if (!neverRun.isEmpty() && !(calls.stopsAtError && calls.anyFailed())) {
+            IOException cause = new IOException(whyOthersNeverRan.get());
+            neverRun.forEach(call -> call.fail(cause));
+        }
+    }
+
+    void read(Round.Stack stack) throws IOException {
+        Path output = stack.files().output();
+        List<CallResult> results = new ArrayList<>();
+        if (Site.isOwnFile(stack.files().results())) {
+            CallResult.read(stack.files().results(), results::add);
+        }
+        int count = Math.min(results.size(), stack.calls().size());
+        long from = 0;
+        long stackWork = 0;
+        for (int i = 0; i < count; i++) {
+            CallResult result = results.get(i);
+            ended.add(decode(stack.calls().get(i), result, output, from));
+            from = result.outputEnd;
+            stackWork += result.nanos;
+        }
+        work += stackWork;
+        longestStack = Math.max(longestStack, stackWork);
+        boolean stopped = calls.stopsAtError && count > 0 && results.get(count - 1).kind != CallResult.Kind.RETURNED;
+        if (count < stack.calls().size() && !stopped) {
+            explain(stack, stack.calls().subList(count, stack.calls().size()), from);
+        }
+    }
+
+    private void explain(Round.Stack stack, List<Pending<?>> rest, long from) throws IOException {
+        Optional<JobRecord> job = view.map(run -> run.state().find(stack.serial()));
+        String reason = job.map(JobRecord::outcome).map(Outcome::reason).map(Raw::toText).orElse("");
+        Path output = stack.files().output();
+        long to = Files.exists(output) ? Files.size(output) : from;
+        if (job.isEmpty() || !job.get().state().isFailure()) {
+            neverRun.addAll(rest);
+        } else if (Files.exists(stack.files().upMark())) {
+            ended.add(new Ended(rest.get(0), null, new IOException("its job was ended: " + reason), output, from, to));
+        } else {
+            IOException cause = new IOException("its JVM did not start (" + reason + "): "
+                    + Messages.text(output, Math.max(from, to - OUTPUT_IN_REASON), Math.max(from, to)));
+            rest.forEach(call -> ended.add(new Ended(call, null, cause, output, 0, 0)));
+        }
+    }
+
+    private Ended decode(Pending<?> call, CallResult result, Path output, long from) {
+        Object value = null;
+        Throwable failure = null;
+        try {
+            switch (result.kind) {
+                case RETURNED -> value = Serialized.read(result.payload, calls.loader);
+                case THREW -> failure = thrown(result.payload);
+                case DIED -> failure = died(Integer.parseInt(Raw.of(result.payload)));
+            }
+        } catch (IOException | ClassNotFoundException | RuntimeException | LinkageError e) {
+            failure = new IOException("its result can't be deserialized here: " + e, e);
+        }
+        return new Ended(call, value, failure, output, from, result.outputEnd);
+    }
+
+    private Throwable thrown(byte[] payload) throws IOException, ClassNotFoundException {
+        Object[] parts = (Object[]) Objects.requireNonNull(Serialized.read(payload, calls.loader));
+        try {
+            return (Throwable) Objects.requireNonNull(Serialized.read((byte[]) parts[1], calls.loader));
+        } catch (IOException | ClassNotFoundException | RuntimeException e) {
+            return new IOException("it threw an exception that can't be serialized: " + parts[0]);
+        }
+    }
+
+    private static Throwable died(int status) {
+        String signal = status > 128 ? ", as SIG" + Signal.name(status - 128) + " gives" : "";
+        return new IOException("its JVM ended in mid-call, with status " + status + signal);
+    }
+}

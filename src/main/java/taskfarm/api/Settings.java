@@ -1,0 +1,63 @@
+package taskfarm.api;
+
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+
+/** What a builder was told. Zero and empty mean "not given". */
+record Settings(
+        int workers,
+        String backend,
+        String remote,
+        Duration time,
+        long heap,
+        int stack,
+        long seedKey,
+        Messages messages,
+        Path parentFolder,
+        List<String> options) {
+
+    /** A JVM takes a few tenths of a second to start, which is a few percent of this. */
+    private static final Duration STACK_TIME = Duration.ofSeconds(10);
+    /** Where the calls' time is unknown: enough to even out the workers, and few enough for the shortest calls. */
+    private static final int STACKS_PER_WORKER = 4;
+
+    private static final int LIKELY_BATCH_WORKERS = 64;
+    private static final long JVM_MEMORY = 256L << 20;
+
+    boolean isLocal() {
+        return backend.isEmpty() && remote.isEmpty();
+    }
+
+    boolean isRemote() {
+        return !remote.isEmpty();
+    }
+
+    /** 0 where the batch system decides. */
+    int workerLimit() {
+        return workers == 0 && isLocal() ? Runtime.getRuntime().availableProcessors() : workers;
+    }
+
+    int stacks(int calls) {
+        if (stack > 0) {
+            return ceiling(calls, stack);
+        }
+        int limit = workerLimit();
+        if (time.isZero()) {
+            return (int) Math.min(calls, (long) STACKS_PER_WORKER * (limit == 0 ? LIKELY_BATCH_WORKERS : limit));
+        }
+        int stacks = ceiling(calls, Math.max(1, STACK_TIME.dividedBy(time)));
+        // Whole waves, so that no worker is idle in the last.
+        return limit == 0 ? stacks : (int) Math.min(calls, (long) ceiling(stacks, limit) * limit);
+    }
+
+    /** The settings of a job with so many calls, as the job file has them. */
+    String needs(int calls) {
+        return (time.isZero() ? "" : " time=" + time.multipliedBy(calls).plusSeconds(1).toMillis() + "ms")
+                + (heap == 0 ? "" : " mem=" + (heap + heap / 4 + JVM_MEMORY) + "b");
+    }
+
+    private static int ceiling(int dividend, long divisor) {
+        return (int) ((dividend + divisor - 1) / divisor);
+    }
+}

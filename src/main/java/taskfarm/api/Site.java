@@ -1,0 +1,102 @@
+package taskfarm.api;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.LinkOption;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Stream;
+import taskfarm.job.FarmError;
+import taskfarm.job.Raw;
+
+/** What a farm's runs share: the distribution, the private folder and this host's workers. */
+final class Site {
+    static final String PREFIX = "scheduler-calls-";
+
+    final Semaphore freeWorkers;
+    private final Settings settings;
+    private final Path home = findHome();
+    private final Path folder;
+    private final AtomicInteger places = new AtomicInteger();
+
+    Site(Settings settings) {
+        this.settings = settings;
+        this.freeWorkers = new Semaphore(settings.workerLimit());
+        try {
+            this.folder = Files.createTempDirectory(
+                    settings.parentFolder(),
+                    PREFIX,
+                    PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
+        } catch (IOException e) {
+            throw new UncheckedIOException(
+                    settings.parentFolder() + ": can't make a private folder there (" + FarmError.reason(e)
+                            + "); choose another with folder()",
+                    e);
+        }
+    }
+
+    Place newPlace() throws IOException {
+        int number = places.incrementAndGet();
+        Path own = Files.createDirectory(folder.resolve(Integer.toString(number)));
+        return new Place(settings, Raw.of(home), environment(), own, folder.getFileName() + "-" + number);
+    }
+
+    synchronized void close() {
+        remove(folder, settings.messages());
+    }
+
+    /** Whether the file is there. One that this user didn't write is refused, as it would be deserialized. */
+    static boolean isOwnFile(Path file) throws IOException {
+        if (!Files.exists(file, LinkOption.NOFOLLOW_LINKS)) {
+            return false;
+        }
+        if (!Files.isRegularFile(file, LinkOption.NOFOLLOW_LINKS)
+                || !Files.getOwner(file).equals(Files.getOwner(Path.of("/proc/self")))) {
+            throw new IOException(file + " is a link or another user's, so it is not read; choose another folder()");
+        }
+        return true;
+    }
+
+    static void remove(Path tree, Messages messages) {
+        if (!Files.exists(tree)) {
+            return;
+        }
+        try (Stream<Path> files = Files.walk(tree)) {
+            for (Path file : files.sorted(Comparator.reverseOrder()).toList()) {
+                Files.deleteIfExists(file);
+            }
+        } catch (IOException | UncheckedIOException e) {
+            messages.warn(tree + " can't be removed (" + e + "); remove it by hand");
+        }
+    }
+
+    /** With this JVM for the farm too, which may not be the one on PATH. */
+    private Map<String, String> environment() {
+        Map<String, String> environment = new HashMap<>();
+        System.getenv().forEach((name, value) -> environment.put(Raw.fromText(name), Raw.fromText(value)));
+        environment.put("JAVA_HOME", Raw.of(Path.of(System.getProperty("java.home"))));
+        return environment;
+    }
+
+    private static Path findHome() {
+        String named = System.getProperty("scheduler.home");
+        Path home = named != null
+                ? Path.of(named).toAbsolutePath()
+                : ClassPath.locationOf(Site.class).map(Site::aboveLib).orElse(Path.of("/"));
+        if (!Files.isExecutable(home.resolve("bin/scheduler")) || !Files.exists(home.resolve("lib/scheduler.jar"))) {
+            throw new IllegalStateException("there is no distribution of Scheduler in " + home + "; put its own"
+                    + " lib/scheduler.jar on the class path, or name it with -Dscheduler.home=DIR");
+        }
+        return home;
+    }
+
+    private static Path aboveLib(Path jar) {
+        return jar.resolve("../..").normalize();
+    }
+}
