@@ -97,7 +97,7 @@ public record Remote(String host, String directory, Map<String, String> environm
     }
 
     private void rsync(String prepare, String localFolder, List<String> options, String input) {
-        List<String> there = ShellWords.scriptThroughRemoteShell(prepare + enter() + " && exec rsync \"$@\"");
+        List<String> there = ShellWords.scriptThroughRemoteShell("cd; " + prepare + enter() + " && exec rsync \"$@\"");
         List<String> words = new ArrayList<>(List.of("rsync", "--links", "--times", "--omit-dir-times"));
         words.addAll(List.of("--executability", PARTIAL, "--rsh=" + String.join(" ", SSH)));
         words.add("--rsync-path=" + String.join(" ", there) + " sh");

@@ -31,7 +31,7 @@ public final class SubmittedRun implements StartedRun {
     private static final Duration LOOK_AGAIN = Duration.ofMillis(100);
     private static final Duration PATIENCE = Duration.ofSeconds(60);
     /** For a master that has just ended to see its agents off. */
-    private static final Duration WINDING_UP = Duration.ofSeconds(20);
+    private static final Duration WINDING_UP = Duration.ofSeconds(10);
 
     private final SubmissionFiles files;
     private final Map<String, String> environment;
