@@ -132,6 +132,8 @@ common_flags() {
         "-Djna.boot.library.path=$lib/native/$native" -Djna.platform.library.path=
         "-Dscheduler.home=$home" -cp "$lib/scheduler.jar"
     )
+    # Under LC_ALL=C the JDK's own classes fail to load in a working directory whose name isn't ASCII.
+    flags+=(-Duser.dir=/proc/self/cwd)
     # The JVM refuses to start with two collectors.
     if [[ " ${SCHEDULER_JAVA_OPTS-} ${JAVA_TOOL_OPTIONS-} ${JDK_JAVA_OPTIONS-} ${_JAVA_OPTIONS-} " != *+Use*GC\ * ]]; then
         flags+=(-XX:+UseSerialGC)

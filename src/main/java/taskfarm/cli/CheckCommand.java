@@ -6,6 +6,7 @@ import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import taskfarm.job.ExitStatus;
+import taskfarm.job.Raw;
 import taskfarm.process.StartDiagnosis;
 import taskfarm.process.ThisProcess;
 import taskfarm.workflow.Check;
@@ -32,8 +33,8 @@ final class CheckCommand implements Callable<Integer>, Commands.TakesArguments {
         Requests requests = new Requests(options, arguments, ThisProcess.environment());
         requests.workers();
         Check check = check(requests.request(1, Set.of()));
-        Console.out(String.join("\n", check.lines()) + "\n");
-        return check.passed() ? ExitStatus.OK : ExitStatus.USAGE;
+        int printed = Answer.print(out -> out.write(Raw.bytes(String.join("\n", check.lines()) + "\n")));
+        return check.passed() ? printed : ExitStatus.USAGE;
     }
 
     static Check check(RunRequest request) {

@@ -46,6 +46,9 @@ final class Commands {
                     + "\n");
             return ExitStatus.OK;
         }
+        if (command instanceof RunCommand run) {
+            Subcommands.refuseMistyped(run.options.location.jobFile);
+        }
         return call((Callable<?>) command);
     }
 
@@ -54,13 +57,16 @@ final class Commands {
                 .setCommandName(name)
                 .setExpandAtFiles(false)
                 .setCaseInsensitiveEnumValuesAllowed(true)
+                .setOverwrittenOptionsAllowed(true)
                 .setUsageHelpWidth(100)
                 .registerConverter(Duration.class, Commands::duration);
     }
 
     private static ParseResult parse(CommandLine parser, List<String> words, String name) {
         try {
-            return parser.parseArgs(words.toArray(new String[0]));
+            ParseResult parsed = parser.parseArgs(words.toArray(new String[0]));
+            refuseFalseHelp(parsed, words, name);
+            return parsed;
         } catch (UnmatchedArgumentException e) {
             String word = e.getUnmatched().get(0);
             String remedy = "see `" + name + " --help`"
@@ -75,7 +81,26 @@ final class Commands {
             if (e.getCause() instanceof UserError mistake && e.getArgSpec() instanceof OptionSpec option) {
                 throw mistake.at(option.longestName());
             }
+            if (e.getArgSpec() instanceof OptionSpec option && e.getValue() != null && isWholeNumber(option.type())) {
+                throw new UserError(
+                                "`" + e.getValue() + "` is not a whole number, or is too large; write one such as 4")
+                        .at(option.longestName());
+            }
             throw new UserError(e.getMessage() + "; see `" + name + " --help`");
+        }
+    }
+
+    /** picocli reads {@code -hostfile} as {@code -h} and more, and a batch script would end with help and status 0. */
+    private static void refuseFalseHelp(ParseResult parsed, List<String> words, String name) {
+        if (!parsed.isUsageHelpRequested() && !parsed.isVersionHelpRequested()) {
+            return;
+        }
+        for (String word : words) {
+            if (word.length() > 2 && (word.startsWith("-h") || word.startsWith("-V")) && !word.equals("-help")) {
+                boolean lacksDash = parsed.commandSpec().optionsMap().containsKey("-" + word);
+                throw new UserError("unknown option `" + word + "`; "
+                        + (lacksDash ? "write -" + word : "see `" + name + " --help`"));
+            }
         }
     }
 
@@ -84,6 +109,10 @@ final class Commands {
         return similar.isEmpty() || similar.size() > 3
                 ? ""
                 : "did you mean " + String.join(" or ", similar) + "? Else ";
+    }
+
+    private static boolean isWholeNumber(Class<?> type) {
+        return type == int.class || type == Integer.class || type == Long.class;
     }
 
     private static Duration duration(String text) {

@@ -29,6 +29,9 @@ final class Halts {
 
     private synchronized void halt(int signal, boolean fromBatchSystem) {
         if (!halted || (signal == Signal.INT && System.nanoTime() - haltedAt > ECHO.toNanos())) {
+            if (!halted && signal == Signal.INT) {
+                Console.say("stopping the jobs; another Ctrl-C kills them at once");
+            }
             halted = true;
             haltedAt = System.nanoTime();
             master.halt(signal, fromBatchSystem);

@@ -41,6 +41,7 @@ final class LiveRun {
     private final Follower follower;
     private @Nullable Reception reception;
     private @Nullable AgentStart agents;
+    private boolean hasStarter;
 
     LiveRun(OpenRun run, RunRequest request, Grounds grounds, Map<String, String> environment, @Nullable Instant end) {
         this.run = run;
@@ -52,6 +53,7 @@ final class LiveRun {
     }
 
     int run(Ranks ranks, RunOutput output) {
+        hasStarter = ranks.hasStarter();
         Tenure tenure = run.tenure();
         if (tenure != null && tenure.claim().crash() != null) {
             Succession.awaitEarlierJobs(tenure.claim());
@@ -74,7 +76,8 @@ final class LiveRun {
         Share local = grounds.local();
         if (local != null) {
             var unused = world.agent().start("agent", () -> {
-                Station station = local.inWorkersOf(grounds.coresPerWorker()).station(environment, environment, null, false);
+                Station station =
+                        local.inWorkersOf(grounds.coresPerWorker()).station(environment, environment, null, false);
                 return new Agent(world.agent().link(), station).run();
             });
         }
@@ -102,10 +105,7 @@ final class LiveRun {
 
     private Ending inSiteWorld(SiteWorld world, RunOutput output) {
         Master master = master(output, world.agents(), List.of());
-        Halts halts = watch(master);
-        if (world.inOneJvm()) {
-            Threads.start("starter-watch", () -> awaitStarter(halts));
-        }
+        watch(master);
         for (int rank = 1; rank <= world.agents(); rank++) {
             master.attach(world.linkTo(rank), !world.inOneJvm());
         }
@@ -130,7 +130,7 @@ final class LiveRun {
         return request.hostTimeout().compareTo(SHORTEST_ARRIVAL) > 0 ? request.hostTimeout() : SHORTEST_ARRIVAL;
     }
 
-    private Halts watch(Master master) {
+    private void watch(Master master) {
         Halts halts = new Halts(master, !grounds.batchJob().isEmpty());
         Signals.handle(halts::signal);
         Threads.start("intake", () -> Intake.serve(follower, master));
@@ -141,7 +141,9 @@ final class LiveRun {
             reception = door;
             Threads.start("mailbox", () -> readMail(mailbox, door, halts));
         }
-        return halts;
+        if (hasStarter) {
+            Threads.start("starter-watch", () -> awaitStarter(halts));
+        }
     }
 
     private static void readMail(Mailbox mailbox, Reception door, Halts halts) {

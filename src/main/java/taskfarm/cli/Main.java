@@ -56,7 +56,7 @@ public final class Main {
         if (first.equals(RemoteAgent.OPTION)) {
             return RemoteAgent.main(ThisProcess.arguments(args));
         }
-        Ranks ranks = new Ranks.Own(LocalWorld.start());
+        Ranks ranks = new Ranks.Own(LocalWorld.start(), false);
         return Commands.execute(new RunCommand(ranks), "scheduler", ThisProcess.arguments(args));
     }
 

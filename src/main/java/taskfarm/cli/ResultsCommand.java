@@ -40,6 +40,7 @@ final class ResultsCommand implements Callable<Integer> {
     private Table withValues(String regex) {
         LogValues values = new LogValues(LogSearch.of(regex));
         RunView view = location.view(values);
+        view.sharedLogWarnings(location.jobFile).forEach(Console::warn);
         return Results.table(view.state(), failed, job -> values.of(job, view.logOf(job.job())));
     }
 }

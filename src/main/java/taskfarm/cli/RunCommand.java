@@ -27,7 +27,8 @@ final class RunCommand implements Callable<Integer>, Commands.TakesArguments {
     RunOptions options = new RunOptions();
 
     @Option(names = ChainLink.OPTION, hidden = true)
-    @Nullable String linkName;
+    @Nullable
+    String linkName;
 
     private final Ranks ranks;
     private final Instant launched = Instant.now();
@@ -70,6 +71,10 @@ final class RunCommand implements Callable<Integer>, Commands.TakesArguments {
     }
 
     private int run(Map<String, String> environment, @Nullable ChainLink link) {
+        if ((ranks instanceof Ranks.Site || ranks.hasStarter())
+                && options.location.place().jobPath().equals("/dev/stdin")) {
+            throw new UserError("MPJ Express's own starter passes no stdin on; save the list, and name that file");
+        }
         Requests requests = new Requests(options, arguments, environment);
         Grounds grounds = Grounds.find(environment, options.hostfile, requests.workers());
         RunRequest request = requests.request(

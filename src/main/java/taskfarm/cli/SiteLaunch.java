@@ -49,6 +49,7 @@ public final class SiteLaunch {
         }
         List<String> oneWorker = new ArrayList<>(List.of("-np", "1"));
         oneWorker.addAll(words);
-        return Commands.execute(new RunCommand(new Ranks.Own(LocalWorld.startApart())), "scheduler", oneWorker);
+        Ranks ranks = new Ranks.Own(LocalWorld.startApart(), world.inOneJvm());
+        return Commands.execute(new RunCommand(ranks), "scheduler", oneWorker);
     }
 }

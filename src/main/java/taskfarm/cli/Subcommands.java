@@ -1,13 +1,31 @@
 package taskfarm.cli;
 
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import taskfarm.job.UserError;
+import taskfarm.process.ThisProcess;
 
 /** The commands besides a run. Only the one that is named is ever loaded, as each costs start-up time. */
 final class Subcommands {
-    static final List<String> NAMES = List.of("check", "status", "results", "report", "add", "join", "cancel", "submit", "sow", "reap");
+    static final List<String> NAMES =
+            List.of("check", "status", "results", "report", "add", "join", "cancel", "submit", "sow", "reap");
 
     private Subcommands() {}
+
+    /** A job file that is missing and has a bare word for its name may have been meant as a command. */
+    static void refuseMistyped(String jobFile) {
+        for (int i = 0; i < jobFile.length(); i++) {
+            if (jobFile.charAt(i) < 'a' || jobFile.charAt(i) > 'z') {
+                return;
+            }
+        }
+        if (Files.notExists(Path.of(jobFile))) {
+            throw new UserError(jobFile + ": no such file in " + ThisProcess.directory() + "; check its name, or put a"
+                    + " command first: " + String.join(", ", NAMES) + " or --help");
+        }
+    }
 
     static @Nullable Object named(String name) {
         return switch (name) {

@@ -49,7 +49,14 @@ public final class Claim {
         this.holder = holder;
         this.crash = crash;
         this.file = FileChannel.open(folder.fileOf(master, KIND), CREATE_NEW, WRITE);
-        write(false);
+        try {
+            write(false);
+        } catch (IOException full) {
+            // An empty claim would pass for a master that is starting, and keep every later command waiting.
+            file.close();
+            Files.deleteIfExists(folder.fileOf(master, KIND));
+            throw full;
+        }
     }
 
     /** Refuses where another master lives, and waits out the lease of a silent one on another host. */
@@ -66,6 +73,13 @@ public final class Claim {
             } catch (FileAlreadyExistsException outrun) {
                 LockSupport.parkNanos(RENEWAL.toNanos() / 10);
             }
+        }
+    }
+
+    public static void refuseIfLive(RunFolder folder, Owner owner) {
+        if (owner.isLive()) {
+            throw new UserError(folder.name() + ": this run folder is in use by " + owner.describe()
+                    + "; wait for that run, stop it with `scheduler cancel`, or choose another --run-dir");
         }
     }
 
@@ -143,10 +157,7 @@ public final class Claim {
 
     private static void awaitVacancy(RunFolder folder, Owner owner, Consumer<String> notes) throws IOException {
         for (boolean told = false; ; told = true) {
-            if (owner.isLive()) {
-                throw new UserError(folder.name() + ": this run folder is in use by " + owner.describe()
-                        + "; wait for that run, stop it with `scheduler cancel`, or choose another --run-dir");
-            }
+            refuseIfLive(folder, owner);
             Duration left = owner.leaseLeft();
             if (left.isZero()) {
                 return;

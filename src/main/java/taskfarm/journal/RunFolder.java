@@ -3,6 +3,7 @@ package taskfarm.journal;
 import java.io.IOException;
 import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
+import java.nio.file.LinkOption;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -24,6 +25,23 @@ public record RunFolder(String name) {
 
     public Path path() {
         return Raw.path(name);
+    }
+
+    /** What keeps this user from making the folder or writing in it, as in "is a file"; empty where nothing does. */
+    public String whyUnwritable() {
+        Path folder = path();
+        Path existing = folder;
+        while (!Files.exists(existing, LinkOption.NOFOLLOW_LINKS) && existing.getParent() != null) {
+            existing = existing.getParent();
+        }
+        boolean isThere = existing.equals(folder);
+        if (!Files.isDirectory(existing)) {
+            return isThere ? "is not a folder" : "can't be made, as " + Raw.of(existing) + " is not a folder";
+        }
+        if (Files.isWritable(existing) && Files.isExecutable(existing)) {
+            return "";
+        }
+        return isThere ? "can't be written by you" : "can't be made, as you can't write in " + Raw.of(existing);
     }
 
     /** 0 where nothing has run. */

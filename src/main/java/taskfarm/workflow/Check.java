@@ -34,6 +34,7 @@ public final class Check {
     private final List<String> findings = new ArrayList<>();
     private final Map<String, Integer> countByKind = new LinkedHashMap<>();
     private final List<String> commands = new ArrayList<>();
+    private final HashIndex expectedBy = new HashIndex(0);
     private Recipe recipe;
     private String resumeNote = "";
     private String goodFolder = "";
@@ -89,6 +90,9 @@ public final class Check {
         RunFolder folder = request.resume()
                 ? request.place().requiredFolder()
                 : request.place().folder();
+        if (folder != null && !isUsable(folder)) {
+            folder = null;
+        }
         int generation = folder == null ? 0 : folder.latestGeneration();
         boolean resumes = folder != null && request.resume() && generation > 0;
         if (folder != null && resumes) {
@@ -105,11 +109,22 @@ public final class Check {
         request.read(listing, warnings);
         resumeNote = resumes ? " (" + listing.changes().describe() + ")" : "";
         listing.record(state::apply);
+        SharedLogs.warnings(state, recipe, request.place().jobFile()).forEach(line -> find("shared logs", line));
         for (JobRecord record : state.inFileOrder()) {
             if (record.state() != State.SUCCEEDED) {
                 toRun.add(record.job());
             }
         }
+    }
+
+    private boolean isUsable(RunFolder folder) {
+        String why = folder.whyUnwritable();
+        if (!why.isEmpty() && request.needsFolder()) {
+            mistake("folders", folder.name() + ": the run folder " + why + "; choose another with --run-dir");
+        } else if (!why.isEmpty()) {
+            find("folders", folder.name() + ": note: the run folder " + why + ", so the run would keep no journal");
+        }
+        return why.isEmpty();
     }
 
     private void inspect(Job job) {
@@ -121,6 +136,20 @@ public final class Check {
         String place = request.place().jobFile() + ":" + job.line() + ": ";
         if (recipe.mode() != Recipe.Mode.COMMANDS && canEnter(invocation.directory(), job, place)) {
             inspectFiles(invocation, job, place);
+            inspectExpected(invocation, job, place);
+        }
+    }
+
+    private void inspectExpected(Invocation invocation, Job job, String place) {
+        for (String file : invocation.expected()) {
+            String absolute = PathNames.normalize(PathNames.resolve(invocation.directory(), file));
+            int other = expectedBy.put(HashIndex.hash(0, absolute), job.line());
+            if (other != 0 && other != job.line()) {
+                find(
+                        "shared files",
+                        place + "note: line " + other + " expects `" + file + "` too, so either job could pass on the"
+                                + " other's output; put {} or {seed} in its name");
+            }
         }
     }
 
@@ -150,8 +179,10 @@ public final class Check {
         Path file = Raw.path(absolute);
         if (Files.exists(file)
                 ? !Files.isWritable(file) || Files.isDirectory(file)
-                : !Files.isWritable(Raw.path(PathNames.parent(absolute)))) {
-            mistake("logs", place + "the log `" + log + "` can't be written; check its folder, or give -nostdout");
+                : !Files.notExists(file) || !Files.isWritable(Raw.path(PathNames.parent(absolute)))) {
+            mistake(
+                    "logs",
+                    place + "the log `" + log + "` can't be written; check its name and folder, or give -nostdout");
         }
         if (job.logSuffixes() > 0) {
             find("clashes", place + "note: its log would clash with another job's, so it writes `" + log + "`");

@@ -2,6 +2,7 @@ package taskfarm.workflow;
 
 import java.util.ArrayList;
 import java.util.BitSet;
+import java.util.Comparator;
 import java.util.List;
 import java.util.function.Consumer;
 import taskfarm.input.JobLine;
@@ -99,6 +100,8 @@ public final class Listing implements Consumer<JobLine> {
             events.accept(new Event.Listed(job));
         }
         if (!entering.isEmpty()) {
+            // A line that has come back keeps the log that holds its result, even below a new line that wants it.
+            entering.sort(Comparator.comparingInt(Job::serial));
             LogNames logs = logsInUse(state, recipe, entering.size());
             for (Job job : entering) {
                 events.accept(new Event.Listed(logs.assign(job)));

@@ -2,7 +2,6 @@ package taskfarm.workflow;
 
 import java.io.IOException;
 import java.nio.file.Files;
-import java.nio.file.Path;
 import java.time.Instant;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Consumer;
@@ -15,6 +14,7 @@ import taskfarm.job.Recipe;
 import taskfarm.job.UserError;
 import taskfarm.journal.Claim;
 import taskfarm.journal.Journal;
+import taskfarm.journal.Owner;
 import taskfarm.journal.Replay;
 import taskfarm.journal.RunFolder;
 import taskfarm.journal.Tenure;
@@ -117,6 +117,7 @@ public final class OpenRun implements AutoCloseable {
         listing.record(this::record);
         record(began);
         journal.commit();
+        SharedLogs.warnings(state, recipe, request.place().jobFile()).forEach(this::warn);
     }
 
     private void replay(RunFolder folder) {
@@ -173,18 +174,21 @@ public final class OpenRun implements AutoCloseable {
 
     private String whyNoFolder() {
         RunFolder folder = request.place().folder();
-        return folder == null ? "its list is piped" : folder.name() + " can't be written";
+        return folder == null ? "its list is piped" : folder.name() + " " + folder.whyUnwritable();
     }
 
     private @Nullable Tenure claimIfPossible(@Nullable RunFolder folder) {
         if (folder == null) {
             return null;
         }
-        Path path = folder.path();
-        boolean writable = Files.exists(path)
-                ? Files.isDirectory(path) && Files.isWritable(path)
-                : Files.isWritable(Raw.path(request.place().jobFolder()));
-        return writable || request.place().folderWasNamed() || request.resume() ? claim(folder) : null;
+        if (request.needsFolder() || folder.whyUnwritable().isEmpty()) {
+            return claim(folder);
+        }
+        // Another user's run of this list would have its logs overwritten.
+        if (Files.isReadable(folder.path())) {
+            Claim.refuseIfLive(folder, Owner.latest(folder));
+        }
+        return null;
     }
 
     private Tenure claim(RunFolder folder) {
@@ -206,9 +210,13 @@ public final class OpenRun implements AutoCloseable {
     }
 
     private static FarmError unwritable(RunFolder folder, IOException cause) {
+        String why = folder.whyUnwritable();
         return new FarmError(
-                folder.name() + ": can't write the run folder (" + FarmError.reason(cause)
-                        + "); make room, or choose another with --run-dir",
+                folder.name()
+                        + (why.isEmpty()
+                                ? ": can't write the run folder (" + FarmError.reason(cause) + "); make room, or"
+                                : ": the run folder " + why + "; mend that, or")
+                        + " choose another with --run-dir",
                 cause);
     }
 }

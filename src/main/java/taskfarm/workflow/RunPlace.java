@@ -26,6 +26,10 @@ public record RunPlace(
         boolean folderWasNamed) {
 
     public static RunPlace of(String launchDirectory, String jobFile, @Nullable String runDir) {
+        if (jobFile.isEmpty() || "".equals(runDir)) {
+            throw new UserError((jobFile.isEmpty() ? "JOBFILE" : "--run-dir")
+                    + ": the name is empty; check that the variable behind it is set");
+        }
         String absolute = PathNames.resolve(launchDirectory, jobFile);
         boolean piped = jobFile.equals("-") || isStream(absolute);
         String jobFolder = piped ? launchDirectory : real(PathNames.parent(absolute));

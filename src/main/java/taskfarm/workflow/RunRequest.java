@@ -37,11 +37,21 @@ public record RunRequest(
         return new RunRequest(saved, recipe, defaults, policy, resume, resumesBatchJobs, seed, hostTimeout);
     }
 
+    /** Whether the run may not go on without its run folder. */
+    boolean needsFolder() {
+        return resume || place.folderWasNamed();
+    }
+
     /** Reads and checks the whole job file. */
     Bookmark read(Consumer<JobLine> lines, Consumer<String> warnings) {
         InputFile file = new InputFile(place.launchDirectory(), place.jobFile());
         JobFile list = new JobFile(file, recipe.mode() == Recipe.Mode.COMMANDS, defaults);
-        if (list.read(lines, warnings) == 0 && !policy.stay()) {
+        OwnFiles own = new OwnFiles(place, recipe);
+        Consumer<JobLine> harmless = line -> {
+            own.protectFrom(line);
+            lines.accept(line);
+        };
+        if (list.read(harmless, warnings) == 0 && !policy.stay()) {
             throw new UserError(place.jobFile() + ": there are no jobs in it; write a `DIRECTORY FILE` line for each");
         }
         return list.end();

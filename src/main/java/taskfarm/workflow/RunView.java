@@ -1,7 +1,9 @@
 package taskfarm.workflow;
 
+import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 import taskfarm.job.Event;
 import taskfarm.job.Job;
 import taskfarm.job.PathNames;
@@ -21,6 +23,7 @@ public final class RunView {
     private RunState state = new RunState();
     private Owner owner;
     private Replay replay;
+    private @Nullable SharedLogs sharedLogs;
     private int generation;
     private boolean live;
 
@@ -100,19 +103,30 @@ public final class RunView {
                 jobFolder.isEmpty() && began != null ? began.recipe().jobFolder() : jobFolder, job.place());
     }
 
-    /** Where the job's stdout is today; empty where the latest master discarded it. The file may not exist. */
+    /** Where the job's stdout is today; empty where identical lines share that file. It may be missing, or an old one. */
     public Optional<String> logOf(Job job) {
         Event.Began began = state.began();
-        if (began != null && !began.recipe().keepsStdout()) {
-            return Optional.empty();
-        }
         if (began != null && began.recipe().mode() == Recipe.Mode.COMMANDS) {
             return Optional.of(folder.logs(generation) + "/" + job.serial() + ".slog");
         }
-        return Optional.of(PathNames.resolve(directoryOf(job), job.logStem() + ".slog"));
+        if (sharedLogs == null) {
+            sharedLogs = new SharedLogs(state, Recipe.Mode.DIRECT);
+        }
+        return sharedLogs.isShared(job)
+                ? Optional.empty()
+                : Optional.of(PathNames.resolve(directoryOf(job), job.logStem() + ".slog"));
+    }
+
+    /** What the user should know of logs that are not one job's alone. */
+    public List<String> sharedLogWarnings(String jobFile) {
+        Event.Began began = state.began();
+        return began == null ? List.of() : SharedLogs.warnings(state, began.recipe(), jobFile);
     }
 
     private void apply(Event event) {
+        if (event instanceof Event.Listed || event instanceof Event.Dropped) {
+            sharedLogs = null;
+        }
         state.apply(event);
         events.accept(event);
     }

@@ -62,6 +62,23 @@ class MpjrunIT {
         assertThat(folder.resolve("good.sh.slog")).hasContent("good");
     }
 
+    @ParameterizedTest
+    @CsvSource({"1", "2"})
+    void theRunEndsWhenMpjExpresssStarterIsKilled(int ranks) throws Exception {
+        String out = Bash.output(folder, """
+                export MPJ_HOME=$DIST/lib/mpj-express PATH=$JAVA_HOME/bin:$PATH
+                starter=(java -jar "$MPJ_HOME/lib/starter.jar" -np %d -cp "$DIST/lib/scheduler.jar" scheduler)
+                "${starter[@]}" - /bin/bash
+                echo 'touch up; sleep 150' >long.sh
+                echo '. long.sh' >long.txt
+                "${starter[@]}" long.txt /bin/bash &
+                until [[ -e up ]]; do sleep 0.05; done
+                kill -9 $!
+                scheduler status long.txt --watch
+                """.formatted(ranks));
+        assertThat(out).contains("passes no stdin on", "Ended with exit status 143", "1 interrupted");
+    }
+
     @Test
     void anyOtherClassGoesToMpjExpress() throws Exception {
         Files.writeString(folder.resolve("Hello.java"), """

@@ -134,6 +134,14 @@ class ListingTest {
     }
 
     @Test
+    void aLineThatComesBackKeepsItsLogFromANewLineAboveIt() {
+        run("a x -- 1", "b x");
+        run("b x");
+        assertThat(run("a x -- 2", "a x -- 1")).containsExactly(3);
+        assertThat(logs()).containsExactly("x.3", "x");
+    }
+
+    @Test
     void seesThroughSymbolicLinks(@TempDir Path folder) throws IOException {
         Files.createSymbolicLink(folder.resolve("link"), Files.createDirectory(folder.resolve("real")));
         launch = folder.toString();
