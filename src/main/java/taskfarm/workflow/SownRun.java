@@ -95,10 +95,10 @@ public final class SownRun implements StartedRun {
 
     /** A line for the user to paste. */
     public String cancelCommand() {
-        List<String> steps = new ArrayList<>(List.of("cd " + Shell.quote(remote.directory())));
+        List<String> steps = new ArrayList<>(List.of("cd", "cd " + Shell.quote(remote.directory())));
         steps.addAll(sown.setup());
         steps.add(Shell.join(command("cancel")));
-        return Shell.join(List.of("ssh", remote.host(), "bash -lc " + Shell.quote(String.join(" && ", steps))));
+        return "ssh " + remote.host() + " bash -l <<<" + Shell.quote(String.join(" && ", steps));
     }
 
     /** A host that can't be reached is asked again later: a laptop sleeps, and the run goes on. */

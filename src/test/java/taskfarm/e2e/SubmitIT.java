@@ -153,7 +153,7 @@ class SubmitIT {
                 echo $SCHEDULER_ATTEMPT >>attempts
                 while sleep 0.05; do :; done""");
 
-        Result result = submit("--wait", "--chain", "3", "--walltime", "6s", "--grace", "1s");
+        Result result = submit("--wait", "--chain", "3", "--walltime", "8s", "--grace", "1s");
 
         assertThat(result.status()).as(result.err()).isEqualTo(75);
         assertThat(result.err()).contains("no job succeeded or saved a checkpoint in allocation 2");

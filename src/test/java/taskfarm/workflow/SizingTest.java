@@ -48,6 +48,20 @@ class SizingTest {
     }
 
     @Test
+    void itShowsItsReasoning() {
+        add(640, "time=10m");
+
+        size(0, 0, 0, 0);
+
+        assertThat(notes)
+                .containsExactly(
+                        "sizing: 4d10h40m of jobs, the longest 10m (640 jobs from time=)",
+                        "sizing: 6 nodes of 32 CPUs, 64G: the fewest that finish within 1h3m40s",
+                        "sizing: walltime 56m = 43m20s on 6 nodes + 25% margin + 1m10s overhead to start and stop,"
+                                + " rounded up");
+    }
+
+    @Test
     void nodesAreTheFewestThatFinishInTime() {
         add(640, "time=10m");
 
