@@ -62,7 +62,8 @@ public record Remote(String host, String directory, Map<String, String> environm
         StringBuilder script = new StringBuilder(enter() + " || exit 2\n");
         for (String line : setup) {
             script.append("eval ").append(Shell.quote(line)).append(" </dev/null >/dev/null || { echo ");
-            script.append(Shell.quote("--setup failed on " + host + ": " + line)).append(" >&2; exit 2; }\n");
+            script.append(Shell.quote("--setup failed on " + host + ": " + line))
+                    .append(" >&2; exit 2; }\n");
         }
         // The profile may have changed the directory, and a setup line too.
         script.append("cd \"$scheduler_tree\" && exec ").append(Shell.join(command));

@@ -27,7 +27,11 @@ final class SlurmNodes {
                 long memory = Math.max(0L, BatchVariables.number(fields[2])) << 20;
                 // A node whose memory was never configured claims one megabyte.
                 NodeKind kind = new NodeKind(
-                        0, Integer.parseInt(fields[1]), memory > 1 << 20 ? memory : 0, gpus(fields[4]), limit(fields[3]));
+                        0,
+                        Integer.parseInt(fields[1]),
+                        memory > 1 << 20 ? memory : 0,
+                        gpus(fields[4]),
+                        limit(fields[3]));
                 counts.merge(kind, 1, Integer::sum);
             }
         }

@@ -25,7 +25,8 @@ final class BatchOptions {
     String backend = "";
 
     @Option(names = "--nodes", paramLabel = "N", description = "Whole nodes to ask for (default: worked out).")
-    @Nullable Integer nodes;
+    @Nullable
+    Integer nodes;
 
     @Option(names = "--queue", paramLabel = "Q", description = "The queue or partition.")
     String queue = "";

@@ -15,7 +15,9 @@ import taskfarm.journal.RunFolder;
 import taskfarm.process.ThisProcess;
 import taskfarm.workflow.SubmittedRun;
 
-@Command(mixinStandardHelpOptions = true, description = "Stop a run, from any host, as TERM would, or take it out of the queue.")
+@Command(
+        mixinStandardHelpOptions = true,
+        description = "Stop a run, from any host, as TERM would, or take it out of the queue.")
 final class CancelCommand implements Callable<Integer> {
     private static final Duration LOOK_AGAIN = Duration.ofMillis(100);
     private static final Duration PATIENCE = Duration.ofSeconds(60);
@@ -62,7 +64,8 @@ final class CancelCommand implements Callable<Integer> {
         run.cancel();
         if (active) {
             String jobs = "batch job " + String.join(", ", run.batchJobs());
-            Console.out(run.isOver() ? "cancelled " + jobs + "\n" : "asked " + jobs + " to stop; it has not ended yet\n");
+            Console.out(
+                    run.isOver() ? "cancelled " + jobs + "\n" : "asked " + jobs + " to stop; it has not ended yet\n");
         }
         return active;
     }

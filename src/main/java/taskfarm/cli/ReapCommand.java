@@ -16,23 +16,29 @@ import taskfarm.workflow.RunPlace;
 import taskfarm.workflow.SownRun;
 import taskfarm.workflow.Surveyor;
 
-@Command(mixinStandardHelpOptions = true, description = "Show how sown runs stand, and fetch their finished jobs' files.")
+@Command(
+        mixinStandardHelpOptions = true,
+        description = "Show how sown runs stand, and fetch their finished jobs' files.")
 final class ReapCommand implements Callable<Integer> {
     @Parameters(arity = "0..1", paramLabel = "NAME", description = "The run (default: all that were sown from here).")
-    @Nullable String name;
+    @Nullable
+    String name;
 
     /** Set at the far end, where the one word is the job file. */
     @Option(names = SownRun.SURVEY_OPTION, hidden = true)
-    @Nullable String question;
+    @Nullable
+    String question;
 
     @Option(names = "--run-dir", hidden = true)
-    @Nullable String runDir;
+    @Nullable
+    String runDir;
 
     @Override
     public Integer call() throws IOException {
         if (question != null && name != null) {
             RunPlace place = RunPlace.of(ThisProcess.directory(), name, runDir);
-            String answer = Surveyor.answer(question, Raw.of(System.in.readAllBytes()), place, ThisProcess.environment());
+            String answer =
+                    Surveyor.answer(question, Raw.of(System.in.readAllBytes()), place, ThisProcess.environment());
             return Answer.print(out -> out.write(Raw.bytes(answer)));
         }
         if (runDir != null || question != null) {

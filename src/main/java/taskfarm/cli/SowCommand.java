@@ -31,7 +31,8 @@ final class SowCommand implements Callable<Integer>, Commands.TakesArguments {
     RunOptions options = new RunOptions();
 
     @Parameters(index = "2", arity = "0..1", hidden = true)
-    @Nullable String third;
+    @Nullable
+    String third;
 
     @Spec
     CommandSpec spec = CommandSpec.create();
@@ -52,14 +53,20 @@ final class SowCommand implements Callable<Integer>, Commands.TakesArguments {
         }
         options.defaults.needs();
         Sower sower = new Sower(
-                Orders.of(spec, options, arguments), name, address, remote.excludes, batch.choices(options), Console::say);
+                Orders.of(spec, options, arguments),
+                name,
+                address,
+                remote.excludes,
+                batch.choices(options),
+                Console::say);
         if (batch.dryRun) {
             List<String> lines = sower.plan().stream().map(Printable::line).toList();
             return Answer.print(out -> out.write(Raw.bytes(String.join("\n", lines) + "\n")));
         }
         SownRun run = sower.sow(line -> Console.out(line + "\n"));
         if (!batch.await) {
-            Console.out("Fetch the results with: scheduler reap " + name + "\nCancel with: " + run.cancelCommand() + "\n");
+            Console.out(
+                    "Fetch the results with: scheduler reap " + name + "\nCancel with: " + run.cancelCommand() + "\n");
             return ExitStatus.OK;
         }
         int status = new Waiter().await(run);

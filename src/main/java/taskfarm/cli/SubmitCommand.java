@@ -67,7 +67,8 @@ final class SubmitCommand implements Callable<Integer>, Commands.TakesArguments 
         }
         Path copy = Files.createTempFile("piped-list", "");
         try {
-            try (InputStream in = place.jobFile().equals("-") ? System.in : Files.newInputStream(Raw.path(place.jobPath()));
+            try (InputStream in =
+                            place.jobFile().equals("-") ? System.in : Files.newInputStream(Raw.path(place.jobPath()));
                     OutputStream out = Files.newOutputStream(copy)) {
                 in.transferTo(out);
             }

@@ -10,4 +10,5 @@ import org.jspecify.annotations.Nullable;
  * @param unlistedJobs those that were submitted, where no journal lists them yet
  * @param status the exit status of a submission that is over
  */
-public record BatchNews(String id, String text, int unlistedJobs, @Nullable Integer status) {}
+public record BatchNews(
+        String id, String text, int unlistedJobs, @Nullable Integer status) {}

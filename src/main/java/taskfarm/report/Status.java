@@ -16,7 +16,8 @@ import taskfarm.schedule.JobRecord;
 import taskfarm.schedule.RunState;
 
 /** A run at one moment, as {@code status} tells it. The state of a run that is over holds no running job. */
-public record Status(RunState state, Phase phase, Instant now, @Nullable BatchNews batch) {
+public record Status(
+        RunState state, Phase phase, Instant now, @Nullable BatchNews batch) {
     private static final DateTimeFormatter DATE = DateTimeFormatter.ofPattern("yyyy-MM-dd HH:mm:ss z", Locale.ROOT);
     private static final int MOST_ROWS = 16;
     private static final int GAUGE_WIDTH = 60;

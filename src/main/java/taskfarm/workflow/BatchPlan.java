@@ -16,7 +16,8 @@ import taskfarm.workflow.Sizing.Size;
 /** What to ask the batch system for: the user's choices, completed from the jobs' needs. */
 record BatchPlan(Size size, List<String> directives) {
     /** Directives of any system that give the allocation's shape, and its time. */
-    private static final String SHAPE = "--ntasks|--nodes|--cpus-per|-[nNc][\\s\\d]|-pe\\s|-nnodes|(-l)?(select|nodes|procs)=";
+    private static final String SHAPE =
+            "--ntasks|--nodes|--cpus-per|-[nNc][\\s\\d]|-pe\\s|-nnodes|(-l)?(select|nodes|procs)=";
 
     static final String TIME = "--time[=\\s]|-t[\\s\\d]|-W\\s+\\d|(-l)?(walltime|h_rt)=";
 
@@ -54,7 +55,8 @@ record BatchPlan(Size size, List<String> directives) {
                     + " --queue, or give both --nodes and --walltime");
         }
         NodeKind node = Sizing.usualNode(kinds, jobs, request.place().jobFile());
-        Estimates estimates = new Estimates(jobs, latestGeneration(request.place().requiredFolder()));
+        Estimates estimates =
+                new Estimates(jobs, latestGeneration(request.place().requiredFolder()));
         Size size = new Sizing(estimates, given, node, workers, request.policy().grace(), notes).size();
         return new BatchPlan(size, withGpus(backend, given, jobs, node.gpus(), notes));
     }

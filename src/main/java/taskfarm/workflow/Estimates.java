@@ -88,7 +88,9 @@ final class Estimates {
         int count = 0;
         for (int serial = 1; serial <= earlier.lastSerial(); serial++) {
             JobRecord record = earlier.find(serial);
-            if (record != null && record.state() == State.SUCCEEDED && record.job().command().equals(command)) {
+            if (record != null
+                    && record.state() == State.SUCCEEDED
+                    && record.job().command().equals(command)) {
                 Outcome outcome = record.outcome();
                 Duration wall = outcome == null ? null : outcome.wall();
                 sum += wall == null ? 0 : wall.toMillis();

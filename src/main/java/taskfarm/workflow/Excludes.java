@@ -16,7 +16,9 @@ final class Excludes {
         for (String glob : globs) {
             boolean anchored = glob.startsWith("/") || glob.startsWith("./");
             StringBuilder regex = new StringBuilder(anchored ? "" : "(.*/)?");
-            PART.matcher(glob.replaceAll("^\\.?/+|^\\*\\*/|/+$", "")).results().forEach(part -> regex.append(regex(part.group())));
+            PART.matcher(glob.replaceAll("^\\.?/+|^\\*\\*/|/+$", ""))
+                    .results()
+                    .forEach(part -> regex.append(regex(part.group())));
             try {
                 patterns.add(Pattern.compile(regex + (glob.endsWith("/") ? "/" : "/?"), Pattern.DOTALL));
             } catch (PatternSyntaxException e) {

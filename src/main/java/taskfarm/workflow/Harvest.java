@@ -115,7 +115,8 @@ final class Harvest {
             folder = PathNames.parent(folder);
         }
         try {
-            return Files.isDirectory(Raw.path(folder)) && !Trees.real(tree, folder).startsWith("/");
+            return Files.isDirectory(Raw.path(folder))
+                    && !Trees.real(tree, folder).startsWith("/");
         } catch (IOException broken) {
             return false;
         }

@@ -65,7 +65,8 @@ public final class RunWatch {
     }
 
     /** As of the last {@link #look}; null where a master was up, or nothing was submitted. */
-    @Nullable Standing standing() {
+    @Nullable
+    Standing standing() {
         return standing;
     }
 
@@ -101,7 +102,8 @@ public final class RunWatch {
     }
 
     private static String describe(Standing.Started started) {
-        return "Batch job " + started.id() + (started.begun() ? " has no master up, and has not ended yet" : " is starting");
+        return "Batch job " + started.id()
+                + (started.begun() ? " has no master up, and has not ended yet" : " is starting");
     }
 
     private static String capital(String sentence) {

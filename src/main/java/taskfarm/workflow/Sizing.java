@@ -26,7 +26,13 @@ final class Sizing {
     /** @param cpusPerNode 0 for whole nodes */
     record Size(int nodes, int cpusPerNode, Duration walltime) {}
 
-    Sizing(Estimates estimates, BatchChoices given, NodeKind node, int workers, Duration grace, Consumer<String> notes) {
+    Sizing(
+            Estimates estimates,
+            BatchChoices given,
+            NodeKind node,
+            int workers,
+            Duration grace,
+            Consumer<String> notes) {
         this.estimates = estimates;
         this.given = given;
         this.node = node;
@@ -101,11 +107,13 @@ final class Sizing {
 
     private Duration chooseWalltime(int nodes) {
         Duration needed = needed(nodes);
-        Duration walltime = Duration.ofMinutes(needed.plusMinutes(1).minusMillis(1).toMinutes());
+        Duration walltime =
+                Duration.ofMinutes(needed.plusMinutes(1).minusMillis(1).toMinutes());
         notes.accept("sizing: walltime " + Units.duration(walltime) + " = "
                 + Units.duration(load.timeOn(nodes, given.chain() + 1)) + " on " + Units.count(nodes, "node")
                 + (given.chain() == 0 ? "" : " in each of " + (given.chain() + 1) + " allocations") + " + "
-                + MARGIN_PERCENT + "% margin + " + Units.duration(overhead) + " overhead to start and stop, rounded up");
+                + MARGIN_PERCENT + "% margin + " + Units.duration(overhead)
+                + " overhead to start and stop, rounded up");
         if (exceedsQueue(walltime)) {
             notes.accept("sizing: the queue grants at most " + Units.duration(node.timeLimit()) + ", so that it is");
             return node.timeLimit();

@@ -124,7 +124,9 @@ public final class Sower {
     }
 
     private int copy(List<String> names, Ledger ledger) {
-        List<String> plain = names.stream().filter(file -> !Stamp.DIRECTORY.equals(files.get(file))).toList();
+        List<String> plain = names.stream()
+                .filter(file -> !Stamp.DIRECTORY.equals(files.get(file)))
+                .toList();
         if (!names.isEmpty()) {
             remote.send(tree, names);
         }
@@ -133,11 +135,13 @@ public final class Sower {
     }
 
     private void warnOfKept(List<String> kept) {
-        String executable = order.words().isEmpty() ? "" : portable(order.words().get(0)).replaceFirst("^\\./", "");
+        String executable =
+                order.words().isEmpty() ? "" : portable(order.words().get(0)).replaceFirst("^\\./", "");
         for (String needed : List.of(sown.jobFile(), executable)) {
             if (kept.contains(needed)) {
-                throw new UserError(remote.address() + ": it has another " + needed + ", which was not sown from here or"
-                        + " has changed since; remove it there, or choose another folder");
+                throw new UserError(
+                        remote.address() + ": it has another " + needed + ", which was not sown from here or"
+                                + " has changed since; remove it there, or choose another folder");
             }
         }
         SownRun.warn(
@@ -181,8 +185,7 @@ public final class Sower {
             words.set(0, portable(words.get(0)));
         }
         String runDir = order.runDir() == null ? null : sown.runFolder();
-        RunOrder there =
-                new RunOrder(product, Map.of(), ".", sown.jobFile(), runDir, words, order.arguments());
+        RunOrder there = new RunOrder(product, Map.of(), ".", sown.jobFile(), runDir, words, order.arguments());
         List<String> command = there.submitWords(batch.words());
         command.add(0, sown.launcher());
         return command;

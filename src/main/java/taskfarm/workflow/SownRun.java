@@ -70,8 +70,8 @@ public final class SownRun implements StartedRun {
         }
         List<String> names = Sown.names(tree);
         if (name != null && !names.contains(name)) {
-            throw new UserError("no run named `" + name + "` was sown from " + tree + "; there are: "
-                    + String.join(", ", names));
+            throw new UserError(
+                    "no run named `" + name + "` was sown from " + tree + "; there are: " + String.join(", ", names));
         }
         List<SownRun> runs = new ArrayList<>();
         for (String each : name == null ? names : List.of(name)) {
@@ -126,7 +126,8 @@ public final class SownRun implements StartedRun {
 
     @Override
     public String progress() {
-        return Printable.line(!trouble.isEmpty() ? "Asking again later: " + trouble : last == null ? "Sown" : last.progress());
+        return Printable.line(
+                !trouble.isEmpty() ? "Asking again later: " + trouble : last == null ? "Sown" : last.progress());
     }
 
     @Override
@@ -136,7 +137,9 @@ public final class SownRun implements StartedRun {
 
     /** The run's status as of the last {@link #poll} or fetch, in raw lines that are safe to show. */
     public List<String> lines() {
-        return last == null ? List.of() : last.lines().stream().map(Printable::line).toList();
+        return last == null
+                ? List.of()
+                : last.lines().stream().map(Printable::line).toList();
     }
 
     /** Fetches what is new, and returns lines that say what. Warnings go to the notes. */
@@ -156,7 +159,8 @@ public final class SownRun implements StartedRun {
         });
         warn(warnings, notes);
         noteCopy();
-        List<String> lines = new ArrayList<>(List.of(fetched == 0 ? "No new files" : "Fetched " + Units.count(fetched, "file")));
+        List<String> lines =
+                new ArrayList<>(List.of(fetched == 0 ? "No new files" : "Fetched " + Units.count(fetched, "file")));
         if (!localFolder.equals(sown.runFolder())) {
             lines.add(sown.runFolder() + " holds another run, so for this one's results give --run-dir "
                     + Shell.quote(localFolder));
@@ -218,7 +222,9 @@ public final class SownRun implements StartedRun {
                     (file, attributes) -> {
                         Stamp there = survey.runFiles().get(file);
                         Stamp here = Stamp.of(attributes);
-                        if (there == null || !(here.matches(there) || here.equals(ledger.fetched().get(candidate + "/" + file)))) {
+                        if (there == null
+                                || !(here.matches(there)
+                                        || here.equals(ledger.fetched().get(candidate + "/" + file)))) {
                             foreign.add(file);
                         }
                     },

@@ -44,8 +44,8 @@ final class Stored {
         try {
             JsonNode tree = JSON.readTree(text);
             if (tree.path("format").asInt() > FORMAT) {
-                throw new UserError(place + ": a newer release wrote it, in format " + tree.path("format")
-                        + "; use that release");
+                throw new UserError(
+                        place + ": a newer release wrote it, in format " + tree.path("format") + "; use that release");
             }
             if (tree.path("format").asInt() == FORMAT) {
                 return JSON.treeToValue(tree, type);
@@ -82,6 +82,7 @@ final class Stored {
 
     static FarmError unwritable(String file, IOException cause) {
         return new FarmError(
-                file + ": can't write it (" + FarmError.reason(cause) + "); make room, or check the permissions", cause);
+                file + ": can't write it (" + FarmError.reason(cause) + "); make room, or check the permissions",
+                cause);
     }
 }

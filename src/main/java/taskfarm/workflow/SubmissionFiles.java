@@ -50,7 +50,12 @@ record SubmissionFiles(RunFolder folder, int number) {
      * @param status {@link #RUNNING} until it ends, and for good where it dies
      */
     record Link(
-            String batchJob, int masterBefore, long hostTimeoutSeconds, int idleBefore, int status, boolean progressed) {
+            String batchJob,
+            int masterBefore,
+            long hostTimeoutSeconds,
+            int idleBefore,
+            int status,
+            boolean progressed) {
         static final int RUNNING = -1;
 
         Link ended(int exitStatus, boolean madeProgress) {

@@ -91,14 +91,16 @@ final class SubmissionWatch {
         String job = "batch job " + id
                 + (submission.links() == 1 ? "" : " (allocation " + number + " of at most " + submission.links() + ")");
         if (state instanceof BatchState.Queued queued) {
-            return new Standing.Waiting(id, "Queued as " + job + (queued.reason().isEmpty() ? "" : ": " + queued.reason()));
+            return new Standing.Waiting(
+                    id, "Queued as " + job + (queued.reason().isEmpty() ? "" : ": " + queued.reason()));
         }
         if (state instanceof BatchState.Unknown unknown) {
             return new Standing.Waiting(id, "Submitted as " + job + ", whose state is unknown: " + unknown.why());
         }
         int master = files.folder().latestMaster();
         return new Standing.Started(
-                id, files.link(number).filter(link -> master > link.masterBefore()).isPresent());
+                id,
+                files.link(number).filter(link -> master > link.masterBefore()).isPresent());
     }
 
     /** The last word may have been written while the batch system was being asked. */
@@ -124,12 +126,15 @@ final class SubmissionWatch {
 
     private Standing unsubmitted() {
         try {
-            Instant since = Files.getLastModifiedTime(Raw.path(files.name(".json"))).toInstant();
+            Instant since =
+                    Files.getLastModifiedTime(Raw.path(files.name(".json"))).toInstant();
             if (since.plus(SUBMITTER_PATIENCE).isAfter(Instant.now())) {
                 return new Standing.Waiting("", "Being submitted");
             }
         } catch (IOException removed) {
-            return new Standing.Over(ExitStatus.FARM_FAILED, "its record is gone from " + files.folder().name());
+            return new Standing.Over(
+                    ExitStatus.FARM_FAILED,
+                    "its record is gone from " + files.folder().name());
         }
         return new Standing.Over(ExitStatus.FARM_FAILED, "`scheduler submit` was interrupted");
     }

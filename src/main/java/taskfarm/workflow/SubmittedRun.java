@@ -77,7 +77,8 @@ public final class SubmittedRun implements StartedRun {
         List<String> lines = new ArrayList<>(status().lines());
         BatchNews news = status().batch();
         if (news != null && news.text().contains(output())) {
-            String said = ExternalCommand.of("tail", "-c", "4096", output()).run().stdout();
+            String said =
+                    ExternalCommand.of("tail", "-c", "4096", output()).run().stdout();
             Printable.tail(said, TAIL_LINES, WIDEST_LINE).forEach(line -> lines.add("    output| " + line));
         }
         return lines;

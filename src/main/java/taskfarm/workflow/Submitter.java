@@ -80,7 +80,8 @@ public final class Submitter {
 
     /** Where the run folder's last master found the executable with this name, if it is still there. */
     public static Optional<String> foundEarlier(RunPlace place, String executable) {
-        return Optional.ofNullable(BatchPlan.latestGeneration(place.requiredFolder()).began())
+        return Optional.ofNullable(
+                        BatchPlan.latestGeneration(place.requiredFolder()).began())
                 .map(began -> began.recipe().builds().get(0))
                 .filter(build -> build.executable().equals(executable) && Files.isExecutable(Raw.path(build.path())))
                 .map(Build::path);
@@ -114,7 +115,8 @@ public final class Submitter {
             }
         } catch (UserError | FarmError e) {
             remove(ids);
-            files.end(e instanceof UserError ? ExitStatus.USAGE : ExitStatus.FARM_FAILED, String.valueOf(e.getMessage()));
+            files.end(
+                    e instanceof UserError ? ExitStatus.USAGE : ExitStatus.FARM_FAILED, String.valueOf(e.getMessage()));
             throw e;
         }
         if (ids.isEmpty()) {
@@ -138,7 +140,9 @@ public final class Submitter {
         try {
             if (request.place().piped()) {
                 Files.copy(
-                        Raw.path(request.place().jobPath()), Raw.path(files.list()), StandardCopyOption.REPLACE_EXISTING);
+                        Raw.path(request.place().jobPath()),
+                        Raw.path(files.list()),
+                        StandardCopyOption.REPLACE_EXISTING);
             }
         } catch (IOException e) {
             throw Stored.unwritable(files.list(), e);

@@ -109,8 +109,10 @@ public final class Surveyor {
             }
             Job job = record.job();
             String line = "line " + job.line() + " (";
-            if (shown.stream().noneMatch(text -> text.startsWith("  " + line) || text.startsWith("  such as " + line))) {
-                lines.add(Printable.line(line + (job.directory() + " " + job.file()).strip() + "): " + outcome.reason()));
+            if (shown.stream()
+                    .noneMatch(text -> text.startsWith("  " + line) || text.startsWith("  such as " + line))) {
+                lines.add(
+                        Printable.line(line + (job.directory() + " " + job.file()).strip() + "): " + outcome.reason()));
                 Printable.tail(outcome.stderrTail(), TAIL_LINES, WIDEST_LINE)
                         .forEach(text -> lines.add("    stderr| " + text));
                 Printable.tail(outcome.stdoutTail(), TAIL_LINES, WIDEST_LINE)
@@ -154,7 +156,9 @@ public final class Surveyor {
                         tree,
                         start,
                         (name, directory) -> directory
-                                && (starts.contains(name) || others.contains(name) || Trees.isRunFolder(tree + "/" + name)),
+                                && (starts.contains(name)
+                                        || others.contains(name)
+                                        || Trees.isRunFolder(tree + "/" + name)),
                         this::listFile,
                         warnings::add);
             }
@@ -185,7 +189,11 @@ public final class Surveyor {
     private boolean staysInTree(String link) {
         try {
             Path target = Files.readSymbolicLink(Raw.path(tree + "/" + link));
-            boolean climbsOut = Raw.path(tree).relativize(Raw.path(tree + "/" + link)).resolveSibling(target).normalize().startsWith("..");
+            boolean climbsOut = Raw.path(tree)
+                    .relativize(Raw.path(tree + "/" + link))
+                    .resolveSibling(target)
+                    .normalize()
+                    .startsWith("..");
             return !target.isAbsolute() && !climbsOut && !real(link).startsWith("/");
         } catch (IOException gone) {
             return false;

@@ -71,10 +71,9 @@ class SowIT {
 
         succeeds(SOW + "--exclude '*.dat' --keep-going");
         farm.write("desk/#a 1/notes", "mine\n");
-        Farm.until("three jobs have ended", () -> farm.read(THERE + "jobs.txt.run/submission-0001.out")
-                        .split("_seconds_", -1)
-                        .length
-                == 4);
+        Farm.until(
+                "three jobs have ended",
+                () -> farm.read(THERE + "jobs.txt.run/submission-0001.out").split("_seconds_", -1).length == 4);
         farm.write(THERE + "jobs.txt.run/master-0001.secret", "secret");
         Result early = succeeds("cd slow && scheduler reap");
 
@@ -87,7 +86,8 @@ class SowIT {
                 .endsWith("slow:\nhold\nin\n")
                 .doesNotContain("far", "key");
         assertThat(farm.path(THERE).toFile().list()).doesNotContain("big.dat", "old.txt.run");
-        assertThat(succeeds("find . -name '*.secret' -o -name '*.claim'; find \"$FAR\" -name cds").stdout())
+        assertThat(succeeds("find . -name '*.secret' -o -name '*.claim'; find \"$FAR\" -name cds")
+                        .stdout())
                 .isEmpty();
         assertThat(atDesk(SOW).stderr()).contains("still queued or running there");
 

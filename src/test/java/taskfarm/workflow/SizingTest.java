@@ -118,6 +118,7 @@ class SizingTest {
         add(1, "mem=100G");
         assertThat(Sizing.usualNode(List.of(fat, NODE), jobs, "j")).isEqualTo(fat);
         add(1, "cores=33");
-        assertThatThrownBy(() -> Sizing.usualNode(List.of(fat, NODE), jobs, "j")).hasMessageStartingWith("j:3: ");
+        assertThatThrownBy(() -> Sizing.usualNode(List.of(fat, NODE), jobs, "j"))
+                .hasMessageStartingWith("j:3: ");
     }
 }

@@ -46,7 +46,9 @@ class StoredFormatsTest {
         assertThat(sown.setup()).isEqualTo(List.of("module load java"));
         assertThat(ledger.sown()).isEqualTo(Map.of(Raw.fromText("a/\u00e9"), new Stamp(4, 1798203060123456789L)));
         assertThat(ledger.fetched()).isEqualTo(Map.of("a/out", OUT));
-        assertThat(Stored.read(tree + "/survey.json", Survey.class).orElseThrow().files())
+        assertThat(Stored.read(tree + "/survey.json", Survey.class)
+                        .orElseThrow()
+                        .files())
                 .isEqualTo(Map.of("a/out", OUT));
     }
 
