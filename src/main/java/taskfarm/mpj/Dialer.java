@@ -46,6 +46,7 @@ record Dialer(int port, Secret secret, UUID link) {
         List<Call> calls = new ArrayList<>();
         BlockingQueue<Call> ended = new LinkedBlockingQueue<>();
         Wire winner = null;
+        SocketChannel kept = null;
         try {
             for (int i = 0; i < addresses.size() && winner == null; i++) {
                 Call call = new Call(addresses.get(i), SocketChannel.open());
@@ -56,10 +57,13 @@ record Dialer(int port, Secret secret, UUID link) {
             if (winner == null) {
                 throw failure(calls);
             }
+            // Only now, since a hub that got the proof at two of its addresses couldn't tell which connection stays.
+            winner.channel().socket().getOutputStream().write(winner.handshake().response());
+            kept = winner.channel();
             return winner;
         } finally {
             for (Call call : calls) {
-                if (winner == null || !call.channel.equals(winner.channel())) {
+                if (!call.channel.equals(kept)) {
                     Quietly.close(call.channel);
                 }
             }
@@ -96,9 +100,7 @@ record Dialer(int port, Secret secret, UUID link) {
             if (challenge.length < Handshake.CHALLENGE_LENGTH) {
                 throw new EOFException("the other end hung up");
             }
-            Handshake handshake = Handshake.ofAgent(secret, greeting, challenge, master);
-            socket.getOutputStream().write(handshake.response());
-            call.wire = new Wire(call.channel, handshake);
+            call.wire = new Wire(call.channel, Handshake.ofAgent(secret, greeting, challenge, master));
         } catch (IOException e) {
             call.failure = e;
         }

@@ -17,7 +17,7 @@ import taskfarm.job.State;
 final class RecentResults {
     /** How much earlier than the farm a job may get the signal. */
     static final long MOMENT_MILLIS = 2_000;
-    /** How long a run in an allocation outlasts its last job, where nothing hints at a signal. */
+    /** A run in an allocation outlasts its last job by that job's own time, between this and the above. */
     static final long LINGER_MILLIS = 250;
 
     private static final int FIELDS = 4;
@@ -47,7 +47,9 @@ final class RecentResults {
             return now + MOMENT_MILLIS;
         }
         if (inAllocation) {
-            lingerUntil = Math.max(lingerUntil, now + (deadline.isNear(now) ? MOMENT_MILLIS : LINGER_MILLIS));
+            long ran = now - running.attempt.start().toEpochMilli();
+            long linger = deadline.isNear(now) ? MOMENT_MILLIS : Math.min(MOMENT_MILLIS, Math.max(LINGER_MILLIS, ran));
+            lingerUntil = Math.max(lingerUntil, now + linger);
         }
         return now;
     }

@@ -47,6 +47,24 @@ class WalltimeIT extends OnCluster {
     }
 
     @Test
+    void theJobsOfACancelledAllocationThatHadJoinedRunAgain() {
+        jobs.write(3, "", "");
+        jobs.script(LIE, HOLD);
+        Running run = start("head", RUN + " -j 1");
+        jobs.awaitStarts(1);
+        Batch lent = sbatch("-N2 -w n1,n2", "scheduler join jobs.txt");
+        jobs.awaitStarts(3);
+
+        ask("head", "scancel " + lent.id());
+
+        exited(143, lent.finish());
+        awaitNothingLeft("n1", "n2");
+        jobs.release();
+        exited(0, run.finish());
+        assertThat(jobs.ends()).containsExactlyInAnyOrderElementsOf(eachOf(3));
+    }
+
+    @Test
     void aSuccessJustBeforeTheFarmsOwnTermIsWithdrawn() {
         jobs.write(3, "", "");
         jobs.script("echo $$ >$1.pid; " + LIE, HOLD);

@@ -60,6 +60,35 @@ class StarStrangerTest {
     }
 
     @Test
+    void aSlowHubWithTwoAddressesGetsTheProofAtOnlyOne() throws Exception {
+        ServerSocket hub = star.closeLater(new ServerSocket(0, 2, Star.LOOPBACK));
+        Dialer dialer = new Dialer(hub.getLocalPort(), star.secret, UUID.randomUUID());
+        FutureTask<Wire> dialing =
+                new FutureTask<>(() -> dialer.toMaster(List.of(HERE.get(0), HERE.get(0)), Star.PATIENCE));
+        new Thread(dialing).start();
+        List<Socket> calls = List.of(star.closeLater(hub.accept()), star.closeLater(hub.accept()));
+        List<byte[]> challenges = new ArrayList<>();
+        for (Socket call : calls) {
+            byte[] greeting = call.getInputStream().readNBytes(Handshake.GREETING_LENGTH);
+            challenges.add(Handshake.ofMaster(star.secret, greeting, Star.LOOPBACK).challenge());
+        }
+
+        calls.get(0).getOutputStream().write(challenges.get(0));
+        calls.get(1).getOutputStream().write(challenges.get(1));
+
+        dialing.get().close();
+        int proved = 0;
+        for (Socket call : calls) {
+            try {
+                proved += call.getInputStream().readNBytes(Handshake.RESPONSE_LENGTH).length;
+            } catch (SocketException reset) {
+                // The loser was closed with its challenge unread.
+            }
+        }
+        assertThat(proved).isEqualTo(Handshake.RESPONSE_LENGTH);
+    }
+
+    @Test
     void idleCallersMakeRoomForAnAgent() throws Exception {
         Socket oldest = call(star.hub.port(), new byte[0]);
         for (int i = 0; i < Door.MAX_CALLERS; i++) {

@@ -171,7 +171,7 @@ class AllocationEndTest {
 
         assertThat(desk.attempt(2).host()).isEqualTo("a");
         assertThat(desk.state.find(2).setbacks.charged()).isZero();
-        assertThat(desk.succeed(2).after(1).ending().status()).isZero();
+        assertThat(desk.succeed(2).after(2).ending().status()).isZero();
     }
 
     @Test
