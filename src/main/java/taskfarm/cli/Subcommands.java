@@ -10,7 +10,7 @@ import taskfarm.process.ThisProcess;
 /** The commands besides a run. Only the one that is named is ever loaded, as each costs start-up time. */
 final class Subcommands {
     static final List<String> NAMES =
-            List.of("check", "status", "results", "report", "add", "join", "cancel", "submit", "sow", "reap");
+            List.of("check", "status", "results", "report", "add", "join", "cancel", "submit", "sow", "reap", "map");
 
     private Subcommands() {}
 
@@ -39,6 +39,7 @@ final class Subcommands {
             case "submit" -> new SubmitCommand();
             case "sow" -> new SowCommand();
             case "reap" -> new ReapCommand();
+            case "map" -> new MapCommand();
             default -> null;
         };
     }

@@ -1,0 +1,168 @@
+package taskfarm.cli;
+
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.List;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.IModelTransformer;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Model.PositionalParamSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Spec;
+import taskfarm.input.Grid;
+import taskfarm.input.InputFile;
+import taskfarm.input.ParameterTable;
+import taskfarm.input.Parameters;
+import taskfarm.job.ExitStatus;
+import taskfarm.job.Raw;
+import taskfarm.job.Shell;
+import taskfarm.job.UserError;
+import taskfarm.process.ThisProcess;
+import taskfarm.report.Format;
+import taskfarm.report.LogSearch;
+import taskfarm.workflow.MapAnswer;
+import taskfarm.workflow.MapPlan;
+
+/** {@code scheduler map}. */
+@Command(
+        mixinStandardHelpOptions = true,
+        sortOptions = false,
+        modelTransformer = MapCommand.WithoutJobFile.class,
+        customSynopsis = "scheduler map NAME EXECUTABLE (--over KEY=VALUES... | --table FILE) [options] [-- ARG...]",
+        description = "Run a job for each combination of parameters, and print a table of their values.")
+final class MapCommand implements Callable<Integer>, Commands.TakesArguments {
+    @Option(
+            names = "--over",
+            paramLabel = "KEY=VALUES",
+            description = "Values for {KEY}, such as T=280,300 or n=1..5; repeatable, and the last varies fastest.")
+    List<String> over = new ArrayList<>();
+
+    @Option(names = "--table", paramLabel = "FILE", description = "CSV: a row of keys, then one for each combination.")
+    @Nullable String table;
+
+    @Option(names = "--template", paramLabel = "DIR", description = "Copied for each job, with {KEY} filled in.")
+    @Nullable String template;
+
+    @Option(names = "--format", paramLabel = "FORMAT", description = "table (the default), tsv, csv or json.")
+    Format format = Format.TABLE;
+
+    @Option(
+            names = "--extract",
+            paramLabel = "REGEX",
+            description = "The value is the first group, or else the whole, of the last match in a job's stdout"
+                    + " (default: its last line).")
+    @Nullable String extract;
+
+    @Mixin
+    RemoteOptions remote = new RemoteOptions();
+
+    @Mixin
+    BatchOptions batch = new BatchOptions();
+
+    @Mixin
+    RunOptions options = new RunOptions();
+
+    @Spec
+    CommandSpec spec = CommandSpec.create();
+
+    private List<String> words = List.of();
+    private List<String> arguments = List.of();
+
+    /** A map takes a run's options, but writes the job file itself, and its jobs have no FILE. */
+    static final class WithoutJobFile implements IModelTransformer {
+        @Override
+        public CommandSpec transform(CommandSpec map) {
+            for (String option : List.of("--stdin", "--shell", "--commands", "--stay", "--run-dir")) {
+                if (map.findOption(option) != null) {
+                    map.remove(map.findOption(option));
+                }
+            }
+            for (PositionalParamSpec word : List.copyOf(map.positionalParameters())) {
+                boolean first = word.index().min() == 0;
+                map.remove(word);
+                map.addPositional(PositionalParamSpec.builder()
+                        .index(word.index())
+                        .type(String.class)
+                        .getter(word.getter())
+                        .setter(word.setter())
+                        .arity("1")
+                        .required(true)
+                        .paramLabel(first ? "NAME" : "EXECUTABLE")
+                        .description(first ? "The folder for the jobs' directories." : "The program that each runs.")
+                        .build());
+            }
+            return map;
+        }
+    }
+
+    @Override
+    public void words(List<String> own, List<String> jobArguments) {
+        words = own;
+        arguments = jobArguments;
+    }
+
+    @Override
+    public Integer call() {
+        if (extract != null && options.noStdout) {
+            throw new UserError("--extract reads the stdout that -nostdout discards; give one of them");
+        }
+        LogSearch search = extract == null ? LogSearch.lastLine() : LogSearch.of(extract);
+        MapPlan plan = plan();
+        if (batch.dryRun) {
+            return Answer.print(out -> {
+                for (Iterator<String> lines = plan.lines().iterator(); lines.hasNext(); ) {
+                    out.write(Raw.bytes(lines.next() + "\n"));
+                }
+            });
+        }
+        MapRun run = new MapRun(plan, spec, options, batch, sameCommand());
+        int status = run.run(remote);
+        if (!run.hasJournal()) {
+            return status == ExitStatus.OK ? ExitStatus.FARM_FAILED : status;
+        }
+        MapAnswer answer = new MapAnswer(plan, search, Console::warn);
+        int printed = Answer.print(out -> answer.table().write(format, out));
+        if (status != ExitStatus.OK) {
+            return status;
+        }
+        return options.noExit || answer.allSucceeded() ? printed : ExitStatus.JOBS_FAILED;
+    }
+
+    private MapPlan plan() {
+        return new MapPlan(
+                new MapPlan.Request(
+                        ThisProcess.directory(),
+                        options.location.jobFile,
+                        String.valueOf(options.executable),
+                        arguments,
+                        options.defaults.expect,
+                        parameters(),
+                        table != null,
+                        template),
+                Console::warn);
+    }
+
+    private Parameters parameters() {
+        if (over.isEmpty() == (table == null)) {
+            throw new UserError("the values come from --over KEY=VALUES or from --table FILE; give one of the two");
+        }
+        return table == null
+                ? Grid.of(over)
+                : ParameterTable.read(new InputFile(ThisProcess.directory(), table), Console::warn);
+    }
+
+    /** Asking again is how a map is resumed. */
+    private String sameCommand() {
+        List<String> all = new ArrayList<>(List.of("map"));
+        all.addAll(words);
+        if (!arguments.isEmpty()) {
+            all.add("--");
+            all.addAll(arguments);
+        }
+        return "cd " + Shell.quote(ThisProcess.directory()) + " && "
+                + Installation.shellLine(all, ThisProcess.environment());
+    }
+}

@@ -1,0 +1,149 @@
+package taskfarm.cli;
+
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import picocli.CommandLine.Model.CommandSpec;
+import taskfarm.batch.Tasks;
+import taskfarm.job.Event;
+import taskfarm.job.ExitStatus;
+import taskfarm.job.Signal;
+import taskfarm.job.State;
+import taskfarm.job.UserError;
+import taskfarm.mpj.LocalWorld;
+import taskfarm.process.ThisProcess;
+import taskfarm.report.LogSearch;
+import taskfarm.workflow.BatchChoices;
+import taskfarm.workflow.MapAnswer;
+import taskfarm.workflow.MapFolder;
+import taskfarm.workflow.MapPlan;
+import taskfarm.workflow.OpenRun;
+import taskfarm.workflow.RunOrder;
+import taskfarm.workflow.RunRequest;
+import taskfarm.workflow.SownRun;
+import taskfarm.workflow.SubmittedRun;
+
+/** Runs a map's job file to its end: in this process, through a backend, or on a remote. */
+final class MapRun {
+    private final Instant launched = Instant.now();
+    private final Map<String, String> environment = ThisProcess.environment();
+    private final MapPlan plan;
+    private final MapFolder folder;
+    private final CommandSpec command;
+    private final RunOptions options;
+    private final BatchOptions batch;
+    private final String resumeCommand;
+    private final List<String> implied = new ArrayList<>();
+
+    MapRun(MapPlan plan, CommandSpec command, RunOptions options, BatchOptions batch, String resumeCommand) {
+        this.plan = plan;
+        this.folder = new MapFolder(plan, environment, Console::say);
+        this.command = command;
+        this.options = options;
+        this.batch = batch;
+        this.resumeCommand = resumeCommand;
+    }
+
+    /** Returns the run's exit status. */
+    int run(RemoteOptions remote) {
+        if (Tasks.indexOfMany(environment).isPresent()) {
+            throw new UserError("started once for each task, as srun and mpirun do; nothing was run. Start it once");
+        }
+        implyOptions();
+        String address = remote.address;
+        if (address != null) {
+            return onRemote(address, remote.excludes);
+        }
+        if (!remote.excludes.isEmpty()) {
+            throw new UserError("--exclude: nothing is copied without --remote; give that too, or leave it out");
+        }
+        return hasBatchOptions() ? throughBackend() : here();
+    }
+
+    boolean hasJournal() {
+        return folder.hasJournal();
+    }
+
+    private void implyOptions() {
+        options.location.jobFile = plan.jobFile();
+        if (!options.resume) {
+            options.resume = true;
+            implied.add("--resume");
+        }
+        if (!options.quiet) {
+            implied.add("--quiet");
+        }
+        if (!options.noExit && !options.keepGoing && options.maxFailures == null) {
+            options.keepGoing = true;
+            implied.add("--keep-going");
+        }
+    }
+
+    private boolean hasBatchOptions() {
+        return CommandSpec.forAnnotatedObject(new BatchOptions()).options().stream()
+                .anyMatch(option -> !option.longestName().equals("--wait")
+                        && command.commandLine().getParseResult().hasMatchedOption(option.longestName()));
+    }
+
+    private int here() {
+        Ranks ranks = new Ranks.Own(LocalWorld.start());
+        Requests requests = new Requests(options, List.of(), environment);
+        Grounds grounds = Grounds.find(environment, options.hostfile, requests.workers());
+        RunRequest request = requests.request(grounds.coresPerWorker(), Set.of());
+        try (OpenRun run = folder.open(request, origin(grounds.batchJob()))) {
+            return new LiveRun(run, request, grounds, environment, grounds.end(launched, options.walltime))
+                    .run(ranks, new RunOutput(run.state(), run.recipe(), request, true));
+        }
+    }
+
+    private int throughBackend() {
+        BatchChoices choices = batch.choices(options);
+        RunRequest request = new Requests(options, List.of(), environment).request(1, Set.of());
+        try (OpenRun run = folder.open(request, origin(""))) {
+            if (run.state().count(State.SUCCEEDED) == run.state().jobs()) {
+                run.journal().append(new Event.Finished(Instant.now(), ExitStatus.OK));
+                run.journal().commit();
+                return ExitStatus.OK;
+            }
+        }
+        Waiter waiter = new Waiter();
+        SubmittedRun run = order().submit(choices, Console::say);
+        int status = waiter.await(run);
+        run.poll();
+        Console.err(String.join("\n", run.closingLines()) + "\n");
+        return status;
+    }
+
+    private int onRemote(String address, List<String> typedExcludes) {
+        BatchChoices choices = batch.choices(options);
+        options.defaults.needs();
+        if (!folder.prepareToSow(address)
+                && folder.hasJournal()
+                && new MapAnswer(plan, LogSearch.lastLine(), warning -> {}).isComplete()) {
+            return ExitStatus.OK;
+        }
+        List<String> excludes = new ArrayList<>(typedExcludes);
+        excludes.add(folder.notSown());
+        SownRun run = order().sow(folder.sownName(), address, excludes, choices, Console::say);
+        int status = new Waiter().await(run);
+        if (status == ExitStatus.ofSignal(Signal.INT)) {
+            // What had finished by then is still worth its row.
+            run.fetch();
+        }
+        Console.err(String.join("\n", run.lines()) + "\n");
+        return status;
+    }
+
+    private OpenRun.Origin origin(String batchJob) {
+        return new OpenRun.Origin(ThisProcess.hostName(), batchJob, resumeCommand);
+    }
+
+    private RunOrder order() {
+        List<String> words = new ArrayList<>(Orders.runWords(command, options));
+        words.addAll(implied);
+        return new RunOrder(
+                Installation.home(), environment, ThisProcess.directory(), plan.jobFile(), null, words, List.of());
+    }
+}

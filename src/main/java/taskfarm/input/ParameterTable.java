@@ -1,0 +1,116 @@
+package taskfarm.input;
+
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+import taskfarm.input.Sheet.Row;
+import taskfarm.job.Units;
+import taskfarm.job.UserError;
+
+/** Reads {@code --table}: a row of keys, then a row for each combination. */
+public final class ParameterTable {
+    private static final Pattern NUMBER = Pattern.compile("[-+]?[.,]?\\d[\\d.,]*([eE][-+]?\\d+)?");
+    private static final Pattern NUMBER_WITH_COMMA = Pattern.compile("[-+]?\\d[\\d.]*,[\\d.,]+([eE][-+]?\\d+)?");
+    private static final String KEYS_FIRST = "the first row must name the keys, with no title or comment above it";
+
+    private final String name;
+    private final Row header;
+    /** Spreadsheets save columns that were merely formatted; those have neither a key nor values. */
+    private final int[] columns;
+
+    private final Map<String, String> firstWarningOfKind = new HashMap<>();
+
+    private ParameterTable(String name, Row header) {
+        this.name = name;
+        this.header = header;
+        this.columns = IntStream.range(0, header.cells().size())
+                .filter(column -> !header.cells().get(column).isBlank())
+                .toArray();
+    }
+
+    public static Parameters read(InputFile file, Consumer<String> warnings) {
+        List<Row> rows = Sheet.read(file);
+        if (rows.size() < 2) {
+            throw new UserError(file.name() + ": there are no values in it; write a row of keys, then a row for each"
+                    + " combination");
+        }
+        ParameterTable table = new ParameterTable(file.name(), rows.get(0));
+        List<String> keys = table.keys();
+        Parameters parameters = new Parameters(keys, table.values(keys, rows.subList(1, rows.size())));
+        table.firstWarningOfKind.values().forEach(warnings);
+        return parameters;
+    }
+
+    private List<String> keys() {
+        List<String> keys = kept(header).stream().map(String::strip).toList();
+        try {
+            for (String key : keys) {
+                if (NUMBER.matcher(key).matches()) {
+                    throw new UserError("`" + key + "` looks like a value; " + KEYS_FIRST);
+                }
+            }
+            Parameters.checkKeys(keys);
+        } catch (UserError mistake) {
+            throw mistake.at(place(header));
+        }
+        return keys;
+    }
+
+    private List<List<String>> values(List<String> keys, List<Row> rows) {
+        Map<List<String>, Integer> lineOf = new HashMap<>(Map.of(keys, header.line()));
+        List<List<String>> combinations = new ArrayList<>();
+        for (Row row : rows) {
+            checkWidth(row);
+            List<String> values = kept(row);
+            Integer earlier = lineOf.put(values, row.line());
+            if (earlier != null) {
+                throw new UserError(place(row) + ": the row repeats line " + earlier + "; remove it"
+                        + (values.equals(keys) ? "" : ", or tell the two apart by a column such as replica"));
+            }
+            for (int i = 0; i < keys.size(); i++) {
+                remark(row, keys.get(i), values.get(i));
+            }
+            combinations.add(values);
+        }
+        return combinations;
+    }
+
+    private void checkWidth(Row row) {
+        List<String> cells = row.cells();
+        if (cells.size() <= columns[columns.length - 1]) {
+            throw new UserError(place(row) + ": the row has " + Units.count(cells.size(), "cell") + " where line "
+                    + header.line() + " has " + header.cells().size() + "; give each key a value, use one separator"
+                    + " throughout, and remove notes and totals");
+        }
+        for (int i = 0; i < cells.size(); i++) {
+            if (!cells.get(i).isBlank()
+                    && (i >= header.cells().size() || header.cells().get(i).isBlank())) {
+                throw new UserError(place(row) + ": `" + cells.get(i) + "` in column " + (i + 1) + " has no key in line "
+                        + header.line() + "; " + KEYS_FIRST + ", and a value that holds the separator needs quotes");
+            }
+        }
+    }
+
+    private void remark(Row row, String key, String value) {
+        if (value.isEmpty()) {
+            firstWarningOfKind.putIfAbsent("empty", place(row) + ": " + key + " is empty, and is passed on as such");
+        } else if (NUMBER_WITH_COMMA.matcher(value).matches()) {
+            firstWarningOfKind.putIfAbsent(
+                    "comma",
+                    place(row) + ": " + key + " is `" + value + "`, and is passed on with its comma; if it is a number,"
+                            + " save the table with decimal points and no thousands separators");
+        }
+    }
+
+    private List<String> kept(Row row) {
+        return IntStream.of(columns).mapToObj(row.cells()::get).toList();
+    }
+
+    private String place(Row row) {
+        return name + ":" + row.line();
+    }
+}
