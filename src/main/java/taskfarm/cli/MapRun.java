@@ -88,7 +88,7 @@ final class MapRun {
     }
 
     private int here() {
-        Ranks ranks = new Ranks.Own(LocalWorld.start());
+        Ranks ranks = new Ranks.Own(LocalWorld.start(), false);
         Requests requests = new Requests(options, List.of(), environment);
         Grounds grounds = Grounds.find(environment, options.hostfile, requests.workers());
         RunRequest request = requests.request(grounds.coresPerWorker(), Set.of());
