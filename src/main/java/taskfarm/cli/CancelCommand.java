@@ -13,6 +13,7 @@ import taskfarm.journal.Mailbox;
 import taskfarm.journal.Owner;
 import taskfarm.journal.RunFolder;
 import taskfarm.process.ThisProcess;
+import taskfarm.workflow.SownRun;
 import taskfarm.workflow.SubmittedRun;
 
 @Command(
@@ -38,6 +39,10 @@ final class CancelCommand implements Callable<Integer> {
             throw new UserError(folder.name() + ": no run is recorded there; check the name, or give its --run-dir");
         }
         if (!owner.isLive()) {
+            if (SownRun.isCopy(folder)) {
+                throw new UserError(folder.name() + ": it is a copy of a remote run; `scheduler reap` prints the line"
+                        + " that cancels that, while it is live");
+            }
             Console.out("nothing to cancel: no run is live\n");
             return ExitStatus.OK;
         }

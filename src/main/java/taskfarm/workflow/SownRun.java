@@ -165,6 +165,9 @@ public final class SownRun implements StartedRun {
             lines.add(sown.runFolder() + " holds another run, so for this one's results give --run-dir "
                     + Shell.quote(localFolder));
         }
+        if (survey.active()) {
+            lines.add("Cancel with: " + cancelCommand());
+        }
         return lines;
     }
 

@@ -89,6 +89,7 @@ class SowIT {
         assertThat(succeeds("find . -name '*.secret' -o -name '*.claim'; find \"$FAR\" -name cds")
                         .stdout())
                 .isEmpty();
+        assertThat(atDesk("scheduler cancel jobs.txt").stderr()).contains("copy of a remote run");
         assertThat(atDesk(SOW).stderr()).contains("still queued or running there");
 
         Files.delete(farm.path(THERE + "slow/hold"));
