@@ -36,7 +36,7 @@ public record Remote(String host, String directory, Map<String, String> environm
     private static final int TRIES = 3;
     private static final String PARTIAL = "--partial-dir=.scheduler-partial";
 
-    /** @param address {@code [USER@]HOST:DIR} */
+    /** Reads {@code [USER@]HOST:DIR}. */
     public static Remote of(String address, Map<String, String> environment) {
         Matcher parts = ADDRESS.matcher(address);
         String directory = parts.matches() ? parts.group(2).replaceFirst("^~/+", "") : "";

@@ -66,7 +66,7 @@ public final class Sower {
         return lines;
     }
 
-    /** @param answer gets what {@code submit} prints there */
+    /** Copies and submits, and hands on the answer that {@code submit} prints there. */
     public SownRun sow(Consumer<String> answer) {
         remote.sendFolder(order.home(), product, "/lib/cds");
         SownRun run = new SownRun(tree, name, sown, order.environment(), notes);

@@ -96,7 +96,7 @@ public final class Submitter {
         return backend.script(link(1));
     }
 
-    /** @param resumeCommand a shell line that submits the rest of the run */
+    /** Queues every link, and keeps the shell line that would submit the rest of the run. */
     public SubmittedRun submit(String resumeCommand) {
         script();
         requireVacant(request.place(), order.environment());
