@@ -90,7 +90,7 @@ final class Driver {
             if (status.isEmpty()) {
                 return;
             }
-            run.fetch();
+            place.fetch(run);
             Outcomes outcomes = new Outcomes(settings.messages(), calls, run.view());
             for (Round.Stack stack : round.stacks()) {
                 outcomes.read(stack);

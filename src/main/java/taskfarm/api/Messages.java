@@ -26,7 +26,7 @@ final class Messages {
     }
 
     void warn(String text) {
-        send(System.Logger.Level.WARNING, "warning: " + text);
+        send(System.Logger.Level.WARNING, receiver == null ? text : "warning: " + text);
     }
 
     /** Shows a call's part of its stack's output, if that is wanted. */

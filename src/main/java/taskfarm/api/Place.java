@@ -23,6 +23,7 @@ import taskfarm.workflow.SubmittedRun;
 final class Place implements AutoCloseable {
     private static final int KEPT_LINES = 12;
     private static final String SETUP = "--setup";
+    private static final String WARNING = "warning: ";
 
     private final Settings settings;
     private final String home;
@@ -61,6 +62,14 @@ final class Place implements AutoCloseable {
         RemoteScratch made = RemoteScratch.make(Raw.fromText(settings.remote()), remoteName, environment);
         twin = made;
         return order.sow("calls", made.address(), List.of(), batch, this::note);
+    }
+
+    /** Results that can't be brought home are not removed there. */
+    void fetch(StartedRun run) {
+        RemoteScratch there = twin;
+        twin = null;
+        run.fetch();
+        twin = there;
     }
 
     /** What the run had to say at its end. */
@@ -103,6 +112,10 @@ final class Place implements AutoCloseable {
     }
 
     private synchronized void note(String line) {
+        int warning = line.indexOf(WARNING);
+        if (warning >= 0) {
+            settings.messages().warn(Raw.toText(line.substring(warning + WARNING.length())));
+        }
         lastLines.add(line);
         if (lastLines.size() > KEPT_LINES) {
             lastLines.remove();

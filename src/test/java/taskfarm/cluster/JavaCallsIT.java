@@ -1,0 +1,84 @@
+package taskfarm.cluster;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import taskfarm.e2e.Farm;
+
+/** The Java API through a real SLURM, and through a real sshd in front of it. */
+class JavaCallsIT extends OnCluster {
+    private static final String CALLER = """
+            import java.nio.file.*;
+            import java.time.Duration;
+            import java.util.List;
+            import java.util.concurrent.*;
+            import taskfarm.api.*;
+
+            public class Caller {
+                static String where(int n) throws Exception {
+                    if (n == 2) {
+                        Runtime.getRuntime().halt(9);
+                    }
+                    return n + " " + System.getenv("SLURMD_NODENAME").charAt(0) + " "
+                            + Caller.class.getResource("Caller.class").getPath().contains("/far%20away/");
+                }
+
+                public static void main(String[] args) throws Exception {
+                    TaskFarmBuilder builder = TaskFarm.builder().time(Duration.ofSeconds(1)).memory(64 << 20).stack(2);
+                    if (args.length > 0) {
+                        builder.remote(args[0]).options("--setup", "export XDG_CACHE_HOME=none JAVA_HOME=" + args[1]);
+                    }
+                    try (TaskFarm farm = builder.backend("slurm").open()) {
+                        for (Future<String> call : farm.mapAll(Caller::where, List.of(1, 2, 3, 4))) {
+                            show(call);
+                        }
+                    }
+                    try (TaskFarm farm = builder.options("--batch-option=--hold").open()) {
+                        show(farm.submit(() -> "ran", Duration.ofMillis(1)));
+                    }
+                }
+
+                static void show(Future<String> call) throws Exception {
+                    try {
+                        System.out.println(call.get());
+                    } catch (ExecutionException e) {
+                        System.out.println(e.getCause().toString().replaceFirst("after .*", ""));
+                    }
+                }
+            }
+            """;
+    private static final String JAVA = "\"$JDK/bin/java\" -cp \"$JAR:classes\" Caller";
+
+    @BeforeEach
+    void compile() {
+        farm.environment.put("JAR", Farm.HOME.resolve("lib/scheduler.jar").toString());
+        farm.environment.put("JDK", System.getProperty("java.home"));
+        farm.write("Caller.java", CALLER);
+        exited(0, farm.bash("\"$JDK/bin/javac\" -cp \"$JAR\" -d classes Caller.java"));
+    }
+
+    private void assertOutcomes(String out, boolean fromCopy) {
+        assertThat(out.lines())
+                .containsExactly(
+                        "1 n " + fromCopy,
+                        "java.io.IOException: its JVM ended in mid-call, with status 9",
+                        "3 n " + fromCopy,
+                        "4 n " + fromCopy,
+                        "java.util.concurrent.TimeoutException: no worker was free");
+        assertThat(ask("head", "squeue -h -t PD")).isEmpty();
+        assertThat(ask("head", "find . -name 'scheduler-calls-*'")).isEmpty();
+    }
+
+    @Test
+    void callsRunThroughSlurmAndOneThatStaysQueuedIsWithdrawn() {
+        assertOutcomes(ask("head", JAVA), false);
+    }
+
+    @Test
+    void callsRunRemotelyFromACopyOfTheClassPath() {
+        TestCluster.requireInstalled("/usr/bin/rsync");
+        cluster.startSshd("head");
+        assertOutcomes(ask("n4", JAVA + " \"head:$PWD/far away\" \"$JDK\""), true);
+    }
+}
