@@ -1,7 +1,7 @@
 # shellcheck shell=bash disable=SC2154 # bench.sh sets the options
 # To add a row, write row_NAME and put NAME here. Commands take turns, so that a drift of the machine hits all alike.
 # shellcheck disable=SC2034
-all_rows=(throughput sleep one-job many-workers idle memory million agent-memory hosts-start cluster)
+all_rows=(throughput sleep one-job many-workers idle memory million add-wait java-calls agent-memory hosts-start cluster)
 
 shrunk() {
     echo $((($1 + shrink - 1) / shrink))
@@ -150,4 +150,47 @@ row_million() {
     for what in first status resume memory run; do
         figure "growth for ten times the jobs: $what" "$(median "all-$what") / $(median "tenth-$what")" '<=' 10
     done
+}
+
+run_pool() {
+    exec "$scheduler" -j "$cores" pool.jobs /bin/echo --stay
+}
+
+row_add_wait() {
+    local round began
+    heading "add-wait: add --wait of one /bin/echo to an idle pool, whole process"
+    (umask 022 && : >pool.jobs)
+    start run_pool
+    until [[ -s pool.jobs.run/journal-0001-0001.log ]]; do
+        [[ -d /proc/$watched ]] || die "the pool did not start: $(tail -n 5 err)"
+        sleep 0.05
+    done
+    for round in $(seq "$repeat"); do
+        # The pool looks five times a second; a random pause keeps the rounds out of step with that.
+        sleep "0.$((RANDOM % 200 + 300))"
+        began=$EPOCHREALTIME
+        "$scheduler" add pool.jobs --wait ". $round" >answer || die "add failed with status $?"
+        note_time_since add "$began"
+        [[ $(<answer) == "$round" ]] || die "add did not print its job's stdout"
+    done
+    stop_watched
+    rm -rf pool.jobs.run
+    show "add --wait" add s
+    figure "s" "$(median add)" '<' 1
+}
+
+# run_calls JAR
+run_calls() {
+    exec "${JAVA_HOME:+$JAVA_HOME/bin/}java" -cp "$1:calls" ShortCalls "$(shrunk 10000)"
+}
+
+row_java_calls() {
+    local jar=${scheduler%/bin/*}/lib/scheduler.jar
+    heading "java-calls: $(shrunk 10000) calls of 1 ms through the Java API on 2 workers, the caller's whole process"
+    "${JAVA_HOME:+$JAVA_HOME/bin/}javac" -cp "$jar" -d calls "$bench/ShortCalls.java" || die "can't compile ShortCalls"
+    for _ in $(seq "$repeat"); do
+        time_whole calls run_calls "$jar"
+    done
+    show scheduler calls s
+    figure "s, of which the calls are $(($(shrunk 10000) / 2)) ms" "$(median calls)" '<' 8
 }
