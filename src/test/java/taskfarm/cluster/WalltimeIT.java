@@ -67,15 +67,13 @@ class WalltimeIT extends OnCluster {
     @Test
     void aSuccessJustBeforeTheFarmsOwnTermIsWithdrawn() {
         jobs.write(3, "", "");
-        jobs.script("echo $$ >$1.pid; " + LIE, HOLD);
+        // The third job starts once the master has recorded a success. Then the job on n1 gives the master its TERM.
+        String relay = "(($1 < 3)) || touch third; if [[ $host == n1 ]]; then hold third; kill -TERM $PPID; fi; ";
+        jobs.script("echo $$ >$1.pid; " + LIE, relay + HOLD);
         Batch batch = sbatch("-N2 -w n1,n2", RUN);
         jobs.awaitStarts(2);
-        String job = jobs.firstOn("n2").job();
-        // The third job starts only once the master has recorded a success, and passes the TERM on at that moment.
-        farm.bash("rm job");
-        jobs.script("", "scancel --full --signal=TERM $SLURM_JOB_ID; " + HOLD);
 
-        ask("n2", "kill -TERM $(cat " + job + ".pid)");
+        ask("n2", "kill -TERM $(cat " + jobs.firstOn("n2").job() + ".pid)");
 
         exited(143, batch.finish());
         assertThat(farm.column("state")).containsOnly("interrupted");
