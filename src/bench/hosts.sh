@@ -31,13 +31,13 @@ await_empty_queue() {
 in_allocation() {
     local status
     rm -rf clock ./*.jobs.run
-    cat >batch <<'SCRIPT'
+    cat >timed.sh <<'SCRIPT'
 #!/bin/bash
 began=$EPOCHREALTIME
 "$@" >out 2>err
 echo "$? $began $EPOCHREALTIME" >clock
 SCRIPT
-    "$cluster" on head sbatch --quiet --nodes=4 --exclusive --output=batch.out batch "$@"
+    "$cluster" on head sbatch --quiet --nodes=4 --exclusive --output=batch.out timed.sh "$@"
     await_empty_queue
     read -r status began ended <clock
     ((status == 0)) || die "$1 failed with status $status: $(tail -n 5 err)"

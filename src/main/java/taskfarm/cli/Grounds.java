@@ -107,7 +107,8 @@ final class Grounds {
         for (Grant grant : grants) {
             cpus.add(grant.cpus() == 0 ? 0 : Math.max(1, grant.cpus() / granted.coresPerWorker()));
         }
-        List<Integer> counts = workers == 0 ? Collections.nCopies(grants.size(), 0) : WorkerShares.spread(workers, cpus);
+        List<Integer> counts =
+                workers == 0 ? Collections.nCopies(grants.size(), 0) : WorkerShares.spread(workers, cpus);
         Grant here = granted.here().orElse(null);
         for (int i = 0; i < grants.size(); i++) {
             Grant grant = grants.get(i);

@@ -26,8 +26,7 @@ final class Reception implements AutoCloseable {
     private @Nullable Hub hub;
     private boolean closed;
 
-    Reception(
-            Master master, Mailbox mailbox, Duration patience, int coresPerWorker, Map<String, String> environment) {
+    Reception(Master master, Mailbox mailbox, Duration patience, int coresPerWorker, Map<String, String> environment) {
         this.master = master;
         this.mailbox = mailbox;
         this.patience = patience;
@@ -44,7 +43,8 @@ final class Reception implements AutoCloseable {
                 Hub opened = Hub.open(secret, link -> master.attach(link, true));
                 hub = opened;
                 mailbox.publishContact(
-                        new Contact(secret, opened.addresses(), opened.port(), patience, coresPerWorker, environment).toBytes());
+                        new Contact(secret, opened.addresses(), opened.port(), patience, coresPerWorker, environment)
+                                .toBytes());
             } catch (IOException e) {
                 throw new FarmError(
                         "can't let other hosts in (" + FarmError.reason(e) + "); check that the run folder has room",

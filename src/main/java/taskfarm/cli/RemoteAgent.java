@@ -105,7 +105,8 @@ final class RemoteAgent {
                     return null;
                 }
             } catch (ExecutionException e) {
-                throw new FarmError(host + ": " + Objects.requireNonNull(e.getCause()).getMessage(), e);
+                throw new FarmError(
+                        host + ": " + Objects.requireNonNull(e.getCause()).getMessage(), e);
             } catch (InterruptedException e) {
                 throw new IllegalStateException(e);
             }

@@ -34,7 +34,8 @@ abstract class OnCluster {
         }
 
         Result finish() {
-            Farm.until("the batch script has ended", () -> farm.read(name + ".status").contains("\n"));
+            Farm.until("the batch script has ended", () -> farm.read(name + ".status")
+                    .contains("\n"));
             int status = Integer.parseInt(farm.read(name + ".status").strip());
             return new Result(status, farm.read(name + ".out"), err());
         }
@@ -98,9 +99,10 @@ abstract class OnCluster {
     /** No agent, guardian or launcher is left there. */
     void awaitNothingLeft(String... hosts) {
         for (String host : hosts) {
-            Farm.until("nothing of the farm is left on " + host, () -> !cluster.on(host, "ps", "-e", "-ww", "-o", "args")
-                    .stdout()
-                    .matches("(?s).*(taskfarm|scheduler).*"));
+            Farm.until(
+                    "nothing of the farm is left on " + host, () -> !cluster.on(host, "ps", "-e", "-ww", "-o", "args")
+                            .stdout()
+                            .matches("(?s).*(taskfarm|scheduler).*"));
         }
     }
 

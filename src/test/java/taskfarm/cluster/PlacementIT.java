@@ -57,7 +57,8 @@ class PlacementIT extends OnCluster {
     @Test
     void aJobThatOutgrowsItsMemoryRunsAgainWithTwiceAsMuch() {
         String fill = "dd if=/dev/zero bs=60M count=1 status=none | ";
-        jobs.write(1, "mem=50M host=n2", fill + "{ ((SCHEDULER_ATTEMPT > 1)) || hold never; sleep 1; cat >/dev/null; }");
+        jobs.write(
+                1, "mem=50M host=n2", fill + "{ ((SCHEDULER_ATTEMPT > 1)) || hold never; sleep 1; cat >/dev/null; }");
 
         Result result = exited(0, sbatch("-N2 -w n1,n2", RUN + " --retries 1").finish());
 

@@ -19,9 +19,11 @@ class SiteMpjIT extends OnCluster {
     @BeforeEach
     void bootDaemons() {
         TestCluster.requireInstalled("/usr/bin/mpjboot");
-        exited(0, farm.bash("mkdir -p mpj/logs && cp -RL " + DEBIAN + "/{lib,conf} mpj"
-                + " && cp -L /usr/share/java/commons-{cli,codec,io}.jar mpj/lib"
-                + " && cp " + Farm.HOME + "/lib/reload4j-*.jar mpj/lib/log4j-1.2.jar"));
+        exited(
+                0,
+                farm.bash("mkdir -p mpj/logs && cp -RL " + DEBIAN + "/{lib,conf} mpj"
+                        + " && cp -L /usr/share/java/commons-{cli,codec,io}.jar mpj/lib"
+                        + " && cp " + Farm.HOME + "/lib/reload4j-*.jar mpj/lib/log4j-1.2.jar"));
         farm.environment.put("MPJ_HOME", farm.path("mpj").toString());
         farm.write("machines", "n1\nn2\nn3\n");
         damage();
@@ -29,7 +31,8 @@ class SiteMpjIT extends OnCluster {
             start(host, "exec java -XX:TieredStopAtLevel=1 -jar mpj/lib/daemon.jar 40055");
         }
         for (String host : List.of("n1", "n2", "n3")) {
-            Farm.until("the daemon on " + host + " listens", () -> ask(host, "ss -ltn").contains(":40055"));
+            Farm.until("the daemon on " + host + " listens", () -> ask(host, "ss -ltn")
+                    .contains(":40055"));
         }
     }
 

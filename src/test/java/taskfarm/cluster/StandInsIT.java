@@ -30,11 +30,14 @@ class StandInsIT {
         String variables = "SCHEDULER=" + Farm.SCHEDULER + " JOBFILE=jobs.txt EXECUTABLE=./job ";
 
         farm.bash("sed '" + edit + "' " + Farm.HOME + "/slurm/single-core.pbs | " + variables + submit);
-        Farm.until("four jobs run or the run is over", () -> jobs.starts().size() == 4 || farm.exists("jobs/101/status"));
+        Farm.until(
+                "four jobs run or the run is over", () -> jobs.starts().size() == 4 || farm.exists("jobs/101/status"));
         jobs.release();
         farm.awaitFile("jobs/101/status");
 
-        assertThat(farm.read("jobs/101/status")).as(farm.read("jobs/101/output")).isEqualTo("0\n");
+        assertThat(farm.read("jobs/101/status"))
+                .as(farm.read("jobs/101/output"))
+                .isEqualTo("0\n");
         assertThat(farm.column("host")).containsExactlyInAnyOrder("n1", "n1", "n2", "n2");
         assertThat(farm.read("seen").lines()).hasSize(4).containsOnly("jobs.txt " + farm.directory());
     }

@@ -70,7 +70,8 @@ class StarStrangerTest {
         List<byte[]> challenges = new ArrayList<>();
         for (Socket call : calls) {
             byte[] greeting = call.getInputStream().readNBytes(Handshake.GREETING_LENGTH);
-            challenges.add(Handshake.ofMaster(star.secret, greeting, Star.LOOPBACK).challenge());
+            challenges.add(
+                    Handshake.ofMaster(star.secret, greeting, Star.LOOPBACK).challenge());
         }
 
         calls.get(0).getOutputStream().write(challenges.get(0));
