@@ -7,7 +7,8 @@ public final class ShortCalls {
     private ShortCalls() {}
 
     public static void main(String[] args) throws Exception {
-        List<Integer> numbers = IntStream.range(0, Integer.parseInt(args[0])).boxed().toList();
+        List<Integer> numbers =
+                IntStream.range(0, Integer.parseInt(args[0])).boxed().toList();
         try (TaskFarm farm = TaskFarm.builder().workers(2).open()) {
             if (!farm.map(ShortCalls::spin, numbers).equals(numbers)) {
                 throw new AssertionError("the results are not the arguments, in order");

@@ -32,7 +32,12 @@ final class Outcomes {
     private long longestStack;
 
     private record Ended(
-            Pending<?> call, @Nullable Object value, @Nullable Throwable failure, Path output, long from, long to) {}
+            Pending<?> call,
+            @Nullable Object value,
+            @Nullable Throwable failure,
+            Path output,
+            long from,
+            long to) {}
 
     Outcomes(Messages messages, Calls<?> calls, Optional<RunView> view) {
         this.messages = messages;
@@ -90,7 +95,10 @@ final class Outcomes {
 
     private void explain(Round.Stack stack, List<Pending<?>> rest, long from) throws IOException {
         Optional<JobRecord> job = view.map(run -> run.state().find(stack.serial()));
-        String reason = job.map(JobRecord::outcome).map(Outcome::reason).map(Raw::toText).orElse("");
+        String reason = job.map(JobRecord::outcome)
+                .map(Outcome::reason)
+                .map(Raw::toText)
+                .orElse("");
         Path output = stack.files().output();
         long to = Files.exists(output) ? Files.size(output) : from;
         if (job.isEmpty() || !job.get().state().isFailure()) {

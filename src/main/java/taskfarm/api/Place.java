@@ -54,8 +54,8 @@ final class Place implements AutoCloseable {
         if (settings.isLocal()) {
             return order.startHere(this::note);
         }
-        BatchChoices batch = new BatchChoices(
-                Raw.fromText(settings.backend()), 0, Duration.ZERO, "", "", "", List.of(), setup, 0);
+        BatchChoices batch =
+                new BatchChoices(Raw.fromText(settings.backend()), 0, Duration.ZERO, "", "", "", List.of(), setup, 0);
         if (!settings.isRemote()) {
             return order.submit(batch, this::note);
         }

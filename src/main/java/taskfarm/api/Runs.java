@@ -39,7 +39,8 @@ final class Runs {
         List<Pending<R>> all = new ArrayList<>();
         for (Object argument : arguments) {
             int seed = Seeds.of(settings.seedKey(), (before + all.size()) % SEEDS + 1);
-            all.add(new Pending<>(all.size(), new CallStack.Call(seed, serialized(argument, "argument " + all.size()))));
+            all.add(new Pending<>(
+                    all.size(), new CallStack.Call(seed, serialized(argument, "argument " + all.size()))));
         }
         Calls<R> calls = new Calls<>(code, own.getClass().getClassLoader(), stopsAtError, all);
         launch(calls, new Driver(settings, site, calls, waitForWorker));

@@ -53,7 +53,9 @@ record Settings(
 
     /** The settings of a job with so many calls, as the job file has them. */
     String needs(int calls) {
-        return (time.isZero() ? "" : " time=" + time.multipliedBy(calls).plusSeconds(1).toMillis() + "ms")
+        return (time.isZero()
+                        ? ""
+                        : " time=" + time.multipliedBy(calls).plusSeconds(1).toMillis() + "ms")
                 + (heap == 0 ? "" : " mem=" + (heap + heap / 4 + JVM_MEMORY) + "b");
     }
 

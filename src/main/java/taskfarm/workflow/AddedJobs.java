@@ -46,7 +46,8 @@ public final class AddedJobs {
     private boolean over;
 
     /** @param log absolute; null where the run discards stdout, or the job never started */
-    public record Result(int line, Outcome outcome, @Nullable String log) {}
+    public record Result(
+            int line, Outcome outcome, @Nullable String log) {}
 
     private record Ending(Event.Ended event, Instant seen) {}
 

@@ -36,7 +36,8 @@ final class Appender {
     /** Makes the file where it is missing. Returns the number of the first of the lines, which are stored by then. */
     static int append(Path jobFile, List<String> lines) throws IOException {
         try {
-            Files.createFile(jobFile, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-r--r--")));
+            Files.createFile(
+                    jobFile, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-r--r--")));
         } catch (FileAlreadyExistsException usual) {
             refuseBinary(jobFile);
         }

@@ -69,8 +69,8 @@ public final class CallResult {
     }
 
     private static CallResult of(ByteBuffer body) {
-        CallResult result = new CallResult(
-                Kind.values()[body.get()], body.getLong(), body.getLong(), new byte[body.remaining()]);
+        CallResult result =
+                new CallResult(Kind.values()[body.get()], body.getLong(), body.getLong(), new byte[body.remaining()]);
         body.get(result.payload);
         return result;
     }

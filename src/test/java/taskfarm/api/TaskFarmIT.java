@@ -63,13 +63,15 @@ class TaskFarmIT {
 
     @Test
     void mapsInOrderInFewJvmsWithSeedsThatStackingDoesNotChange() throws Exception {
-        RemoteFunction<Integer, long[]> facts = n -> new long[] {n, TaskFarm.seed(), ProcessHandle.current().pid()};
+        RemoteFunction<Integer, long[]> facts =
+                n -> new long[] {n, TaskFarm.seed(), ProcessHandle.current().pid()};
         List<long[]> automatic;
         List<long[]> given;
         try (TaskFarm farm = builder().seed(7).time(Duration.ofMillis(1)).open()) {
             automatic = farm.map(facts, upTo(300));
             assertThat(farm.map(facts, List.of())).isEmpty();
-            assertThat(Files.getPosixFilePermissions(folder.toFile().listFiles()[0].toPath()))
+            assertThat(Files.getPosixFilePermissions(
+                            folder.toFile().listFiles()[0].toPath()))
                     .isEqualTo(PosixFilePermissions.fromString("rwx------"));
         }
         assertThat(messages).singleElement().asString().startsWith("warning: the overhead");
@@ -96,8 +98,10 @@ class TaskFarmIT {
                 return new Object();
             }
             case "exit" -> System.exit(0);
-            case "kill" -> new ProcessBuilder("bash", "-c", "kill -KILL $PPID").start().waitFor();
-            case "kill job" -> new ProcessBuilder("bash", "-c", "kill -KILL 0").start().waitFor();
+            case "kill" ->
+                new ProcessBuilder("bash", "-c", "kill -KILL $PPID").start().waitFor();
+            case "kill job" ->
+                new ProcessBuilder("bash", "-c", "kill -KILL 0").start().waitFor();
             case "heap" -> {
                 return new long[20_000_000].length;
             }
@@ -116,7 +120,9 @@ class TaskFarmIT {
             for (int good : new int[] {0, 5, 7, 10}) {
                 assertThat(calls.get(good).get()).isEqualTo(ways.get(good));
             }
-            assertThat(causeOf(calls.get(1))).isInstanceOf(IllegalStateException.class).hasMessage("on purpose");
+            assertThat(causeOf(calls.get(1)))
+                    .isInstanceOf(IllegalStateException.class)
+                    .hasMessage("on purpose");
             assertThat(causeOf(calls.get(1)).getStackTrace()[0].getMethodName()).isEqualTo("misbehave");
             assertThat(causeOf(calls.get(2))).hasMessageContainingAll("Unserializable", "TaskFarmIT.misbehave(");
             assertThat(causeOf(calls.get(3))).isInstanceOf(NotSerializableException.class);
@@ -161,7 +167,8 @@ class TaskFarmIT {
             assertThat(causeOf(farm.submit(() -> 1, Duration.ofMillis(50)))).isInstanceOf(TimeoutException.class);
 
             assertThat(busy.cancel(true)).isTrue();
-            assertThat(farm.submit(() -> misbehave("1x"), Duration.ofMinutes(2)).get()).isEqualTo("1x");
+            assertThat(farm.submit(() -> misbehave("1x"), Duration.ofMinutes(2)).get())
+                    .isEqualTo("1x");
             assertThat(scratch.isAlive("first")).isFalse();
             assertThat(messages).contains("output of call 0:\nout 1x\nerr 1x");
 
@@ -180,7 +187,9 @@ class TaskFarmIT {
                     .isInstanceOf(IllegalArgumentException.class)
                     .hasMessageContaining("holds a taskfarm.api.TaskFarmIT");
             assertThatThrownBy(() -> farm.map(n -> n, List.of(1, new Object()))).hasMessageStartingWith("argument 1");
-            assertThat(causeOf(farm.submit(() -> 1))).isInstanceOf(IOException.class).hasMessageContaining("cores");
+            assertThat(causeOf(farm.submit(() -> 1)))
+                    .isInstanceOf(IOException.class)
+                    .hasMessageContaining("cores");
         }
         try (TaskFarm farm = builder().options("--queue", "short").open()) {
             assertThatThrownBy(() -> farm.map(n -> n, upTo(1))).hasMessageContaining("unknown option `--queue`");
@@ -192,9 +201,12 @@ class TaskFarmIT {
     void theExampleCompilesAndRunsAgainstTheDistribution() {
         scratch.environment.put("JAR", Farm.HOME.resolve("lib/scheduler.jar").toString());
         scratch.environment.put("JDK", System.getProperty("java.home"));
-        Farm.Result result = scratch.bash("mkdir 'a {} $b' && cd 'a {} $b' && \"$JDK/bin/javac\" -Werror -d . -cp \"$JAR\""
-                + " \"${JAR%/lib/*}/jobfiles/java/Pi.java\" && \"$JDK/bin/java\" -cp \"$JAR:.\" Pi && ls");
+        Farm.Result result =
+                scratch.bash("mkdir 'a {} $b' && cd 'a {} $b' && \"$JDK/bin/javac\" -Werror -d . -cp \"$JAR\""
+                        + " \"${JAR%/lib/*}/jobfiles/java/Pi.java\" && \"$JDK/bin/java\" -cp \"$JAR:.\" Pi && ls");
 
-        assertThat(result.out()).as(result.err()).matches("pi is about 3\\.141\\d*\none more call ran on .+\nPi.class\n");
+        assertThat(result.out())
+                .as(result.err())
+                .matches("pi is about 3\\.141\\d*\none more call ran on .+\nPi.class\n");
     }
 }

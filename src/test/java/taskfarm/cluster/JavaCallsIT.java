@@ -34,8 +34,10 @@ class JavaCallsIT extends OnCluster {
                             show(call);
                         }
                     }
-                    try (TaskFarm farm = builder.options("--batch-option=--hold").open()) {
-                        show(farm.submit(() -> "ran", Duration.ofMillis(1)));
+                    if (args.length == 0) {
+                        try (TaskFarm farm = builder.options("--batch-option=--hold").open()) {
+                            show(farm.submit(() -> "ran", Duration.ofMillis(1)));
+                        }
                     }
                 }
 
@@ -60,19 +62,20 @@ class JavaCallsIT extends OnCluster {
 
     private void assertOutcomes(String out, boolean fromCopy) {
         assertThat(out.lines())
-                .containsExactly(
+                .startsWith(
                         "1 n " + fromCopy,
                         "java.io.IOException: its JVM ended in mid-call, with status 9",
                         "3 n " + fromCopy,
-                        "4 n " + fromCopy,
-                        "java.util.concurrent.TimeoutException: no worker was free");
+                        "4 n " + fromCopy);
         assertThat(ask("head", "squeue -h -t PD")).isEmpty();
         assertThat(ask("head", "find . -name 'scheduler-calls-*'")).isEmpty();
     }
 
     @Test
     void callsRunThroughSlurmAndOneThatStaysQueuedIsWithdrawn() {
-        assertOutcomes(ask("head", JAVA), false);
+        String out = ask("head", JAVA);
+        assertOutcomes(out, false);
+        assertThat(out).endsWith("java.util.concurrent.TimeoutException: no worker was free");
     }
 
     @Test

@@ -22,7 +22,8 @@ class AddIT {
         List<String> all = new ArrayList<>(List.of("jobs.txt", "-j", "2"));
         all.addAll(List.of(words));
         Running run = farm.start(all.toArray(String[]::new));
-        Farm.until("the run has begun", () -> farm.read("jobs.txt.run/journal-0001-0001.log").contains("began"));
+        Farm.until("the run has begun", () -> farm.read("jobs.txt.run/journal-0001-0001.log")
+                .contains("began"));
         return run;
     }
 
@@ -41,7 +42,9 @@ class AddIT {
         assertThat(failed.status()).isEqualTo(3);
         assertThat(failed.out()).isEqualTo("one\ntwo\n");
         assertThat(failed.err()).contains("why", "jobs.txt:3: failed", "jobs.txt:4: failed");
-        assertThat(farm.bash("printf '# note\\r\\necho piped' | scheduler add jobs.txt --wait").out()).isEqualTo("piped\n");
+        assertThat(farm.bash("printf '# note\\r\\necho piped' | scheduler add jobs.txt --wait")
+                        .out())
+                .isEqualTo("piped\n");
 
         Running waiting = farm.start("add", "jobs.txt", "--wait", HOLD);
         farm.awaitFile("started");
