@@ -104,11 +104,13 @@ final class Driver {
     private OptionalInt await(StartedRun run) throws TimeoutException {
         OptionalInt status = OptionalInt.empty();
         try {
-            while (!calls.areDone() && (status = run.poll()).isEmpty()) {
+            status = run.poll();
+            while (status.isEmpty() && !calls.areDone()) {
                 if (isOverdue()) {
                     requireBegun(run);
                 }
                 LockSupport.parkNanos((settings.isLocal() ? LOOK_HERE : LOOK_SELDOM).toNanos());
+                status = run.poll();
             }
             return status;
         } finally {
