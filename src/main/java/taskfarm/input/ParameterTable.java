@@ -8,13 +8,19 @@ import java.util.function.Consumer;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import taskfarm.input.Sheet.Row;
+import taskfarm.job.Raw;
 import taskfarm.job.Units;
 import taskfarm.job.UserError;
 
 /** Reads {@code --table}: a row of keys, then a row for each combination. */
 public final class ParameterTable {
     private static final Pattern NUMBER = Pattern.compile("[-+]?[.,]?\\d[\\d.,]*([eE][-+]?\\d+)?");
-    private static final Pattern NUMBER_WITH_COMMA = Pattern.compile("[-+]?\\d[\\d.]*,[\\d.,]+([eE][-+]?\\d+)?");
+    /** With a comma, in brackets, with its sign last, or with a typographer's minus, blank or digits. */
+    private static final Pattern NUMBER_FOR_PEOPLE = Pattern.compile("[-+]?\\d[\\d.]*,[\\d.,]+([eE][-+]?\\d+)?"
+            + "|\\([\\d.,]+\\)|[\\d.,]+-|(?=.*[\\u2212\\u00a0\\u202f\\uff10-\\uff19])\\P{L}+");
+
+    private static final Pattern TOTAL = Pattern.compile("(?i)(grand )?(totals?|sum):?");
+    private static final Pattern UNIT = Pattern.compile("|-|\\(\\D.*\\)|\\[\\D.*]");
     private static final String KEYS_FIRST = "the first row must name the keys, with no title or comment above it";
 
     private final String name;
@@ -76,7 +82,27 @@ public final class ParameterTable {
             }
             combinations.add(values);
         }
+        if (rows.size() > 1) {
+            refuseUnits(rows.get(0), rows.get(1));
+            refuseTotals(rows.get(rows.size() - 1), rows.get(rows.size() - 2));
+        }
         return combinations;
+    }
+
+    private void refuseUnits(Row first, Row next) {
+        if (kept(first).stream().allMatch(UNIT.asMatchPredicate())
+                && kept(next).stream().anyMatch(NUMBER.asMatchPredicate())) {
+            throw new UserError(place(first) + ": the row seems to hold units, and would be run as a job; remove it,"
+                    + " or move it further down if it is meant");
+        }
+    }
+
+    private void refuseTotals(Row last, Row before) {
+        if (TOTAL.matcher(kept(last).get(0)).matches()
+                && (kept(last).contains("") || NUMBER.matcher(kept(before).get(0)).matches())) {
+            throw new UserError(place(last) + ": the row seems to hold totals, and would be run as a job; remove it,"
+                    + " or move it further up if it is meant");
+        }
     }
 
     private void checkWidth(Row row) {
@@ -98,11 +124,11 @@ public final class ParameterTable {
     private void remark(Row row, String key, String value) {
         if (value.isEmpty()) {
             firstWarningOfKind.putIfAbsent("empty", place(row) + ": " + key + " is empty, and is passed on as such");
-        } else if (NUMBER_WITH_COMMA.matcher(value).matches()) {
+        } else if (NUMBER_FOR_PEOPLE.matcher(Raw.toText(value)).matches()) {
             firstWarningOfKind.putIfAbsent(
-                    "comma",
-                    place(row) + ": " + key + " is `" + value + "`, and is passed on with its comma; if it is a number,"
-                            + " save the table with decimal points and no thousands separators");
+                    "number",
+                    place(row) + ": " + key + " is `" + value + "`, and is passed on as typed; if it is a number, few"
+                            + " programs will read it, so save the table with plain ones such as -1234.5");
         }
     }
 

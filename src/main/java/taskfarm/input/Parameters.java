@@ -16,6 +16,12 @@ public record Parameters(List<String> keys, List<List<String>> rows) {
     /** The columns that follow the keys in the answer. */
     public static final List<String> OWN_COLUMNS = List.of("state", "value");
 
+    /** The same values under other keys. */
+    public Parameters withKeys(List<String> newKeys) {
+        checkKeys(newKeys);
+        return new Parameters(newKeys, rows);
+    }
+
     /** A mistake is a {@link UserError} without its place. */
     static void checkKeys(List<String> keys) {
         Set<String> seen = new HashSet<>();

@@ -3,9 +3,7 @@ package taskfarm.workflow;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.HashSet;
 import java.util.List;
-import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -27,6 +25,7 @@ public final class MapPlan {
     private final Path folder;
     private final MapLines lines;
     private final Template template;
+    private final Parameters parameters;
 
     /**
      * The command line's raw words.
@@ -51,10 +50,15 @@ public final class MapPlan {
         }
         this.folder = real(Raw.path(PathNames.resolve(request.launchDirectory(), name)));
         this.lines = new MapLines(name, request.arguments(), request.expected());
-        this.template = readTemplate(request, folder);
-        Set<String> names = new HashSet<>(template.names());
-        request.arguments().forEach(word -> Braces.names(word, names::add));
-        KeyUse.check(request.parameters().keys(), names, request.fromTable(), warnings);
+        Parameters given = request.parameters();
+        KeyUse use = new KeyUse(given.keys());
+        request.arguments().forEach(word -> Braces.names(word, use::note));
+        String typed = request.template();
+        this.template = typed == null
+                ? Template.NONE
+                : Template.read(PathNames.resolve(request.launchDirectory(), typed), typed, folder, use::note);
+        this.parameters = request.fromTable() ? given.withKeys(use.respelled(given.keys(), warnings)) : given;
+        use.check(parameters.keys(), request.fromTable(), warnings);
         if (template.names().contains("cores")) {
             warnings.accept("--template: `{cores}` is not filled in files, as it is known only when a job starts; pass"
                     + " it as an argument, or read $SCHEDULER_CORES");
@@ -78,7 +82,7 @@ public final class MapPlan {
     }
 
     Parameters parameters() {
-        return request.parameters();
+        return parameters;
     }
 
     String name() {
@@ -127,20 +131,6 @@ public final class MapPlan {
     private static String portable(String launchDirectory, String typed) {
         return PathNames.relativeIfUnder(
                 launchDirectory, PathNames.normalize(PathNames.resolve(launchDirectory, typed)));
-    }
-
-    private static Template readTemplate(Request request, Path folder) {
-        String typed = request.template();
-        if (typed == null) {
-            return Template.NONE;
-        }
-        List<String> wanted = Stream.concat(request.parameters().keys().stream(), Stream.of(SEED, "cores"))
-                .toList();
-        return Template.read(
-                PathNames.resolve(request.launchDirectory(), typed),
-                typed,
-                folder,
-                name -> wanted.stream().anyMatch(key -> KeyUse.resembles(name, key)));
     }
 
     private static Path real(Path path) {
