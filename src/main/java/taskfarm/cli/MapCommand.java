@@ -41,10 +41,12 @@ final class MapCommand implements Callable<Integer>, Commands.TakesArguments {
     List<String> over = new ArrayList<>();
 
     @Option(names = "--table", paramLabel = "FILE", description = "CSV: a row of keys, then one for each combination.")
-    @Nullable String table;
+    @Nullable
+    String table;
 
     @Option(names = "--template", paramLabel = "DIR", description = "Copied for each job, with {KEY} filled in.")
-    @Nullable String template;
+    @Nullable
+    String template;
 
     @Option(names = "--format", paramLabel = "FORMAT", description = "table (the default), tsv, csv or json.")
     Format format = Format.TABLE;
@@ -54,7 +56,8 @@ final class MapCommand implements Callable<Integer>, Commands.TakesArguments {
             paramLabel = "REGEX",
             description = "The value is the first group, or else the whole, of the last match in a job's stdout"
                     + " (default: its last line).")
-    @Nullable String extract;
+    @Nullable
+    String extract;
 
     @Mixin
     RemoteOptions remote = new RemoteOptions();

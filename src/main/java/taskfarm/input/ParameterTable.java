@@ -99,7 +99,8 @@ public final class ParameterTable {
 
     private void refuseTotals(Row last, Row before) {
         if (TOTAL.matcher(kept(last).get(0)).matches()
-                && (kept(last).contains("") || NUMBER.matcher(kept(before).get(0)).matches())) {
+                && (kept(last).contains("")
+                        || NUMBER.matcher(kept(before).get(0)).matches())) {
             throw new UserError(place(last) + ": the row seems to hold totals, and would be run as a job; remove it,"
                     + " or move it further up if it is meant");
         }
@@ -115,8 +116,9 @@ public final class ParameterTable {
         for (int i = 0; i < cells.size(); i++) {
             if (!cells.get(i).isBlank()
                     && (i >= header.cells().size() || header.cells().get(i).isBlank())) {
-                throw new UserError(place(row) + ": `" + cells.get(i) + "` in column " + (i + 1) + " has no key in line "
-                        + header.line() + "; " + KEYS_FIRST + ", and a value that holds the separator needs quotes");
+                throw new UserError(place(row) + ": `" + cells.get(i) + "` in column " + (i + 1)
+                        + " has no key in line " + header.line() + "; " + KEYS_FIRST
+                        + ", and a value that holds the separator needs quotes");
             }
         }
     }

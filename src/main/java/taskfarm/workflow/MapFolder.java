@@ -88,7 +88,8 @@ public final class MapFolder {
     }
 
     private boolean wasSown() {
-        return Sown.read(Sower.realTree(plan.place().launchDirectory()), sownName()).isPresent();
+        return Sown.read(Sower.realTree(plan.place().launchDirectory()), sownName())
+                .isPresent();
     }
 
     /** Each place has a journal of its own, and would run everything again over the other's results. */
@@ -119,7 +120,8 @@ public final class MapFolder {
         List<String> stale = new ArrayList<>();
         for (int row = 0; row < plan.size(); row++) {
             Combination combination = plan.combination(row);
-            if (succeeded.contains(combination.directory()) && new MapDirectory(plan, combination).differsInTemplate()) {
+            if (succeeded.contains(combination.directory())
+                    && new MapDirectory(plan, combination).differsInTemplate()) {
                 stale.add(combination.directory());
             }
         }
@@ -133,7 +135,8 @@ public final class MapFolder {
     private void layOut(OpenRun run) throws IOException {
         List<JobRecord> jobs = run.state().inFileOrder();
         for (int row = 0; row < plan.size(); row++) {
-            if (jobs.size() != plan.size() || !plan.isJobOf(plan.combination(row), jobs.get(row).job())) {
+            if (jobs.size() != plan.size()
+                    || !plan.isJobOf(plan.combination(row), jobs.get(row).job())) {
                 throw new UserError(plan.jobFile() + ": another command changed it just now; try again after that one");
             }
         }
@@ -153,8 +156,8 @@ public final class MapFolder {
         outdated.stream().forEach(row -> directories.add(plan.combination(row).directory()));
         for (JobRecord record : successes) {
             if (directories.contains(PathNames.lastPart(record.job().place()))) {
-                Event withdrawn = new Event.Revoked(
-                        record.job().serial(), record.lastAttemptId(), "its directory was made anew");
+                Event withdrawn =
+                        new Event.Revoked(record.job().serial(), record.lastAttemptId(), "its directory was made anew");
                 run.journal().append(withdrawn);
                 run.state().apply(withdrawn);
             }

@@ -48,7 +48,8 @@ record MapJobFile(String remote, String template) {
         Path draft = plan.folder().resolve(".jobs-" + ProcessHandle.current().pid());
         try {
             try (Writer out = Files.newBufferedWriter(draft, ISO_8859_1)) {
-                out.write(TITLE + "\n" + REMOTE + (remote.isEmpty() ? NONE : remote) + "\n" + TEMPLATE + template + "\n");
+                out.write(
+                        TITLE + "\n" + REMOTE + (remote.isEmpty() ? NONE : remote) + "\n" + TEMPLATE + template + "\n");
                 for (Iterator<String> lines = plan.lines().iterator(); lines.hasNext(); ) {
                     out.write(lines.next() + "\n");
                 }

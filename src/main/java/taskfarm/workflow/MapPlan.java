@@ -44,7 +44,8 @@ public final class MapPlan {
 
     public MapPlan(Request request, Consumer<String> warnings) {
         this.request = request;
-        this.name = PathNames.relativeIfUnder(request.launchDirectory(), request.name().replaceAll("/+$", ""));
+        this.name = PathNames.relativeIfUnder(
+                request.launchDirectory(), request.name().replaceAll("/+$", ""));
         if (name.isEmpty()) {
             throw new UserError("`" + request.name() + "` can't be a map's NAME; name a folder for it, such as sweep");
         }

@@ -102,7 +102,10 @@ record Template(Path root, List<Entry> entries, Set<String> names, String digest
                 names.addAll(file.names());
                 digest.field(file.digest() + kind.permissions().contains(PosixFilePermission.OWNER_EXECUTE));
             } else {
-                digest.field(link == null ? "" : link.isAbsolute() + Raw.of(Path.of("/").resolve(link)));
+                digest.field(
+                        link == null
+                                ? ""
+                                : link.isAbsolute() + Raw.of(Path.of("/").resolve(link)));
             }
         }
         return new Template(root, entries, names, digest.hex());
