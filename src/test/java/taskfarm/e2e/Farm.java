@@ -69,6 +69,9 @@ public final class Farm implements BeforeEachCallback, AfterEachCallback {
 
     @Override
     public void afterEach(ExtensionContext context) throws Exception {
+        if (scratch == null) {
+            return; // An earlier extension has skipped the test.
+        }
         for (Process process : started) {
             process.descendants().forEach(ProcessHandle::destroyForcibly);
             process.destroyForcibly().waitFor();
