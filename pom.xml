@@ -292,6 +292,30 @@
     </profile>
 
     <profile>
+      <!-- For src/build/fuzz.sh, so that no other build fetches Jazzer. -->
+      <id>fuzz</id>
+      <dependencies>
+        <dependency>
+          <groupId>com.code-intelligence</groupId>
+          <artifactId>jazzer</artifactId>
+          <version>0.24.0</version>
+          <scope>test</scope>
+        </dependency>
+      </dependencies>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-dependency-plugin</artifactId>
+            <version>3.8.1</version>
+            <configuration>
+              <outputFile>${project.build.directory}/fuzz/classpath</outputFile>
+            </configuration>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+
+    <profile>
       <id>lint</id>
       <build>
         <plugins>

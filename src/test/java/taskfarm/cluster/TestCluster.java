@@ -89,13 +89,13 @@ public final class TestCluster implements BeforeEachCallback, AfterAllCallback {
     }
 
     /** The line that runs these words on a host, in the caller's directory. It needs {@link #variables}. */
-    List<String> line(String host, String... words) {
+    public List<String> line(String host, String... words) {
         List<String> line = new ArrayList<>(List.of(SCRIPT, "on", host));
         line.addAll(List.of(words));
         return line;
     }
 
-    Map<String, String> variables() {
+    public Map<String, String> variables() {
         Map<String, String> variables = new HashMap<>(environment);
         variables.keySet().removeIf(name -> !name.matches("CLUSTER_DIR|PATH|OMPI_ALLOW.*|SGE_ROOT"));
         return variables;

@@ -1,0 +1,37 @@
+package taskfarm.soak;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import taskfarm.batch.ExternalCommand;
+import taskfarm.batch.ExternalCommand.Result;
+
+/** A tmpfs that can be filled. The cluster's hosts see it if they start after it is mounted. */
+record SmallDisk(Path path) implements AutoCloseable {
+    static SmallDisk mount(Path path, long bytes) throws IOException {
+        Files.createDirectory(path);
+        check(ExternalCommand.of("mount", "-t", "tmpfs", "-o", "size=" + bytes, "tmpfs", path.toString()));
+        return new SmallDisk(path);
+    }
+
+    void fill() throws IOException {
+        ExternalCommand.of("cp", "/dev/zero", path + "/filler").run();
+        assertThat(Files.getFileStore(path).getUsableSpace()).isZero();
+    }
+
+    void makeRoom() throws IOException {
+        Files.delete(path.resolve("filler"));
+    }
+
+    @Override
+    public void close() {
+        check(ExternalCommand.of("umount", "--lazy", path.toString()));
+    }
+
+    private static void check(ExternalCommand command) {
+        Result result = command.run();
+        assertThat(result.status()).as(result.complaint()).isZero();
+    }
+}

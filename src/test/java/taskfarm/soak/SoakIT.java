@@ -1,0 +1,108 @@
+package taskfarm.soak;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import java.io.IOException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.TreeMap;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import taskfarm.cluster.TestCluster;
+import taskfarm.e2e.Farm;
+import taskfarm.job.Cause;
+import taskfarm.job.Event;
+import taskfarm.job.Units;
+
+/** Tries to lose work. The defaults are the short version; docs/development.md has the command for the full one. */
+class SoakIT {
+    private static final int JOBS = Integer.getInteger("soak.jobs", 1800);
+    private static final int FAULTS = Integer.getInteger("soak.faults", 6);
+
+    @RegisterExtension
+    static final TestCluster cluster = new TestCluster();
+
+    @RegisterExtension
+    final Farm farm = new Farm();
+
+    private final Instant began = Instant.now();
+
+    @Test
+    void noFaultLosesOverlapsOrRepeatsAJob() throws IOException {
+        try (SmallDisk disk = SmallDisk.mount(farm.path("disk"), (8 << 20) + 600L * JOBS)) {
+            cluster.restart();
+            Site site = new Site(farm, cluster, disk.path().resolve("run"));
+            Random random = new Random(Site.SEED);
+            Workload workload = new Workload(farm);
+            Ordeal ordeal = new Ordeal(site, disk, workload, random);
+            int round = 0;
+            for (Fault fault : faults(random)) {
+                // Enough of them that the journal outgrows its last page on a full disk.
+                String host = ordeal.round(++round, fault, Math.max(200, (JOBS + FAULTS - 1) / FAULTS));
+                say("round " + round + ": " + fault + ", with a long job on " + host);
+            }
+            ordeal.finish();
+            await().atMost(Farm.PATIENCE).untilAsserted(() -> assertThat(site.processes())
+                    .as("processes left")
+                    .isEmpty());
+            audit(site, workload, ordeal);
+        }
+    }
+
+    private static List<Fault> faults(Random random) {
+        List<Fault> faults = new ArrayList<>();
+        for (int i = 0; i < FAULTS; i++) {
+            faults.add(Fault.values()[i % Fault.values().length]);
+        }
+        Collections.shuffle(faults, random);
+        return faults;
+    }
+
+    private void audit(Site site, Workload workload, Ordeal ordeal) throws IOException {
+        List<Event> journal = site.replayAfresh();
+        List<Trace> record = workload.record();
+        List<Audit.Breach> breaches = new ArrayList<>(Audit.of(workload.jobs(), journal, record));
+        List<Audit.Breach> woken = breaches.stream()
+                .filter(breach -> ordeal.frozenJobs.contains(breach.job()))
+                .filter(breach -> breach.kind() == Audit.Kind.OVERLAP || breach.kind() == Audit.Kind.REPEATED)
+                .toList();
+        breaches.removeAll(woken);
+        say("seed " + Site.SEED + ": " + workload.jobs() + " jobs, "
+                + record.stream().filter(t -> t.kind() == Trace.Kind.START).count() + " attempts, "
+                + site.folder.segments(1).size() + " journal segments, endings " + endings(journal));
+        say("no process left; " + breaches.size() + " breaches; "
+                + woken.stream().map(Audit.Breach::job).distinct().count()
+                + " jobs woke on a frozen host after they had been given to another");
+        assertThat(breaches).isEmpty();
+        JsonNode status = new ObjectMapper()
+                .readTree(site.start("n1", "status jobs.txt --json").finish().out());
+        assertThat(status.get("succeeded").asInt()).isEqualTo(workload.jobs());
+
+        List<Trace> withoutJob1 = record.stream().filter(t -> t.job() != 1).toList();
+        assertThat(Audit.of(workload.jobs(), journal, withoutJob1))
+                .as("the audit of a record that lacks a job")
+                .anyMatch(breach -> breach.kind() == Audit.Kind.FALSE_SUCCESS);
+    }
+
+    private static Map<Cause, Integer> endings(List<Event> journal) {
+        Map<Cause, Integer> endings = new TreeMap<>();
+        for (Event event : journal) {
+            if (event instanceof Event.Ended ended) {
+                endings.merge(ended.outcome().cause(), 1, Integer::sum);
+            }
+        }
+        return endings;
+    }
+
+    private void say(String line) {
+        System.out.println("soak, " + Units.duration(Duration.between(began, Instant.now())) + ": " + line);
+    }
+}
