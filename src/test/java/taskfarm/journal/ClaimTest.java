@@ -70,9 +70,9 @@ class ClaimTest {
         ProcessIdentity me = ProcessIdentity.current();
         hold(new ProcessIdentity(me.pidSpace(), me.pid(), "an earlier start"), Duration.ofHours(1), Instant.now());
         Claim second = take();
-        assertThat(second.followsCrash()).isTrue();
+        assertThat(second.crash()).isNotNull();
         second.release();
-        assertThat(take().followsCrash()).isFalse();
+        assertThat(take().crash()).isNull();
         assertThat(notes).isEmpty();
     }
 

@@ -163,7 +163,6 @@ class StarStrangerTest {
             call(rendezvous.port(), Star.noise(100));
             device.aroundSelector(rendezvous::stop, () -> {});
             Thread init = Threads.start("test-init", () -> {
-                MpjMuffler.muffleThisThread();
                 master.init(NioWorld.MASTER, rendezvous.configuration());
             });
             await().atMost(PATIENCE).until(() -> fields.find("clientSock", Socket.class) != null);
