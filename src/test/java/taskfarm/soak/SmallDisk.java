@@ -9,11 +9,13 @@ import taskfarm.batch.ExternalCommand;
 import taskfarm.batch.ExternalCommand.Result;
 
 /** A tmpfs that can be filled. The cluster's hosts see it if they start after it is mounted. */
-record SmallDisk(Path path) implements AutoCloseable {
+record SmallDisk(Path path, Thread atExit) implements AutoCloseable {
     static SmallDisk mount(Path path, long bytes) throws IOException {
         Files.createDirectory(path);
         check(ExternalCommand.of("mount", "-t", "tmpfs", "-o", "size=" + bytes, "tmpfs", path.toString()));
-        return new SmallDisk(path);
+        Thread atExit = new Thread(() -> unmount(path));
+        Runtime.getRuntime().addShutdownHook(atExit);
+        return new SmallDisk(path, atExit);
     }
 
     void fill() throws IOException {
@@ -27,6 +29,11 @@ record SmallDisk(Path path) implements AutoCloseable {
 
     @Override
     public void close() {
+        Runtime.getRuntime().removeShutdownHook(atExit);
+        unmount(path);
+    }
+
+    private static void unmount(Path path) {
         check(ExternalCommand.of("umount", "--lazy", path.toString()));
     }
 
