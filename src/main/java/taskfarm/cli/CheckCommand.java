@@ -1,10 +1,12 @@
 package taskfarm.cli;
 
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
+import taskfarm.input.Executables;
 import taskfarm.job.ExitStatus;
 import taskfarm.job.Raw;
 import taskfarm.process.StartDiagnosis;
@@ -32,11 +34,23 @@ final class CheckCommand implements Callable<Integer>, Commands.TakesArguments {
     public Integer call() {
         Requests requests = new Requests(options, arguments, ThisProcess.environment());
         requests.workers();
-        Check check = check(requests.request(1, Set.of()));
+        Executables executables = requests.executables(ThisProcess.directory());
+        Check check = Check.of(
+                requests.request(1, Set.of()),
+                path -> StartDiagnosis.of(path).or(() -> missingInterpreter(path, executables)),
+                Console::warn);
         int printed = Answer.print(out -> out.write(Raw.bytes(String.join("\n", check.lines()) + "\n")));
         return check.passed() ? printed : ExitStatus.USAGE;
     }
 
+    private static Optional<String> missingInterpreter(String script, Executables executables) {
+        return StartDiagnosis.interpreterOnPath(script)
+                .filter(name -> executables.onPath(name).isEmpty())
+                .map(name -> script + " needs the interpreter " + name + ", which is not on PATH; load its module, or"
+                        + " correct the #! line");
+    }
+
+    /** For a batch job, whose PATH may be another than this one. */
     static Check check(RunRequest request) {
         return Check.of(request, StartDiagnosis::of, Console::warn);
     }

@@ -2,6 +2,7 @@ package taskfarm.cli;
 
 import java.time.Duration;
 import taskfarm.farm.Master;
+import taskfarm.job.ExitStatus;
 import taskfarm.job.Signal;
 
 /** Passes requests to stop on to the master. Only a second Ctrl-C cuts the grace short: TERM often comes twice. */
@@ -11,7 +12,7 @@ final class Halts {
 
     private final Master master;
     private final boolean inBatchJob;
-    private boolean halted;
+    private int requests;
     private long haltedAt;
 
     Halts(Master master, boolean inBatchJob) {
@@ -28,13 +29,17 @@ final class Halts {
     }
 
     private synchronized void halt(int signal, boolean fromBatchSystem) {
-        if (!halted || (signal == Signal.INT && System.nanoTime() - haltedAt > ECHO.toNanos())) {
-            if (!halted && signal == Signal.INT) {
-                Console.say("stopping the jobs; another Ctrl-C kills them at once");
-            }
-            halted = true;
-            haltedAt = System.nanoTime();
-            master.halt(signal, fromBatchSystem);
+        if (requests > 0 && (signal != Signal.INT || System.nanoTime() - haltedAt <= ECHO.toNanos())) {
+            return;
         }
+        haltedAt = System.nanoTime();
+        if (++requests > 2) {
+            // A worker may be stuck opening a named pipe, or a file on a hung server. The guardian sees to any job.
+            Main.exit(ExitStatus.ofSignal(signal));
+        }
+        if (requests == 1 && signal == Signal.INT) {
+            Console.say("stopping the jobs; another Ctrl-C kills them at once");
+        }
+        master.halt(signal, fromBatchSystem);
     }
 }

@@ -62,6 +62,10 @@ record Requests(RunOptions options, List<String> arguments, Map<String, String> 
         return value;
     }
 
+    Executables executables(String launchDirectory) {
+        return new Executables(launchDirectory, environment.getOrDefault("PATH", "/usr/bin:/bin"));
+    }
+
     private Recipe recipe(RunPlace place) {
         Recipe.Mode mode = options.shell ? Recipe.Mode.SHELL : Recipe.Mode.DIRECT;
         return new Recipe(
@@ -93,7 +97,7 @@ record Requests(RunOptions options, List<String> arguments, Map<String, String> 
             throw new UserError("the executable is missing; type `scheduler JOBFILE EXECUTABLE`, or give --commands"
                     + " where each line is a shell command");
         }
-        Executables executables = new Executables(launchDirectory, environment.getOrDefault("PATH", "/usr/bin:/bin"));
+        Executables executables = executables(launchDirectory);
         Build first = Build.ofCommandLine(typed, executables.find(typed));
         if (options.builds == null) {
             refuseIf(options.sameBuild, "--same-build: there is only one build; name others with --builds");

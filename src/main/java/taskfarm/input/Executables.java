@@ -2,6 +2,7 @@ package taskfarm.input;
 
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Optional;
 import taskfarm.job.PathNames;
 import taskfarm.job.Raw;
 import taskfarm.job.UserError;
@@ -16,11 +17,9 @@ public record Executables(String launchDirectory, String searchPath) {
             return local;
         }
         if (!typed.isEmpty() && !typed.contains("/")) {
-            for (String folder : searchPath.split(":", -1)) {
-                String candidate = PathNames.resolve(launchDirectory, folder) + "/" + typed;
-                if (isRunnable(candidate)) {
-                    return withoutDotSlash(candidate);
-                }
+            Optional<String> found = onPath(typed);
+            if (found.isPresent()) {
+                return found.get();
             }
         }
         if (Files.isRegularFile(Raw.path(local))) {
@@ -33,6 +32,16 @@ public record Executables(String launchDirectory, String searchPath) {
                 typed.startsWith("/") ? "" : " in " + launchDirectory + (typed.contains("/") ? "" : " or on PATH");
         throw new UserError("the executable `" + typed + "` doesn't exist" + where
                 + (typed.contains(" ") ? "; put its arguments after `--`" : "; check its name, or give its full path"));
+    }
+
+    public Optional<String> onPath(String bareName) {
+        for (String folder : searchPath.split(":", -1)) {
+            String candidate = PathNames.resolve(launchDirectory, folder) + "/" + bareName;
+            if (isRunnable(candidate)) {
+                return Optional.of(withoutDotSlash(candidate));
+            }
+        }
+        return Optional.empty();
     }
 
     private static boolean isRunnable(String name) {

@@ -8,6 +8,8 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Optional;
 import java.util.StringTokenizer;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import taskfarm.job.Raw;
 
 /** Says why a program can't start on this host and what to do, by reading it as the kernel would. Runs nothing. */
@@ -15,6 +17,7 @@ public final class StartDiagnosis {
     private static final int HEAD_BYTES = 8192;
     private static final int NESTED_INTERPRETERS = 4;
     private static final String ELF = "\u007fELF";
+    private static final String HIDDEN_INTERPRETER = "\u00ef\u00bb\u00bf#!";
     private static final int ELF_HEADER_BYTES = 64;
     private static final int PT_INTERP = 3;
 
@@ -25,11 +28,20 @@ public final class StartDiagnosis {
         return of(path, NESTED_INTERPRETERS);
     }
 
+    /** The NAME of a script's {@code #!/usr/bin/env NAME}, which only the job's PATH can find. */
+    public static Optional<String> interpreterOnPath(String path) {
+        Matcher line = Pattern.compile("#![ \t]*/(?:usr/)?bin/env[ \t]+(\\w[\\w.+-]*)[ \t]*")
+                .matcher(firstLine(head(path)));
+        return line.matches() ? Optional.of(line.group(1)) : Optional.empty();
+    }
+
     /** Whether {@code /bin/sh} should be given a file that the kernel refused. */
     static boolean isPlainScript(String path) {
         String head = head(path);
         return !head.startsWith(ELF)
                 && !head.startsWith("#!")
+                && !head.startsWith(HIDDEN_INTERPRETER)
+                && !isEmpty(path)
                 && firstLine(head).indexOf(0) < 0;
     }
 
@@ -58,6 +70,12 @@ public final class StartDiagnosis {
         }
         if (head.startsWith(ELF)) {
             return ofBinary(path, head);
+        }
+        if (head.startsWith(HIDDEN_INTERPRETER)) {
+            return Optional.of(path + " has a byte order mark before #!; convert it with dos2unix");
+        }
+        if (isEmpty(path)) {
+            return Optional.of(path + " is empty; build or copy it again");
         }
         return isPlainScript(path)
                 ? Optional.empty()
@@ -120,6 +138,15 @@ public final class StartDiagnosis {
             case 243 -> "riscv";
             default -> "ELF machine " + code;
         };
+    }
+
+    /** What a full disk leaves of a program. A shell would run it, and every job would succeed. */
+    private static boolean isEmpty(String path) {
+        try {
+            return Files.size(Raw.path(path)) == 0;
+        } catch (IOException missing) {
+            return false;
+        }
     }
 
     private static String firstLine(String head) {

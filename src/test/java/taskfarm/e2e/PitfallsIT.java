@@ -88,6 +88,31 @@ class PitfallsIT {
     }
 
     @Test
+    void checkLooksForAnInterpreterOnPath() {
+        farm.write("jobs.txt", ". x\n");
+        Farm.Result result = farm.bash("""
+                echo '#!/usr/bin/env bash' >good; echo '#!/usr/bin/env python9.9' >bad; chmod +x good bad
+                scheduler check jobs.txt good && scheduler check jobs.txt bad
+                """);
+        assertThat(result.out()).contains("no mistakes found", "python9.9, which is not on PATH");
+        assertThat(result.status()).isEqualTo(2);
+    }
+
+    @Test
+    void ctrlCEndsAFarmWhoseWorkerIsStuckOpeningAFile() {
+        farm.write("jobs.txt", ". pipe\n");
+        farm.bash("mkfifo pipe");
+        Farm.Running run = farm.start("jobs.txt", "cat", "--stdin");
+        Farm.until("the job has started", () -> farm.read("jobs.txt.run/journal-0001-0001.log")
+                .contains(" started"));
+        Farm.until("the farm has ended", () -> {
+            run.signal("INT");
+            return !run.process().isAlive();
+        });
+        assertThat(run.finish().status()).isEqualTo(130);
+    }
+
+    @Test
     void aRunFolderThatIsAFileIsNamedAsSuch() {
         farm.write("jobs.txt", ". x\n");
         farm.write("jobs.txt.run", "mine");

@@ -18,6 +18,7 @@ class StartFailureTest extends SupervisedTest {
         assertCannotStart(folder + "/none", 127, "does not exist");
         assertCannotStart(folder.toString(), 126, "is a directory");
         assertCannotStart(Files.writeString(folder.resolve("plain"), "true\n").toString(), 126, "chmod +x");
+        assertCannotStart(program(""), 126, "is empty");
         assertCannotStart(program("MZ\0\0\0"), 126, "neither a Linux program nor a script");
     }
 
@@ -25,6 +26,7 @@ class StartFailureTest extends SupervisedTest {
     void aScriptWithABadFirstLine() throws Exception {
         assertCannotStart(program("#!/bin/sh\r\ntrue\r\n"), 127, "CRLF");
         assertCannotStart(program("#!/usr/bin/env bash\r\ntrue\r\n"), 127, "CRLF");
+        assertCannotStart(program("\u00ef\u00bb\u00bf#!/bin/bash\ntrue\n"), 126, "byte order mark");
         assertCannotStart(program("#! /no/python -u\n"), 127, "needs the interpreter /no/python,");
         assertCannotStart(program("#!" + folder + "\n"), 126, "the interpreter " + folder + " is a directory");
     }
