@@ -39,7 +39,8 @@ record Combination(Map<String, String> values) {
 
     private static String escaped(String text) {
         StringBuilder escaped = new StringBuilder();
-        for (char c : text.toCharArray()) {
+        for (int i = 0; i < text.length(); i++) {
+            char c = text.charAt(i);
             if (c < 0x80 && (Character.isLetterOrDigit(c) || "._+-".indexOf(c) >= 0)) {
                 escaped.append(c);
             } else {
