@@ -43,6 +43,7 @@ public final class CallResult {
         this.payload = payload;
     }
 
+    @SuppressWarnings("EnumOrdinal") // Written and read by the same jar.
     public byte[] toBytes() {
         int size = HEAD + payload.length;
         ByteBuffer bytes = ByteBuffer.allocate(size + 2 * Integer.BYTES).putInt(size);
@@ -68,6 +69,7 @@ public final class CallResult {
         return whole;
     }
 
+    @SuppressWarnings("EnumOrdinal")
     private static CallResult of(ByteBuffer body) {
         CallResult result =
                 new CallResult(Kind.values()[body.get()], body.getLong(), body.getLong(), new byte[body.remaining()]);
