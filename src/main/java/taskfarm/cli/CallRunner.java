@@ -25,7 +25,7 @@ public final class CallRunner {
     // Not channels, which a call that interrupts its thread would close.
     private final RandomAccessFile results;
     private final RandomAccessFile output;
-    private @Nullable RemoteFunction<@Nullable Object, ?> function;
+    private @Nullable RemoteFunction<@Nullable Object, @Nullable Object> function;
     private int next;
     private boolean stopped;
 
@@ -37,6 +37,7 @@ public final class CallRunner {
     }
 
     /** FOLDER STACK stop|collect STATUS, where STATUS is that of the JVM before, if a call has just ended it. */
+    @SuppressWarnings("CatchAndPrintStackTrace") // Stderr is the stack's output, which the caller is shown.
     public static void main(String[] args) throws IOException {
         CallRunner runner = new CallRunner(new CallStack(Path.of(args[0]), args[1]), args[2].equals("stop"));
         int status = ExitStatus.FARM_FAILED;
@@ -76,7 +77,7 @@ public final class CallRunner {
         long start = System.nanoTime();
         long nanos;
         try {
-            RemoteFunction<@Nullable Object, ?> called = function();
+            RemoteFunction<@Nullable Object, @Nullable Object> called = function();
             Object argument = Serialized.read(call.argument, LOADER);
             start = System.nanoTime();
             Object value = called.apply(argument);
@@ -92,10 +93,11 @@ public final class CallRunner {
     }
 
     @SuppressWarnings("unchecked")
-    private RemoteFunction<@Nullable Object, ?> function() throws IOException, ClassNotFoundException {
+    private RemoteFunction<@Nullable Object, @Nullable Object> function() throws IOException, ClassNotFoundException {
         if (function == null) {
             byte[] bytes = Files.readAllBytes(CallStack.function(stack.folder()));
-            function = (RemoteFunction<@Nullable Object, ?>) Objects.requireNonNull(Serialized.read(bytes, LOADER));
+            function = (RemoteFunction<@Nullable Object, @Nullable Object>)
+                    Objects.requireNonNull(Serialized.read(bytes, LOADER));
         }
         return function;
     }

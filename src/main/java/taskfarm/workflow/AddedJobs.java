@@ -45,7 +45,7 @@ public final class AddedJobs {
     private int linesBefore;
     private boolean over;
 
-    /** @param log absolute; null where the run discards stdout, or the job never started */
+    /** How a job ended. Its log is absolute; null where the run discards stdout, or the job never started. */
     public record Result(
             int line, Outcome outcome, @Nullable String log) {}
 

@@ -20,7 +20,7 @@ public final class Serialized {
         return bytes.toByteArray();
     }
 
-    /** @param loader is asked first; by itself the stream would ask only the loader of this class */
+    /** The loader is asked first; by itself the stream would ask only the loader of this class. */
     public static @Nullable Object read(byte[] bytes, @Nullable ClassLoader loader)
             throws IOException, ClassNotFoundException {
         try (ObjectInputStream in = new ObjectInputStream(new ByteArrayInputStream(bytes)) {
