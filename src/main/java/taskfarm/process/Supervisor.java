@@ -43,7 +43,7 @@ public final class Supervisor implements AutoCloseable {
         return start(environment, grace, stderr, "");
     }
 
-    /** @param successor a file whose appearance counts as the end of a lease, for a supervisor that renews none */
+    /** For a supervisor that renews no lease: the appearance of the file {@code successor} counts as its end. */
     public static Supervisor start(
             List<String> environment, Duration grace, Consumer<byte[]> stderr, String successor) {
         try {
