@@ -3,6 +3,7 @@ import java.io.OutputStream;
 import java.io.PrintStream;
 import java.io.UncheckedIOException;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -28,6 +29,7 @@ import taskfarm.mpj.Spoke;
  * seconds from the first job to the last, and stays until the master dismisses it.
  */
 public final class HollowAgents {
+    private static final Duration PATIENCE = Duration.ofMinutes(3);
     private static final int CONNECTING_AT_ONCE = 16;
     private static final Outcome SUCCESS =
             new Outcome(Cause.SUCCESS, 0, null, Duration.ofSeconds(10), Duration.ofSeconds(9), 50_000L, "", "", "", "");
@@ -72,16 +74,24 @@ public final class HollowAgents {
     }
 
     private static Contact contact(RunFolder folder) throws IOException {
+        Instant deadline = Instant.now().plus(PATIENCE);
         while (!Owner.latest(folder).isLive()) {
-            Threads.pause(Duration.ofMillis(50));
+            pauseUnlessPast(deadline);
         }
         Mailbox mailbox = Owner.latest(folder).mailbox();
         mailbox.post(Mailbox.Request.LISTEN);
         Optional<byte[]> published;
         while ((published = Mailbox.readContact(mailbox.contact())).isEmpty()) {
-            Threads.pause(Duration.ofMillis(50));
+            pauseUnlessPast(deadline);
         }
         return Contact.of(published.get());
+    }
+
+    private static void pauseUnlessPast(Instant deadline) throws IOException {
+        if (Instant.now().isAfter(deadline)) {
+            throw new IOException("no master came up");
+        }
+        Threads.pause(Duration.ofMillis(50));
     }
 
     private void serve(String name) {

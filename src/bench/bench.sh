@@ -11,6 +11,8 @@ source "$bench/peers.sh"
 source "$bench/rows.sh"
 # shellcheck source=hosts.sh
 source "$bench/hosts.sh"
+# shellcheck source=scale-rows.sh
+source "$bench/scale-rows.sh"
 
 usage() {
     cat <<TEXT

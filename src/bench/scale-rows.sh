@@ -1,5 +1,6 @@
 # shellcheck shell=bash disable=SC2154 # bench.sh sets the options
 # The real master, journal and links, with agents whose jobs take no process. Only those agents may take the jobs.
+all_rows+=(dispatch links ten-million)
 
 run_pool() {
     exec "$scheduler" -j 1 hollow.jobs /bin/true --stay --quiet --host 'hollow*'
@@ -11,12 +12,16 @@ serve_hollow() {
     lib=$(dirname -- "$(readlink -f -- "$scheduler")")/../lib
     [[ -e HollowAgents.class ]] || javac -cp "$lib/scheduler.jar" -proc:none -nowarn -d . "$bench/HollowAgents.java"
     seq "$1" | sed 's/^/runs\/7 in./' >hollow.jobs
-    rm -rf hollow.jobs.run hollow.out
+    rm -rf hollow.jobs.run
+    : >hollow.out
     start run_pool
     java -XX:+UseSerialGC -Xss256k -cp ".:$lib/scheduler.jar" HollowAgents "$PWD/hollow.jobs.run" "$2" 128 "$1" >hollow.out &
     hollow=$!
     until (($(wc -l <hollow.out) == 2)); do
-        [[ -d /proc/$hollow && -d /proc/$watched ]] || die "the master or its agents ended: $(tail -n 5 err)"
+        if [[ ! -d /proc/$hollow || ! -d /proc/$watched ]]; then
+            kill "$hollow" 2>/dev/null || true
+            die "the master or its agents ended: $(tail -n 5 err)"
+        fi
         sleep 0.1
     done
 }
