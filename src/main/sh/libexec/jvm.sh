@@ -140,18 +140,34 @@ common_flags() {
     fi
 }
 
-# plan_launch HOME COMMAND sets the array scheduler_jvm: the command line up to the main class.
+# Whether these words may replay a long journal or feed many hosts. Other runs mostly wait, and the optimising compiler
+# would only take CPU time from their jobs.
+computes_much() {
+    case ${1-} in
+        status | results | report | check) return 0 ;;
+        --agent | join) return 1 ;;
+    esac
+    [[ ${SLURM_JOB_ID-}${PBS_JOBID-}${LSB_JOBID-}${PE_HOSTFILE-} ]] && return
+    local word
+    for word; do
+        case $word in
+            --resume | --stay | --hostfile* | -machinesfile) return 0 ;;
+            --) break ;;
+        esac
+    done
+    return 1
+}
+
+# plan_launch HOME WORD... sets the array scheduler_jvm: the command line up to the main class.
 plan_launch() {
     local home=$1 java java_id lib build cache archive flags extra
     find_java
     find_lib
     find_archive
     common_flags
-    case $2 in
-        status | results | report | check) flags+=(-Xms64m -Xmn32m) ;;
-        # A run mostly waits, and the optimising compiler would take CPU time from the jobs.
-        *) flags+=(-Xms16m -Xmn8m -XX:TieredStopAtLevel=1) ;;
-    esac
+    # One large step spares a long list the full collections of a heap that doubles; untouched, it takes no memory.
+    flags+=(-Xms16m -Xmn8m -XX:MinHeapDeltaBytes=256m)
+    computes_much "${@:2}" || flags+=(-XX:TieredStopAtLevel=1)
     [[ $archive ]] && flags+=(-Xshare:auto "-XX:SharedArchiveFile=$archive")
     extra=()
     [[ ${SCHEDULER_JAVA_OPTS-} ]] && read -r -d '' -a extra <<<"$SCHEDULER_JAVA_OPTS"
