@@ -97,8 +97,8 @@ public final class HollowAgents {
     private void serve(String name) {
         try {
             connecting.acquireUninterruptibly();
-            Channel channel =
-                    new Channel(Spoke.connect(List.of("127.0.0.1"), contact.port(), contact.secret(), contact.patience()));
+            Channel channel = new Channel(
+                    Spoke.connect(List.of("127.0.0.1"), contact.port(), contact.secret(), contact.patience()));
             connecting.release();
             Host host = new Host(name, workers, List.of(), 1L << 38, List.of(), "", "x86_64", "", Set.of(), 0, null);
             channel.send(new Message.Hello(host, workers, false));

@@ -4,7 +4,6 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.OptionalInt;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 
@@ -26,11 +25,7 @@ public interface Allocation {
                 });
     }
 
-    static Allocation overSsh(List<Grant> hosts, String thisHost) {
-        return SshAllocation.of(hosts, thisHost);
-    }
-
-    /** As above, with the environment in which {@code ssh} is found and run. */
+    /** These hosts, reached with the {@code ssh} that this environment finds. */
     static Allocation overSsh(List<Grant> hosts, String thisHost, Map<String, String> environment) {
         return new SshAllocation(environment, thisHost, Grants.merge(hosts));
     }
@@ -58,9 +53,6 @@ public interface Allocation {
     default boolean isSuspended() {
         return false;
     }
-
-    /** This process's index, where it is one of several copies; see {@link Tasks}. */
-    OptionalInt taskOfMany();
 
     /**
      * Starts {@code command} once on each host, and returns at once. Except under SLURM, where an agent finds its

@@ -13,7 +13,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.OptionalInt;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.regex.Pattern;
@@ -83,11 +82,6 @@ record GridEngineAllocation(Map<String, String> environment, String thisHost, Li
     private Tools tools() {
         String path = text(environment, "PATH") + ":" + environment.getOrDefault("SGE_BINARY_PATH", "/usr/bin");
         return new Tools(environment).with("PATH", path);
-    }
-
-    @Override
-    public OptionalInt taskOfMany() {
-        return Tasks.indexOfMany(environment);
     }
 
     @Override

@@ -7,7 +7,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.OptionalInt;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.regex.Matcher;
@@ -58,11 +57,6 @@ record LsfAllocation(Map<String, String> environment, String thisHost, List<Gran
         }
         long limit = (long) (Double.parseDouble(times.group(2)) * 60);
         return Optional.of(asked.plusSeconds(limit - Long.parseLong(times.group(1))));
-    }
-
-    @Override
-    public OptionalInt taskOfMany() {
-        return Tasks.indexOfMany(environment);
     }
 
     @Override

@@ -14,7 +14,6 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
-import java.util.OptionalInt;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 
@@ -111,11 +110,6 @@ record PbsAllocation(
         } catch (DateTimeParseException e) {
             return Optional.empty();
         }
-    }
-
-    @Override
-    public OptionalInt taskOfMany() {
-        return Tasks.indexOfMany(environment);
     }
 
     /** Neither launcher uses a shell. Only {@code pbs_tmrsh} returns the agent's status, and Torque lacks it. */

@@ -9,7 +9,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.OptionalInt;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 
@@ -87,11 +86,6 @@ record SlurmAllocation(Map<String, String> environment, List<Grant> grants) impl
         return seconds.matches("[1-9][0-9]{0,11}")
                 ? Optional.of(Instant.ofEpochSecond(Long.parseLong(seconds)))
                 : Optional.empty();
-    }
-
-    @Override
-    public OptionalInt taskOfMany() {
-        return Tasks.indexOfMany(environment);
     }
 
     @Override

@@ -1,25 +1,16 @@
 package taskfarm.batch;
 
 import java.time.Instant;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.OptionalInt;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
-import taskfarm.job.Raw;
 
 /** Hosts that the user names, reached with the system's {@code ssh} and so with the user's own configuration. */
 record SshAllocation(Map<String, String> environment, String thisHost, List<Grant> grants) implements Allocation {
     private static final List<String> SSH = List.of(
             "ssh", "-n", "-T", "-x", "-o", "BatchMode=yes", "-o", "ConnectTimeout=60", "-o", "ControlPersist=no", "--");
-
-    static Allocation of(List<Grant> hosts, String thisHost) {
-        Map<String, String> environment = new HashMap<>();
-        System.getenv().forEach((name, value) -> environment.put(Raw.fromText(name), Raw.fromText(value)));
-        return new SshAllocation(environment, thisHost, Grants.merge(hosts));
-    }
 
     @Override
     public String id() {
@@ -41,11 +32,6 @@ record SshAllocation(Map<String, String> environment, String thisHost, List<Gran
     @Override
     public Optional<Instant> end() {
         return Optional.empty();
-    }
-
-    @Override
-    public OptionalInt taskOfMany() {
-        return Tasks.indexOfMany(environment);
     }
 
     @Override

@@ -1,9 +1,7 @@
 package taskfarm.cli;
 
-import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import taskfarm.input.Executables;
@@ -19,16 +17,9 @@ import taskfarm.workflow.RunRequest;
         sortOptions = false,
         customSynopsis = "scheduler check JOBFILE EXECUTABLE [options] [-- ARG...]",
         description = "Find mistakes, and run nothing.")
-final class CheckCommand implements Callable<Integer>, Commands.TakesArguments {
+final class CheckCommand extends JobsCommand {
     @Mixin
     RunOptions options = new RunOptions();
-
-    private List<String> arguments = List.of();
-
-    @Override
-    public void words(List<String> own, List<String> jobArguments) {
-        arguments = jobArguments;
-    }
 
     @Override
     public Integer call() {

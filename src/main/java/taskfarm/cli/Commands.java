@@ -20,19 +20,8 @@ import taskfarm.job.UserError;
 final class Commands {
     private Commands() {}
 
-    /** A command that takes {@code -- ARG...}. */
-    interface TakesArguments {
-        /** Takes the words before {@code --}, and those after. */
-        void words(List<String> own, List<String> arguments);
-    }
-
     static int execute(Object command, String name, List<String> words) {
-        List<String> own = words;
-        if (command instanceof TakesArguments taker) {
-            int dashes = words.indexOf("--");
-            own = dashes < 0 ? words : words.subList(0, dashes);
-            taker.words(own, dashes < 0 ? List.of() : words.subList(dashes + 1, words.size()));
-        }
+        List<String> own = command instanceof JobsCommand jobs ? jobs.take(words) : words;
         ParseResult parsed = parse(parser(command, name), own, name);
         if (parsed.isUsageHelpRequested()) {
             CommandLine described = command instanceof RunCommand ? Manual.commandLine() : parser(command, name);
@@ -70,7 +59,7 @@ final class Commands {
         } catch (UnmatchedArgumentException e) {
             String word = e.getUnmatched().get(0);
             String remedy = "see `" + name + " --help`"
-                    + (parser.getCommand() instanceof TakesArguments
+                    + (parser.getCommand() instanceof JobsCommand
                             ? ", and put arguments for the executable after `--`"
                             : "");
             throw new UserError(

@@ -3,7 +3,6 @@ package taskfarm.cli;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
-import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.IModelTransformer;
@@ -18,7 +17,6 @@ import taskfarm.input.ParameterTable;
 import taskfarm.input.Parameters;
 import taskfarm.job.ExitStatus;
 import taskfarm.job.Raw;
-import taskfarm.job.Shell;
 import taskfarm.job.UserError;
 import taskfarm.process.ThisProcess;
 import taskfarm.report.Format;
@@ -33,7 +31,7 @@ import taskfarm.workflow.MapPlan;
         modelTransformer = MapCommand.WithoutJobFile.class,
         customSynopsis = "scheduler map NAME EXECUTABLE (--over KEY=VALUES... | --table FILE) [options] [-- ARG...]",
         description = "Run a job for each combination of parameters, and print a table of their values.")
-final class MapCommand implements Callable<Integer>, Commands.TakesArguments {
+final class MapCommand extends JobsCommand {
     @Option(
             names = "--over",
             paramLabel = "KEY=VALUES",
@@ -71,9 +69,6 @@ final class MapCommand implements Callable<Integer>, Commands.TakesArguments {
     @Spec
     CommandSpec spec = CommandSpec.create();
 
-    private List<String> words = List.of();
-    private List<String> arguments = List.of();
-
     /** A map takes a run's options, but writes the job file itself, and its jobs have no FILE. */
     static final class WithoutJobFile implements IModelTransformer {
         @Override
@@ -102,12 +97,6 @@ final class MapCommand implements Callable<Integer>, Commands.TakesArguments {
     }
 
     @Override
-    public void words(List<String> own, List<String> jobArguments) {
-        words = own;
-        arguments = jobArguments;
-    }
-
-    @Override
     public Integer call() {
         if (extract != null && options.noStdout) {
             throw new UserError("--extract reads the stdout that -nostdout discards; give one of them");
@@ -121,7 +110,7 @@ final class MapCommand implements Callable<Integer>, Commands.TakesArguments {
                 }
             });
         }
-        MapRun run = new MapRun(plan, spec, options, batch, sameCommand());
+        MapRun run = new MapRun(plan, spec, options, batch, shellLineFromAnywhere("map", false));
         int status = run.run(remote);
         if (!run.hasJournal()) {
             return status == ExitStatus.OK ? ExitStatus.FARM_FAILED : status;
@@ -158,14 +147,4 @@ final class MapCommand implements Callable<Integer>, Commands.TakesArguments {
     }
 
     /** Asking again is how a map is resumed. */
-    private String sameCommand() {
-        List<String> all = new ArrayList<>(List.of("map"));
-        all.addAll(words);
-        if (!arguments.isEmpty()) {
-            all.add("--");
-            all.addAll(arguments);
-        }
-        return "cd " + Shell.quote(ThisProcess.directory()) + " && "
-                + Installation.shellLine(all, ThisProcess.environment());
-    }
 }

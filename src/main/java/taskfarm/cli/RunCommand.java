@@ -1,11 +1,8 @@
 package taskfarm.cli;
 
 import java.time.Instant;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.Map;
 import java.util.OptionalInt;
-import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -13,7 +10,6 @@ import picocli.CommandLine.Option;
 import taskfarm.batch.Tasks;
 import taskfarm.job.ExitStatus;
 import taskfarm.job.FarmError;
-import taskfarm.job.Shell;
 import taskfarm.job.UserError;
 import taskfarm.process.ThisProcess;
 import taskfarm.workflow.ChainLink;
@@ -22,7 +18,7 @@ import taskfarm.workflow.RunRequest;
 
 /** {@code scheduler JOBFILE EXECUTABLE}: checks everything, opens the run, and hands it to a {@link LiveRun}. */
 @Command(mixinStandardHelpOptions = true)
-final class RunCommand implements Callable<Integer>, Commands.TakesArguments {
+final class RunCommand extends JobsCommand {
     @Mixin
     RunOptions options = new RunOptions();
 
@@ -32,17 +28,9 @@ final class RunCommand implements Callable<Integer>, Commands.TakesArguments {
 
     private final Ranks ranks;
     private final Instant launched = Instant.now();
-    private List<String> words = List.of();
-    private List<String> arguments = List.of();
 
     RunCommand(Ranks ranks) {
         this.ranks = ranks;
-    }
-
-    @Override
-    public void words(List<String> own, List<String> jobArguments) {
-        words = own;
-        arguments = jobArguments;
     }
 
     @Override
@@ -80,7 +68,8 @@ final class RunCommand implements Callable<Integer>, Commands.TakesArguments {
         RunRequest request = requests.request(
                 grounds.coresPerWorker(), link == null ? grounds.requeuedJob() : link.earlierBatchJobs());
         OpenRun.Origin origin = link == null
-                ? new OpenRun.Origin(ThisProcess.hostName(), grounds.batchJob(), resumeCommand(request, environment))
+                ? new OpenRun.Origin(
+                        ThisProcess.hostName(), grounds.batchJob(), shellLineFromAnywhere("", !options.resume))
                 : new OpenRun.Origin(ThisProcess.hostName(), link.batchJob(), link.resumeCommand());
         OpenRun run = OpenRun.open(request, origin, Console::say);
         int status;
@@ -100,25 +89,8 @@ final class RunCommand implements Callable<Integer>, Commands.TakesArguments {
         OptionalInt task = Tasks.indexOfMany(environment);
         if (task.isPresent() && task.getAsInt() == 0) {
             throw new UserError("started once for each task, as srun and mpirun do; nothing was run. It starts its own"
-                    + " workers on every node, so type just: " + Installation.shellLine(allWords(false), environment));
+                    + " workers on every node, so type just: " + shellLine("", false));
         }
         return task.isPresent();
-    }
-
-    private String resumeCommand(RunRequest request, Map<String, String> environment) {
-        return "cd " + Shell.quote(request.place().launchDirectory()) + " && "
-                + Installation.shellLine(allWords(!options.resume), environment);
-    }
-
-    private List<String> allWords(boolean addResume) {
-        List<String> all = new ArrayList<>(words);
-        if (addResume) {
-            all.add("--resume");
-        }
-        if (!arguments.isEmpty()) {
-            all.add("--");
-            all.addAll(arguments);
-        }
-        return all;
     }
 }

@@ -1,7 +1,6 @@
 package taskfarm.cli;
 
 import java.util.List;
-import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -20,7 +19,7 @@ import taskfarm.workflow.SownRun;
         sortOptions = false,
         customSynopsis = "scheduler sow NAME JOBFILE EXECUTABLE --remote [USER@]HOST:DIR [options] [-- ARG...]",
         description = "Copy this directory to a cluster, and submit its jobs there.")
-final class SowCommand implements Callable<Integer>, Commands.TakesArguments {
+final class SowCommand extends JobsCommand {
     @Mixin
     RemoteOptions remote = new RemoteOptions();
 
@@ -36,13 +35,6 @@ final class SowCommand implements Callable<Integer>, Commands.TakesArguments {
 
     @Spec
     CommandSpec spec = CommandSpec.create();
-
-    private List<String> arguments = List.of();
-
-    @Override
-    public void words(List<String> own, List<String> jobArguments) {
-        arguments = jobArguments;
-    }
 
     @Override
     public Integer call() {

@@ -5,10 +5,8 @@ import java.io.InputStream;
 import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
-import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
@@ -16,7 +14,6 @@ import picocli.CommandLine.Spec;
 import taskfarm.input.Executables;
 import taskfarm.job.ExitStatus;
 import taskfarm.job.Raw;
-import taskfarm.job.Shell;
 import taskfarm.job.UserError;
 import taskfarm.workflow.BatchChoices;
 import taskfarm.workflow.Check;
@@ -31,7 +28,7 @@ import taskfarm.workflow.Submitter;
         sortOptions = false,
         customSynopsis = "scheduler submit JOBFILE EXECUTABLE [batch options] [options] [-- ARG...]",
         description = "Check the jobs, write a batch script for them and submit it.")
-final class SubmitCommand implements Callable<Integer>, Commands.TakesArguments {
+final class SubmitCommand extends JobsCommand {
     @Mixin
     BatchOptions batch = new BatchOptions();
 
@@ -40,15 +37,6 @@ final class SubmitCommand implements Callable<Integer>, Commands.TakesArguments 
 
     @Spec
     CommandSpec spec = CommandSpec.create();
-
-    private List<String> words = List.of();
-    private List<String> arguments = List.of();
-
-    @Override
-    public void words(List<String> own, List<String> jobArguments) {
-        words = own;
-        arguments = jobArguments;
-    }
 
     @Override
     public Integer call() throws IOException {
@@ -107,7 +95,7 @@ final class SubmitCommand implements Callable<Integer>, Commands.TakesArguments 
             return Answer.print(out -> out.write(Raw.bytes(submitter.script())));
         }
         Waiter waiter = batch.await ? new Waiter() : null;
-        SubmittedRun run = submitter.submit(resumeCommand(order));
+        SubmittedRun run = submitter.submit(shellLineFromAnywhere("submit", !options.resume));
         List<String> ids = run.batchJobs();
         Console.out("Submitted batch job " + ids.get(0) + " to " + submitter.backendName()
                 + (ids.size() == 1 ? "" : ", to be followed by " + String.join(", ", ids.subList(1, ids.size())))
@@ -119,18 +107,5 @@ final class SubmitCommand implements Callable<Integer>, Commands.TakesArguments 
         run.poll();
         Console.err(String.join("\n", run.closingLines()) + "\n");
         return status;
-    }
-
-    private String resumeCommand(RunOrder order) {
-        List<String> all = new ArrayList<>(words);
-        all.add(0, "submit");
-        if (!options.resume) {
-            all.add("--resume");
-        }
-        if (!arguments.isEmpty()) {
-            all.add("--");
-            all.addAll(arguments);
-        }
-        return "cd " + Shell.quote(order.directory()) + " && " + Installation.shellLine(all, order.environment());
     }
 }

@@ -102,8 +102,8 @@ public final class Lines {
         if (number == 0 && (start.equals("\u00ff\u00fe") || start.equals("\u00fe\u00ff"))) {
             return here("the file is UTF-16; save it as UTF-8, or convert it with `iconv -f UTF-16 -t UTF-8`");
         }
-        return here("this is not plain text, but binary or UTF-16; give a list saved as UTF-8 text, and mind that"
-                + " JOBFILE comes before EXECUTABLE");
+        return here("this is not plain text, but binary or UTF-16; give a file saved as UTF-8 text, and check"
+                + " the order of the command's words");
     }
 
     private UserError here(String message) {

@@ -110,10 +110,11 @@ class AllocationTest {
     void aHostOfAnotherDomainIsNotThisOne() {
         List<Grant> hosts = List.of(new Grant("n1.west", 2), new Grant("n1.east", 3));
 
-        assertThat(Allocation.overSsh(hosts, "n1.east").here()).hasValue(hosts.get(1));
-        assertThat(Allocation.overSsh(hosts, "n1.north").here()).isEmpty();
-        assertThat(Allocation.overSsh(hosts, "n1").here()).isEmpty();
-        assertThat(Allocation.overSsh(List.of(new Grant("localhost", 0)), "n1").here())
+        assertThat(Allocation.overSsh(hosts, "n1.east", Map.of()).here()).hasValue(hosts.get(1));
+        assertThat(Allocation.overSsh(hosts, "n1.north", Map.of()).here()).isEmpty();
+        assertThat(Allocation.overSsh(hosts, "n1", Map.of()).here()).isEmpty();
+        assertThat(Allocation.overSsh(List.of(new Grant("localhost", 0)), "n1", Map.of())
+                        .here())
                 .isPresent();
     }
 

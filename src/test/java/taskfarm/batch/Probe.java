@@ -63,7 +63,7 @@ final class Probe {
             return;
         }
         Allocation allocation = Allocation.detect(environment, host)
-                .orElseGet(() -> Allocation.overSsh(Hostfile.read(environment.get("HOSTS")), host));
+                .orElseGet(() -> Allocation.overSsh(Hostfile.read(environment.get("HOSTS")), host, environment));
         describe(allocation);
         if (arguments.length > 1) {
             run(allocation, environment, arguments[0].equals("shared"), arguments[1]);
@@ -77,7 +77,7 @@ final class Probe {
                         .toList()
                 + " here " + allocation.here().map(Grant::host).orElse("none")
                 + " cores " + allocation.coresPerWorker()
-                + " task " + allocation.taskOfMany().orElse(-1));
+                + " task " + Tasks.indexOfMany(System.getenv()).orElse(-1));
         System.out.println("minutes left "
                 + allocation
                         .end()

@@ -16,7 +16,8 @@ class ExamplesIT {
     void theShippedExamplesRun() {
         farm.bash("cp -r '" + Farm.HOME + "/jobfiles' .");
 
-        assertThat(farm.run("-np", "3", "jobfiles/jobs.txt", "/bin/bash").status()).isZero();
+        assertThat(farm.run("-np", "3", "jobfiles/jobs.txt", "/bin/bash").status())
+                .isZero();
         assertThat(farm.read("jobfiles/02dir/job2.sh.slog")).startsWith("job 2 ran in " + farm.path("jobfiles/02dir"));
 
         assertThat(farm.run("jobfiles/commands.txt", "--commands").status()).isZero();

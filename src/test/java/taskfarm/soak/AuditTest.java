@@ -45,12 +45,16 @@ class AuditTest {
         for (String event : journal.split(", ")) {
             String[] words = event.split(" ");
             int n = Integer.parseInt(words[1]);
-            Attempt attempt = new Attempt(n, 1, n, 1, "n1", Build.DEFAULT, 0, 0, List.of(), List.of(), false, Instant.EPOCH);
+            Attempt attempt =
+                    new Attempt(n, 1, n, 1, "n1", Build.DEFAULT, 0, 0, List.of(), List.of(), false, Instant.EPOCH);
             events.add(
                     words[0].equals("start")
                             ? new Event.Started(attempt)
                             : new Event.Ended(
-                                    Instant.EPOCH, attempt, Outcome.of(Cause.valueOf(words[0]), ""), Event.Verdict.FINAL));
+                                    Instant.EPOCH,
+                                    attempt,
+                                    Outcome.of(Cause.valueOf(words[0]), ""),
+                                    Event.Verdict.FINAL));
         }
         return events;
     }

@@ -50,9 +50,9 @@ class SoakIT {
                 say("round " + round + ": " + fault + ", with a long job on " + host);
             }
             ordeal.finish();
-            await().atMost(Farm.PATIENCE).untilAsserted(() -> assertThat(site.processes())
-                    .as("processes left")
-                    .isEmpty());
+            await().atMost(Farm.PATIENCE)
+                    .untilAsserted(() ->
+                            assertThat(site.processes()).as("processes left").isEmpty());
             audit(site, workload, ordeal);
         }
     }

@@ -1,0 +1,42 @@
+package taskfarm.cli;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Callable;
+import taskfarm.job.Shell;
+import taskfarm.process.ThisProcess;
+
+/** A command that is about running jobs, and so takes {@code -- ARG...} for their executable. */
+abstract class JobsCommand implements Callable<Integer> {
+    /** The words after {@code --}. */
+    List<String> arguments = List.of();
+
+    private List<String> own = List.of();
+
+    /** Returns the words before {@code --}, which are the command's own. */
+    List<String> take(List<String> words) {
+        int dashes = words.indexOf("--");
+        own = dashes < 0 ? words : words.subList(0, dashes);
+        arguments = dashes < 0 ? List.of() : words.subList(dashes + 1, words.size());
+        return own;
+    }
+
+    /** This command as a shell line. The subcommand is empty for a run. */
+    String shellLine(String subcommand, boolean addResume) {
+        List<String> words = new ArrayList<>(subcommand.isEmpty() ? List.of() : List.of(subcommand));
+        words.addAll(own);
+        if (addResume) {
+            words.add("--resume");
+        }
+        if (!arguments.isEmpty()) {
+            words.add("--");
+            words.addAll(arguments);
+        }
+        return Installation.shellLine(words, ThisProcess.environment());
+    }
+
+    /** The same, to be pasted in any directory. */
+    String shellLineFromAnywhere(String subcommand, boolean addResume) {
+        return "cd " + Shell.quote(ThisProcess.directory()) + " && " + shellLine(subcommand, addResume);
+    }
+}
