@@ -70,6 +70,7 @@ public final class CallRunner {
         return stopped ? ExitStatus.JOBS_FAILED : ExitStatus.OK;
     }
 
+    @SuppressWarnings("NullAway") // It takes the function's nullable type argument for a non-null one.
     private void call(CallStack.Call call) throws IOException {
         System.setProperty(CallStack.SEED, Integer.toString(call.seed));
         CallResult.Kind kind = CallResult.Kind.RETURNED;
