@@ -149,8 +149,9 @@ class SowIT {
     void ctrlCDuringWaitCancelsTheRunThere() {
         farm.write("desk/jobs.txt", ". a\n");
 
-        Result result = atDesk("set -m; " + SOW.replace("./job", "true") + "--batch-option=--hold --wait 2>../err &"
-                + " until grep -qs Queued ../err; do kill -0 $! || exit; sleep 0.1; done; kill -INT $!; wait $!");
+        Result result = atDesk(
+                "env --default-signal=INT " + SOW.replace("./job", "true") + "--batch-option=--hold --wait 2>../err &"
+                        + " until grep -qs Queued ../err; do kill -0 $! || exit; sleep 0.1; done; kill -INT $!; wait $!");
 
         assertThat(result.status()).as(farm.read("err")).isEqualTo(130);
         assertThat(cluster.on("head", "squeue", "-h", "-t", "PENDING").stdout()).isEmpty();
