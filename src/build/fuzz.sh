@@ -20,7 +20,8 @@ for target in "${targets[@]}"; do
     # The heap is small, so that a short input that makes a reader allocate much is a finding.
     if "${JAVA_HOME:+$JAVA_HOME/bin/}java" -Xmx256m -XX:+UseSerialGC -cp "$classpath" \
         com.code_intelligence.jazzer.Jazzer --target_class=taskfarm.fuzz.Target "--target_args=$target $work/scratch" \
-        '--instrumentation_includes=taskfarm.**' "--reproducer_path=$work" "-artifact_prefix=$work/" \
+        '--instrumentation_includes=taskfarm.**' '--custom_hook_includes=taskfarm.**' \
+        "--reproducer_path=$work" "-artifact_prefix=$work/" \
         "-max_total_time=$seconds" -timeout=20 -max_len=4096 "$work/corpus" "$inputs/$target" &>"$work/log"; then
         echo "$target: no finding; $(grep '^Done' "$work/log")"
     else

@@ -16,6 +16,11 @@ import org.jspecify.annotations.Nullable;
 public final class Fields {
     private static final int RECENT = 256;
 
+    /** 200 years, and the year 9999: within these no reader's arithmetic overflows. */
+    private static final long MOST_MICROS = 200 * 365 * 86_400_000_000L;
+
+    private static final long MOST_EPOCH_MILLIS = 253_402_300_799_999L;
+
     /** Hosts, directories and reasons repeat; sharing them keeps a million replayed jobs small. */
     private final @Nullable String[] recent = new String[RECENT];
 
@@ -88,11 +93,7 @@ public final class Fields {
 
     /** A number from 0 to {@code most}. */
     public int count(String key, int most) {
-        long value = number(key);
-        if (value < 0 || value > most) {
-            throw new IllegalArgumentException(key + " is out of range");
-        }
-        return (int) value;
+        return (int) within(key, 0, most);
     }
 
     public int count(String key) {
@@ -103,12 +104,20 @@ public final class Fields {
         if (!has(key)) {
             return null;
         }
-        long micros = number(key);
+        long micros = within(key, -MOST_MICROS, MOST_MICROS);
         return Duration.ofSeconds(micros / 1_000_000, micros % 1_000_000 * 1000);
     }
 
     public Instant instant(String key) {
-        return Instant.ofEpochMilli(number(key));
+        return Instant.ofEpochMilli(within(key, 0, MOST_EPOCH_MILLIS));
+    }
+
+    private long within(String key, long least, long most) {
+        long value = number(key);
+        if (value < least || value > most) {
+            throw new IllegalArgumentException(key + " is out of range");
+        }
+        return value;
     }
 
     private int find(String key, int from) {

@@ -11,7 +11,7 @@ import taskfarm.job.State;
 
 /** The jobs of a {@link RunState} by serial. It keeps the counts and failure groups in step with their states. */
 final class JobTable {
-    private final List<@Nullable JobRecord> bySerial = new ArrayList<>();
+    private final JobSlots bySerial = new JobSlots();
     private final int[] counts = new int[State.values().length];
     private final Failures failures = new Failures();
 
@@ -56,7 +56,7 @@ final class JobTable {
         JobRecord record = find(job.serial());
         if (record == null) {
             record = new JobRecord(job);
-            bySerial.set(job.serial() - 1, record);
+            bySerial.put(job.serial() - 1, record);
         } else if (record.listed) {
             counts[index(record.state)]--;
         }
@@ -105,9 +105,7 @@ final class JobTable {
 
     /** A serial that was ever used is never given again, even where its job's record is lost. */
     void reserve(int serial) {
-        while (bySerial.size() < serial) {
-            bySerial.add(null);
-        }
+        bySerial.growTo(serial);
     }
 
     @SuppressWarnings("EnumOrdinal") // The index never leaves this class, and an EnumMap would box each count.
