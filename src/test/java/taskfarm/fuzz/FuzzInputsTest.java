@@ -40,7 +40,8 @@ class FuzzInputsTest {
         String journal = Files.readString(Target.JOURNAL.inputs().resolve("seed-ended"));
         for (String key : KEYS.split(" ")) {
             int field = journal.lastIndexOf("\t" + key + "=");
-            String changed = journal.substring(0, field) + journal.substring(field).replaceFirst("\\d+", "" + value);
+            String changed =
+                    journal.substring(0, field) + journal.substring(field).replaceFirst("\\d+", "" + value);
             assertThatCode(() -> Target.JOURNAL.check(Raw.bytes(changed), scratch))
                     .as("%s=%d", key, value)
                     .doesNotThrowAnyException();
