@@ -91,6 +91,11 @@ public final class Fields {
         return value;
     }
 
+    /** A number that is not negative. */
+    public long amount(String key) {
+        return within(key, 0, Long.MAX_VALUE);
+    }
+
     /** A number from 0 to {@code most}. */
     public int count(String key, int most) {
         return (int) within(key, 0, most);

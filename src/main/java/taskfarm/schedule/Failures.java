@@ -42,11 +42,11 @@ final class Failures {
     }
 
     /** The largest group first. */
-    List<FailureGroup> list(List<@Nullable JobRecord> records) {
+    List<FailureGroup> list(JobSlots slots) {
         List<FailureGroup> list = new ArrayList<>();
         for (Group group : groups.values()) {
             if (group.samples.isEmpty()) {
-                resample(group, records);
+                resample(group, slots);
             }
             JobRecord record = group.samples.keySet().iterator().next();
             Sample sample = group.samples.values().iterator().next();
@@ -59,9 +59,9 @@ final class Failures {
         return list;
     }
 
-    private static void resample(Group group, List<@Nullable JobRecord> records) {
-        for (JobRecord record : records) {
-            if (record != null && record.failure == group) {
+    private static void resample(Group group, JobSlots slots) {
+        for (JobRecord record : slots.records()) {
+            if (record.failure == group) {
                 group.samples.put(record, new Sample(null, Objects.requireNonNull(record.outcome())));
                 return;
             }

@@ -1,26 +1,38 @@
 package taskfarm.schedule;
 
-import java.util.AbstractList;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** A slot for each serial. Only pages that hold a job take memory, so one record with a high serial costs little. */
-final class JobSlots extends AbstractList<@Nullable JobRecord> {
+final class JobSlots {
     private static final int PAGE = 4096;
 
     private final List<@Nullable JobRecord @Nullable []> pages = new ArrayList<>();
     private int size;
 
-    @Override
-    public int size() {
+    int size() {
         return size;
     }
 
-    @Override
-    public @Nullable JobRecord get(int index) {
+    @Nullable
+    JobRecord get(int index) {
         @Nullable JobRecord[] page = pages.get(index / PAGE);
         return page == null ? null : page[index % PAGE];
+    }
+
+    /** A copy, in the order of their serials. */
+    List<JobRecord> records() {
+        List<JobRecord> records = new ArrayList<>();
+        for (@Nullable JobRecord[] page : pages) {
+            for (int i = 0; page != null && i < PAGE; i++) {
+                JobRecord record = page[i];
+                if (record != null) {
+                    records.add(record);
+                }
+            }
+        }
+        return records;
     }
 
     void put(int index, JobRecord record) {

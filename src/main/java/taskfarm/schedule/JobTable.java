@@ -38,8 +38,8 @@ final class JobTable {
 
     List<JobRecord> inFileOrder() {
         List<JobRecord> records = new ArrayList<>(jobs());
-        for (JobRecord record : bySerial) {
-            if (record != null && record.listed) {
+        for (JobRecord record : bySerial.records()) {
+            if (record.listed) {
                 records.add(record);
             }
         }

@@ -16,7 +16,7 @@ import taskfarm.job.Raw;
 
 /** Replays each fuzz target's seeds and findings, without the fuzzer. */
 class FuzzInputsTest {
-    private static final String KEYS = "wall used at start end rss mem limit time threads worker workers first try";
+    private static final String KEYS = "wall used at start end rss mem threads worker workers";
 
     @ParameterizedTest
     @EnumSource
