@@ -145,6 +145,4 @@ final class MapCommand extends JobsCommand {
                 ? Grid.of(over)
                 : ParameterTable.read(new InputFile(ThisProcess.directory(), table), Console::warn);
     }
-
-    /** Asking again is how a map is resumed. */
 }
