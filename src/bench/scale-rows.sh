@@ -2,7 +2,7 @@
 # The real master, journal and links, with agents whose jobs take no process. Only those agents may take the jobs.
 all_rows+=(dispatch links ten-million)
 
-run_pool() {
+run_hollow_master() {
     exec "$scheduler" -j 1 hollow.jobs /bin/true --stay --quiet --host 'hollow*'
 }
 
@@ -14,7 +14,7 @@ serve_hollow() {
     seq "$1" | sed 's/^/runs\/7 in./' >hollow.jobs
     rm -rf hollow.jobs.run
     : >hollow.out
-    start run_pool
+    start run_hollow_master
     java -XX:+UseSerialGC -Xss256k -cp ".:$lib/scheduler.jar" HollowAgents "$PWD/hollow.jobs.run" "$2" 128 "$1" >hollow.out &
     hollow=$!
     until (($(wc -l <hollow.out) == 2)); do

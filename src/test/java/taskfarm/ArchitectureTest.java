@@ -82,9 +82,6 @@ class ArchitectureTest {
     void onlyCliPrintsOrExits() {
         noClasses()
                 .that(resideInAPackage("taskfarm..").and(not(resideInAPackage("taskfarm.cli.."))))
-                // It wraps the streams to silence MPJ Express, and prints nothing of its own.
-                .and()
-                .doNotHaveFullyQualifiedName("taskfarm.mpj.MpjMuffler")
                 .should(GeneralCodingRules.ACCESS_STANDARD_STREAMS)
                 .orShould()
                 .callMethod(System.class, "exit", int.class)

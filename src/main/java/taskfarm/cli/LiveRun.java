@@ -75,10 +75,10 @@ final class LiveRun {
     private Ending inOwnWorld(LocalWorld world, RunOutput output) {
         Share local = grounds.local();
         if (local != null) {
-            var unused = world.agent().start("agent", () -> {
+            var unused = world.start("agent", () -> {
                 Station station =
                         local.inWorkersOf(grounds.coresPerWorker()).station(environment, environment, null, false);
-                return new Agent(world.agent().link(), station).run();
+                return new Agent(world.agentEnd(), station).run();
             });
         }
         Master master = master(output, local == null ? 0 : 1, grounds.remoteHosts());
@@ -93,10 +93,9 @@ final class LiveRun {
             }
             agents = grounds.startAgents(reception.open(), null, master::absent);
         }
-        return world.master()
-                .start("master", () -> {
+        return world.start("master", () -> {
                     if (local != null) {
-                        master.attach(world.master().link(), false);
+                        master.attach(world.masterEnd(), false);
                     }
                     return master.run();
                 })

@@ -3,6 +3,7 @@ package taskfarm.farm;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 import taskfarm.job.FarmError;
@@ -11,7 +12,6 @@ import taskfarm.job.Signal;
 import taskfarm.job.Units;
 import taskfarm.journal.Claim;
 import taskfarm.process.Supervisor;
-import taskfarm.process.ThisProcess;
 
 /** Any rank but the master: it passes jobs to its workers, and leaves none running when it ends. */
 public final class Agent {
@@ -44,7 +44,7 @@ public final class Agent {
 
     /** Returns when no job runs here any more. The thread must be one that may use the link. */
     public Departure run() {
-        Threads.start("agent-receiver", this::receive);
+        channel.listen(this::obeyAll, this::loseMaster);
         channel.send(new Message.Hello(station.host(), station.workers(), station.sharesHost()));
         Departure why = departure.join();
         if (why.reason() == Reason.HALTED) {
@@ -66,18 +66,15 @@ public final class Agent {
         return hadJobsToStop;
     }
 
-    private void receive() {
-        ThisProcess.favourThisThread();
-        try {
-            while (true) {
-                for (Message message : channel.receive()) {
-                    obey(message);
-                }
-            }
-        } catch (IOException e) {
-            // Another master may resume these jobs at once, so there is no time for a grace.
-            departure.complete(new Departure(Reason.MASTER_LOST, FarmError.reason(e), Signal.KILL, Duration.ZERO));
+    private void obeyAll(List<Message> messages) {
+        for (int i = 0; i < messages.size(); i++) {
+            obey(messages.get(i));
         }
+    }
+
+    /** Another master may resume these jobs at once, so there is no time for a grace. */
+    private void loseMaster(IOException cause) {
+        departure.complete(new Departure(Reason.MASTER_LOST, FarmError.reason(cause), Signal.KILL, Duration.ZERO));
     }
 
     private void obey(Message message) {

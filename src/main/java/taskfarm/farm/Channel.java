@@ -4,8 +4,10 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.function.Consumer;
 import taskfarm.journal.RecordScanner;
 import taskfarm.journal.RecordWriter;
+import taskfarm.process.ThisProcess;
 
 /** Messages over a link. A frame carries as many as are ready, and a long one spans several frames. */
 public final class Channel {
@@ -28,7 +30,34 @@ public final class Channel {
         send(List.of(message));
     }
 
-    public synchronized void send(List<Message> messages) {
+    public void send(List<Message> messages) {
+        post(messages);
+        link.deliver();
+    }
+
+    /** From now on passes on what arrives, a frame at a time, and at last the link's failure. */
+    void listen(Consumer<List<Message>> messages, Consumer<IOException> failure) {
+        if (!link.onArrival(() -> take(messages, failure))) {
+            Threads.start("receiver", () -> {
+                ThisProcess.favourThisThread();
+                for (boolean open = true; open; ) {
+                    open = take(messages, failure);
+                }
+            });
+        }
+    }
+
+    private boolean take(Consumer<List<Message>> messages, Consumer<IOException> failure) {
+        try {
+            messages.accept(receive());
+            return true;
+        } catch (IOException e) {
+            failure.accept(e);
+            return false;
+        }
+    }
+
+    private synchronized void post(List<Message> messages) {
         for (int i = 0; i < messages.size(); i++) {
             MessageCodec.write(outgoing, messages.get(i));
         }

@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The master's inputs, and the rule that one thread at a time takes a step. That is the master's own thread, except
- * that the local agent's receiver steps by itself when it can: a hand-over costs a short job several percent.
+ * that the thread which brings a local worker's READY steps by itself when it can: a hand-over costs a short job several percent.
  */
 final class Inbox {
     private final Queue<Input> inputs = new ConcurrentLinkedQueue<>();

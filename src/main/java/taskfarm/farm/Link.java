@@ -18,6 +18,17 @@ public interface Link extends AutoCloseable {
      */
     byte[] receive() throws IOException;
 
+    /**
+     * Offers to do without a receiving thread. Where this returns true, {@code take} is called once for each frame that
+     * {@link #receive} has ready, never by two threads at once.
+     */
+    default boolean onArrival(Runnable take) {
+        return false;
+    }
+
+    /** Follows {@link #send}, outside any lock: this thread may run the other end's {@link #onArrival} code. */
+    default void deliver() {}
+
     /** Lets what was sent go out, briefly, and frees the link. Any thread may call it, more than once. */
     @Override
     void close();

@@ -1,12 +1,10 @@
 package taskfarm.farm;
 
-import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import taskfarm.job.FarmError;
 import taskfarm.job.Units;
-import taskfarm.process.ThisProcess;
 
 /** An agent, as the master sees it. Its own thread receives, and answers heartbeats even while the master is stalled. */
 final class Peer {
@@ -39,16 +37,7 @@ final class Peer {
     }
 
     void listen() {
-        Threads.start("master-receiver", () -> {
-            ThisProcess.favourThisThread();
-            try {
-                while (true) {
-                    receive();
-                }
-            } catch (IOException e) {
-                inbox.post(new Input.Lost(this, FarmError.reason(e), CLOSED_FENCE));
-            }
-        });
+        channel.listen(this::hear, e -> inbox.post(new Input.Lost(this, FarmError.reason(e), CLOSED_FENCE)));
     }
 
     boolean isHalfwayToLost() {
@@ -89,10 +78,14 @@ final class Peer {
         return Threads.start("close-link", channel::close);
     }
 
-    private void receive() throws IOException {
-        List<Message> messages = channel.receive();
+    private void hear(List<Message> messages) {
         if (!isRemote()) {
-            inbox.deliver(new Input.Heard(this, messages));
+            // A step may stall, and this may be the thread of a worker that has a running job to watch.
+            if (messages.size() == 1 && messages.get(0) instanceof Message.Ready) {
+                inbox.deliver(new Input.Heard(this, messages));
+            } else {
+                inbox.post(new Input.Heard(this, messages));
+            }
             return;
         }
         silence.broken();

@@ -3,7 +3,7 @@ package taskfarm.mpj;
 import java.util.Arrays;
 import taskfarm.farm.Link;
 
-/** A link between ranks that are threads of one JVM. It can't fail, and only threads of its rank's group may use it. */
+/** A link in a site's smpdev world. It can't fail, and only threads of its rank's group may use it. */
 final class LocalLink implements Link {
     private final Rank rank;
     private final int peer;

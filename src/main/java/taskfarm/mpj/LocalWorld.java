@@ -3,45 +3,18 @@ package taskfarm.mpj;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import taskfarm.farm.Link;
-import xdev.smpdev.SMPDevProcess;
 
 /** The master and this host's agent as the two ranks of an smpdev world in this JVM, which can hold one such world. */
 public final class LocalWorld {
-    private final End master;
-    private final End agent;
-
-    /** One rank. smpdev knows it by the thread group, so its link is for the threads that it starts, and theirs. */
-    public static final class End {
-        private final ThreadGroup group;
-        private final CompletableFuture<Link> link;
-
-        private End(int number, Supplier<Rank> newRank) {
-            group = new SMPDevProcess("rank-" + number);
-            link = start("mpi-init", () -> {
-                Rank rank = newRank.get();
-                rank.init(new String[] {Integer.toString(number), "2", "smpdev"});
-                return new LocalLink(rank, 1 - number);
-            });
-        }
-
-        /** Waits for {@code MPI.Init}. */
-        public Link link() {
-            return link.join();
-        }
-
-        /** What the work throws goes to the default handler of uncaught exceptions. */
-        public <T> CompletableFuture<T> start(String name, Supplier<T> work) {
-            CompletableFuture<T> result = new CompletableFuture<>();
-            Thread thread = new Thread(group, () -> result.complete(work.get()), name);
-            thread.setDaemon(true);
-            thread.start();
-            return result;
-        }
-    }
+    private final RankGroup group = new RankGroup();
+    private final CompletableFuture<Link> master;
+    private final CompletableFuture<Link> agent;
 
     private LocalWorld(Supplier<Rank> masterRank) {
-        agent = new End(1, RankLoader::newRank);
-        master = new End(0, masterRank);
+        InlineLink.Arrivals atMaster = new InlineLink.Arrivals();
+        InlineLink.Arrivals atAgent = new InlineLink.Arrivals();
+        agent = start("mpi-init", () -> new InlineLink(group, init(RankLoader.newRank(), 1), atAgent, atMaster));
+        master = start("mpi-init", () -> new InlineLink(group, init(masterRank.get(), 0), atMaster, atAgent));
     }
 
     /** Returns at once. The master uses the class path's own MPJ classes, which load fastest. */
@@ -54,11 +27,30 @@ public final class LocalWorld {
         return new LocalWorld(RankLoader::newRank);
     }
 
-    public End master() {
-        return master;
+    /**
+     * Only a thread that was started here, or by such a thread, may use the links. What the work throws goes to the
+     * default handler of uncaught exceptions.
+     */
+    public <T> CompletableFuture<T> start(String name, Supplier<T> work) {
+        CompletableFuture<T> result = new CompletableFuture<>();
+        Thread thread = new Thread(group, () -> result.complete(work.get()), name);
+        thread.setDaemon(true);
+        thread.start();
+        return result;
     }
 
-    public End agent() {
-        return agent;
+    /** Waits for {@code MPI.Init}. */
+    public Link masterEnd() {
+        return master.join();
+    }
+
+    /** Waits for {@code MPI.Init}. */
+    public Link agentEnd() {
+        return agent.join();
+    }
+
+    private static Rank init(Rank rank, int number) {
+        rank.init(new String[] {Integer.toString(number), "2", "smpdev"});
+        return rank;
     }
 }

@@ -6,6 +6,7 @@ import static org.awaitility.Awaitility.await;
 
 import java.io.IOException;
 import java.io.OutputStream;
+import java.io.PrintStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
@@ -20,6 +21,7 @@ record EchoAgent(Process process) implements AutoCloseable {
     static final int FAREWELL_FRAMES = 3;
 
     public static void main(String[] args) throws IOException {
+        System.setErr(new PrintStream(OutputStream.nullOutputStream(), true, US_ASCII)); // as the command line does
         Secret secret = Secret.parse(new String(System.in.readAllBytes(), US_ASCII));
         try (Link link = Spoke.connect(Star.HERE, Integer.parseInt(args[0]), secret, Star.PATIENCE)) {
             for (byte[] frame = link.receive(); !Arrays.equals(frame, LEAVE); frame = link.receive()) {
