@@ -1,0 +1,24 @@
+package taskfarm.mpj;
+
+import java.util.Objects;
+import xdev.ProcessID;
+import xdev.smpdev.SMPDevProcess;
+
+/** smpdev asks a thread's group which rank it is. In this one each thread says so itself, and may change. */
+final class RankGroup extends SMPDevProcess {
+    private static final ThreadLocal<ProcessID> ACTING_AS = new ThreadLocal<>();
+
+    RankGroup() {
+        super("ranks");
+    }
+
+    @Override
+    public ProcessID getID() {
+        return Objects.requireNonNull(ACTING_AS.get());
+    }
+
+    @Override
+    public void setProcessID(ProcessID rank) {
+        ACTING_AS.set(rank);
+    }
+}
