@@ -22,6 +22,9 @@ record Settings(
     /** Where the calls' time is unknown: enough to even out the workers, and few enough for the shortest calls. */
     private static final int STACKS_PER_WORKER = 4;
 
+    /** With so many calls for each worker, stacks differ little, and half as many do. */
+    private static final int CALLS_THAT_EVEN_OUT = 1000;
+
     private static final int LIKELY_BATCH_WORKERS = 64;
     private static final long JVM_MEMORY = 256L << 20;
 
@@ -44,7 +47,9 @@ record Settings(
         }
         int limit = workerLimit();
         if (time.isZero()) {
-            return (int) Math.min(calls, (long) STACKS_PER_WORKER * (limit == 0 ? LIKELY_BATCH_WORKERS : limit));
+            int likely = limit == 0 ? LIKELY_BATCH_WORKERS : limit;
+            int each = calls / likely >= CALLS_THAT_EVEN_OUT ? STACKS_PER_WORKER / 2 : STACKS_PER_WORKER;
+            return (int) Math.min(calls, (long) each * likely);
         }
         int stacks = ceiling(calls, Math.max(1, STACK_TIME.dividedBy(time)));
         // Whole waves, so that no worker is idle in the last.

@@ -43,9 +43,7 @@ public final class JobSyntax {
         if (words.isEmpty()) {
             return null;
         }
-        boolean hasFile = words.size() > 1
-                && !words.get(1).startsArguments()
-                && !Settings.KEYS.contains(Settings.keyOf(words.get(1).text()));
+        boolean hasFile = words.size() > 1 && isFile(words.get(1));
         checkDirectory(words.get(0), hasFile);
         int settings = hasFile ? 2 : 1;
         int dashes = settings;
@@ -67,6 +65,11 @@ public final class JobSyntax {
                 ? ""
                 : firstWithIgnoredWords + ": `" + firstIgnoredWord + "` is ignored, as are other words after FILE that"
                         + " are no settings; put `--` before arguments, and quotes around a name with blanks";
+    }
+
+    private static boolean isFile(Word second) {
+        String key = Settings.keyOf(second.text());
+        return !second.startsArguments() && (key.isEmpty() || !Settings.KEYS.contains(key));
     }
 
     private void checkDirectory(Word word, boolean hasFile) {

@@ -36,9 +36,7 @@ public final class Lines {
         Bookmark read = Bookmark.START;
         byte[] block = new byte[64 * 1024];
         for (int size; (size = in.read(block)) >= 0; ) {
-            for (int i = 0; i < size; i++) {
-                take(block[i]);
-            }
+            take(block, size);
             read = read.after(block, 0, size, number);
         }
         if (length > 0) {
@@ -59,6 +57,17 @@ public final class Lines {
             }
         }
         return text;
+    }
+
+    private void take(byte[] block, int size) {
+        for (int i = 0; i < size; i++) {
+            if (block[i] > '\r' && length < line.length) {
+                line[length++] = block[i];
+                afterCarriageReturn = false;
+            } else {
+                take(block[i]);
+            }
+        }
     }
 
     private void take(byte b) {

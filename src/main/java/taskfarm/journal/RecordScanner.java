@@ -26,18 +26,15 @@ public final class RecordScanner {
 
     public void feed(byte[] bytes, int from, int to) {
         int start = from;
-        for (int at = from; at < to; at++) {
-            byte b = bytes[at];
-            if (b == '\n' || b == 0) {
-                if (partialSize == 0 && !overlong) {
-                    line(bytes, start, at);
-                } else {
-                    keep(bytes, start, at);
-                    finish();
-                }
-                damagedBytes += b == 0 ? 1 : 0;
-                start = at + 1;
+        for (int end = lineEnd(bytes, start, to); end < to; end = lineEnd(bytes, start, to)) {
+            if (partialSize == 0 && !overlong) {
+                line(bytes, start, end);
+            } else {
+                keep(bytes, start, end);
+                finish();
             }
+            damagedBytes += bytes[end] == 0 ? 1 : 0;
+            start = end + 1;
         }
         keep(bytes, start, to);
     }
@@ -53,6 +50,16 @@ public final class RecordScanner {
     /** How much was skipped so far. */
     public long damagedBytes() {
         return damagedBytes;
+    }
+
+    /** A small method of its own is compiled long before the loop around it, which a short replay depends on. */
+    private static int lineEnd(byte[] bytes, int from, int to) {
+        for (int at = from; at < to; at++) {
+            if (bytes[at] == '\n' || bytes[at] == 0) {
+                return at;
+            }
+        }
+        return to;
     }
 
     private void keep(byte[] bytes, int from, int to) {

@@ -95,6 +95,18 @@ public final class RecordWriter {
 
     private RecordWriter text(String key, String value) {
         key(key, 2 * value.length());
+        int from = size;
+        plain(value);
+        for (int at = from; at < size; at++) {
+            if (bytes[at] == '\\' || (bytes[at] & 0xff) <= '\r') {
+                size = from;
+                return escaped(value);
+            }
+        }
+        return this;
+    }
+
+    private RecordWriter escaped(String value) {
         for (int i = 0; i < value.length(); i++) {
             char c = value.charAt(i);
             int escape = c == '\\' || c <= '\r' ? ESCAPED.indexOf(c) : -1;
@@ -120,10 +132,10 @@ public final class RecordWriter {
         bytes[size++] = '=';
     }
 
-    @SuppressWarnings("deprecation") // The one copy without an allocation, and exact for ASCII.
-    private void plain(String ascii) {
-        ascii.getBytes(0, ascii.length(), bytes, size);
-        size += ascii.length();
+    @SuppressWarnings("deprecation") // The one copy without an allocation, and exact for raw text.
+    private void plain(String raw) {
+        raw.getBytes(0, raw.length(), bytes, size);
+        size += raw.length();
     }
 
     private void reserve(int more) {

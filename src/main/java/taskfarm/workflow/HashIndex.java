@@ -1,15 +1,14 @@
 package taskfarm.workflow;
 
-/** A map from 64-bit hashes to positive ints, in a sixth of the memory that a {@code HashMap} takes for a million. */
+/** A map from 64-bit hashes to positive ints, in a third of the memory that a {@code HashMap} takes for a million. */
 final class HashIndex {
-    private long[] hashes;
-    private int[] values;
+    /** Each hash with its value after it: a look-up then costs one miss of the cache, not two. */
+    private long[] table;
+
     private int size;
 
     HashIndex(int expected) {
-        int capacity = Integer.highestOneBit(Math.max(8, expected + expected / 3)) * 2;
-        hashes = new long[capacity];
-        values = new int[capacity];
+        table = new long[2 * Math.max(8, expected + expected / 2)];
     }
 
     /** Continues a hash with a text. Stored runs depend on it: it makes the digest of a job's command. */
@@ -24,39 +23,36 @@ final class HashIndex {
 
     /** 0 where there is none. */
     int get(long hash) {
-        return values[slot(hash)];
+        return (int) table[slot(hash) + 1];
     }
 
     /** Returns the value that it replaces, or 0. */
     int put(long hash, int value) {
         int slot = slot(hash);
-        int before = values[slot];
-        hashes[slot] = hash;
-        values[slot] = value;
-        if (before == 0 && ++size > values.length - values.length / 4) {
+        int before = (int) table[slot + 1];
+        table[slot] = hash;
+        table[slot + 1] = value;
+        if (before == 0 && ++size > table.length / 8 * 3) {
             grow();
         }
         return before;
     }
 
     private int slot(long hash) {
-        int mask = values.length - 1;
-        int slot = (int) (hash ^ hash >>> 32) & mask;
-        while (values[slot] != 0 && hashes[slot] != hash) {
-            slot = (slot + 1) & mask;
+        int slot = 2 * (int) (((hash ^ hash >>> 32) & 0xffffffffL) * (table.length / 2) >>> 32);
+        while (table[slot + 1] != 0 && table[slot] != hash) {
+            slot = slot + 2 == table.length ? 0 : slot + 2;
         }
         return slot;
     }
 
     private void grow() {
-        long[] oldHashes = hashes;
-        int[] oldValues = values;
-        hashes = new long[2 * oldHashes.length];
-        values = new int[2 * oldValues.length];
+        long[] old = table;
+        table = new long[2 * old.length];
         size = 0;
-        for (int i = 0; i < oldValues.length; i++) {
-            if (oldValues[i] != 0) {
-                put(oldHashes[i], oldValues[i]);
+        for (int i = 0; i < old.length; i += 2) {
+            if (old[i + 1] != 0) {
+                put(old[i], (int) old[i + 1]);
             }
         }
     }
