@@ -39,7 +39,8 @@ final class HashIndex {
     }
 
     private int slot(long hash) {
-        int slot = 2 * (int) (((hash ^ hash >>> 32) & 0xffffffffL) * (table.length / 2) >>> 32);
+        long fraction = Integer.toUnsignedLong(Long.hashCode(hash));
+        int slot = 2 * (int) ((fraction * (table.length / 2)) >>> Integer.SIZE);
         while (table[slot + 1] != 0 && table[slot] != hash) {
             slot = slot + 2 == table.length ? 0 : slot + 2;
         }
