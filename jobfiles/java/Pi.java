@@ -18,13 +18,13 @@ import taskfarm.api.TaskFarmBuilder;
  */
 public final class Pi {
     private static final int CALLS = 100;
-    private static final int DARTS = 2_000_000;
+    private static final int DARTS = 10_000_000;
 
     private Pi() {}
 
     public static void main(String[] args) throws Exception {
         TaskFarmBuilder builder =
-                TaskFarm.builder().time(Duration.ofMillis(50)).memory(64 << 20).seed(1);
+                TaskFarm.builder().time(Duration.ofMillis(100)).memory(64 << 20).seed(1);
         if (args.length > 0) {
             builder.backend(args[0]);
         }

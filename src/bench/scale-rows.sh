@@ -63,7 +63,7 @@ row_links() {
     heading "links: $(shrunk 500) agents with 128 workers each, all in one other JVM (one run)"
     serve_hollow "$(shrunk 100000)" "$(shrunk 500)"
     figure "all up, s" "$(head -n 1 hollow.out)" '<=' 30
-    sleep 2
+    sleep "$seconds" # each link has its own copy of MPJ Express, which the compilers are still at
     before=$(cpu_ticks "$watched") began=$EPOCHREALTIME
     sleep "$seconds"
     figure "idle master, % of a core" \

@@ -166,8 +166,12 @@ plan_launch() {
     find_archive
     common_flags
     # One large step spares a long list the full collections of a heap that doubles; untouched, it takes no memory.
-    flags+=(-Xms16m -Xmn8m -XX:MinHeapDeltaBytes=256m)
-    computes_much "${@:2}" || flags+=(-XX:TieredStopAtLevel=1)
+    flags+=(-XX:MinHeapDeltaBytes=256m)
+    if computes_much "${@:2}"; then
+        flags+=(-Xms48m -Xmn32m)
+    else
+        flags+=(-Xms16m -Xmn8m -XX:TieredStopAtLevel=1)
+    fi
     [[ $archive ]] && flags+=(-Xshare:auto "-XX:SharedArchiveFile=$archive")
     extra=()
     [[ ${SCHEDULER_JAVA_OPTS-} ]] && read -r -d '' -a extra <<<"$SCHEDULER_JAVA_OPTS"

@@ -84,7 +84,13 @@ final class Driver {
         try (Place place = site.newPlace()) {
             Round round = new Round(settings, calls, place.folder());
             StartedRun run = place.start(round.write(), round.options(workers));
-            OptionalInt status = await(run);
+            OptionalInt status;
+            try {
+                status = await(run);
+            } catch (FarmError outOfReach) {
+                place.keepRemote();
+                throw outOfReach;
+            }
             // Before any outcome is known, so that the caller's next call finds them free.
             releaseWorkers();
             if (status.isEmpty()) {

@@ -67,9 +67,13 @@ final class Place implements AutoCloseable {
     /** Results that can't be brought home are not removed there. */
     void fetch(StartedRun run) {
         RemoteScratch there = twin;
-        twin = null;
+        keepRemote();
         run.fetch();
         twin = there;
+    }
+
+    void keepRemote() {
+        twin = null;
     }
 
     /** What the run had to say at its end. */

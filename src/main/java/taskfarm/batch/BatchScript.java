@@ -52,13 +52,15 @@ final class BatchScript {
     String endWith(String lines) {
         request.directives().forEach(this::directive);
         text.append("\nexec >>").append(ShellWords.quote(request.output())).append(" 2>&1\n");
-        text.append("cd ").append(ShellWords.quote(request.directory())).append(" || exit 2\n");
+        String enter = "cd " + ShellWords.quote(request.directory()) + " || exit 2\n";
+        text.append(enter);
         for (String line : request.setup()) {
             String failed = ShellWords.quote("scheduler: --setup failed: " + line);
             text.append("eval ").append(ShellWords.quote(line));
             text.append(" || { echo ").append(failed).append("; exit 2; }\n");
         }
-        return text + lines;
+        // A setup line may have gone elsewhere.
+        return text + (request.setup().isEmpty() ? "" : enter) + lines;
     }
 
     /** The job's name, as every system takes it: a letter, then letters, digits and a little punctuation. */

@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.BiConsumer;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import taskfarm.batch.AgentStart;
 import taskfarm.batch.Allocation;
@@ -36,19 +37,27 @@ final class Grounds {
 
     static Grounds find(Map<String, String> environment, @Nullable String hostfile, int workers) {
         String thisHost = ThisProcess.hostName();
+        // A farm inside a job has that job's share, not the allocation around it.
+        String jobCores = environment.containsKey("SCHEDULER_JOB") ? environment.get("SCHEDULER_CORES") : null;
+        Allocation granted =
+                jobCores == null ? Allocation.detect(environment, thisHost).orElse(null) : null;
         if (hostfile != null) {
             List<Grant> hosts = Hostfile.read(PathNames.resolve(ThisProcess.directory(), hostfile));
+            if (granted == null) {
+                return new Grounds(Allocation.overSsh(hosts, thisHost, environment), workers);
+            }
             // Old batch scripts pass their allocation's own hosts as -machinesfile, and need no ssh for that.
-            Allocation granted = Allocation.detect(environment, thisHost).orElse(null);
-            return new Grounds(granted == null ? Allocation.overSsh(hosts, thisHost, environment) : granted, workers);
+            if (!shortNames(hosts).equals(shortNames(granted.grants()))) {
+                Console.warn(hostfile + ": these are not the hosts of this allocation, which the farm uses instead;"
+                        + " leave the hostfile out, and confine jobs with --host or -j");
+            }
         }
-        // A farm inside a job has that job's share, not the allocation around it.
-        String jobCores = environment.get("SCHEDULER_CORES");
-        if (jobCores != null && environment.containsKey("SCHEDULER_JOB")) {
-            return new Grounds(
-                    null, workers == 0 && jobCores.matches("\\d{1,6}") ? Integer.parseInt(jobCores) : workers);
-        }
-        return new Grounds(Allocation.detect(environment, thisHost).orElse(null), workers);
+        boolean hasJobCores = workers == 0 && jobCores != null && jobCores.matches("\\d{1,6}");
+        return new Grounds(granted, hasJobCores ? Integer.parseInt(jobCores) : workers);
+    }
+
+    private static Set<String> shortNames(List<Grant> grants) {
+        return grants.stream().map(grant -> grant.host().split("\\.", 2)[0]).collect(Collectors.toSet());
     }
 
     /** Null where this host runs no jobs. */

@@ -80,8 +80,8 @@ final class Peer {
 
     private void hear(List<Message> messages) {
         if (!isRemote()) {
-            // A step may stall, and this may be the thread of a worker that has a running job to watch.
-            if (messages.size() == 1 && messages.get(0) instanceof Message.Ready) {
+            // A step may stall, on the journal or on stdout.
+            if (Worker.thisThreadIsFree()) {
                 inbox.deliver(new Input.Heard(this, messages));
             } else {
                 inbox.post(new Input.Heard(this, messages));

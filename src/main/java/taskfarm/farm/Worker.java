@@ -7,6 +7,8 @@ import taskfarm.process.Runner;
 
 /** A thread that runs one attempt at a time, and sends READY after each. */
 final class Worker {
+    private static final ThreadLocal<Boolean> BETWEEN_JOBS = ThreadLocal.withInitial(() -> false);
+
     private final Runner runner;
     private final Launches launches;
     private final Channel channel;
@@ -21,6 +23,11 @@ final class Worker {
         this.channel = channel;
         this.thread = new Thread(this::work, "worker-" + number);
         thread.setDaemon(true);
+    }
+
+    /** Whether this thread is a worker's that has no job to watch, and so may be held up. */
+    static boolean thisThreadIsFree() {
+        return BETWEEN_JOBS.get();
     }
 
     void start() {
@@ -71,7 +78,9 @@ final class Worker {
         long id = assign.attempt().id();
         Outcome outcome =
                 runner.run(launches.of(assign.job(), assign.attempt()), () -> channel.send(new Message.Running(id)));
+        BETWEEN_JOBS.set(true);
         channel.send(new Message.Ready(id, outcome));
+        BETWEEN_JOBS.set(false);
         reportedId = id;
     }
 }

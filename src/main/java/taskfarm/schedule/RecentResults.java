@@ -14,9 +14,9 @@ import taskfarm.job.State;
  * The results that a batch system's TERM may yet explain. It often reaches jobs before the farm, and what they then exit
  * with is neither failure nor success.
  */
-final class RecentResults {
+public final class RecentResults {
     /** How much earlier than the farm a job may get the signal. */
-    static final long MOMENT_MILLIS = 2_000;
+    public static final long MOMENT_MILLIS = 2_000;
     /** A run in an allocation outlasts its last job by that job's own time, between this and the above. */
     static final long LINGER_MILLIS = 250;
 
@@ -42,16 +42,23 @@ final class RecentResults {
         results[end++] = running.attempt.serial();
         results[end++] = running.attempt.id();
         Deadline deadline = running.grant.deadline;
-        if ((inAllocation || deadline.isKnown()) && diedOfTerm(outcome)) {
+        // A host with an end may be of an allocation that has joined a master outside any.
+        boolean exposed = inAllocation || deadline.isKnown();
+        if (exposed && diedOfTerm(outcome)) {
             expectSignal(now);
             return now + MOMENT_MILLIS;
         }
-        if (inAllocation) {
+        if (exposed) {
             long ran = now - running.attempt.start().toEpochMilli();
-            long linger = deadline.isNear(now) ? MOMENT_MILLIS : Math.min(MOMENT_MILLIS, Math.max(LINGER_MILLIS, ran));
+            long linger = deadline.isNear(now) ? MOMENT_MILLIS : doubtMillis(ran);
             lingerUntil = Math.max(lingerUntil, now + linger);
         }
         return now;
+    }
+
+    /** How long the success of a job that ran for so long is in doubt. */
+    public static long doubtMillis(long ranMillis) {
+        return Math.min(MOMENT_MILLIS, Math.max(LINGER_MILLIS, ranMillis));
     }
 
     /** There are signs that the master's own TERM is on its way. */

@@ -20,6 +20,7 @@ import taskfarm.job.PathNames;
 import taskfarm.job.State;
 import taskfarm.journal.Owner;
 import taskfarm.schedule.JobRecord;
+import taskfarm.schedule.RecentResults;
 import taskfarm.schedule.RunState;
 
 /** Follows added lines through a live master's journal, from the moment before they were appended. */
@@ -29,10 +30,6 @@ public final class AddedJobs {
 
     private static final Duration SHORTEST_PAUSE = Duration.ofMillis(10);
     private static final Duration LONGEST_PAUSE = Duration.ofMillis(500);
-    /** A batch system's TERM may reach a job before the farm, which then withdraws the result within this. */
-    private static final Duration DOUBT_OF_SUCCESS = Duration.ofMillis(250);
-
-    private static final Duration DOUBT_OF_FAILURE = Duration.ofSeconds(2);
 
     private final Owner owner;
     private final Event.Began began;
@@ -113,12 +110,16 @@ public final class AddedJobs {
                 || record.state().isFailure();
     }
 
+    /** A batch system's TERM may reach a job before the farm, which then withdraws the result. */
     private boolean isBeyondDoubt(JobRecord record) {
         Ending ending = endings.get(record.job().serial());
-        Duration doubt = record.state().isFailure() ? DOUBT_OF_FAILURE : DOUBT_OF_SUCCESS;
-        return began.batchJob().isEmpty()
-                || ending == null
-                || ending.seen.plus(doubt).isBefore(Instant.now());
+        if (ending == null || (began.batchJob().isEmpty() && record.host().equals(began.host()))) {
+            return true;
+        }
+        long ran = Duration.between(ending.event.attempt().start(), ending.event.time())
+                .toMillis();
+        long doubt = record.state().isFailure() ? RecentResults.MOMENT_MILLIS : RecentResults.doubtMillis(ran);
+        return ending.seen.plusMillis(doubt).isBefore(Instant.now());
     }
 
     private void refresh() throws IOException {

@@ -52,7 +52,7 @@ record BatchPlan(Size size, List<String> directives) {
         if (kinds.isEmpty()) {
             throw new UserError(backend.name() + " doesn't say what nodes "
                     + (given.queue().isEmpty() ? "its default queue has; name a" : "`" + given.queue() + "` has; check")
-                    + " --queue, or give both --nodes and --walltime");
+                    + " --queue, or give both --nodes and --walltime; --backend local runs on this host");
         }
         NodeKind node = Sizing.usualNode(kinds, jobs, request.place().jobFile());
         Estimates estimates =

@@ -60,7 +60,12 @@ public final class MapFolder {
         try {
             requireSameHome(remote);
             MapJobFile today = new MapJobFile(remote, plan.template().digest());
-            if (wasSown() && !MapJobFile.read(plan).orElse(today).template().equals(today.template())) {
+            // With the job file gone, nothing says which template the results over there came from.
+            if (wasSown() && MapJobFile.read(plan).isEmpty()) {
+                throw new UserError(plan.name() + ": it was removed here, but its results on " + remote
+                        + " would pass for new ones; choose another NAME");
+            }
+            if (wasSown() && !MapJobFile.read(plan).orElseThrow().template().equals(today.template())) {
                 throw new UserError(plan.name() + ": its directories on " + remote + " were made from another template;"
                         + " put the template back as it was, or choose another NAME");
             }

@@ -32,6 +32,7 @@ public final class SownRun implements StartedRun {
 
     private static final Duration SOONEST = Duration.ofSeconds(1);
     private static final Duration LATEST = Duration.ofMinutes(1);
+    private static final int MOST_REFUSALS = 10;
     private static final int MOST_WARNINGS = 20;
 
     private final String tree;
@@ -41,6 +42,7 @@ public final class SownRun implements StartedRun {
     private final Consumer<String> notes;
     private @Nullable Survey last;
     private String trouble = "";
+    private int refusals;
     private String localFolder;
     private Duration interval = SOONEST;
     private long nextPoll = System.nanoTime();
@@ -108,6 +110,13 @@ public final class SownRun implements StartedRun {
             try {
                 survey(Survey.STATE, "");
                 trouble = "";
+                refusals = 0;
+            } catch (UserError e) {
+                // A busy login node may fail to start Java or load a module, hours into a run that is doing well.
+                trouble = String.valueOf(e.getMessage());
+                if (++refusals == MOST_REFUSALS) {
+                    throw new FarmError(trouble + "; the run may still be going: see `scheduler reap`", e);
+                }
             } catch (FarmError e) {
                 trouble = String.valueOf(e.getMessage());
                 if (trouble.contains("Permission denied")) {

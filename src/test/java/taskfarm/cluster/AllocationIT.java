@@ -150,6 +150,15 @@ class AllocationIT extends OnCluster {
     }
 
     @Test
+    void insideAnAllocationAHostfileOfOtherHostsIsNotPassedOverInSilence() {
+        farm.write("jobs.txt", ". x\n");
+        farm.write("hosts", "n2\n");
+        Running run = salloc("-n1 -w n1", "scheduler jobs.txt true --hostfile hosts");
+
+        assertThat(exited(0, run.finish()).err()).contains("hosts: these are not the hosts of this allocation");
+    }
+
+    @Test
     void aHostfileIsReachedOverSsh() {
         damage().startSshd("n1", "n2");
         jobs.write(3, "", "echo $GREETING in $(pwd -P); " + HOLD);

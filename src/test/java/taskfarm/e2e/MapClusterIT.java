@@ -62,5 +62,7 @@ class MapClusterIT {
         assertThat(map("n4", "--over a=1").stderr()).contains("this map runs with --remote head:");
         farm.write("desk/t/in", "changed {a}");
         assertThat(map("n4", remote + "--over a=1").stderr()).contains("made from another template");
+        farm.bash("rm -r desk/s");
+        assertThat(map("n4", remote + "--over a=1").stderr()).contains("would pass for new ones");
     }
 }

@@ -70,7 +70,7 @@ class SubmitIT {
     void aPipedListAndAwkwardWordsReachTheBatchJobAsTheyWere() {
         farm.script("bin/from-module", "printf '%s|' \"$@\" >>seen");
         String submit = "echo '. a' | LC_ALL=C scheduler submit - from-module --run-dir $'r \\303\\251$(touch hit)'"
-                + " --backend local --setup 'PATH=$PWD/bin:$PATH' --wait --resume -- $'x\\n\\303\\251' '`touch hit`'";
+                + " --backend local --setup 'PATH=$PWD/bin:$PATH; cd /' --wait --resume -- $'x\\n\\303\\251' '`touch hit`'";
 
         Result result = farm.bash(submit + " && " + submit);
 

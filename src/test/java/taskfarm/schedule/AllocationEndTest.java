@@ -53,7 +53,7 @@ class AllocationEndTest {
         desk.after(85).stopped(2, 0).succeed(1);
 
         assertThat(desk.attempt(2).host()).isEqualTo("a");
-        assertThat(desk.succeed(2).ending().status()).isZero();
+        assertThat(desk.succeed(2).after(2).ending().status()).isZero();
     }
 
     @Test
@@ -65,7 +65,7 @@ class AllocationEndTest {
         assertThat(desk.state.waits())
                 .containsExactly(new Event.Wait(1, 1, "not expected to end before the allocation does"));
 
-        assertThat(desk.end(2, success(50)).end(3, success(500)).ending().status())
+        assertThat(desk.end(2, success(50)).end(3, success(500)).after(2).ending().status())
                 .isEqualTo(75);
     }
 
@@ -121,6 +121,14 @@ class AllocationEndTest {
     void aRunInAnAllocationLingersOnlyBriefly() {
         Desk desk = Desk.inAllocation("", jobs(1)).join("a", 1, "end=1000").go().succeed(1);
 
+        assertThat(desk.after(0.25).ending().status()).isZero();
+    }
+
+    @Test
+    void aRunOutsideAnyAllocationWaitsForTheTermOfOneThatHasJoined() {
+        Desk desk = new Desk("", jobs(1)).join("a", 1, "end=1000").go().succeed(1);
+
+        assertThat(desk.ending()).isNull();
         assertThat(desk.after(0.25).ending().status()).isZero();
     }
 
