@@ -22,6 +22,9 @@ final class Commands {
 
     static int execute(Object command, String name, List<String> words) {
         List<String> own = command instanceof JobsCommand jobs ? jobs.take(words) : words;
+        if (command instanceof RunCommand run && OriginalWords.read(own, run.options)) {
+            return call(run);
+        }
         ParseResult parsed = parse(parser(command, name), own, name);
         if (parsed.isUsageHelpRequested()) {
             CommandLine described = command instanceof RunCommand ? Manual.commandLine() : parser(command, name);
@@ -34,9 +37,6 @@ final class Commands {
             Console.out("scheduler " + Objects.toString(Main.class.getPackage().getImplementationVersion(), "unknown")
                     + "\n");
             return ExitStatus.OK;
-        }
-        if (command instanceof RunCommand run) {
-            Subcommands.refuseMistyped(run.options.location.jobFile);
         }
         return call((Callable<?>) command);
     }

@@ -35,6 +35,7 @@ final class RunCommand extends JobsCommand {
 
     @Override
     public Integer call() {
+        Subcommands.refuseMistyped(options.location.jobFile);
         Map<String, String> environment = ThisProcess.environment();
         if (ranks instanceof Ranks.Own && isSurplusCopy(environment)) {
             return ExitStatus.USAGE;

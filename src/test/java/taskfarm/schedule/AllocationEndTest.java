@@ -65,7 +65,11 @@ class AllocationEndTest {
         assertThat(desk.state.waits())
                 .containsExactly(new Event.Wait(1, 1, "not expected to end before the allocation does"));
 
-        assertThat(desk.end(2, success(50)).end(3, success(500)).after(2).ending().status())
+        assertThat(desk.end(2, success(50))
+                        .end(3, success(500))
+                        .after(2)
+                        .ending()
+                        .status())
                 .isEqualTo(75);
     }
 
@@ -97,7 +101,7 @@ class AllocationEndTest {
         }
 
         assertThat(desk.after(0).running().contains(4)).isEqualTo(tries);
-        assertThat(desk.ending() == null).isEqualTo(tries);
+        assertThat(desk.after(2).ending() == null).isEqualTo(tries);
     }
 
     @ParameterizedTest
