@@ -138,13 +138,13 @@ class TargetsSimulationTest {
         assertThat(farm.seconds()).isLessThan(soundOnly.seconds() * 1.03);
     }
 
-    /** {@code -DmasterMicros=40} puts in what the real master was measured to spend on a job. */
+    /** {@code -DmasterMicros} is what the benchmark's row {@code dispatch} finds the master to spend on a job. */
     @Test
     void sixtyFourThousandWorkersStayBusyUntilTheListRunsOut() {
         Random random = new Random(1);
         double[] seconds = random.doubles(256_001, 9, 11).toArray();
         Simulation farm = new Simulation(attempt -> success(seconds[attempt.serial()]));
-        farm.costPerJob = Duration.ofNanos(Long.getLong("masterMicros", 10) * 1000);
+        farm.costPerJob = Duration.ofNanos(Long.getLong("masterMicros", 24) * 1000);
         farm.latency = Duration.ofMillis(1);
         List<Instant> sent = new ArrayList<>();
         farm.observer = event -> {
