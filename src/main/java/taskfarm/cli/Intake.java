@@ -3,8 +3,8 @@ package taskfarm.cli;
 import java.time.Duration;
 import java.util.List;
 import taskfarm.farm.Master;
-import taskfarm.farm.Threads;
 import taskfarm.job.Job;
+import taskfarm.job.Threads;
 import taskfarm.workflow.Follower;
 
 /** Hands the lines that are appended to the job file to the master. */

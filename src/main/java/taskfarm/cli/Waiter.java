@@ -2,9 +2,9 @@ package taskfarm.cli;
 
 import java.time.Duration;
 import java.util.OptionalInt;
-import taskfarm.farm.Threads;
 import taskfarm.job.ExitStatus;
 import taskfarm.job.Signal;
+import taskfarm.job.Threads;
 import taskfarm.process.ThisProcess;
 import taskfarm.report.Phase;
 import taskfarm.report.Progress;

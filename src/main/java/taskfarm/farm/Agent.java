@@ -9,6 +9,7 @@ import org.jspecify.annotations.Nullable;
 import taskfarm.job.FarmError;
 import taskfarm.job.Raw;
 import taskfarm.job.Signal;
+import taskfarm.job.Threads;
 import taskfarm.job.Units;
 import taskfarm.journal.Claim;
 import taskfarm.process.Supervisor;

@@ -5,6 +5,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.Consumer;
+import taskfarm.job.Threads;
 import taskfarm.journal.RecordScanner;
 import taskfarm.journal.RecordWriter;
 import taskfarm.process.ThisProcess;

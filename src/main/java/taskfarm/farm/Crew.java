@@ -3,6 +3,7 @@ package taskfarm.farm;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
+import taskfarm.job.Threads;
 import taskfarm.process.Supervisor;
 
 /** An agent's workers. Each gets its thread with its first job, so idle workers cost nothing at start-up. */

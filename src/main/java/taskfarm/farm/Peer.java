@@ -4,6 +4,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import taskfarm.job.FarmError;
+import taskfarm.job.Threads;
 import taskfarm.job.Units;
 
 /** An agent, as the master sees it. Its own thread receives, and answers heartbeats even while the master is stalled. */

@@ -10,6 +10,7 @@ import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BooleanSupplier;
 import taskfarm.job.Signal;
+import taskfarm.job.Threads;
 
 /** The master's agents: which carries which workers, and what is to be sent to whom when the step is stored. */
 final class Peers {

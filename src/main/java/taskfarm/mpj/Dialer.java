@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 import taskfarm.farm.Handshake;
 import taskfarm.farm.Handshake.Direction;
 import taskfarm.farm.Secret;
-import taskfarm.farm.Threads;
+import taskfarm.job.Threads;
 
 /** Makes the two connections of one link, from the agent's side. */
 record Dialer(int port, Secret secret, UUID link) {

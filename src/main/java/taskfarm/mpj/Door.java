@@ -17,7 +17,7 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.function.BiConsumer;
 import taskfarm.farm.Handshake.Direction;
 import taskfarm.farm.Secret;
-import taskfarm.farm.Threads;
+import taskfarm.job.Threads;
 
 /**
  * The hub's port. One thread that waits for nobody takes every caller through the handshake, so a stranger costs a

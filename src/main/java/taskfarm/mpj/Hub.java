@@ -12,7 +12,7 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import taskfarm.farm.Link;
 import taskfarm.farm.Secret;
-import taskfarm.farm.Threads;
+import taskfarm.job.Threads;
 
 /**
  * The master's side of the star: one port, and a two-rank MPJ world for each agent that proves the secret there. One

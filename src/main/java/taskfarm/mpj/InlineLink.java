@@ -5,7 +5,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 import taskfarm.farm.Link;
-import taskfarm.farm.Threads;
+import taskfarm.job.Threads;
 import xdev.ProcessID;
 
 /**

@@ -9,7 +9,7 @@ import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
-import taskfarm.farm.Threads;
+import taskfarm.job.Threads;
 
 /** One end of a two-rank niodev world, whose every wait can be ended, and which can be torn down at any moment. */
 final class NioWorld {

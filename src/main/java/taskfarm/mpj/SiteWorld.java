@@ -3,7 +3,7 @@ package taskfarm.mpj;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import taskfarm.farm.Link;
-import taskfarm.farm.Threads;
+import taskfarm.job.Threads;
 import taskfarm.job.UserError;
 
 /** The {@code COMM_WORLD} that a site's own {@code mpjrun.sh} has set up. */

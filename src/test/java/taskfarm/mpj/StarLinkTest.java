@@ -17,7 +17,7 @@ import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
 import taskfarm.farm.Link;
-import taskfarm.farm.Threads;
+import taskfarm.job.Threads;
 import taskfarm.mpj.Star.Ends;
 
 @Timeout(120)

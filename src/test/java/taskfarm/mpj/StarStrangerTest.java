@@ -26,7 +26,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 import taskfarm.farm.Handshake;
 import taskfarm.farm.Handshake.Direction;
 import taskfarm.farm.Secret;
-import taskfarm.farm.Threads;
+import taskfarm.job.Threads;
 
 /** Callers and listeners that don't belong to the run. */
 @Timeout(120)

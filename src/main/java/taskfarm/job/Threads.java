@@ -1,4 +1,4 @@
-package taskfarm.farm;
+package taskfarm.job;
 
 import java.time.Duration;
 import java.util.concurrent.locks.LockSupport;
@@ -8,9 +8,14 @@ public final class Threads {
     private Threads() {}
 
     public static Thread start(String name, Runnable work) {
+        Thread thread = unstarted(name, work);
+        thread.start();
+        return thread;
+    }
+
+    public static Thread unstarted(String name, Runnable work) {
         Thread thread = new Thread(work, name);
         thread.setDaemon(true);
-        thread.start();
         return thread;
     }
 
