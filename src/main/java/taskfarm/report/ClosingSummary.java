@@ -19,7 +19,7 @@ public final class ClosingSummary {
     public static List<String> lines(RunState state, Ending ending, Instant now) {
         List<String> lines =
                 state.count(State.SUCCEEDED) == state.jobs() ? new ArrayList<>() : FailureText.lines(state);
-        lines.addAll(remarks(state));
+        lines.addAll(badHostsAndNotes(state));
         if (!ending.reason().isEmpty()) {
             lines.add("The run ended early: " + Printable.line(ending.reason()));
         }
@@ -30,8 +30,7 @@ public final class ClosingSummary {
         return lines;
     }
 
-    /** Bad hosts and notes. */
-    static List<String> remarks(RunState state) {
+    static List<String> badHostsAndNotes(RunState state) {
         List<String> bad = new ArrayList<>();
         for (HostRecord host : state.hosts()) {
             if (host.bad()) {

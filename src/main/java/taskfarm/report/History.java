@@ -20,7 +20,7 @@ import taskfarm.job.State;
  * doesn't grow with the number of attempts. Its clock counts milliseconds, and stands still between masters.
  */
 public final class History implements Consumer<Event> {
-    final Lanes lanes = new Lanes();
+    final TimelineLanes lanes = new TimelineLanes();
     final Load workers = new Load();
     /** In cores. */
     final Load busy = new Load();
@@ -125,7 +125,7 @@ public final class History implements Consumer<Event> {
 
     private void draw(Attempt attempt, long end, State state) {
         long start = Math.min(end, at(attempt.start()));
-        lanes.add(attempt, new Lane.Bar(start, end, state, false, attempt.serial(), attempt.id()));
+        lanes.add(attempt, new TimelineLane.Bar(start, end, state, false, attempt.serial(), attempt.id()));
         int cores = Math.max(1, attempt.cores());
         fewestCores = Math.min(fewestCores, cores);
         busy.add(start, end, cores);

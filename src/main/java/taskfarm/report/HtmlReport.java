@@ -95,7 +95,7 @@ public final class HtmlReport {
 
     private static List<Share> shares(RunState state) {
         List<Share> shares = new ArrayList<>();
-        for (State each : Counts.ORDER) {
+        for (State each : JobCounts.ORDER) {
             if (state.count(each) > 0) {
                 shares.add(new Share(each.word(), Html.count(state.count(each)), state.count(each)));
             }
@@ -104,7 +104,7 @@ public final class HtmlReport {
     }
 
     private static List<String> remarks(Status status) {
-        List<String> remarks = new ArrayList<>(ClosingSummary.remarks(status.state()));
+        List<String> remarks = new ArrayList<>(ClosingSummary.badHostsAndNotes(status.state()));
         remarks.addAll(status.waits());
         return remarks.stream()
                 .limit(MOST_REMARKS)

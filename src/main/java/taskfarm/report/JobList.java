@@ -29,9 +29,9 @@ record JobList(List<Row> rows, String omission) {
         List<Row> rows = new ArrayList<>();
         int bytes = 0;
         int failuresLeftOut = 0;
-        for (int gravity = Lane.GRAVEST; gravity >= 0; gravity--) {
+        for (int gravity = TimelineLane.GRAVEST; gravity >= 0; gravity--) {
             for (JobRecord job : jobs) {
-                if (Lane.gravity(job.state()) != gravity) {
+                if (TimelineLane.gravity(job.state()) != gravity) {
                     continue;
                 }
                 if (rows.size() < MOST_ROWS && bytes < MOST_BYTES) {

@@ -33,7 +33,7 @@ final class Pace {
      */
     static @Nullable Duration timeLeft(RunState state) {
         Totals totals = state.totals();
-        Counts counts = Counts.of(state);
+        JobCounts counts = JobCounts.of(state);
         double rate = totals.rate();
         if (rate <= 0 || counts.done() == counts.jobs()) {
             return null;

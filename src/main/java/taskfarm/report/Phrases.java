@@ -19,7 +19,7 @@ final class Phrases {
     /** Such as {@code 5 jobs: 3 succeeded, 2 failed}. */
     static String counts(RunState state) {
         StringJoiner counts = new StringJoiner(", ", ": ", "").setEmptyValue("");
-        for (State each : Counts.ORDER) {
+        for (State each : JobCounts.ORDER) {
             if (state.count(each) > 0) {
                 counts.add(state.count(each) + " " + each.word());
             }

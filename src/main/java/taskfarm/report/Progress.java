@@ -39,13 +39,13 @@ public final class Progress {
     }
 
     static String gauge(RunState state, int width) {
-        int filled = Counts.of(state).done(width);
+        int filled = JobCounts.of(state).done(width);
         return "[" + "#".repeat(filled) + ".".repeat(width - filled) + "]";
     }
 
     /** The most useful first. */
     private static List<String> facts(RunState state, Instant now) {
-        Counts counts = Counts.of(state);
+        JobCounts counts = JobCounts.of(state);
         List<String> facts = new ArrayList<>();
         facts.add(counts.done() + "/" + counts.jobs() + " done (" + counts.done(100) + "%)");
         if (counts.failed() > 0) {

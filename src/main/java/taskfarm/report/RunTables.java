@@ -12,7 +12,7 @@ import java.util.stream.StreamSupport;
 import taskfarm.job.Attempt;
 import taskfarm.job.Host;
 import taskfarm.job.Units;
-import taskfarm.schedule.BuildRecord;
+import taskfarm.schedule.BuildSummary;
 import taskfarm.schedule.HostRecord;
 import taskfarm.schedule.RunState;
 
@@ -79,7 +79,7 @@ final class RunTables {
                 Cell.stated(Phrases.condition(record)));
     }
 
-    private static List<Cell> row(BuildRecord build) {
+    private static List<Cell> row(BuildSummary build) {
         return List.of(
                 Cell.text(build.build()),
                 Cell.text(build.kind()),

@@ -44,7 +44,7 @@ public record Status(
         section(lines, RunTables.lines(RunTables.hosts(state), MOST_ROWS, "more host"));
         section(lines, RunTables.lines(RunTables.builds(state), MOST_ROWS, "more build"));
         section(lines, FailureText.lines(state));
-        section(lines, ClosingSummary.remarks(state));
+        section(lines, ClosingSummary.badHostsAndNotes(state));
         section(lines, batch != null && phase.isOver() ? List.of(Printable.line(batch.text())) : List.of());
         section(lines, phase.isOver() ? ClosingSummary.resume(state) : List.of());
         return lines;

@@ -44,7 +44,7 @@ final class StatusJson {
     }
 
     private void counts() throws IOException {
-        Counts counts = Counts.of(state);
+        JobCounts counts = JobCounts.of(state);
         int unlisted = status.batch() == null ? 0 : status.batch().unlistedJobs();
         json.writeNumberField("jobs", counts.jobs() + unlisted);
         json.writeNumberField("succeeded", counts.succeeded());
@@ -53,7 +53,7 @@ final class StatusJson {
         json.writeNumberField("pending", counts.pending() + unlisted);
         json.writeBooleanField("live", status.live());
         json.writeObjectFieldStart("states");
-        for (State each : Counts.ORDER) {
+        for (State each : JobCounts.ORDER) {
             json.writeNumberField(each.word(), state.count(each) + (each == State.PENDING ? unlisted : 0));
         }
         json.writeEndObject();

@@ -53,7 +53,7 @@ final class Timeline {
     }
 
     private View view() {
-        Lanes lanes = history.lanes;
+        TimelineLanes lanes = history.lanes;
         lanes.workers().forEach((worker, lane) -> add(hostName(lane.host(), 12), "#" + worker, lane));
         height += lanes.gpus().isEmpty() ? 0 : LABEL_HEIGHT;
         lanes.gpus().forEach((gpu, lane) -> add(hostName(gpu.host(), 9), "GPU " + gpuName(gpu.id()), lane));
@@ -73,10 +73,10 @@ final class Timeline {
         return name.substring(0, Math.min(4, name.length()));
     }
 
-    private void add(String host, String name, Lane lane) {
+    private void add(String host, String name, TimelineLane lane) {
         Map<Pen, StringBuilder> paths = new LinkedHashMap<>();
         paths.put(new Pen(State.SUCCEEDED, false), new StringBuilder());
-        for (Lane.Bar bar : lane.bars(history.lanes.mostBarsInALane())) {
+        for (TimelineLane.Bar bar : lane.bars(history.lanes.mostBarsInALane())) {
             draw(bar, paths);
         }
         List<Stroke> strokes = paths.entrySet().stream()
@@ -89,7 +89,7 @@ final class Timeline {
         height += pitch;
     }
 
-    private void draw(Lane.Bar bar, Map<Pen, StringBuilder> paths) {
+    private void draw(TimelineLane.Bar bar, Map<Pen, StringBuilder> paths) {
         double x = axis.x(bar.start());
         double length = axis.x(bar.end()) - x;
         // A hairline between neighbours shows where one attempt ends.
@@ -120,10 +120,10 @@ final class Timeline {
     }
 
     private List<String> omissions() {
-        Lanes lanes = history.lanes;
+        TimelineLanes lanes = history.lanes;
         List<String> omissions = new ArrayList<>();
-        if (lanes.workers().size() == Lanes.MOST_OF_A_KIND && lanes.lastWorker() > Lanes.MOST_OF_A_KIND) {
-            omissions.add("The timeline shows the first " + Lanes.MOST_OF_A_KIND + " of "
+        if (lanes.workers().size() == TimelineLanes.MOST_OF_A_KIND && lanes.lastWorker() > TimelineLanes.MOST_OF_A_KIND) {
+            omissions.add("The timeline shows the first " + TimelineLanes.MOST_OF_A_KIND + " of "
                     + Html.count(lanes.lastWorker()) + " workers; utilisation counts them all.");
         }
         if (lanes.allGpus() > lanes.gpus().size()) {

@@ -120,17 +120,17 @@ final class Admission {
         }
         String reason = explain(lane, memory, fleet.open());
         asideByReason.computeIfAbsent(reason, key -> new ArrayList<>()).add(record);
-        for (Grant grant : fleet.all()) {
-            asideForTime |= grant.ranOut && lane.mostMemory(grant) >= memory;
+        for (Member member : fleet.all()) {
+            asideForTime |= member.ranOut && lane.mostMemory(member) >= memory;
         }
     }
 
     /** One wrong default can turn away a million jobs for the same reason. */
-    private String explain(Lane lane, long memory, List<Grant> grants) {
-        String asked = lane.key + "\n" + memory + "\n" + grants.size();
+    private String explain(Lane lane, long memory, List<Member> members) {
+        String asked = lane.key + "\n" + memory + "\n" + members.size();
         if (!asked.equals(lastAsked)) {
             lastAsked = asked;
-            lastReason = Mismatch.explain(lane, memory, grants, policy.coresPerWorker());
+            lastReason = Mismatch.explain(lane, memory, members, policy.coresPerWorker());
         }
         return lastReason;
     }

@@ -25,7 +25,7 @@ final class Backlog {
     static List<JobRecord> longestFirst(List<JobRecord> records) {
         long[] keys = new long[records.size()];
         for (int i = 0; i < keys.length; i++) {
-            keys[i] = (-Math.min(Entry.timeOf(records.get(i)), Integer.MAX_VALUE) << Integer.SIZE) | i;
+            keys[i] = (-Math.min(WaitingJob.timeOf(records.get(i)), Integer.MAX_VALUE) << Integer.SIZE) | i;
         }
         Arrays.sort(keys);
         List<JobRecord> sorted = new ArrayList<>(keys.length);
@@ -63,10 +63,10 @@ final class Backlog {
             lanes.add(lane);
         }
         lane.add(record, memory);
-        longestTime = Math.max(longestTime, Entry.timeOf(record));
+        longestTime = Math.max(longestTime, WaitingJob.timeOf(record));
     }
 
-    void remove(Lane lane, Entry entry) {
+    void remove(Lane lane, WaitingJob entry) {
         lane.remove(entry);
         dropIfEmpty(lane);
     }

@@ -35,18 +35,18 @@ final class BuildChoice {
 
     /** The lane's first job that fits into the room with any build, and the best such build. */
     @Nullable
-    Choice first(Lane lane, Grant grant, Room room, Window window) {
+    Choice first(Lane lane, Member member, Room room, Window window) {
         Choice best = null;
         for (int i = 0; i < lane.demands.size(); i++) {
             Demand demand = lane.demands.get(i);
-            long memory = isAtMax(demand) ? -1 : demand.memoryLeft(grant.host, room);
-            Entry entry = memory < 0 ? null : lane.first(memory, window);
-            if (entry == null || (lane.demands.size() > 1 && isPassedOver(demand, lane, entry, grant))) {
+            long memory = isAtMax(demand) ? -1 : demand.memoryLeft(member.host, room);
+            WaitingJob entry = memory < 0 ? null : lane.first(memory, window);
+            if (entry == null || (lane.demands.size() > 1 && isPassedOver(demand, lane, entry, member))) {
                 continue;
             }
             if (best == null
                     || entry.precedes(best.entry())
-                    || (entry.is(best.entry()) && score(demand, grant) < score(best.demand(), grant))) {
+                    || (entry.is(best.entry()) && score(demand, member) < score(best.demand(), member))) {
                 best = new Choice(lane, entry, demand);
             }
         }
@@ -54,35 +54,35 @@ final class BuildChoice {
     }
 
     /** Whether the host could run the job with another build: one that the job hasn't tried, or one that works here. */
-    boolean hasOther(Choice choice, Grant grant) {
-        return hasBetter(FAILED_THIS_JOB_AND_DOUBTFUL, choice.demand(), choice.lane(), choice.entry(), grant);
+    boolean hasOther(Choice choice, Member member) {
+        return hasBetter(FAILED_THIS_JOB_AND_DOUBTFUL, choice.demand(), choice.lane(), choice.entry(), member);
     }
 
     private boolean isAtMax(Demand demand) {
         return demand.build.max() > 0 && running[demand.index] >= demand.build.max();
     }
 
-    private boolean isPassedOver(Demand demand, Lane lane, Entry entry, Grant grant) {
-        int standing = standing(demand, lane, grant);
+    private boolean isPassedOver(Demand demand, Lane lane, WaitingJob entry, Member member) {
+        int standing = standing(demand, lane, member);
         boolean probes = standing == RETIRED
                 && entry.record.attempts == 0
-                && grant.record.trial(demand.build.name()).isProbeDue();
-        return !probes && standing != UNTRIED && hasBetter(standing, demand, lane, entry, grant);
+                && member.record.trial(demand.build.name()).isProbeDue();
+        return !probes && standing != UNTRIED && hasBetter(standing, demand, lane, entry, member);
     }
 
-    private static boolean hasBetter(int standing, Demand demand, Lane lane, Entry entry, Grant grant) {
+    private static boolean hasBetter(int standing, Demand demand, Lane lane, WaitingJob entry, Member member) {
         for (Demand other : lane.demands) {
             if (other.index != demand.index
-                    && other.memoryLeft(grant.host, grant.capacity()) >= entry.memory
-                    && standing(other, lane, grant) < standing) {
+                    && other.memoryLeft(member.host, member.capacity()) >= entry.memory
+                    && standing(other, lane, member) < standing) {
                 return true;
             }
         }
         return false;
     }
 
-    private static int standing(Demand demand, Lane lane, Grant grant) {
-        BuildTrial trial = grant.record.trial(demand.build.name());
+    private static int standing(Demand demand, Lane lane, Member member) {
+        BuildTrial trial = member.record.trial(demand.build.name());
         if (trial.isRetired()) {
             return RETIRED;
         } else if (!lane.setbacks.failedBuilds().contains(demand.build.name())) {
@@ -92,13 +92,13 @@ final class BuildChoice {
     }
 
     /** The lowest wins. */
-    private double score(Demand demand, Grant grant) {
+    private double score(Demand demand, Member member) {
         String name = demand.build.name();
-        BuildTrial trial = grant.record.trial(name);
-        BuildSpeeds speeds = experience.speeds(grant.record);
+        BuildTrial trial = member.record.trial(name);
+        BuildSpeeds speeds = experience.speeds(member.record);
         double expected = speeds.expected(demand.build, builds);
         if (trial.keepsFailing()) {
-            return trial.isRetired() ? FIRST : LAST + trial.tally.streak;
+            return trial.isRetired() ? FIRST : LAST + trial.counts.streak;
         } else if (speeds.started(name) < Math.floor(Math.sqrt((double) speeds.timed()) / 2)) {
             return FIRST + expected;
         }

@@ -9,36 +9,36 @@ final class BuildTrial {
     private static final int SUCCESSES_BEFORE_PROBE = 16;
     private static final int MOST_DOUBLINGS = 6;
 
-    final Tally tally = new Tally();
-    private final Tally host;
+    final AttemptCounts counts = new AttemptCounts();
+    private final AttemptCounts host;
     private long hostSuccessesAtFirstFailure;
     private long hostSuccessesAtLastFailure;
     private int failedProbes;
 
-    BuildTrial(Tally host) {
+    BuildTrial(AttemptCounts host) {
         this.host = host;
     }
 
     void end(Cause cause) {
-        if (Tally.countsAsFailure(cause)) {
-            if (tally.streak == 0) {
-                hostSuccessesAtFirstFailure = tally.successes == 0 ? 0 : host.successes;
+        if (AttemptCounts.countsAsFailure(cause)) {
+            if (counts.streak == 0) {
+                hostSuccessesAtFirstFailure = counts.successes == 0 ? 0 : host.successes;
                 failedProbes = 0;
             } else if (isRestedEnough()) {
                 failedProbes++;
             }
             hostSuccessesAtLastFailure = host.successes;
         }
-        tally.end(cause);
+        counts.end(cause);
     }
 
     /** Whether a failure here may well be the build's own. */
     boolean isDoubtful() {
-        return tally.successes == 0 || tally.streak >= FAILURES_UNPROVEN;
+        return counts.successes == 0 || counts.streak >= FAILURES_UNPROVEN;
     }
 
     boolean keepsFailing() {
-        return tally.streak >= (tally.successes == 0 ? FAILURES_UNPROVEN : FAILURES_PROVEN);
+        return counts.streak >= (counts.successes == 0 ? FAILURES_UNPROVEN : FAILURES_PROVEN);
     }
 
     /** It keeps failing while another build works. */
@@ -47,7 +47,7 @@ final class BuildTrial {
     }
 
     boolean isProbeDue() {
-        return tally.running == 0 && isRestedEnough();
+        return counts.running == 0 && isRestedEnough();
     }
 
     private boolean isRestedEnough() {

@@ -1,7 +1,7 @@
 package taskfarm.schedule;
 
 /** A waiting job with the build that it would use. */
-record Choice(Lane lane, Entry entry, Demand demand) {
+record Choice(Lane lane, WaitingJob entry, Demand demand) {
 
     Room room() {
         Room room = demand.room;

@@ -27,7 +27,7 @@ final class Dispatcher {
     private final Backlog backlog;
     private final Placement placement;
     private final Map<Long, Running> running = new HashMap<>();
-    private final ArrayDeque<Grant> awake = new ArrayDeque<>();
+    private final ArrayDeque<Member> awake = new ArrayDeque<>();
     private boolean everyHost;
     private long nextRound;
     private int lastServed = -1;
@@ -75,17 +75,17 @@ final class Dispatcher {
     Running finish(long attemptId) {
         Running ended = running.remove(attemptId);
         if (ended != null) {
-            ended.grant.release(ended);
+            ended.member.release(ended);
             builds.count(ended.choice.demand(), -1);
             everyHost |= ended.choice.demand().build.max() > 0;
-            wake(ended.grant);
+            wake(ended.member);
         }
         return ended;
     }
 
     /** Tells each attempt once, with its checkpoint signal where it has one. */
-    void stop(Grant grant) {
-        for (Running attempt : grant.running()) {
+    void stop(Member member) {
+        for (Running attempt : member.running()) {
             if (!attempt.stopping) {
                 attempt.stopping = true;
                 int checkpoint = attempt.record().job.needs().checkpoint();
@@ -94,8 +94,8 @@ final class Dispatcher {
         }
     }
 
-    void kill(Grant grant) {
-        for (Running attempt : grant.running()) {
+    void kill(Member member) {
+        for (Running attempt : member.running()) {
             attempt.stopping = true;
             decisions.stop(attempt.attempt, Signal.KILL);
         }
@@ -107,44 +107,44 @@ final class Dispatcher {
                 wakeInTurn();
                 continue;
             }
-            Grant grant = awake.remove();
-            grant.awake = false;
-            Choice choice = takesJobs(grant, millis) ? placement.next(grant, millis) : null;
+            Member member = awake.remove();
+            member.awake = false;
+            Choice choice = takesJobs(member, millis) ? placement.next(member, millis) : null;
             if (choice != null) {
-                start(grant, choice, now);
-                wake(grant);
+                start(member, choice, now);
+                wake(member);
             }
         }
     }
 
-    private static boolean takesJobs(Grant grant, long now) {
-        return grant.open && now >= grant.pausedUntil && grant.record.tally.running < grant.record.health.share();
+    private static boolean takesJobs(Member member, long now) {
+        return member.open && now >= member.pausedUntil && member.record.counts.running < member.record.health.share();
     }
 
-    private void start(Grant grant, Choice choice, Instant now) {
+    private void start(Member member, Choice choice, Instant now) {
         backlog.remove(choice.lane(), choice.entry());
         everyHost |= choice.entry().reservations > 0;
-        Running started = grant.take(choice, state.lastAttemptId() + 1, now);
-        started.probe = hosts.sendsProbe(grant, choice, now.toEpochMilli());
+        Running started = member.take(choice, state.lastAttemptId() + 1, now);
+        started.probe = hosts.sendsProbe(member, choice, now.toEpochMilli());
         running.put(started.attempt.id(), started);
         builds.count(choice.demand(), 1);
         timeLeft.started();
-        lastServed = grant.index;
+        lastServed = member.index;
         decisions.record(new Event.Started(started.attempt));
     }
 
     private void wakeInTurn() {
         everyHost = false;
-        List<Grant> all = fleet.all();
+        List<Member> all = fleet.all();
         for (int i = 1; i <= all.size(); i++) {
             wake(all.get((lastServed + i) % all.size()));
         }
     }
 
-    private void wake(Grant grant) {
-        if (!grant.awake && grant.open && grant.free().workers() > 0) {
-            grant.awake = true;
-            awake.add(grant);
+    private void wake(Member member) {
+        if (!member.awake && member.open && member.free().workers() > 0) {
+            member.awake = true;
+            awake.add(member);
         }
     }
 }

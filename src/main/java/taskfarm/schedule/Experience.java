@@ -15,10 +15,10 @@ import taskfarm.job.Outcome;
 
 /** What a generation's events teach about hosts, builds and run times. Only {@link RunState} changes it. */
 final class Experience {
-    final Tally all = new Tally();
+    final AttemptCounts all = new AttemptCounts();
     final RunTimes times = new RunTimes();
     private final Map<String, HostRecord> hosts = new LinkedHashMap<>();
-    private final Map<Integer, HostRecord> grants = new HashMap<>();
+    private final Map<Integer, HostRecord> members = new HashMap<>();
     private final Map<String, BuildSpeeds> speedsByKind = new LinkedHashMap<>();
     private List<Build> builds = List.of();
     private long latestSuccessId;
@@ -33,28 +33,28 @@ final class Experience {
         record.host = joined.host();
         record.kind = (joined.host().arch() + " " + joined.host().model()).strip();
         record.whyLeft = "";
-        if (grants.put(joined.hostId(), record) == null) {
-            record.grants++;
+        if (members.put(joined.hostId(), record) == null) {
+            record.members++;
         }
     }
 
     void leave(Event.Left left) {
-        HostRecord record = grants.remove(left.hostId());
+        HostRecord record = members.remove(left.hostId());
         if (record != null) {
-            record.grants--;
+            record.members--;
             record.whyLeft = left.reason();
         }
     }
 
     /** The master is gone, and its hosts with it. */
     void abandon() {
-        grants.clear();
+        members.clear();
         all.running = 0;
         for (HostRecord record : hosts.values()) {
-            record.grants = 0;
-            record.tally.running = 0;
+            record.members = 0;
+            record.counts.running = 0;
             for (BuildTrial trial : record.trials.values()) {
-                trial.tally.running = 0;
+                trial.counts.running = 0;
             }
         }
     }
@@ -62,9 +62,9 @@ final class Experience {
     void start(Attempt attempt) {
         HostRecord host = host(attempt.host());
         all.start();
-        host.tally.start();
+        host.counts.start();
         if (builds.size() > 1) {
-            host.trial(attempt.build()).tally.start();
+            host.trial(attempt.build()).counts.start();
             speeds(host).start(attempt.build());
         }
     }
@@ -81,10 +81,10 @@ final class Experience {
             // The failure of a build that is known not to work here says nothing of the host.
             cause = trial.isRetired() ? Cause.STOPPED : cause;
         }
-        if (Tally.countsAsFailure(cause)) {
+        if (AttemptCounts.countsAsFailure(cause)) {
             host.health.failed(attempt.id(), latestSuccessId);
         }
-        host.tally.end(cause);
+        host.counts.end(cause);
         all.end(cause);
     }
 
@@ -120,8 +120,8 @@ final class Experience {
         return speeds;
     }
 
-    List<BuildRecord> builds() {
-        List<BuildRecord> records = new ArrayList<>();
+    List<BuildSummary> builds() {
+        List<BuildSummary> records = new ArrayList<>();
         for (Build build : builds) {
             for (Map.Entry<String, BuildSpeeds> kind : speedsByKind.entrySet()) {
                 if (kind.getValue().started(build.name()) > 0) {
@@ -132,7 +132,7 @@ final class Experience {
         return records;
     }
 
-    private BuildRecord describe(Build build, String kind, BuildSpeeds speeds) {
+    private BuildSummary describe(Build build, String kind, BuildSpeeds speeds) {
         List<String> retiredOn = new ArrayList<>();
         for (HostRecord host : hosts.values()) {
             if (host.kind.equals(kind) && host.trial(build.name()).isRetired()) {
@@ -143,7 +143,7 @@ final class Experience {
         double speed = speeds.timed(name) == 0
                 ? build.speed()
                 : Math.exp(speeds.expected(builds.get(0), builds) - speeds.expected(build, builds));
-        return new BuildRecord(name, kind, speeds.started(name), speeds.timed(name), speed, retiredOn);
+        return new BuildSummary(name, kind, speeds.started(name), speeds.timed(name), speed, retiredOn);
     }
 
     private void succeed(HostRecord host, Attempt attempt, Outcome outcome, @Nullable JobRecord record) {

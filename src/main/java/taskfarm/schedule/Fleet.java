@@ -9,25 +9,25 @@ import taskfarm.job.Event;
 
 /** This master's hosts. */
 final class Fleet {
-    private final List<Grant> all = new ArrayList<>();
-    private final List<Grant> open = new ArrayList<>();
-    private final Map<Integer, Grant> up = new HashMap<>();
+    private final List<Member> all = new ArrayList<>();
+    private final List<Member> open = new ArrayList<>();
+    private final Map<Integer, Member> up = new HashMap<>();
     private int nextWorker = 1;
     private boolean lastRanOut;
 
     /** In the order of joining, the lost ones too. */
-    List<Grant> all() {
+    List<Member> all() {
         return all;
     }
 
     /** Those that take jobs. */
-    List<Grant> open() {
+    List<Member> open() {
         return open;
     }
 
     /** Null once it is lost. */
     @Nullable
-    Grant find(int hostId) {
+    Member find(int hostId) {
         return up.get(hostId);
     }
 
@@ -35,37 +35,37 @@ final class Fleet {
         return nextWorker;
     }
 
-    Grant join(Event.Joined joined, HostRecord record, Policy policy) {
-        Grant grant = up.get(joined.hostId());
-        if (grant == null) {
-            grant = new Grant(
+    Member join(Event.Joined joined, HostRecord record, Policy policy) {
+        Member member = up.get(joined.hostId());
+        if (member == null) {
+            member = new Member(
                     joined.hostId(),
                     all.size(),
                     joined.host(),
                     record,
                     policy,
                     joined.time().toEpochMilli());
-            up.put(grant.id, grant);
-            all.add(grant);
-            open.add(grant);
+            up.put(member.id, member);
+            all.add(member);
+            open.add(member);
         }
-        grant.addWorkers(nextWorker, joined.workers());
+        member.addWorkers(nextWorker, joined.workers());
         nextWorker += joined.workers();
-        return grant;
+        return member;
     }
 
-    void close(Grant grant, long now) {
-        if (grant.open) {
-            grant.open = false;
-            grant.ranOut = grant.deadline.isNear(now);
-            grant.reservation.release();
-            open.remove(grant);
-            lastRanOut = grant.ranOut;
+    void close(Member member, long now) {
+        if (member.open) {
+            member.open = false;
+            member.ranOut = member.deadline.isNear(now);
+            member.reservation.release();
+            open.remove(member);
+            lastRanOut = member.ranOut;
         }
     }
 
-    void remove(Grant grant) {
-        up.remove(grant.id);
+    void remove(Member member) {
+        up.remove(member.id);
     }
 
     /** Whether no host is left, and the last went with its allocation. */
@@ -79,8 +79,8 @@ final class Fleet {
     }
 
     boolean isAnyPaused(long now) {
-        for (Grant grant : open) {
-            if (now < grant.pausedUntil) {
+        for (Member member : open) {
+            if (now < member.pausedUntil) {
                 return true;
             }
         }
@@ -88,17 +88,17 @@ final class Fleet {
     }
 
     /** The largest {@code mem=} that any of these hosts could take in this lane; negative where none takes any. */
-    static long mostMemory(List<Grant> grants, Lane lane) {
+    static long mostMemory(List<Member> members, Lane lane) {
         long most = -1;
-        for (Grant grant : grants) {
-            most = Math.max(most, lane.mostMemory(grant));
+        for (Member member : members) {
+            most = Math.max(most, lane.mostMemory(member));
         }
         return most;
     }
 
-    static boolean anyHolds(List<Grant> grants, Lane lane, long memory) {
-        for (Grant grant : grants) {
-            if (lane.mostMemory(grant) >= memory) {
+    static boolean anyHolds(List<Member> members, Lane lane, long memory) {
+        for (Member member : members) {
+            if (lane.mostMemory(member) >= memory) {
                 return true;
             }
         }

@@ -9,38 +9,38 @@ final class HostChoice {
 
     private final Fleet fleet;
     private final TimeLeft timeLeft;
-    private final Tally all;
+    private final AttemptCounts all;
 
-    HostChoice(Fleet fleet, TimeLeft timeLeft, Tally all) {
+    HostChoice(Fleet fleet, TimeLeft timeLeft, AttemptCounts all) {
         this.fleet = fleet;
         this.timeLeft = timeLeft;
         this.all = all;
     }
 
-    boolean allows(Grant grant, Lane lane, Entry entry, long now) {
+    boolean allows(Member member, Lane lane, WaitingJob entry, long now) {
         String failedOn = lane.setbacks.failedOn();
-        int rank = rank(grant, failedOn);
+        int rank = rank(member, failedOn);
         return rank == SOUND
-                || (failedOn.isEmpty() && grant.probes.isDue(now, all.successes))
+                || (failedOn.isEmpty() && member.probes.isDue(now, all.successes))
                 || !hasBetter(rank, failedOn, lane, entry, now);
     }
 
     /** Whether the job is a test of this host, which then counts as sent. */
-    boolean sendsProbe(Grant grant, Choice choice, long now) {
-        boolean probe = grant.record.health.isSuspect() && hasOther(grant, choice, now);
+    boolean sendsProbe(Member member, Choice choice, long now) {
+        boolean probe = member.record.health.isSuspect() && hasOther(member, choice, now);
         if (probe) {
-            grant.probes.sent(now, all.successes);
+            member.probes.sent(now, all.successes);
         }
         return probe;
     }
 
     /** Whether another host, which is not suspect, could take the job. */
-    boolean hasOther(Grant grant, Choice choice, long now) {
-        return hasBetter(FAILED_THIS_JOB, grant.record.name(), choice.lane(), choice.entry(), now);
+    boolean hasOther(Member member, Choice choice, long now) {
+        return hasBetter(FAILED_THIS_JOB, member.record.name(), choice.lane(), choice.entry(), now);
     }
 
-    private boolean hasBetter(int rank, String failedOn, Lane lane, Entry entry, long now) {
-        for (Grant other : fleet.open()) {
+    private boolean hasBetter(int rank, String failedOn, Lane lane, WaitingJob entry, long now) {
+        for (Member other : fleet.open()) {
             if (rank(other, failedOn) < rank
                     && lane.mostMemory(other) >= entry.memory
                     && lane.windowFor(timeLeft.on(other, now)).admits(entry.time)) {
@@ -50,14 +50,14 @@ final class HostChoice {
         return false;
     }
 
-    private static int rank(Grant grant, String failedOn) {
-        if (grant.record.health.isSuspect()) {
+    private static int rank(Member member, String failedOn) {
+        if (member.record.health.isSuspect()) {
             return SUSPECT;
         } else if (failedOn.isEmpty()) {
             return SOUND;
-        } else if (failedOn.equals(grant.record.name())) {
+        } else if (failedOn.equals(member.record.name())) {
             return FAILED_THIS_JOB;
         }
-        return grant.record.tally.streak > 0 ? FAILED_LATELY : SOUND;
+        return member.record.counts.streak > 0 ? FAILED_LATELY : SOUND;
     }
 }

@@ -12,20 +12,20 @@ final class HostHealth {
 
     private static final int CONTRASTS_TO_BLAME = 3;
 
-    private final Tally own;
-    private final Tally all;
+    private final AttemptCounts own;
+    private final AttemptCounts all;
     private long othersFailuresBefore;
     private long othersSuccessesBefore;
     private long lastContrastId;
     private int contrasts;
     private int setback;
 
-    HostHealth(Tally own, Tally all) {
+    HostHealth(AttemptCounts own, AttemptCounts all) {
         this.own = own;
         this.all = all;
     }
 
-    /** Called before the tallies count the failure. */
+    /** Called before the counts include the failure. */
     void failed(long attemptId, long latestSuccessId) {
         setback = (setback + 1) / 2;
         if (own.streak == 0) {
@@ -39,7 +39,7 @@ final class HostHealth {
         }
     }
 
-    /** Called before the tallies count the success. */
+    /** Called before the counts include the success. */
     void succeeded() {
         setback = isBad() ? 1 : setback == 0 || setback > 1 << 20 ? 0 : setback * 2;
     }

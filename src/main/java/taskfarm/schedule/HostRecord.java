@@ -7,7 +7,7 @@ import taskfarm.job.Host;
 
 /** What a generation has seen of the host with one name, over all its masters. */
 public final class HostRecord {
-    final Tally tally = new Tally();
+    final AttemptCounts counts = new AttemptCounts();
     final HostHealth health;
     final Map<String, BuildTrial> trials = new LinkedHashMap<>();
 
@@ -16,13 +16,13 @@ public final class HostRecord {
 
     String kind = "unknown";
     int workers;
-    int grants;
+    int members;
     String whyLeft = "";
     private final String name;
 
-    HostRecord(String name, Tally all) {
+    HostRecord(String name, AttemptCounts all) {
         this.name = name;
-        this.health = new HostHealth(tally, all);
+        this.health = new HostHealth(counts, all);
     }
 
     public String name() {
@@ -41,7 +41,7 @@ public final class HostRecord {
 
     /** False too once its master has ended. */
     public boolean up() {
-        return grants > 0;
+        return members > 0;
     }
 
     /** Empty unless it left while its master went on. */
@@ -51,15 +51,15 @@ public final class HostRecord {
 
     /** Attempts that started on it. */
     public long attempts() {
-        return tally.started;
+        return counts.started;
     }
 
     public long successes() {
-        return tally.successes;
+        return counts.successes;
     }
 
     public long failures() {
-        return tally.failures;
+        return counts.failures;
     }
 
     /** Whether it is held to be bad: it keeps failing where other hosts succeed. */
@@ -70,7 +70,7 @@ public final class HostRecord {
     BuildTrial trial(String build) {
         BuildTrial trial = trials.get(build);
         if (trial == null) {
-            trial = new BuildTrial(tally);
+            trial = new BuildTrial(counts);
             trials.put(build, trial);
         }
         return trial;

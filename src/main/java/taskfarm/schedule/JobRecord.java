@@ -20,7 +20,7 @@ public final class JobRecord {
     String host = "";
     String build = "";
     Setbacks setbacks = Setbacks.NONE;
-    Failures.@Nullable Group failure;
+    FailureGroups.@Nullable Group failure;
     private @Nullable Cause cause;
     private String reason = "";
     private short exit = UNKNOWN;

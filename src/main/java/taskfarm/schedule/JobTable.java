@@ -13,7 +13,7 @@ import taskfarm.job.State;
 final class JobTable {
     private final JobSlots bySerial = new JobSlots();
     private final int[] counts = new int[State.values().length];
-    private final Failures failures = new Failures();
+    private final FailureGroups failures = new FailureGroups();
 
     int jobs() {
         int jobs = 0;

@@ -9,28 +9,28 @@ import org.jspecify.annotations.Nullable;
  * within any limits of time and memory is found in logarithmic time.
  */
 final class JobTree {
-    private @Nullable Entry root;
+    private @Nullable WaitingJob root;
 
     int size() {
         return size(root);
     }
 
-    void add(Entry entry) {
+    void add(WaitingJob entry) {
         root = insert(root, entry);
     }
 
-    void remove(Entry entry) {
+    void remove(WaitingJob entry) {
         root = delete(root, entry);
     }
 
     @Nullable
-    Entry first(long mostMemory, long mostTime) {
+    WaitingJob first(long mostMemory, long mostTime) {
         return first(root, mostMemory, mostTime);
     }
 
     int countLongerThan(long time) {
         int count = 0;
-        Entry node = root;
+        WaitingJob node = root;
         while (node != null) {
             count += node.time > time ? size(node.left) + 1 : 0;
             node = node.time > time ? node.right : node.left;
@@ -39,18 +39,18 @@ final class JobTree {
     }
 
     /** It visits every job. */
-    List<Entry> largerThan(long memory) {
-        List<Entry> found = new ArrayList<>();
+    List<WaitingJob> largerThan(long memory) {
+        List<WaitingJob> found = new ArrayList<>();
         collect(root, memory, found);
         return found;
     }
 
-    private static @Nullable Entry first(@Nullable Entry node, long mostMemory, long mostTime) {
+    private static @Nullable WaitingJob first(@Nullable WaitingJob node, long mostMemory, long mostTime) {
         if (node == null || node.leastMemory > mostMemory) {
             return null;
         }
         if (node.time <= mostTime) {
-            Entry earlier = first(node.left, mostMemory, mostTime);
+            WaitingJob earlier = first(node.left, mostMemory, mostTime);
             if (earlier != null || node.memory <= mostMemory) {
                 return earlier != null ? earlier : node;
             }
@@ -58,7 +58,7 @@ final class JobTree {
         return first(node.right, mostMemory, mostTime);
     }
 
-    private static void collect(@Nullable Entry node, long memory, List<Entry> found) {
+    private static void collect(@Nullable WaitingJob node, long memory, List<WaitingJob> found) {
         if (node != null) {
             collect(node.left, memory, found);
             if (node.memory > memory) {
@@ -68,23 +68,23 @@ final class JobTree {
         }
     }
 
-    private static Entry insert(@Nullable Entry node, Entry entry) {
+    private static WaitingJob insert(@Nullable WaitingJob node, WaitingJob entry) {
         if (node == null) {
             return link(entry, null, null);
         }
         if (entry.precedes(node)) {
-            Entry left = insert(node.left, entry);
+            WaitingJob left = insert(node.left, entry);
             return weight(left) > weight(node)
                     ? link(left, left.left, link(node, left.right, node.right))
                     : link(node, left, node.right);
         }
-        Entry right = insert(node.right, entry);
+        WaitingJob right = insert(node.right, entry);
         return weight(right) > weight(node)
                 ? link(right, link(node, node.left, right.left), right.right)
                 : link(node, node.left, right);
     }
 
-    private static @Nullable Entry delete(@Nullable Entry node, Entry entry) {
+    private static @Nullable WaitingJob delete(@Nullable WaitingJob node, WaitingJob entry) {
         if (node == null) {
             return null;
         } else if (node.is(entry)) {
@@ -95,7 +95,7 @@ final class JobTree {
                 : link(node, node.left, delete(node.right, entry));
     }
 
-    private static @Nullable Entry merge(@Nullable Entry left, @Nullable Entry right) {
+    private static @Nullable WaitingJob merge(@Nullable WaitingJob left, @Nullable WaitingJob right) {
         if (left == null || right == null) {
             return left == null ? right : left;
         }
@@ -104,7 +104,7 @@ final class JobTree {
                 : link(right, merge(left, right.left), right.right);
     }
 
-    private static Entry link(Entry node, @Nullable Entry left, @Nullable Entry right) {
+    private static WaitingJob link(WaitingJob node, @Nullable WaitingJob left, @Nullable WaitingJob right) {
         node.left = left;
         node.right = right;
         node.size = size(left) + 1 + size(right);
@@ -112,16 +112,16 @@ final class JobTree {
         return node;
     }
 
-    private static int size(@Nullable Entry node) {
+    private static int size(@Nullable WaitingJob node) {
         return node == null ? 0 : node.size;
     }
 
-    private static long leastMemory(@Nullable Entry node) {
+    private static long leastMemory(@Nullable WaitingJob node) {
         return node == null ? Long.MAX_VALUE : node.leastMemory;
     }
 
     /** A hash in place of the usual random number, so that a run can be repeated. */
-    private static long weight(Entry node) {
+    private static long weight(WaitingJob node) {
         long mixed = node.record.job.serial() * 0x9E3779B97F4A7C15L;
         return (mixed ^ (mixed >>> 32)) * 0xD6E8FEB86659FD93L;
     }

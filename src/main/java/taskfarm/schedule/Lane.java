@@ -21,7 +21,7 @@ final class Lane {
 
     private final JobTree tree = new JobTree();
     private final ArrayDeque<JobRecord> queue = new ArrayDeque<>();
-    private @Nullable Entry front;
+    private @Nullable WaitingJob front;
     private long largestMemory;
 
     Lane(String key, Needs needs, Setbacks setbacks, List<Demand> demands) {
@@ -41,7 +41,7 @@ final class Lane {
             queue.add(record);
             return;
         }
-        Entry entry = new Entry(record, memory);
+        WaitingJob entry = new WaitingJob(record, memory);
         tree.add(entry);
         front = plain ? entry : front;
         largestMemory = Math.max(largestMemory, memory);
@@ -52,10 +52,10 @@ final class Lane {
         return front == null || (queue.isEmpty() ? front.record : queue.getLast()).job.line() < record.job.line();
     }
 
-    void remove(Entry entry) {
+    void remove(WaitingJob entry) {
         tree.remove(entry);
         if (entry.is(front)) {
-            front = queue.isEmpty() ? null : new Entry(queue.remove(), 0);
+            front = queue.isEmpty() ? null : new WaitingJob(queue.remove(), 0);
             if (front != null) {
                 tree.add(front);
             }
@@ -64,9 +64,9 @@ final class Lane {
 
     /** The first job that needs no more memory than this and is expected to end within the window. */
     @Nullable
-    Entry first(long memory, Window window) {
+    WaitingJob first(long memory, Window window) {
         Window within = windowFor(window);
-        Entry entry = tree.first(memory, within.mostStated());
+        WaitingJob entry = tree.first(memory, within.mostStated());
         return entry != null && within.admits(entry.time) ? entry : null;
     }
 
@@ -82,10 +82,10 @@ final class Lane {
     }
 
     /** The largest {@code mem=} that the host could ever take with any build; negative where it can take no job. */
-    long mostMemory(Grant grant) {
+    long mostMemory(Member member) {
         long most = -1;
         for (int i = 0; i < demands.size(); i++) {
-            most = Math.max(most, demands.get(i).memoryLeft(grant.host, grant.capacity()));
+            most = Math.max(most, demands.get(i).memoryLeft(member.host, member.capacity()));
         }
         return most;
     }
@@ -100,7 +100,7 @@ final class Lane {
         if (memory < 0) {
             queue.clear();
         }
-        for (Entry entry : tree.largerThan(memory)) {
+        for (WaitingJob entry : tree.largerThan(memory)) {
             remove(entry);
             removed.add(entry.record);
         }

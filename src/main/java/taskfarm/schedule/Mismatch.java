@@ -11,19 +11,19 @@ import taskfarm.job.Units;
 /** Says which need keeps a job from every host, and the most that any has. */
 final class Mismatch {
     private final int coresPerWorker;
-    private List<Grant> left;
+    private List<Member> left;
     private boolean narrowed;
     private String reason = "";
 
-    private Mismatch(List<Grant> grants, int coresPerWorker) {
-        this.left = grants;
+    private Mismatch(List<Member> members, int coresPerWorker) {
+        this.left = members;
         this.coresPerWorker = coresPerWorker;
     }
 
     /** For the job's first build. Each need is put to the hosts that met those before it. */
-    static String explain(Lane lane, long memory, List<Grant> grants, int coresPerWorker) {
+    static String explain(Lane lane, long memory, List<Member> members, int coresPerWorker) {
         Demand demand = lane.demands.get(0);
-        Mismatch mismatch = new Mismatch(grants, coresPerWorker);
+        Mismatch mismatch = new Mismatch(members, coresPerWorker);
         mismatch.checkSort(lane.needs);
         mismatch.checkSort(demand.build.needs());
         mismatch.checkAmounts(demand, memory + demand.room.memory());
@@ -31,41 +31,41 @@ final class Mismatch {
     }
 
     private void checkSort(Needs needs) {
-        require("host=" + needs.host(), grant -> Demand.hasName(grant.host, needs.host()), () -> "has such a name");
+        require("host=" + needs.host(), member -> Demand.hasName(member.host, needs.host()), () -> "has such a name");
         require(
                 "arch=" + needs.arch(),
-                grant -> needs.arch().isEmpty() || needs.arch().equals(grant.host.arch()),
+                member -> needs.arch().isEmpty() || needs.arch().equals(member.host.arch()),
                 () -> "has that architecture (" + left.get(0).host.name() + " is "
                         + left.get(0).host.arch() + ")");
         for (String flag : needs.cpuFlags()) {
-            require("cpu=" + flag, grant -> grant.host.cpuFlags().contains(flag), () -> "has that CPU flag");
+            require("cpu=" + flag, member -> member.host.cpuFlags().contains(flag), () -> "has that CPU flag");
         }
-        atLeast("mhz", needs.mhz(), grant -> grant.host.mhz(), Long::toString);
+        atLeast("mhz", needs.mhz(), member -> member.host.mhz(), Long::toString);
     }
 
     private void checkAmounts(Demand demand, long memory) {
-        atLeast("gpus", demand.room.gpus(), grant -> grant.capacity().gpus(), Long::toString);
+        atLeast("gpus", demand.room.gpus(), member -> member.capacity().gpus(), Long::toString);
         atLeast(
                 "cores",
                 Math.max(1, demand.cores),
-                grant -> (long) grant.capacity().workers() * coresPerWorker,
+                member -> (long) member.capacity().workers() * coresPerWorker,
                 Long::toString);
-        atLeast("mem", memory, grant -> grant.capacity().memory(), Mismatch::size);
+        atLeast("mem", memory, member -> member.capacity().memory(), Mismatch::size);
     }
 
-    private void atLeast(String key, long needed, ToLongFunction<Grant> has, LongFunction<String> shown) {
+    private void atLeast(String key, long needed, ToLongFunction<Member> has, LongFunction<String> shown) {
         require(
                 key + "=" + shown.apply(needed),
-                grant -> has.applyAsLong(grant) >= needed,
+                member -> has.applyAsLong(member) >= needed,
                 () -> "has more than "
                         + shown.apply(left.stream().mapToLong(has).max().orElse(0)));
     }
 
-    private void require(String need, Predicate<Grant> meets, Supplier<String> lack) {
+    private void require(String need, Predicate<Member> meets, Supplier<String> lack) {
         if (!reason.isEmpty()) {
             return;
         }
-        List<Grant> meeting = left.stream().filter(meets).toList();
+        List<Member> meeting = left.stream().filter(meets).toList();
         if (meeting.isEmpty()) {
             reason = "needs " + need + ", but no host " + (narrowed ? "that meets its other needs " : "") + lack.get();
         }

@@ -18,35 +18,35 @@ final class Placement {
     }
 
     @Nullable
-    Choice next(Grant grant, long now) {
-        Window window = timeLeft.on(grant, now);
-        Choice first = first(grant, grant.capacity(), window, now);
+    Choice next(Member member, long now) {
+        Window window = timeLeft.on(member, now);
+        Choice first = first(member, member.capacity(), window, now);
         while (first == null && timeLeft.isDefied() && excludesAny(window)) {
             // Widening by steps takes the jobs with the best chance first.
             window = new Window(window.mostStated() * 2 + 1, true, true);
-            first = first(grant, grant.capacity(), window, now);
+            first = first(member, member.capacity(), window, now);
         }
-        if (first == null || grant.free().holds(first.room())) {
-            grant.reservation.release();
+        if (first == null || member.free().holds(first.room())) {
+            member.reservation.release();
             return first;
         }
-        return insteadOf(first, grant, window, now);
+        return insteadOf(first, member, window, now);
     }
 
     private boolean excludesAny(Window window) {
         return !window.admitsUnstated() || window.mostStated() < backlog.longestTime();
     }
 
-    private @Nullable Choice insteadOf(Choice blocked, Grant grant, Window window, long now) {
-        Choice next = first(grant, grant.free(), window, now);
+    private @Nullable Choice insteadOf(Choice blocked, Member member, Window window, long now) {
+        Choice next = first(member, member.free(), window, now);
         if (next == null) {
             return null;
         } else if (next.entry().is(blocked.entry())) {
-            return lacksOnlyWorkersForItsGpu(blocked, grant.free()) ? null : next;
-        } else if (grant.reservation.holdsFor(blocked.entry(), grant.capacity().workers())) {
-            return withoutDelaying(blocked, grant, window, now);
+            return lacksOnlyWorkersForItsGpu(blocked, member.free()) ? null : next;
+        } else if (member.reservation.holdsFor(blocked.entry(), member.capacity().workers())) {
+            return withoutDelaying(blocked, member, window, now);
         }
-        grant.reservation.passedBy(next);
+        member.reservation.passedBy(next);
         return next;
     }
 
@@ -56,24 +56,24 @@ final class Placement {
         return needed.gpus() > 0 && free.gpus() >= needed.gpus() && free.memory() >= needed.memory();
     }
 
-    private @Nullable Choice withoutDelaying(Choice blocked, Grant grant, Window window, long now) {
-        Choice beside = first(grant, Reservation.spare(grant.free(), blocked.room()), window, now);
+    private @Nullable Choice withoutDelaying(Choice blocked, Member member, Window window, long now) {
+        Choice beside = first(member, Reservation.spare(member.free(), blocked.room()), window, now);
         if (beside != null) {
             return beside;
         }
-        Window gap = timeLeft.gapBefore(blocked, grant, window, now);
-        return gap == null ? null : first(grant, grant.free(), gap, now);
+        Window gap = timeLeft.gapBefore(blocked, member, window, now);
+        return gap == null ? null : first(member, member.free(), gap, now);
     }
 
-    private @Nullable Choice first(Grant grant, Room room, Window window, long now) {
+    private @Nullable Choice first(Member member, Room room, Window window, long now) {
         Choice best = null;
         List<Lane> lanes = backlog.lanes();
         for (int i = 0; i < lanes.size(); i++) {
             Lane lane = lanes.get(i);
-            Choice choice = grant.quarantine.admits(lane) ? builds.first(lane, grant, room, window) : null;
+            Choice choice = member.quarantine.admits(lane) ? builds.first(lane, member, room, window) : null;
             if (choice != null
                     && (best == null || choice.entry().precedes(best.entry()))
-                    && hosts.allows(grant, lane, choice.entry(), now)) {
+                    && hosts.allows(member, lane, choice.entry(), now)) {
                 best = choice;
             }
         }

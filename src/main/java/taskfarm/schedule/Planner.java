@@ -23,7 +23,7 @@ public final class Planner {
     private final Fleet fleet = new Fleet();
     private final Admission admission;
     private final Dispatcher dispatcher;
-    private final Results results;
+    private final Settlement settlement;
     private final Walltime walltime;
     private final WaitReasons waits;
     private final Conclusion conclusion;
@@ -46,7 +46,7 @@ public final class Planner {
         Backlog backlog = new Backlog(builds, policy.coresPerWorker());
         admission = new Admission(state, policy, decisions, fleet, backlog);
         dispatcher = new Dispatcher(state, decisions, builds, fleet, backlog);
-        results = new Results(state, policy, decisions, admission, dispatcher);
+        settlement = new Settlement(state, policy, decisions, admission, dispatcher);
         walltime = new Walltime(fleet, dispatcher);
         waits = new WaitReasons(fleet, backlog, admission, dispatcher.timeLeft);
         conclusion = new Conclusion(state, policy, fleet, backlog, admission);
@@ -77,29 +77,29 @@ public final class Planner {
     public void ended(long attemptId, Outcome outcome, Instant now) {
         Running running = dispatcher.finish(attemptId);
         if (running != null) {
-            results.reported(running, outcome, now);
+            settlement.reported(running, outcome, now);
             dispatched = false;
         }
     }
 
     /** The host's jobs start elsewhere once the fence has passed, by when it has surely stopped them. */
     public void lost(int hostId, String reason, Duration fence, Instant now) {
-        Grant grant = fleet.find(hostId);
-        if (grant == null) {
+        Member member = fleet.find(hostId);
+        if (member == null) {
             return;
         }
         long millis = now.toEpochMilli();
-        fleet.close(grant, millis);
-        if (grant.ranOut && !grant.doomed) {
-            grant.doomed = true;
-            results.revoke(grant, millis);
+        fleet.close(member, millis);
+        if (member.ranOut && !member.doomed) {
+            member.doomed = true;
+            settlement.revoke(member, millis);
         }
-        for (Running running : grant.running()) {
+        for (Running running : member.running()) {
             dispatcher.finish(running.attempt.id());
-            results.lost(running, reason, fence, now);
+            settlement.lost(running, reason, fence, now);
             fencedUntil = Math.max(fencedUntil, millis + fence.toMillis());
         }
-        fleet.remove(grant);
+        fleet.remove(member);
         decisions.record(new Event.Left(now, hostId, reason));
         hostsChanged();
     }
@@ -118,7 +118,7 @@ public final class Planner {
 
     /** False once a signal or the failure policy bars any further start. */
     public boolean startsJobs() {
-        return haltSignal == 0 && !results.failures.barsStarts();
+        return haltSignal == 0 && !settlement.failures.barsStarts();
     }
 
     /** Starts nothing more and stops what runs; a second call kills it. */
@@ -127,30 +127,30 @@ public final class Planner {
         haltSignal = again ? haltSignal : signal;
         if (fromBatchSystem) {
             haltedAtEnd |= !again && fleet.isEndNear(now.toEpochMilli());
-            results.revoke(null, now.toEpochMilli());
+            settlement.revoke(null, now.toEpochMilli());
         }
-        for (Grant grant : fleet.all()) {
-            grant.doomed |= fromBatchSystem;
+        for (Member member : fleet.all()) {
+            member.doomed |= fromBatchSystem;
             if (again) {
-                dispatcher.kill(grant);
+                dispatcher.kill(member);
             } else {
-                dispatcher.stop(grant);
+                dispatcher.stop(member);
             }
         }
     }
 
     /** The host's agent got a batch system's TERM: its latest results are withdrawn, and it gets no more jobs. */
     public void hostHalted(int hostId, Instant now) {
-        Grant grant = fleet.find(hostId);
-        if (grant == null) {
+        Member member = fleet.find(hostId);
+        if (member == null) {
             return;
         }
         long millis = now.toEpochMilli();
-        grant.doomed = true;
-        fleet.close(grant, millis);
-        results.revoke(grant, millis);
-        results.recent.expectSignal(millis);
-        dispatcher.stop(grant);
+        member.doomed = true;
+        fleet.close(member, millis);
+        settlement.revoke(member, millis);
+        settlement.recent.expectSignal(millis);
+        dispatcher.stop(member);
         hostsChanged();
     }
 
@@ -160,9 +160,9 @@ public final class Planner {
         if (walltime.update(millis)) {
             hostsChanged();
         }
-        if (results.failures.update(millis)) {
-            for (Grant grant : fleet.all()) {
-                dispatcher.stop(grant);
+        if (settlement.failures.update(millis)) {
+            for (Member member : fleet.all()) {
+                dispatcher.stop(member);
             }
         }
         if (!startsJobs()) {
@@ -183,11 +183,11 @@ public final class Planner {
             return null;
         } else if (haltSignal != 0) {
             return conclusion.ofSignal(haltSignal, haltedAtEnd);
-        } else if (results.recent.lingers(millis)) {
+        } else if (settlement.recent.lingers(millis)) {
             return null;
-        } else if (results.failures.barsStarts()) {
-            results.failures.update(millis);
-            return results.failures.ending(conclusion.jobsLeft() > 0);
+        } else if (settlement.failures.barsStarts()) {
+            settlement.failures.update(millis);
+            return settlement.failures.ending(conclusion.jobsLeft() > 0);
         }
         return conclusion.ofList(dispatched);
     }

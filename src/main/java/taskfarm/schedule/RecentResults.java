@@ -38,10 +38,10 @@ public final class RecentResults {
     long add(Running running, Outcome outcome, long now) {
         makeRoom(now);
         results[end++] = now;
-        results[end++] = running.grant.id;
+        results[end++] = running.member.id;
         results[end++] = running.attempt.serial();
         results[end++] = running.attempt.id();
-        Deadline deadline = running.grant.deadline;
+        Deadline deadline = running.member.deadline;
         // A host with an end may be of an allocation that has joined a master outside any.
         boolean exposed = inAllocation || deadline.isKnown();
         if (exposed && diedOfTerm(outcome)) {
@@ -71,12 +71,12 @@ public final class RecentResults {
     }
 
     /** The jobs whose latest result came in just now: from this host, or from any where it is null. */
-    List<JobRecord> inDoubt(RunState state, @Nullable Grant grant, long now) {
+    List<JobRecord> inDoubt(RunState state, @Nullable Member member, long now) {
         List<JobRecord> records = new ArrayList<>();
         for (int at = start; at < end; at += FIELDS) {
             JobRecord record = state.find((int) results[at + 2]);
             if (now - results[at] <= MOMENT_MILLIS
-                    && (grant == null || grant.id == results[at + 1])
+                    && (member == null || member.id == results[at + 1])
                     && record != null
                     && record.lastAttemptId == results[at + 3]
                     && record.state != State.INTERRUPTED) {

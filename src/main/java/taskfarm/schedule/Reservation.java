@@ -9,12 +9,12 @@ import org.jspecify.annotations.Nullable;
  * what comes free for the job whose turn it is. That idles cores, so each further host waits for one more filling.
  */
 final class Reservation {
-    private @Nullable Entry blocked;
+    private @Nullable WaitingJob blocked;
     private long passedBy;
     private boolean held;
 
     /** Whether the host keeps room for this job, which is the first in turn and doesn't fit now. */
-    boolean holdsFor(Entry entry, int workers) {
+    boolean holdsFor(WaitingJob entry, int workers) {
         if (!entry.is(blocked)) {
             release();
             blocked = entry;
@@ -47,16 +47,16 @@ final class Reservation {
     }
 
     /** The time until the host will have so much free, by its attempts' {@code time=}; 0 where they don't say. */
-    static long millisUntil(Grant grant, Room needed, double ratio, long now) {
+    static long millisUntil(Member member, Room needed, double ratio, long now) {
         TreeMap<Long, Room> freedAt = new TreeMap<>();
-        for (Running running : grant.running()) {
+        for (Running running : member.running()) {
             long time = running.choice.entry().time;
             if (time > 0) {
                 long end = running.attempt.start().toEpochMilli() + (long) (time * ratio);
                 freedAt.merge(end, running.choice.room(), Room::plus);
             }
         }
-        Room free = grant.free();
+        Room free = member.free();
         for (Map.Entry<Long, Room> freed : freedAt.entrySet()) {
             free = free.plus(freed.getValue());
             if (free.holds(needed)) {

@@ -24,20 +24,20 @@ final class Retry {
             return Event.Verdict.FINAL;
         } else if (cause.state() == State.INTERRUPTED) {
             return Event.Verdict.EXCUSED;
-        } else if (Tally.countsAsFailure(cause) && (blamesHost(running, now) || blamesBuild(running, cause))) {
+        } else if (AttemptCounts.countsAsFailure(cause) && (blamesHost(running, now) || blamesBuild(running, cause))) {
             return Event.Verdict.EXCUSED;
         } else if (running.record().setbacks.charged() >= policy.retries()) {
             return Event.Verdict.FINAL;
         }
         // Only another host can see a directory that this one doesn't.
-        boolean mayHelp = cause != Cause.NO_DIRECTORY || hosts.hasOther(running.grant, running.choice, now);
+        boolean mayHelp = cause != Cause.NO_DIRECTORY || hosts.hasOther(running.member, running.choice, now);
         return mayHelp ? Event.Verdict.RETRY : Event.Verdict.FINAL;
     }
 
     private boolean blamesHost(Running running, long now) {
-        return (running.probe || running.grant.record.bad())
+        return (running.probe || running.member.record.bad())
                 && running.record().setbacks.excused() < MOST_EXCUSES_FOR_HOSTS
-                && hosts.hasOther(running.grant, running.choice, now);
+                && hosts.hasOther(running.member, running.choice, now);
     }
 
     /** A build that has yet to work on the host gets the blame, once for each job, while another is left to try. */
@@ -49,7 +49,7 @@ final class Retry {
                 || running.record().setbacks.failedBuilds().contains(build)) {
             return false;
         }
-        BuildTrial trial = running.grant.record.trial(build);
-        return (policy.sameBuild() ? trial.isRetired() : trial.isDoubtful()) && builds.hasOther(choice, running.grant);
+        BuildTrial trial = running.member.record.trial(build);
+        return (policy.sameBuild() ? trial.isRetired() : trial.isDoubtful()) && builds.hasOther(choice, running.member);
     }
 }

@@ -146,7 +146,7 @@ public final class RunState {
     }
 
     /** Each build on each kind of host that has tried it; empty where the run has only one build. */
-    public List<BuildRecord> builds() {
+    public List<BuildSummary> builds() {
         return experience.builds();
     }
 

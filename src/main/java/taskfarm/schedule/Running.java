@@ -6,7 +6,7 @@ import taskfarm.job.Attempt;
 final class Running {
     final Attempt attempt;
     final Choice choice;
-    final Grant grant;
+    final Member member;
     /** The index of its worker among the host's. */
     final int place;
     /** Whether it tests a host that keeps failing, so that a failure is not the job's. */
@@ -14,10 +14,10 @@ final class Running {
     /** Whether it has been told to stop. */
     boolean stopping;
 
-    Running(Attempt attempt, Choice choice, Grant grant, int place) {
+    Running(Attempt attempt, Choice choice, Member member, int place) {
         this.attempt = attempt;
         this.choice = choice;
-        this.grant = grant;
+        this.member = member;
         this.place = place;
     }
 

@@ -31,7 +31,7 @@ record Setbacks(
         if (ended.verdict() == Event.Verdict.FINAL) {
             return doublings == 0 && !continues ? NONE : afresh();
         }
-        boolean failed = Tally.countsAsFailure(cause);
+        boolean failed = AttemptCounts.countsAsFailure(cause);
         boolean isExcused = failed && ended.verdict() == Event.Verdict.EXCUSED;
         return new Setbacks(
                 charged + (ended.verdict() == Event.Verdict.RETRY ? 1 : 0),

@@ -12,18 +12,18 @@ final class TimeLeft {
         this.times = times;
     }
 
-    Window on(Grant grant, long now) {
-        if (!grant.deadline.isKnown()) {
+    Window on(Member member, long now) {
+        if (!member.deadline.isKnown()) {
             return Window.ENDLESS;
         }
-        long left = Math.max(0, grant.deadline.stopAt - now);
+        long left = Math.max(0, member.deadline.stopAt - now);
         return new Window((long) (left / times.ratio()), times.shortMillis() <= left, true);
     }
 
     /** The jobs that would end before a wide job can start on this host; null where nobody knows when that is. */
     @Nullable
-    Window gapBefore(Choice wide, Grant grant, Window window, long now) {
-        long gap = Reservation.millisUntil(grant, wide.room(), times.ratio(), now);
+    Window gapBefore(Choice wide, Member member, Window window, long now) {
+        long gap = Reservation.millisUntil(member, wide.room(), times.ratio(), now);
         return gap == 0 ? null : new Window(Math.min(window.mostStated(), (long) (gap / times.ratio())), false, false);
     }
 
@@ -44,19 +44,19 @@ final class TimeLeft {
         if (defied) {
             return false;
         }
-        for (Grant grant : fleet.open()) {
-            if (grant.deadline.isKnown() && now >= grant.pausedUntil) {
+        for (Member member : fleet.open()) {
+            if (member.deadline.isKnown() && now >= member.pausedUntil) {
                 defied |= startedAny
-                        ? grant.deadline.hasAThirdLeft(now) && hasAny(backlog, grant, new Window(0, true, false))
-                        : hasAny(backlog, grant, Window.ENDLESS);
+                        ? member.deadline.hasAThirdLeft(now) && hasAny(backlog, member, new Window(0, true, false))
+                        : hasAny(backlog, member, Window.ENDLESS);
             }
         }
         return defied;
     }
 
-    private static boolean hasAny(Backlog backlog, Grant grant, Window window) {
+    private static boolean hasAny(Backlog backlog, Member member, Window window) {
         for (Lane lane : backlog.lanes()) {
-            if (lane.first(lane.mostMemory(grant), window) != null) {
+            if (lane.first(lane.mostMemory(member), window) != null) {
                 return true;
             }
         }

@@ -60,13 +60,13 @@ final class WaitReasons {
     }
 
     private void look(Lane lane, long now) {
-        Entry head = Objects.requireNonNull(lane.first(Long.MAX_VALUE, Window.ENDLESS));
-        Grant longest = null;
+        WaitingJob head = Objects.requireNonNull(lane.first(Long.MAX_VALUE, Window.ENDLESS));
+        Member longest = null;
         boolean workerFree = false;
-        for (Grant grant : fleet.open()) {
-            if (lane.mostMemory(grant) >= 0) {
-                longest = longest == null || grant.deadline.stopAt > longest.deadline.stopAt ? grant : longest;
-                workerFree |= grant.free().workers() > 0;
+        for (Member member : fleet.open()) {
+            if (lane.mostMemory(member) >= 0) {
+                longest = longest == null || member.deadline.stopAt > longest.deadline.stopAt ? member : longest;
+                workerFree |= member.free().workers() > 0;
             }
         }
         if (longest == null) {
@@ -76,13 +76,13 @@ final class WaitReasons {
         Window window = timeLeft.isDefied() ? Window.ENDLESS : timeLeft.on(longest, now);
         int late = lane.countOutside(window);
         add(late, head.record, "not expected to end before the allocation does");
-        Entry next = workerFree ? lane.first(Long.MAX_VALUE, window) : null;
+        WaitingJob next = workerFree ? lane.first(Long.MAX_VALUE, window) : null;
         if (next != null) {
             add(lane.size() - late, next.record, besideFreeWorker(lane, next));
         }
     }
 
-    private static String besideFreeWorker(Lane lane, Entry next) {
+    private static String besideFreeWorker(Lane lane, WaitingJob next) {
         Demand demand = lane.demands.get(0);
         String amounts = (demand.room.workers() > 1 ? " cores=" + demand.cores : "")
                 + (demand.room.gpus() > 0 ? " gpus=" + demand.room.gpus() : "")

@@ -12,8 +12,8 @@ final class Walltime {
         this.dispatcher = dispatcher;
     }
 
-    void watch(Grant grant) {
-        nextDue = Math.min(nextDue, grant.deadline.stopAt);
+    void watch(Member member) {
+        nextDue = Math.min(nextDue, member.deadline.stopAt);
     }
 
     /** Returns whether a deadline has passed. */
@@ -22,19 +22,19 @@ final class Walltime {
             return false;
         }
         nextDue = Deadline.NEVER;
-        for (Grant grant : fleet.all()) {
-            Deadline deadline = grant.deadline;
+        for (Member member : fleet.all()) {
+            Deadline deadline = member.deadline;
             if (now < deadline.stopAt) {
-                watch(grant);
+                watch(member);
                 continue;
             }
-            grant.doomed = true;
-            fleet.close(grant, now);
-            dispatcher.stop(grant);
+            member.doomed = true;
+            fleet.close(member, now);
+            dispatcher.stop(member);
             if (now < deadline.killAt) {
                 nextDue = Math.min(nextDue, deadline.killAt);
             } else if (deadline.killAt > handledUntil) {
-                dispatcher.kill(grant);
+                dispatcher.kill(member);
             }
         }
         handledUntil = now;

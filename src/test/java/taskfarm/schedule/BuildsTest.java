@@ -74,7 +74,7 @@ class BuildsTest {
         assertThat(count(farm, "a", "b") + count(farm, "z", "default")).isGreaterThan(950);
         assertThat(farm.state.builds())
                 .filteredOn(record -> record.build().equals("b"))
-                .extracting(BuildRecord::kind, record -> Math.round(record.speed() * 2) / 2.0)
+                .extracting(BuildSummary::kind, record -> Math.round(record.speed() * 2) / 2.0)
                 .containsExactly(tuple("x86_64 Xeon", 2.0), tuple("x86_64 EPYC", 0.5));
     }
 

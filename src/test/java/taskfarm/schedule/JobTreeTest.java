@@ -14,11 +14,11 @@ import org.junit.jupiter.api.Test;
 
 class JobTreeTest {
 
-    private static Entry entry(int serial, int seconds, long memory) {
-        return new Entry(new JobRecord(job(serial, needs(seconds == 0 ? "" : "time=" + seconds))), memory);
+    private static WaitingJob entry(int serial, int seconds, long memory) {
+        return new WaitingJob(new JobRecord(job(serial, needs(seconds == 0 ? "" : "time=" + seconds))), memory);
     }
 
-    private static int depth(Entry node) {
+    private static int depth(WaitingJob node) {
         return node == null ? 0 : 1 + Math.max(depth(node.left), depth(node.right));
     }
 
@@ -26,15 +26,15 @@ class JobTreeTest {
     void findsWhatALookAtEveryJobWould() {
         Random random = new Random(1);
         JobTree tree = new JobTree();
-        List<Entry> all = new ArrayList<>();
+        List<WaitingJob> all = new ArrayList<>();
         for (int serial = 1; serial <= 3000; serial++) {
-            Entry added = entry(serial, random.nextInt(20), random.nextInt(50));
+            WaitingJob added = entry(serial, random.nextInt(20), random.nextInt(50));
             tree.add(added);
             all.add(added);
             long memory = random.nextInt(30);
             long time = random.nextInt(21_000);
 
-            Entry expected = all.stream()
+            WaitingJob expected = all.stream()
                     .filter(entry -> entry.memory <= memory && entry.time <= time)
                     .reduce((one, other) -> one.precedes(other) ? one : other)
                     .orElse(null);
@@ -51,7 +51,7 @@ class JobTreeTest {
     @Test
     void staysShallowForJobsThatComeInOrder() {
         JobTree tree = new JobTree();
-        List<Entry> all = IntStream.rangeClosed(1, 100_000)
+        List<WaitingJob> all = IntStream.rangeClosed(1, 100_000)
                 .mapToObj(serial -> entry(serial, 0, serial))
                 .toList();
 

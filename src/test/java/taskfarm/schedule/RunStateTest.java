@@ -42,10 +42,10 @@ class RunStateTest {
         IntStream.rangeClosed(1, 1000).forEach(serial -> desk.record(new Event.Refused(serial, "reason " + serial)));
         IntStream.rangeClosed(101, 200).forEach(serial -> desk.record(new Event.Reopened(serial)));
 
-        assertThat(desk.state.failures()).hasSize(Failures.MOST_GROUPS + 1);
+        assertThat(desk.state.failures()).hasSize(FailureGroups.MOST_GROUPS + 1);
         FailureGroup rest = desk.state.failures().get(0);
         assertThat(tuple(rest.reason(), rest.count(), rest.outcome().reason()))
-                .isEqualTo(tuple(Failures.OTHER_REASONS, 800, "reason 201"));
+                .isEqualTo(tuple(FailureGroups.OTHER_REASONS, 800, "reason 201"));
     }
 
     @Test

@@ -9,13 +9,13 @@ import java.util.TreeMap;
 import taskfarm.job.Attempt;
 
 /** The timeline's lanes: the first workers and GPUs, in order, with a bounded number of bars among them. */
-final class Lanes {
+final class TimelineLanes {
     static final int MOST_OF_A_KIND = 128;
     private static final int MOST_BARS = 64_000;
     private static final int MOST_BARS_IN_A_LANE = 2000;
 
-    private final NavigableMap<Integer, Lane> workers = new TreeMap<>();
-    private final NavigableMap<Gpu, Lane> gpus = new TreeMap<>(Comparator.comparing(Gpu::host)
+    private final NavigableMap<Integer, TimelineLane> workers = new TreeMap<>();
+    private final NavigableMap<Gpu, TimelineLane> gpus = new TreeMap<>(Comparator.comparing(Gpu::host)
             .thenComparingInt(gpu -> gpu.id().length())
             .thenComparing(Gpu::id));
     private final Set<Gpu> allGpus = new HashSet<>();
@@ -40,7 +40,7 @@ final class Lanes {
         }
     }
 
-    void add(Attempt attempt, Lane.Bar bar) {
+    void add(Attempt attempt, TimelineLane.Bar bar) {
         openWorkers(attempt.host(), attempt.worker(), 1);
         openGpus(attempt.host(), attempt.gpus());
         add(workers, attempt.worker(), attempt.host(), bar);
@@ -49,11 +49,11 @@ final class Lanes {
         }
     }
 
-    Map<Integer, Lane> workers() {
+    Map<Integer, TimelineLane> workers() {
         return workers;
     }
 
-    Map<Gpu, Lane> gpus() {
+    Map<Gpu, TimelineLane> gpus() {
         return gpus;
     }
 
@@ -69,16 +69,16 @@ final class Lanes {
         return Math.min(MOST_BARS_IN_A_LANE, MOST_BARS / Math.max(1, workers.size() + gpus.size()));
     }
 
-    private <K> void add(Map<K, Lane> lanes, K key, String host, Lane.Bar bar) {
-        Lane lane = lanes.get(key);
+    private <K> void add(Map<K, TimelineLane> lanes, K key, String host, TimelineLane.Bar bar) {
+        TimelineLane lane = lanes.get(key);
         if (lane != null) {
             lane.add(bar, host, mostBarsInALane());
         }
     }
 
     /** A lane that once lost its place never gets it back, so every lane that is shown is complete. */
-    private static <K> void open(NavigableMap<K, Lane> lanes, K key, String host) {
-        lanes.computeIfAbsent(key, unused -> new Lane(host));
+    private static <K> void open(NavigableMap<K, TimelineLane> lanes, K key, String host) {
+        lanes.computeIfAbsent(key, unused -> new TimelineLane(host));
         if (lanes.size() > MOST_OF_A_KIND) {
             lanes.pollLastEntry();
         }

@@ -12,7 +12,7 @@ import taskfarm.job.Cause;
 import taskfarm.job.Outcome;
 
 /** Sorts failed jobs into a bounded number of groups, each of which keeps the output of a few. */
-final class Failures {
+final class FailureGroups {
     static final int MOST_GROUPS = 100;
     static final String OTHER_REASONS = "various other reasons";
     private static final int MOST_SAMPLES = 4;

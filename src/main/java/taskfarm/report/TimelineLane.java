@@ -5,7 +5,7 @@ import java.util.List;
 import taskfarm.job.State;
 
 /** The attempts of one worker or GPU. When they are too many to draw, neighbours merge into one bar. */
-final class Lane {
+final class TimelineLane {
     static final int GRAVEST = 3;
 
     private final String host;
@@ -27,7 +27,7 @@ final class Lane {
         }
     }
 
-    Lane(String host) {
+    TimelineLane(String host) {
         this.host = host;
     }
 

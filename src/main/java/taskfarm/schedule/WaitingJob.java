@@ -5,7 +5,7 @@ import org.jspecify.annotations.Nullable;
 import taskfarm.job.Job;
 
 /** A waiting job, as a node of its lane's {@link JobTree}. */
-final class Entry {
+final class WaitingJob {
     final JobRecord record;
     /** Its {@code time=} in milliseconds; 0 for none. */
     final long time;
@@ -13,17 +13,17 @@ final class Entry {
     final long memory;
 
     @Nullable
-    Entry left;
+    WaitingJob left;
 
     @Nullable
-    Entry right;
+    WaitingJob right;
 
     long leastMemory;
     int size;
     /** How many hosts are keeping room for it. */
     int reservations;
 
-    Entry(JobRecord record, long memory) {
+    WaitingJob(JobRecord record, long memory) {
         this.record = record;
         this.time = timeOf(record);
         this.memory = memory;
@@ -35,7 +35,7 @@ final class Entry {
     }
 
     /** The longest {@code time=} first, then file order. */
-    boolean precedes(Entry other) {
+    boolean precedes(WaitingJob other) {
         if (time != other.time) {
             return time > other.time;
         }
@@ -44,7 +44,7 @@ final class Entry {
         return mine.line() != theirs.line() ? mine.line() < theirs.line() : mine.serial() < theirs.serial();
     }
 
-    boolean is(@Nullable Entry other) {
+    boolean is(@Nullable WaitingJob other) {
         return other != null && record.job.serial() == other.record.job.serial();
     }
 }

@@ -10,7 +10,7 @@ import taskfarm.job.Attempt;
 import taskfarm.job.Host;
 
 /** One host as this master has it: what it granted, and who has which part. */
-final class Grant {
+final class Member {
     private static final long UNKNOWN_MEMORY = Long.MAX_VALUE / 2;
 
     final int id;
@@ -41,7 +41,7 @@ final class Grant {
     private Room capacity;
     private Room free;
 
-    Grant(int id, int index, Host host, HostRecord record, Policy policy, long now) {
+    Member(int id, int index, Host host, HostRecord record, Policy policy, long now) {
         this.id = id;
         this.index = index;
         this.host = host;

@@ -10,7 +10,7 @@ import taskfarm.job.Outcome;
 import taskfarm.job.State;
 
 /** Turns the end of an attempt into a record and its consequences, and withdraws results that are in doubt. */
-final class Results {
+final class Settlement {
     private static final String BY_BATCH_SYSTEM = "ended just as the batch system stopped the allocation";
 
     final FailureLimit failures;
@@ -22,7 +22,7 @@ final class Results {
     private final Retry retry;
     private final Checkpoints checkpoints = new Checkpoints();
 
-    Results(RunState state, Policy policy, Decisions decisions, Admission admission, Dispatcher dispatcher) {
+    Settlement(RunState state, Policy policy, Decisions decisions, Admission admission, Dispatcher dispatcher) {
         this.state = state;
         this.decisions = decisions;
         this.admission = admission;
@@ -37,10 +37,10 @@ final class Results {
         long millis = now.toEpochMilli();
         if (reported.cause() == Cause.STOPPED && !running.stopping) {
             // Its agent was told to end, and would stop the next job as well.
-            running.grant.pausedUntil = millis + RecentResults.MOMENT_MILLIS;
+            running.member.pausedUntil = millis + RecentResults.MOMENT_MILLIS;
         }
         Outcome outcome = checkpoints.read(running, reported, millis);
-        if (running.grant.doomed && outcome.state() != State.INTERRUPTED) {
+        if (running.member.doomed && outcome.state() != State.INTERRUPTED) {
             outcome = outcome.as(Cause.STOPPED, "ended while the allocation's jobs were being stopped");
         }
         if (outcome.state() != State.INTERRUPTED) {
@@ -54,7 +54,7 @@ final class Results {
     void lost(Running running, String reason, Duration fence, Instant now) {
         Outcome outcome = Outcome.of(Cause.HOST_LOST, "its host was lost: " + reason);
         long from = now.plus(fence).toEpochMilli();
-        if (running.grant.doomed || running.stopping) {
+        if (running.member.doomed || running.stopping) {
             outcome = Outcome.of(Cause.STOPPED, "its host left while its jobs were being stopped: " + reason);
         } else if (Quarantine.isLastChance(running.record().setbacks)) {
             from = now.toEpochMilli();
@@ -66,8 +66,8 @@ final class Results {
     }
 
     /** The results that just came from this host, or from any where it is null, no longer count. */
-    void revoke(@Nullable Grant grant, long now) {
-        for (JobRecord record : recent.inDoubt(state, grant, now)) {
+    void revoke(@Nullable Member member, long now) {
+        for (JobRecord record : recent.inDoubt(state, member, now)) {
             boolean waiting = record.state == State.PENDING;
             decisions.record(new Event.Revoked(record.job.serial(), record.lastAttemptId, BY_BATCH_SYSTEM));
             failures.withdraw(record.job.serial());
@@ -84,7 +84,7 @@ final class Results {
         Event.Verdict verdict = retry.verdict(running, outcome.cause(), millis);
         decisions.record(new Event.Ended(now, running.attempt, outcome, verdict));
         if (running.probe) {
-            running.grant.probes.ended(outcome.cause());
+            running.member.probes.ended(outcome.cause());
         }
         if (verdict == Event.Verdict.FINAL) {
             if (outcome.state().isFailure()) {

@@ -10,7 +10,7 @@ import taskfarm.schedule.RunState;
  * @param failed ended without success, whatever the cause
  * @param pending still to run, for the first time or again
  */
-record Counts(int succeeded, int failed, int running, int pending) {
+record JobCounts(int succeeded, int failed, int running, int pending) {
     /** The states, in the order in which they are shown. */
     static final List<State> ORDER = List.of(
             State.SUCCEEDED,
@@ -22,11 +22,11 @@ record Counts(int succeeded, int failed, int running, int pending) {
             State.RUNNING,
             State.PENDING);
 
-    static Counts of(RunState state) {
+    static JobCounts of(RunState state) {
         int succeeded = state.count(State.SUCCEEDED);
         int running = state.count(State.RUNNING);
         int pending = state.count(State.PENDING) + state.count(State.INTERRUPTED);
-        return new Counts(succeeded, state.jobs() - succeeded - running - pending, running, pending);
+        return new JobCounts(succeeded, state.jobs() - succeeded - running - pending, running, pending);
     }
 
     int done() {

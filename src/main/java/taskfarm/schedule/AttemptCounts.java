@@ -3,7 +3,7 @@ package taskfarm.schedule;
 import taskfarm.job.Cause;
 
 /** Counts of attempts: those of one host, of one build on a host, or of the whole run. */
-final class Tally {
+final class AttemptCounts {
     long started;
     long successes;
     long failures;
