@@ -122,7 +122,8 @@ final class Timeline {
     private List<String> omissions() {
         TimelineLanes lanes = history.lanes;
         List<String> omissions = new ArrayList<>();
-        if (lanes.workers().size() == TimelineLanes.MOST_OF_A_KIND && lanes.lastWorker() > TimelineLanes.MOST_OF_A_KIND) {
+        if (lanes.workers().size() == TimelineLanes.MOST_OF_A_KIND
+                && lanes.lastWorker() > TimelineLanes.MOST_OF_A_KIND) {
             omissions.add("The timeline shows the first " + TimelineLanes.MOST_OF_A_KIND + " of "
                     + Html.count(lanes.lastWorker()) + " workers; utilisation counts them all.");
         }

@@ -11,4 +11,5 @@ import java.util.List;
  * @param speed relative to the default build on this kind of host
  * @param retiredOn names of hosts
  */
-public record BuildSummary(String build, String kind, long attempts, long timed, double speed, List<String> retiredOn) {}
+public record BuildSummary(
+        String build, String kind, long attempts, long timed, double speed, List<String> retiredOn) {}

@@ -43,7 +43,8 @@ final class Placement {
             return null;
         } else if (next.entry().is(blocked.entry())) {
             return lacksOnlyWorkersForItsGpu(blocked, member.free()) ? null : next;
-        } else if (member.reservation.holdsFor(blocked.entry(), member.capacity().workers())) {
+        } else if (member.reservation.holdsFor(
+                blocked.entry(), member.capacity().workers())) {
             return withoutDelaying(blocked, member, window, now);
         }
         member.reservation.passedBy(next);
