@@ -2,7 +2,7 @@ package taskfarm.schedule;
 
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.LinkedHashMap;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -18,13 +18,23 @@ final class Admission {
     private final Decisions decisions;
     private final Fleet fleet;
     private final Backlog backlog;
-    private final Map<String, List<JobRecord>> asideByReason = new LinkedHashMap<>();
+    private final Backlog aside;
     private final TreeMap<Long, List<JobRecord>> delayed = new TreeMap<>();
-    private String lastAsked = "";
-    private String lastReason = "";
-    private boolean asideForTime;
+
+    /** By lane, until a host comes or goes: one wrong default can turn a million jobs away from 500 hosts. */
+    private final Map<String, Reach> reaches = new HashMap<>();
+
     private boolean reported;
     private boolean stale;
+
+    /**
+     * The largest {@code mem=} that a lane's jobs can get; negative where they can't run at all.
+     *
+     * @param now of a host that takes jobs
+     * @param ever of one that has gone, too
+     * @param reasons why not, by each larger amount that was asked for
+     */
+    private record Reach(long now, long ever, Map<Long, String> reasons) {}
 
     Admission(RunState state, Policy policy, Decisions decisions, Fleet fleet, Backlog backlog) {
         this.state = state;
@@ -32,6 +42,7 @@ final class Admission {
         this.decisions = decisions;
         this.fleet = fleet;
         this.backlog = backlog;
+        this.aside = backlog.another();
     }
 
     void allHostsReported() {
@@ -40,7 +51,7 @@ final class Admission {
     }
 
     void hostsChanged() {
-        lastAsked = "";
+        reaches.clear();
         stale = true;
     }
 
@@ -48,13 +59,13 @@ final class Admission {
         return reported;
     }
 
-    Map<String, List<JobRecord>> aside() {
-        return asideByReason;
+    List<Lane> aside() {
+        return aside.lanes();
     }
 
-    /** Whether a job was set aside that a host could take until its allocation ended. */
+    /** Whether a job is aside that a host could take until its allocation ended. */
     boolean isAnyAsideForTime() {
-        return asideForTime;
+        return fleet.ever().stream().anyMatch(member -> member.ranOut && aside.hasAny(member, Window.ENDLESS));
     }
 
     Collection<List<JobRecord>> delayed() {
@@ -63,15 +74,15 @@ final class Admission {
 
     void admit(JobRecord record) {
         Lane lane = backlog.laneFor(record, boundBuild(record));
+        long most = knowsHosts() ? reach(lane).now() : Long.MAX_VALUE;
         long stated = record.job.needs().memory();
-        if (!reported || fleet.open().isEmpty()) {
-            backlog.add(lane, record, doubled(record, lane));
-        } else if (!Fleet.anyHolds(fleet.open(), lane, stated)) {
-            turnAway(record, lane, stated);
-        } else if (record.setbacks.doublings() == 0) {
-            backlog.add(lane, record, stated);
+        if (stated <= most) {
+            backlog.add(
+                    lane, record, record.setbacks.doublings() == 0 ? stated : Math.min(doubled(record, lane), most));
+        } else if (isRefused(lane, stated)) {
+            decisions.record(new Event.Refused(record.job.serial(), whyNot(lane, stated)));
         } else {
-            backlog.add(lane, record, Math.min(doubled(record, lane), Fleet.mostMemory(fleet.open(), lane)));
+            aside.add(aside.laneFor(record, boundBuild(record)), record, stated);
         }
     }
 
@@ -82,7 +93,7 @@ final class Admission {
     /** Returns whether hosts may have new work. */
     boolean update(long now) {
         boolean changed = stale;
-        if (stale && reported && !fleet.open().isEmpty()) {
+        if (stale && knowsHosts()) {
             review();
         }
         stale = false;
@@ -93,46 +104,48 @@ final class Admission {
         return changed;
     }
 
+    /** For a job that is refused or aside, while some host takes jobs. */
+    String whyNot(Lane lane, long memory) {
+        return reach(lane).reasons().computeIfAbsent(memory, unexplained -> {
+            List<Member> members = isRefused(lane, memory) ? fleet.ever() : fleet.open();
+            return Mismatch.explain(lane, memory, members, policy.coresPerWorker());
+        });
+    }
+
+    private boolean knowsHosts() {
+        return reported && !fleet.open().isEmpty();
+    }
+
+    private boolean isRefused(Lane lane, long memory) {
+        return !policy.stay() && memory > reach(lane).ever();
+    }
+
+    private Reach reach(Lane lane) {
+        Reach reach = reaches.get(lane.key);
+        if (reach == null) {
+            long now = lane.mostMemory(fleet.open());
+            reach = new Reach(now, policy.stay() ? now : lane.mostMemory(fleet.ever()), new HashMap<>());
+            reaches.put(lane.key, reach);
+        }
+        return reach;
+    }
+
+    /** Only the jobs that a change of hosts bears on are moved. */
     private void review() {
-        List<JobRecord> doubtful = new ArrayList<>();
-        for (List<JobRecord> records : asideByReason.values()) {
-            doubtful.addAll(records);
+        List<JobRecord> moved = new ArrayList<>();
+        for (Lane lane : List.copyOf(aside.lanes())) {
+            moved.addAll(aside.removeUpTo(lane, reach(lane).now()));
         }
-        asideByReason.clear();
-        asideForTime = false;
         for (Lane lane : List.copyOf(backlog.lanes())) {
-            doubtful.addAll(backlog.removeLargerThan(lane, Fleet.mostMemory(fleet.open(), lane)));
+            moved.addAll(backlog.removeLargerThan(lane, reach(lane).now()));
         }
-        admitAll(doubtful);
+        admitAll(moved);
     }
 
     private void admitAll(List<JobRecord> records) {
         for (JobRecord record : records) {
             admit(record);
         }
-    }
-
-    private void turnAway(JobRecord record, Lane lane, long memory) {
-        if (!policy.stay() && !Fleet.anyHolds(fleet.all(), lane, memory)) {
-            String reason = explain(lane, memory, fleet.all());
-            decisions.record(new Event.Refused(record.job.serial(), reason));
-            return;
-        }
-        String reason = explain(lane, memory, fleet.open());
-        asideByReason.computeIfAbsent(reason, key -> new ArrayList<>()).add(record);
-        for (Member member : fleet.all()) {
-            asideForTime |= member.ranOut && lane.mostMemory(member) >= memory;
-        }
-    }
-
-    /** One wrong default can turn away a million jobs for the same reason. */
-    private String explain(Lane lane, long memory, List<Member> members) {
-        String asked = lane.key + "\n" + memory + "\n" + members.size();
-        if (!asked.equals(lastAsked)) {
-            lastAsked = asked;
-            lastReason = Mismatch.explain(lane, memory, members, policy.coresPerWorker());
-        }
-        return lastReason;
     }
 
     /** Under {@code --same-build}, that of its last attempt, unless the job failed because that one is broken. */
@@ -149,9 +162,6 @@ final class Admission {
     /** The job's own part of a limit that has doubled, its build's part included, each time that it was outgrown. */
     private static long doubled(JobRecord record, Lane lane) {
         long stated = record.job.needs().memory();
-        if (record.setbacks.doublings() == 0) {
-            return stated;
-        }
         long builds = 0;
         for (Demand demand : lane.demands) {
             builds += demand.build.name().equals(record.build) ? demand.room.memory() : 0;

@@ -21,6 +21,11 @@ final class Backlog {
         this.coresPerWorker = Math.max(1, coresPerWorker);
     }
 
+    /** An empty one for the same builds. */
+    Backlog another() {
+        return new Backlog(builds, coresPerWorker);
+    }
+
     /** The order in which to add many jobs: a million enter a tree several times as fast when they come sorted. */
     static List<JobRecord> longestFirst(List<JobRecord> records) {
         long[] keys = new long[records.size()];
@@ -42,6 +47,16 @@ final class Backlog {
 
     boolean isEmpty() {
         return lanes.isEmpty();
+    }
+
+    /** Whether the host, once idle, could take any job that is within the window. */
+    boolean hasAny(Member member, Window window) {
+        for (Lane lane : lanes) {
+            if (lane.first(lane.mostMemory(member), window) != null) {
+                return true;
+            }
+        }
+        return false;
     }
 
     /** The longest {@code time=} that was ever added, in milliseconds. */
@@ -77,6 +92,16 @@ final class Backlog {
         return removed;
     }
 
+    List<JobRecord> removeUpTo(Lane lane, long memory) {
+        List<JobRecord> removed = new ArrayList<>();
+        for (WaitingJob next; (next = lane.first(memory, Window.ENDLESS)) != null; ) {
+            lane.remove(next);
+            removed.add(next.record);
+        }
+        dropIfEmpty(lane);
+        return removed;
+    }
+
     private void dropIfEmpty(Lane lane) {
         if (lane.size() == 0) {
             byKey.remove(lane.key);
@@ -96,11 +121,9 @@ final class Backlog {
 
     /** A string, because the first hash of a record costs a run's start-up tens of milliseconds. */
     private static String key(Needs needs, Setbacks setbacks, String build) {
-        boolean anyHost = needs.host().isEmpty()
-                && needs.arch().isEmpty()
-                && needs.cpuFlags().isEmpty();
+
         boolean noHistory = setbacks.failedOn().isEmpty() && setbacks.hostsLost() == 0 && build.isEmpty();
-        if (anyHost && noHistory && (needs.cores() | needs.gpus() | needs.mhz() | needs.checkpoint()) == 0) {
+        if (noHistory && Demand.takesAnyHost(needs) && (needs.cores() | needs.gpus() | needs.checkpoint()) == 0) {
             return "";
         }
         return needs.cores() + "\n" + needs.gpus() + "\n" + needs.mhz() + "\n" + needs.checkpoint() + "\n"

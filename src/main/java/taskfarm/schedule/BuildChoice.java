@@ -39,7 +39,7 @@ final class BuildChoice {
         Choice best = null;
         for (int i = 0; i < lane.demands.size(); i++) {
             Demand demand = lane.demands.get(i);
-            long memory = isAtMax(demand) ? -1 : demand.memoryLeft(member.host, room);
+            long memory = isAtMax(demand) ? -1 : demand.memoryLeft(member, room);
             WaitingJob entry = memory < 0 ? null : lane.first(memory, window);
             if (entry == null || (lane.demands.size() > 1 && isPassedOver(demand, lane, entry, member))) {
                 continue;
@@ -73,7 +73,7 @@ final class BuildChoice {
     private static boolean hasBetter(int standing, Demand demand, Lane lane, WaitingJob entry, Member member) {
         for (Demand other : lane.demands) {
             if (other.index != demand.index
-                    && other.memoryLeft(member.host, member.capacity()) >= entry.memory
+                    && other.memoryLeft(member, member.capacity()) >= entry.memory
                     && standing(other, lane, member) < standing) {
                 return true;
             }

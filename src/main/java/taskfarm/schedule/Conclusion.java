@@ -46,7 +46,7 @@ final class Conclusion {
         } else if (!admission.isReported()) {
             return null;
         } else if (fleet.open().isEmpty()) {
-            return farmFailed(fleet.all().isEmpty() ? "no host came up" : "every host was lost");
+            return farmFailed(fleet.ever().isEmpty() ? "no host came up" : "every host was lost");
         } else if (!dispatched || !admission.delayed().isEmpty()) {
             return null;
         }

@@ -1,5 +1,6 @@
 package taskfarm.schedule;
 
+import java.util.BitSet;
 import taskfarm.job.Build;
 import taskfarm.job.Host;
 import taskfarm.job.Needs;
@@ -14,11 +15,18 @@ final class Demand {
 
     final Room room;
     private final Needs job;
+    private final boolean takesAnyHost;
+
+    /** By {@link Member#index}. A list with a {@code host=} for each of 500 hosts asks 500 times for each decision. */
+    private final BitSet asked = new BitSet(0);
+
+    private final BitSet suited = new BitSet(0);
 
     Demand(Needs job, Build build, int index, int coresPerWorker) {
         this.job = job;
         this.build = build;
         this.index = index;
+        this.takesAnyHost = takesAnyHost(job) && takesAnyHost(build.needs());
         int stated = Math.max(job.cores(), build.needs().cores());
         this.cores = stated == 0 && coresPerWorker > 1 ? coresPerWorker : stated;
         int workers = Math.max(1, (cores + coresPerWorker - 1) / coresPerWorker);
@@ -29,13 +37,28 @@ final class Demand {
     }
 
     /** The most memory that the job itself may ask for within this room of this host; negative where it can't run. */
-    long memoryLeft(Host host, Room within) {
-        boolean fits = within.holds(room) && suits(job, host) && suits(build.needs(), host);
+    long memoryLeft(Member member, Room within) {
+        boolean fits = within.holds(room) && (takesAnyHost || suits(member));
         return fits ? within.memory() - room.memory() : -1;
     }
 
+    static boolean takesAnyHost(Needs needs) {
+        return needs.host().isEmpty()
+                && needs.arch().isEmpty()
+                && needs.cpuFlags().isEmpty()
+                && needs.mhz() == 0;
+    }
+
+    private boolean suits(Member member) {
+        if (!asked.get(member.index)) {
+            asked.set(member.index);
+            suited.set(member.index, suits(job, member.host) && suits(build.needs(), member.host));
+        }
+        return suited.get(member.index);
+    }
+
     /** Whether the host is of the sort that these needs ask for, however busy it is. */
-    static boolean suits(Needs needs, Host host) {
+    private static boolean suits(Needs needs, Host host) {
         return hasName(host, needs.host())
                 && (needs.arch().isEmpty() || needs.arch().equals(host.arch()))
                 && (needs.cpuFlags().isEmpty() || host.cpuFlags().containsAll(needs.cpuFlags()))

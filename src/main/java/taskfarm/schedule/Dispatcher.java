@@ -135,9 +135,13 @@ final class Dispatcher {
 
     private void wakeInTurn() {
         everyHost = false;
-        List<Member> all = fleet.all();
-        for (int i = 1; i <= all.size(); i++) {
-            wake(all.get((lastServed + i) % all.size()));
+        List<Member> open = fleet.open();
+        int served = 0;
+        while (served < open.size() && open.get(served).index <= lastServed) {
+            served++;
+        }
+        for (int i = 0; i < open.size(); i++) {
+            wake(open.get((served + i) % open.size()));
         }
     }
 

@@ -18,10 +18,13 @@ final class Experience {
     final AttemptCounts all = new AttemptCounts();
     final RunTimes times = new RunTimes();
     private final Map<String, HostRecord> hosts = new LinkedHashMap<>();
-    private final Map<Integer, HostRecord> members = new HashMap<>();
+    private final Map<Integer, Visit> visits = new HashMap<>();
     private final Map<String, BuildSpeeds> speedsByKind = new LinkedHashMap<>();
     private List<Build> builds = List.of();
     private long latestSuccessId;
+
+    /** One host id's part of a machine, which may have joined more than once. */
+    private record Visit(HostRecord host, int workers) {}
 
     void begin(List<Build> recipeBuilds) {
         builds = recipeBuilds;
@@ -33,25 +36,31 @@ final class Experience {
         record.host = joined.host();
         record.kind = (joined.host().arch() + " " + joined.host().model()).strip();
         record.whyLeft = "";
-        if (members.put(joined.hostId(), record) == null) {
-            record.members++;
-        }
+        Visit earlier = visits.get(joined.hostId());
+        visits.put(joined.hostId(), new Visit(record, joined.workers() + (earlier == null ? 0 : earlier.workers())));
+        record.visits += earlier == null ? 1 : 0;
     }
 
     void leave(Event.Left left) {
-        HostRecord record = members.remove(left.hostId());
-        if (record != null) {
-            record.members--;
+        Visit visit = visits.remove(left.hostId());
+        if (visit == null) {
+            return;
+        }
+        HostRecord record = visit.host();
+        record.visits--;
+        if (record.up()) {
+            record.workers -= visit.workers();
+        } else {
             record.whyLeft = left.reason();
         }
     }
 
     /** The master is gone, and its hosts with it. */
     void abandon() {
-        members.clear();
+        visits.clear();
         all.running = 0;
         for (HostRecord record : hosts.values()) {
-            record.members = 0;
+            record.visits = 0;
             record.counts.running = 0;
             for (BuildTrial trial : record.trials.values()) {
                 trial.counts.running = 0;

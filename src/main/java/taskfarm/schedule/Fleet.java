@@ -1,26 +1,36 @@
 package taskfarm.schedule;
 
 import java.util.ArrayList;
-import java.util.HashMap;
+import java.util.Collection;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import taskfarm.job.Event;
 
-/** This master's hosts. */
+/** This master's hosts. A pool sees any number come and go, so of those that are gone it keeps one of each sort. */
 final class Fleet {
-    private final List<Member> all = new ArrayList<>();
+    private final Map<Integer, Member> up = new LinkedHashMap<>();
     private final List<Member> open = new ArrayList<>();
-    private final Map<Integer, Member> up = new HashMap<>();
+    private final Map<String, Member> closedBySort = new LinkedHashMap<>();
+    private @Nullable Member first;
+    private int joins;
     private int nextWorker = 1;
     private boolean lastRanOut;
 
-    /** In the order of joining, the lost ones too. */
-    List<Member> all() {
-        return all;
+    /** Those that aren't lost, and so may be running jobs. */
+    Collection<Member> up() {
+        return up.values();
     }
 
-    /** Those that take jobs. */
+    /** Those that take jobs, and one of each sort that once did. */
+    List<Member> ever() {
+        List<Member> ever = new ArrayList<>(open);
+        ever.addAll(closedBySort.values());
+        return ever;
+    }
+
+    /** Those that take jobs, in the order of joining. */
     List<Member> open() {
         return open;
     }
@@ -40,14 +50,14 @@ final class Fleet {
         if (member == null) {
             member = new Member(
                     joined.hostId(),
-                    all.size(),
+                    joins++,
                     joined.host(),
                     record,
                     policy,
                     joined.time().toEpochMilli());
             up.put(member.id, member);
-            all.add(member);
             open.add(member);
+            first = first == null ? member : first;
         }
         member.addWorkers(nextWorker, joined.workers());
         nextWorker += joined.workers();
@@ -60,6 +70,7 @@ final class Fleet {
             member.ranOut = member.deadline.isNear(now);
             member.reservation.release();
             open.remove(member);
+            closedBySort.put(member.sort(), member);
             lastRanOut = member.ranOut;
         }
     }
@@ -75,30 +86,12 @@ final class Fleet {
 
     /** Of the master's own allocation, whose hosts come before any that is lent to the run. */
     boolean isEndNear(long now) {
-        return !all.isEmpty() && all.get(0).deadline.isNear(now);
+        return first != null && first.deadline.isNear(now);
     }
 
     boolean isAnyPaused(long now) {
         for (Member member : open) {
             if (now < member.pausedUntil) {
-                return true;
-            }
-        }
-        return false;
-    }
-
-    /** The largest {@code mem=} that any of these hosts could take in this lane; negative where none takes any. */
-    static long mostMemory(List<Member> members, Lane lane) {
-        long most = -1;
-        for (Member member : members) {
-            most = Math.max(most, lane.mostMemory(member));
-        }
-        return most;
-    }
-
-    static boolean anyHolds(List<Member> members, Lane lane, long memory) {
-        for (Member member : members) {
-            if (lane.mostMemory(member) >= memory) {
                 return true;
             }
         }

@@ -16,7 +16,7 @@ public final class HostRecord {
 
     String kind = "unknown";
     int workers;
-    int members;
+    int visits;
     String whyLeft = "";
     private final String name;
 
@@ -41,7 +41,7 @@ public final class HostRecord {
 
     /** False too once its master has ended. */
     public boolean up() {
-        return members > 0;
+        return visits > 0;
     }
 
     /** Empty unless it left while its master went on. */

@@ -3,6 +3,7 @@ package taskfarm.schedule;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import taskfarm.job.Needs;
 
@@ -70,6 +71,11 @@ final class Lane {
         return entry != null && within.admits(entry.time) ? entry : null;
     }
 
+    /** Whose turn it is, in a lane that isn't empty. */
+    WaitingJob head() {
+        return Objects.requireNonNull(first(Long.MAX_VALUE, Window.ENDLESS));
+    }
+
     /** A job that can save its state starts however little time is left. */
     Window windowFor(Window window) {
         return needs.checkpoint() != 0 && window.endsAllocation() ? Window.ENDLESS : window;
@@ -85,7 +91,15 @@ final class Lane {
     long mostMemory(Member member) {
         long most = -1;
         for (int i = 0; i < demands.size(); i++) {
-            most = Math.max(most, demands.get(i).memoryLeft(member.host, member.capacity()));
+            most = Math.max(most, demands.get(i).memoryLeft(member, member.capacity()));
+        }
+        return most;
+    }
+
+    long mostMemory(List<Member> members) {
+        long most = -1;
+        for (Member member : members) {
+            most = Math.max(most, mostMemory(member));
         }
         return most;
     }

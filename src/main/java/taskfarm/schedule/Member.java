@@ -2,6 +2,7 @@ package taskfarm.schedule;
 
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Objects;
@@ -33,11 +34,11 @@ final class Member {
 
     long pausedUntil;
 
-    private final List<Integer> workers = new ArrayList<>();
-    private final List<@Nullable Running> byPlace = new ArrayList<>();
     private final BitSet busy = new BitSet();
     private final List<String> freeGpus;
     private final @Nullable CpuPool cpus;
+    private int[] workers = {};
+    private @Nullable Running[] byPlace = {};
     private Room capacity;
     private Room free;
 
@@ -54,12 +55,19 @@ final class Member {
     }
 
     void addWorkers(int first, int count) {
+        int had = workers.length;
+        workers = Arrays.copyOf(workers, had + count);
+        byPlace = Arrays.copyOf(byPlace, had + count);
         for (int i = 0; i < count; i++) {
-            workers.add(first + i);
-            byPlace.add(null);
+            workers[had + i] = first + i;
         }
         capacity = capacity.plus(new Room(count, 0, 0));
         free = free.plus(new Room(count, 0, 0));
+    }
+
+    /** The same for a machine that comes again with as much as before, and ends as it did before. */
+    String sort() {
+        return host.name() + " " + capacity.workers() + " " + capacity.memory() + " " + capacity.gpus() + " " + ranOut;
     }
 
     Room capacity() {
@@ -73,7 +81,7 @@ final class Member {
     List<Running> running() {
         List<Running> running = new ArrayList<>();
         for (int place = busy.nextSetBit(0); place >= 0; place = busy.nextSetBit(place + 1)) {
-            running.add(Objects.requireNonNull(byPlace.get(place)));
+            running.add(Objects.requireNonNull(byPlace[place]));
         }
         return running;
     }
@@ -88,18 +96,18 @@ final class Member {
                 attemptId,
                 job.job.serial(),
                 job.attempts + 1,
-                workers.get(place),
+                workers[place],
                 record.name(),
                 demand.build.name(),
                 demand.cores,
                 room.memory(),
-                takeGpus(room.gpus()),
+                room.gpus() == 0 ? List.of() : takeGpus(room.gpus()),
                 cpus == null ? List.of() : cpus.take(Math.max(1, demand.cores)),
                 job.setbacks.continues(),
                 now);
         Running running = new Running(attempt, choice, this, place);
         busy.set(place);
-        byPlace.set(place, running);
+        byPlace[place] = running;
         free = free.minus(room);
         quarantine.count(choice.lane(), 1);
         return running;
@@ -107,7 +115,7 @@ final class Member {
 
     void release(Running running) {
         busy.clear(running.place);
-        byPlace.set(running.place, null);
+        byPlace[running.place] = null;
         free = free.plus(running.choice.room());
         quarantine.count(running.choice.lane(), -1);
         if (!running.attempt.gpus().isEmpty()) {
@@ -119,9 +127,7 @@ final class Member {
     }
 
     private List<String> takeGpus(int count) {
-        if (count == 0) {
-            return List.of();
-        }
+
         List<String> taken = List.copyOf(freeGpus.subList(0, count));
         freeGpus.subList(0, count).clear();
         return taken;

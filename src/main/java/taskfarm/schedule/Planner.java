@@ -129,7 +129,7 @@ public final class Planner {
             haltedAtEnd |= !again && fleet.isEndNear(now.toEpochMilli());
             settlement.revoke(null, now.toEpochMilli());
         }
-        for (Member member : fleet.all()) {
+        for (Member member : fleet.up()) {
             member.doomed |= fromBatchSystem;
             if (again) {
                 dispatcher.kill(member);
@@ -161,7 +161,7 @@ public final class Planner {
             hostsChanged();
         }
         if (settlement.failures.update(millis)) {
-            for (Member member : fleet.all()) {
+            for (Member member : fleet.up()) {
                 dispatcher.stop(member);
             }
         }

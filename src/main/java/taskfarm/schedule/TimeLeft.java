@@ -47,19 +47,10 @@ final class TimeLeft {
         for (Member member : fleet.open()) {
             if (member.deadline.isKnown() && now >= member.pausedUntil) {
                 defied |= startedAny
-                        ? member.deadline.hasAThirdLeft(now) && hasAny(backlog, member, new Window(0, true, false))
-                        : hasAny(backlog, member, Window.ENDLESS);
+                        ? member.deadline.hasAThirdLeft(now) && backlog.hasAny(member, new Window(0, true, false))
+                        : backlog.hasAny(member, Window.ENDLESS);
             }
         }
         return defied;
-    }
-
-    private static boolean hasAny(Backlog backlog, Member member, Window window) {
-        for (Lane lane : backlog.lanes()) {
-            if (lane.first(lane.mostMemory(member), window) != null) {
-                return true;
-            }
-        }
-        return false;
     }
 }

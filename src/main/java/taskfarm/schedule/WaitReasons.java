@@ -3,7 +3,6 @@ package taskfarm.schedule;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import taskfarm.job.Event;
 
 /** Tells the journal why jobs wait, other than for a free worker: on a change, and at most every few seconds. */
@@ -11,6 +10,7 @@ final class WaitReasons {
     private static final long MILLIS_BETWEEN_LOOKS = 1_000;
     private static final long MILLIS_BETWEEN_RECORDS = 10_000;
     private static final int MOST_REASONS = 20;
+    private static final String NO_HOST = "no host is taking jobs";
 
     private final Fleet fleet;
     private final Backlog backlog;
@@ -42,11 +42,11 @@ final class WaitReasons {
 
     private List<Event.Wait> look(long now) {
         found.clear();
-        for (Map.Entry<String, List<JobRecord>> aside : admission.aside().entrySet()) {
-            if (found.size() == MOST_REASONS) {
-                break;
+        for (Lane lane : admission.aside()) {
+            if (found.size() < MOST_REASONS) {
+                WaitingJob head = lane.head();
+                add(lane.size(), head.record, fleet.open().isEmpty() ? NO_HOST : admission.whyNot(lane, head.memory));
             }
-            add(aside.getValue().size(), aside.getValue().get(0), aside.getKey());
         }
         for (List<JobRecord> delayed : admission.delayed()) {
             if (delayed.get(0).setbacks.hostsLost() > 0) {
@@ -60,7 +60,7 @@ final class WaitReasons {
     }
 
     private void look(Lane lane, long now) {
-        WaitingJob head = Objects.requireNonNull(lane.first(Long.MAX_VALUE, Window.ENDLESS));
+        WaitingJob head = lane.head();
         Member longest = null;
         boolean workerFree = false;
         for (Member member : fleet.open()) {
@@ -70,7 +70,7 @@ final class WaitReasons {
             }
         }
         if (longest == null) {
-            add(lane.size(), head.record, "no host is taking jobs");
+            add(lane.size(), head.record, NO_HOST);
             return;
         }
         Window window = timeLeft.isDefied() ? Window.ENDLESS : timeLeft.on(longest, now);

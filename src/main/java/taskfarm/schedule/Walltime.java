@@ -22,7 +22,7 @@ final class Walltime {
             return false;
         }
         nextDue = Deadline.NEVER;
-        for (Member member : fleet.all()) {
+        for (Member member : fleet.up()) {
             Deadline deadline = member.deadline;
             if (now < deadline.stopAt) {
                 watch(member);
