@@ -34,9 +34,9 @@ public final class Remarks {
         } else if (event instanceof Event.Joined joined) {
             hostNames.put(joined.hostId(), joined.host().name());
         } else if (event instanceof Event.Left left) {
-            out.accept("warning: lost host " + hostNames.remove(left.hostId()) + ": " + left.reason());
+            say("warning: lost host " + hostNames.remove(left.hostId()) + ": " + left.reason());
         } else if (event instanceof Event.Noted noted) {
-            out.accept("warning: " + noted.text());
+            say("warning: " + noted.text());
         }
     }
 
@@ -67,9 +67,13 @@ public final class Remarks {
     private void tell(String kind, String line) {
         int count = told.merge(kind, 1, Integer::sum);
         if (count <= MOST_OF_A_KIND) {
-            out.accept(line);
+            say(line);
         } else if (count == MOST_OF_A_KIND + 1) {
-            out.accept("further " + kind + " are not shown as they happen; the journal has them all");
+            say("further " + kind + " are not shown as they happen; the journal has them all");
         }
+    }
+
+    private void say(String line) {
+        out.accept(Printable.line(line));
     }
 }

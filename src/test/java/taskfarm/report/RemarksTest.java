@@ -1,0 +1,39 @@
+package taskfarm.report;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.ArrayList;
+import java.util.List;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import taskfarm.job.Event;
+
+class RemarksTest {
+    private final Story story = new Story();
+    private final List<String> said = new ArrayList<>();
+
+    @BeforeEach
+    void listen() {
+        story.listeners.add(new Remarks(story.state, "jobs.txt", said::add)::on);
+    }
+
+    @Test
+    void namesAndReasonsCannotSteerTheTerminal() {
+        story.begin().join("n1", 1).job("\033]0;title\007d\033[2J", "job.sh");
+
+        story.fail(story.start(1, 1), "no\rfile").tell(new Event.Left(story.now, 1, "\033[31mgone"));
+
+        assertThat(said).containsExactly("jobs.txt:1: `d job.sh` failed: no file", "warning: lost host n1: gone");
+    }
+
+    @Test
+    void aFloodOfFailuresIsCutShortOnce() {
+        story.begin().jobs(200);
+
+        for (int serial = 1; serial <= 200; serial++) {
+            story.fail(story.start(serial, 1), "exit 3");
+        }
+
+        assertThat(said).hasSize(51).last().asString().startsWith("further failures are not shown");
+    }
+}
