@@ -21,7 +21,7 @@ final class Placement {
     Choice next(Member member, long now) {
         Window window = timeLeft.on(member, now);
         Choice first = first(member, member.capacity(), window, now);
-        while (first == null && timeLeft.isDefied() && excludesAny(window)) {
+        while (first == null && timeLeft.isDefied(now) && excludesAny(window)) {
             // Widening by steps takes the jobs with the best chance first.
             window = new Window(window.mostStated() * 2 + 1, true, true);
             first = first(member, member.capacity(), window, now);

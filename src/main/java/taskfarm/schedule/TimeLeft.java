@@ -6,7 +6,7 @@ import org.jspecify.annotations.Nullable;
 final class TimeLeft {
     private final RunTimes times;
     private boolean startedAny;
-    private boolean defied;
+    private long defiedUntil;
 
     TimeLeft(RunTimes times) {
         this.times = times;
@@ -31,9 +31,9 @@ final class TimeLeft {
         startedAny = true;
     }
 
-    /** Whether jobs start against the estimates, where none that fits them is waiting. */
-    boolean isDefied() {
-        return defied;
+    /** Whether jobs start against the estimates, where none that fits them is waiting. It ends with the allocation. */
+    boolean isDefied(long now) {
+        return now < defiedUntil;
     }
 
     /**
@@ -41,16 +41,20 @@ final class TimeLeft {
      * where much of the allocation would be given up on the times of other jobs.
      */
     boolean defy(Fleet fleet, Backlog backlog, long now) {
-        if (defied) {
+        if (isDefied(now)) {
             return false;
         }
         for (Member member : fleet.open()) {
-            if (member.deadline.isKnown() && now >= member.pausedUntil) {
-                defied |= startedAny
-                        ? member.deadline.hasAThirdLeft(now) && backlog.hasAny(member, new Window(0, true, false))
-                        : backlog.hasAny(member, Window.ENDLESS);
+            if (member.deadline.isKnown() && now >= member.pausedUntil && isWorthATry(member, backlog, now)) {
+                defiedUntil = Math.max(defiedUntil, member.deadline.stopAt);
             }
         }
-        return defied;
+        return isDefied(now);
+    }
+
+    private boolean isWorthATry(Member member, Backlog backlog, long now) {
+        return startedAny
+                ? member.deadline.hasAThirdLeft(now) && backlog.hasAny(member, new Window(0, true, false))
+                : backlog.hasAny(member, Window.ENDLESS);
     }
 }

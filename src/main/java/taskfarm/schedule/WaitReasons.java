@@ -73,7 +73,7 @@ final class WaitReasons {
             add(lane.size(), head.record, NO_HOST);
             return;
         }
-        Window window = timeLeft.isDefied() ? Window.ENDLESS : timeLeft.on(longest, now);
+        Window window = timeLeft.isDefied(now) ? Window.ENDLESS : timeLeft.on(longest, now);
         int late = lane.countOutside(window);
         add(late, head.record, "not expected to end before the allocation does");
         WaitingJob next = workerFree ? lane.first(Long.MAX_VALUE, window) : null;

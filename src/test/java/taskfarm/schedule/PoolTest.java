@@ -57,6 +57,20 @@ class PoolTest {
     }
 
     @Test
+    void estimatesThatOneAllocationDefiedHoldForTheNext() {
+        Desk desk = new Desk("stay=1", jobs("gpus=1 time=5000"))
+                .join("a", 1, "")
+                .join("first", 1, "gpus=1 end=100")
+                .go();
+        assertThat(desk.running()).containsExactly(1);
+        desk.after(85).stopped(1, 0).lose(2, 0);
+
+        assertThat(desk.join("short", 1, "gpus=1 end=200").after(1).running()).isEmpty();
+        assertThat(desk.join("long", 1, "gpus=1 end=9000").after(1).attempt(1).host())
+                .isEqualTo("long");
+    }
+
+    @Test
     void aRunEndsForLackOfTimeWhereOnlyAHostThatRanOutCouldTakeTheRest() {
         Desk desk = new Desk("", jobs("gpus=1"))
                 .join("a", 1, "")
