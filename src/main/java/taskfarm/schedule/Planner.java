@@ -157,6 +157,7 @@ public final class Planner {
     /** To be called after each batch of inputs, and at least every 250 ms. */
     public void step(Instant now) {
         long millis = now.toEpochMilli();
+        settlement.recent.watched(millis);
         if (walltime.update(millis)) {
             hostsChanged();
         }

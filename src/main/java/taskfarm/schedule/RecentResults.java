@@ -20,15 +20,20 @@ public final class RecentResults {
     /** A run in an allocation outlasts its last job by that job's own time, between this and the above. */
     static final long LINGER_MILLIS = 250;
 
+    /** A master that isn't stalled takes a step well within this. */
+    private static final long LONGEST_STEP_MILLIS = 500;
+
     private static final int FIELDS = 4;
 
     private final boolean inAllocation;
-    /** Time, host id, serial and attempt id of each, as numbers: a large run has 200,000 at a time. */
+    /** {@link #watched} time, host id, serial and attempt id of each, as numbers: a large run has 200,000 at a time. */
     private long[] results = new long[64 * FIELDS];
 
     private int start;
     private int end;
     private long lingerUntil;
+    private long watchedMillis;
+    private long lastSeen;
 
     RecentResults(boolean inAllocation) {
         this.inAllocation = inAllocation;
@@ -36,8 +41,11 @@ public final class RecentResults {
 
     /** Returns the time from which the result may be acted on, which is later where it looks like that TERM. */
     long add(Running running, Outcome outcome, long now) {
-        makeRoom(now);
-        results[end++] = now;
+        long watched = watched(now);
+        if (end == results.length) {
+            makeRoom(watched);
+        }
+        results[end++] = watched;
         results[end++] = running.member.id;
         results[end++] = running.attempt.serial();
         results[end++] = running.attempt.id();
@@ -54,6 +62,16 @@ public final class RecentResults {
             lingerUntil = Math.max(lingerUntil, now + linger);
         }
         return now;
+    }
+
+    /**
+     * A clock that stands still while the master does, and is to be read at each step. A signal that comes while the
+     * journal's file system stalls is heard late, and must still reach the results from before the stall.
+     */
+    long watched(long now) {
+        watchedMillis += Math.max(0, Math.min(LONGEST_STEP_MILLIS, now - lastSeen));
+        lastSeen = now;
+        return watchedMillis;
     }
 
     /** How long the success of a job that ran for so long is in doubt. */
@@ -73,9 +91,10 @@ public final class RecentResults {
     /** The jobs whose latest result came in just now: from this host, or from any where it is null. */
     List<JobRecord> inDoubt(RunState state, @Nullable Member member, long now) {
         List<JobRecord> records = new ArrayList<>();
+        long watched = watched(now);
         for (int at = start; at < end; at += FIELDS) {
             JobRecord record = state.find((int) results[at + 2]);
-            if (now - results[at] <= MOMENT_MILLIS
+            if (watched - results[at] <= MOMENT_MILLIS
                     && (member == null || member.id == results[at + 1])
                     && record != null
                     && record.lastAttemptId == results[at + 3]
@@ -92,11 +111,8 @@ public final class RecentResults {
                 : outcome.cause() == Cause.EXIT && Objects.equals(outcome.exit(), ExitStatus.ofSignal(Signal.TERM));
     }
 
-    private void makeRoom(long now) {
-        if (end < results.length) {
-            return;
-        }
-        while (start < end && now - results[start] > MOMENT_MILLIS) {
+    private void makeRoom(long watched) {
+        while (start < end && watched - results[start] > MOMENT_MILLIS) {
             start += FIELDS;
         }
         long[] moved = end - start > results.length / 2 ? new long[results.length * 2] : results;

@@ -111,7 +111,7 @@ class AllocationEndTest {
                 .join("a", 3, "end=1000")
                 .go()
                 .succeed(1)
-                .after(seconds);
+                .tick(seconds);
         assertThat(desk.succeed(2, 3).after(0.2).ending()).isNull();
 
         assertThat(desk.halt(Signal.TERM, true).ending().status()).isEqualTo(status);
@@ -119,6 +119,28 @@ class AllocationEndTest {
                 .extracting(JobRecord::state)
                 .containsExactly(State.SUCCEEDED, State.INTERRUPTED, State.INTERRUPTED);
         assertThat(desk.state.totals().successes()).isEqualTo(1);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"true", "false"})
+    void aTermThatAStalledMasterHearsLateStillWithdrawsWhatCameJustBefore(boolean toTheMaster) {
+        Desk desk = Desk.inAllocation("", jobs(2))
+                .join("a", 2, "")
+                .go()
+                .succeed(1)
+                .tick(3)
+                .succeed(2);
+
+        desk.now = desk.now.plusSeconds(30);
+        if (toTheMaster) {
+            desk.planner.halt(Signal.TERM, true, desk.now);
+        } else {
+            desk.planner.hostHalted(1, desk.now);
+        }
+
+        assertThat(desk.state.inFileOrder())
+                .extracting(JobRecord::state)
+                .containsExactly(State.SUCCEEDED, State.INTERRUPTED);
     }
 
     @Test

@@ -82,6 +82,14 @@ final class Desk implements Decisions {
         return this;
     }
 
+    /** As {@link #after}, with the steps that a master takes meanwhile unless it is stalled. */
+    Desk tick(int seconds) {
+        for (int step = 0; step < seconds * 5; step++) {
+            after(0.2);
+        }
+        return this;
+    }
+
     Desk end(int serial, Outcome outcome) {
         planner.ended(attempt(serial).id(), outcome, now);
         return after(0);
