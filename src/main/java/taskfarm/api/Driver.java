@@ -1,14 +1,16 @@
 package taskfarm.api;
 
+import static java.util.stream.Collectors.joining;
+
 import java.io.IOException;
 import java.time.Duration;
 import java.util.OptionalInt;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
-import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 import taskfarm.job.FarmError;
 import taskfarm.job.Raw;
+import taskfarm.job.Threads;
 import taskfarm.job.Units;
 import taskfarm.job.UserError;
 import taskfarm.workflow.StartedRun;
@@ -87,22 +89,23 @@ final class Driver {
             OptionalInt status;
             try {
                 status = await(run);
-            } catch (FarmError outOfReach) {
+                // Before any outcome is known, so that the caller's next call finds them free.
+                releaseWorkers();
+                if (status.isEmpty()) {
+                    return;
+                }
+                // A stack that was interrupted has the results of the calls before that.
+                run.fetchAll();
+            } catch (UserError | FarmError outOfReach) {
                 place.keepRemote();
                 throw outOfReach;
             }
-            // Before any outcome is known, so that the caller's next call finds them free.
-            releaseWorkers();
-            if (status.isEmpty()) {
-                return;
-            }
-            place.fetch(run);
             Outcomes outcomes = new Outcomes(settings.messages(), calls, run.view());
             for (Round.Stack stack : round.stacks()) {
                 outcomes.read(stack);
             }
             outcomes.weigh(Duration.ofNanos(System.nanoTime() - began), workers);
-            outcomes.settle(() -> "the run ended with status " + status.getAsInt() + ": " + place.lastWords(run));
+            outcomes.settle(() -> "the run ended with status " + status.getAsInt() + ": " + lastWords(run));
         }
     }
 
@@ -115,7 +118,7 @@ final class Driver {
                 if (isOverdue()) {
                     requireBegun(run);
                 }
-                LockSupport.parkNanos((settings.isLocal() ? LOOK_HERE : LOOK_SELDOM).toNanos());
+                Threads.pause(settings.isLocal() ? LOOK_HERE : LOOK_SELDOM);
                 status = run.poll();
             }
             return status;
@@ -124,6 +127,11 @@ final class Driver {
                 cancel(run);
             }
         }
+    }
+
+    /** Its files are about to go, so advice on resuming would mislead. */
+    private static String lastWords(StartedRun run) {
+        return Raw.toText(run.lines().stream().filter(line -> !line.contains("--resume")).collect(joining("\n")));
     }
 
     private void cancel(StartedRun run) {
@@ -135,8 +143,7 @@ final class Driver {
     }
 
     private void requireBegun(StartedRun run) throws TimeoutException {
-        run.fetch();
-        if (run.view().isEmpty()) {
+        if (!run.hasBegun()) {
             throw noWorker();
         }
         waitForWorker = null;

@@ -1,13 +1,9 @@
 package taskfarm.api;
 
 import java.nio.file.Path;
-import java.time.Duration;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.Deque;
 import java.util.Iterator;
 import java.util.List;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import taskfarm.job.FarmError;
 import taskfarm.job.Raw;
@@ -15,30 +11,23 @@ import taskfarm.job.UserError;
 import taskfarm.workflow.BatchChoices;
 import taskfarm.workflow.RemoteScratch;
 import taskfarm.workflow.RunOrder;
-import taskfarm.workflow.SownRun;
 import taskfarm.workflow.StartedRun;
-import taskfarm.workflow.SubmittedRun;
 
 /** The folder of one run, with its twin on a remote host. Closing removes both. */
 final class Place implements AutoCloseable {
-    private static final int KEPT_LINES = 12;
     private static final String SETUP = "--setup";
     private static final String WARNING = "warning: ";
 
     private final Settings settings;
-    private final String home;
-    private final Map<String, String> environment;
+    private final Site site;
     private final Path folder;
-    private final String remoteName;
-    private final Deque<String> lastLines = new ArrayDeque<>();
     private @Nullable RemoteScratch twin;
+    private boolean keepsTwin;
 
-    Place(Settings settings, String home, Map<String, String> environment, Path folder, String remoteName) {
+    Place(Settings settings, Site site, Path folder) {
         this.settings = settings;
-        this.home = home;
-        this.environment = environment;
+        this.site = site;
         this.folder = folder;
-        this.remoteName = remoteName;
     }
 
     Path folder() {
@@ -50,49 +39,29 @@ final class Place implements AutoCloseable {
         List<String> words = new ArrayList<>(ownWords);
         List<String> setup = new ArrayList<>();
         sortOptions(words, setup);
-        RunOrder order = new RunOrder(home, environment, Raw.of(folder), Round.JOB_FILE, null, words, arguments);
+        RunOrder order = site.order(folder, words, arguments);
         if (settings.isLocal()) {
             return order.startHere(this::note);
         }
-        BatchChoices batch =
-                new BatchChoices(Raw.fromText(settings.backend()), 0, Duration.ZERO, "", "", "", List.of(), setup, 0);
+        BatchChoices batch = BatchChoices.of(Raw.fromText(settings.backend()), setup);
         if (!settings.isRemote()) {
             return order.submit(batch, this::note);
         }
-        RemoteScratch made = RemoteScratch.make(Raw.fromText(settings.remote()), remoteName, environment);
-        twin = made;
-        return order.sow("calls", made.address(), List.of(), batch, this::note);
+        twin = RemoteScratch.make(Raw.fromText(settings.remote()), site.remoteName(folder), order.environment());
+        return order.sow("calls", twin.address(), List.of(), batch, this::note);
     }
 
-    /** Results that can't be brought home are not removed there. */
-    void fetch(StartedRun run) {
-        RemoteScratch there = twin;
-        keepRemote();
-        run.fetch();
-        twin = there;
-    }
-
+    /** For results that can't be brought home. */
     void keepRemote() {
-        twin = null;
-    }
-
-    /** What the run had to say at its end. */
-    synchronized String lastWords(StartedRun run) {
-        List<String> lines = List.copyOf(lastLines);
-        if (run instanceof SubmittedRun submitted) {
-            lines = submitted.closingLines();
-        } else if (run instanceof SownRun sown) {
-            lines = sown.lines();
-        }
-        // Its files are about to go, so advice on resuming would mislead.
-        return Raw.toText(String.join(
-                "\n", lines.stream().filter(line -> !line.contains("--resume")).toList()));
+        keepsTwin = true;
     }
 
     @Override
     public void close() {
         try {
-            if (twin != null) {
+            if (twin != null && keepsTwin) {
+                settings.messages().warn("the calls' files are left in " + Raw.toText(twin.address()));
+            } else if (twin != null) {
                 twin.remove();
             }
         } catch (UserError | FarmError e) {
@@ -115,14 +84,10 @@ final class Place implements AutoCloseable {
         }
     }
 
-    private synchronized void note(String line) {
+    private void note(String line) {
         int warning = line.indexOf(WARNING);
         if (warning >= 0) {
             settings.messages().warn(Raw.toText(line.substring(warning + WARNING.length())));
-        }
-        lastLines.add(line);
-        if (lastLines.size() > KEPT_LINES) {
-            lastLines.remove();
         }
     }
 }

@@ -10,6 +10,7 @@ import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 import taskfarm.job.Seeds;
+import taskfarm.job.Threads;
 import taskfarm.workflow.CallStack;
 import taskfarm.workflow.Serialized;
 
@@ -67,8 +68,7 @@ final class Runs {
         if (closed) {
             throw new IllegalStateException("the farm is closed");
         }
-        Thread thread = new Thread(() -> drive(calls, driver), "task-farm");
-        thread.setDaemon(true);
+        Thread thread = Threads.unstarted("task-farm", () -> drive(calls, driver));
         running.put(thread, calls);
         thread.start();
     }

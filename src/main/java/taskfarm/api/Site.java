@@ -6,14 +6,15 @@ import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
-import java.util.Comparator;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.stream.Stream;
 import taskfarm.job.FarmError;
 import taskfarm.job.Raw;
+import taskfarm.workflow.RunOrder;
+import taskfarm.workflow.Trees;
 
 /** What a farm's runs share: the distribution, the private folder and this host's workers. */
 final class Site {
@@ -42,9 +43,16 @@ final class Site {
     }
 
     Place newPlace() throws IOException {
-        int number = places.incrementAndGet();
-        Path own = Files.createDirectory(folder.resolve(Integer.toString(number)));
-        return new Place(settings, Raw.of(home), environment(), own, folder.getFileName() + "-" + number);
+        return new Place(settings, this, Files.createDirectory(folder.resolve("" + places.incrementAndGet())));
+    }
+
+    RunOrder order(Path directory, List<String> words, List<String> arguments) {
+        return new RunOrder(Raw.of(home), environment(), Raw.of(directory), Round.JOB_FILE, null, words, arguments);
+    }
+
+    /** What a folder of this farm is called on a remote host. */
+    String remoteName(Path place) {
+        return folder.getFileName() + "-" + place.getFileName();
     }
 
     synchronized void close() {
@@ -64,20 +72,15 @@ final class Site {
     }
 
     static void remove(Path tree, Messages messages) {
-        if (!Files.exists(tree)) {
-            return;
-        }
-        try (Stream<Path> files = Files.walk(tree)) {
-            for (Path file : files.sorted(Comparator.reverseOrder()).toList()) {
-                Files.deleteIfExists(file);
-            }
-        } catch (IOException | UncheckedIOException e) {
+        try {
+            Trees.delete(tree);
+        } catch (IOException e) {
             messages.warn(tree + " can't be removed (" + e + "); remove it by hand");
         }
     }
 
     /** With this JVM for the farm too, which may not be the one on PATH. */
-    private Map<String, String> environment() {
+    private static Map<String, String> environment() {
         Map<String, String> environment = new HashMap<>();
         System.getenv().forEach((name, value) -> environment.put(Raw.fromText(name), Raw.fromText(value)));
         environment.put("JAVA_HOME", Raw.of(Path.of(System.getProperty("java.home"))));

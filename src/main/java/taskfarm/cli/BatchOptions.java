@@ -69,14 +69,14 @@ final class BatchOptions {
         }
     }
 
-    BatchChoices choices(RunOptions run) {
-        if (run.walltime != null && run.walltime.isZero()) {
+    BatchChoices choices(@Nullable Duration walltime) {
+        if (walltime != null && walltime.isZero()) {
             throw new UserError("--walltime: that is no time at all; give the time to ask for");
         }
         return new BatchChoices(
                 backend,
                 Requests.inRange("--nodes", nodes, 1, MAX_NODES),
-                Objects.requireNonNullElse(run.walltime, Duration.ZERO),
+                Objects.requireNonNullElse(walltime, Duration.ZERO),
                 queue,
                 account,
                 jobName,

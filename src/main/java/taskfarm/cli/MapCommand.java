@@ -10,7 +10,6 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Model.PositionalParamSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.Spec;
 import taskfarm.input.Grid;
 import taskfarm.input.InputFile;
 import taskfarm.input.ParameterTable;
@@ -61,13 +60,7 @@ final class MapCommand extends JobsCommand {
     RemoteOptions remote = new RemoteOptions();
 
     @Mixin
-    BatchOptions batch = new BatchOptions();
-
-    @Mixin
-    RunOptions options = new RunOptions();
-
-    @Spec
-    CommandSpec spec = CommandSpec.create();
+    SubmitOptions typed = new SubmitOptions();
 
     /** A map takes a run's options, but writes the job file itself, and its jobs have no FILE. */
     static final class WithoutJobFile implements IModelTransformer {
@@ -98,19 +91,19 @@ final class MapCommand extends JobsCommand {
 
     @Override
     public Integer call() {
-        if (extract != null && options.noStdout) {
+        if (extract != null && typed.run.noStdout) {
             throw new UserError("--extract reads the stdout that -nostdout discards; give one of them");
         }
         LogSearch search = extract == null ? LogSearch.lastLine() : LogSearch.of(extract);
         MapPlan plan = plan();
-        if (batch.dryRun) {
+        if (typed.batch.dryRun) {
             return Answer.print(out -> {
                 for (Iterator<String> lines = plan.lines().iterator(); lines.hasNext(); ) {
                     out.write(Raw.bytes(lines.next() + "\n"));
                 }
             });
         }
-        MapRun run = new MapRun(plan, spec, options, batch, shellLineFromAnywhere("map", false));
+        MapRun run = new MapRun(plan, typed, shellLineFromAnywhere("map", false));
         int status = run.run(remote);
         if (!run.hasJournal()) {
             return status == ExitStatus.OK ? ExitStatus.FARM_FAILED : status;
@@ -120,17 +113,17 @@ final class MapCommand extends JobsCommand {
         if (status != ExitStatus.OK) {
             return status;
         }
-        return options.noExit || answer.allSucceeded() ? printed : ExitStatus.JOBS_FAILED;
+        return typed.run.noExit || answer.allSucceeded() ? printed : ExitStatus.JOBS_FAILED;
     }
 
     private MapPlan plan() {
         return new MapPlan(
                 new MapPlan.Request(
                         ThisProcess.directory(),
-                        options.location.jobFile,
-                        String.valueOf(options.executable),
+                        typed.run.location.jobFile,
+                        String.valueOf(typed.run.executable),
                         arguments,
-                        options.defaults.expect,
+                        typed.run.defaults.expect,
                         parameters(),
                         table != null,
                         template),

@@ -5,7 +5,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import picocli.CommandLine.Model.CommandSpec;
 import taskfarm.batch.Tasks;
 import taskfarm.job.Event;
 import taskfarm.job.ExitStatus;
@@ -20,10 +19,8 @@ import taskfarm.workflow.MapAnswer;
 import taskfarm.workflow.MapFolder;
 import taskfarm.workflow.MapPlan;
 import taskfarm.workflow.OpenRun;
-import taskfarm.workflow.RunOrder;
 import taskfarm.workflow.RunRequest;
 import taskfarm.workflow.SownRun;
-import taskfarm.workflow.SubmittedRun;
 
 /** Runs a map's job file to its end: in this process, through a backend, or on a remote. */
 final class MapRun {
@@ -31,18 +28,16 @@ final class MapRun {
     private final Map<String, String> environment = ThisProcess.environment();
     private final MapPlan plan;
     private final MapFolder folder;
-    private final CommandSpec command;
+    private final SubmitOptions typed;
     private final RunOptions options;
-    private final BatchOptions batch;
     private final String resumeCommand;
     private final List<String> implied = new ArrayList<>();
 
-    MapRun(MapPlan plan, CommandSpec command, RunOptions options, BatchOptions batch, String resumeCommand) {
+    MapRun(MapPlan plan, SubmitOptions typed, String resumeCommand) {
         this.plan = plan;
         this.folder = new MapFolder(plan, environment, Console::say);
-        this.command = command;
-        this.options = options;
-        this.batch = batch;
+        this.typed = typed;
+        this.options = typed.run;
         this.resumeCommand = resumeCommand;
     }
 
@@ -59,7 +54,7 @@ final class MapRun {
         if (!remote.excludes.isEmpty()) {
             throw new UserError("--exclude: nothing is copied without --remote; give that too, or leave it out");
         }
-        return hasBatchOptions() ? throughBackend() : here();
+        return typed.hasBatchOptions() ? throughBackend() : here();
     }
 
     boolean hasJournal() {
@@ -81,12 +76,6 @@ final class MapRun {
         }
     }
 
-    private boolean hasBatchOptions() {
-        return CommandSpec.forAnnotatedObject(new BatchOptions()).options().stream()
-                .anyMatch(option -> !option.longestName().equals("--wait")
-                        && command.commandLine().getParseResult().hasMatchedOption(option.longestName()));
-    }
-
     private int here() {
         Ranks ranks = new Ranks.Own(LocalWorld.start(), false);
         Requests requests = new Requests(options, List.of(), environment);
@@ -99,7 +88,7 @@ final class MapRun {
     }
 
     private int throughBackend() {
-        BatchChoices choices = batch.choices(options);
+        BatchChoices choices = typed.choices();
         RunRequest request = new Requests(options, List.of(), environment).request(1, Set.of());
         try (OpenRun run = folder.open(request, origin(""))) {
             if (run.state().count(State.SUCCEEDED) == run.state().jobs()) {
@@ -109,15 +98,11 @@ final class MapRun {
             }
         }
         Waiter waiter = new Waiter();
-        SubmittedRun run = order().submit(choices, Console::say);
-        int status = waiter.await(run);
-        run.poll();
-        Console.err(String.join("\n", run.closingLines()) + "\n");
-        return status;
+        return waiter.await(typed.order(implied, List.of()).submit(choices, Console::say));
     }
 
     private int onRemote(String address, List<String> typedExcludes) {
-        BatchChoices choices = batch.choices(options);
+        BatchChoices choices = typed.choices();
         options.defaults.needs();
         if (!folder.prepareToSow(address)
                 && folder.hasJournal()
@@ -126,24 +111,16 @@ final class MapRun {
         }
         List<String> excludes = new ArrayList<>(typedExcludes);
         excludes.add(folder.notSown());
-        SownRun run = order().sow(folder.sownName(), address, excludes, choices, Console::say);
+        SownRun run = typed.order(implied, List.of()).sow(folder.sownName(), address, excludes, choices, Console::say);
         int status = new Waiter().await(run);
         if (status == ExitStatus.ofSignal(Signal.INT)) {
             // What had finished by then is still worth its row.
             run.fetch();
         }
-        Console.err(String.join("\n", run.lines()) + "\n");
         return status;
     }
 
     private OpenRun.Origin origin(String batchJob) {
         return new OpenRun.Origin(ThisProcess.hostName(), batchJob, resumeCommand);
-    }
-
-    private RunOrder order() {
-        List<String> words = new ArrayList<>(Orders.runWords(command, options));
-        words.addAll(implied);
-        return new RunOrder(
-                Installation.home(), environment, ThisProcess.directory(), plan.jobFile(), null, words, List.of());
     }
 }

@@ -9,8 +9,6 @@ import java.util.List;
 import java.util.Set;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Model.CommandSpec;
-import picocli.CommandLine.Spec;
 import taskfarm.input.Executables;
 import taskfarm.job.ExitStatus;
 import taskfarm.job.Raw;
@@ -30,24 +28,18 @@ import taskfarm.workflow.Submitter;
         description = "Check the jobs, write a batch script for them and submit it.")
 final class SubmitCommand extends JobsCommand {
     @Mixin
-    BatchOptions batch = new BatchOptions();
-
-    @Mixin
-    RunOptions options = new RunOptions();
-
-    @Spec
-    CommandSpec spec = CommandSpec.create();
+    SubmitOptions typed = new SubmitOptions();
 
     @Override
     public Integer call() throws IOException {
-        RunOrder order = Orders.of(spec, options, arguments);
-        BatchChoices choices = batch.choices(options);
+        RunOrder order = typed.order(List.of(), arguments);
+        BatchChoices choices = typed.choices();
         standInForModule(order);
-        Requests requests = new Requests(options, arguments, order.environment());
+        Requests requests = new Requests(typed.run, arguments, order.environment());
         RunRequest request = requests.request(1, Set.of());
         RunPlace place = request.place();
         place.requiredFolder();
-        if (!batch.dryRun) {
+        if (!typed.batch.dryRun) {
             Submitter.requireVacant(place, order.environment());
         }
         if (!place.piped()) {
@@ -73,15 +65,15 @@ final class SubmitCommand extends JobsCommand {
      * their identity, they are checked with the one that the last run found, where there is one.
      */
     private void standInForModule(RunOrder order) {
-        String typed = options.executable;
-        if (batch.setup.isEmpty() || typed == null || typed.contains("/")) {
+        String name = typed.run.executable;
+        if (typed.batch.setup.isEmpty() || name == null || name.contains("/")) {
             return;
         }
         try {
-            new Executables(order.directory(), order.environment().getOrDefault("PATH", "")).find(typed);
+            new Executables(order.directory(), order.environment().getOrDefault("PATH", "")).find(name);
         } catch (UserError missing) {
-            Console.warn("`" + typed + "` is not on PATH here; the batch job will look for it after --setup");
-            options.executable = Submitter.foundEarlier(order.place(), typed).orElse("/bin/true");
+            Console.warn("`" + name + "` is not on PATH here; the batch job will look for it after --setup");
+            typed.run.executable = Submitter.foundEarlier(order.place(), name).orElse("/bin/true");
         }
     }
 
@@ -91,21 +83,15 @@ final class SubmitCommand extends JobsCommand {
             throw new UserError(String.join("\n", check.lines()) + "; nothing was submitted");
         }
         Submitter submitter = new Submitter(order, request, check.toRun(), workers, choices, Console::say);
-        if (batch.dryRun) {
+        if (typed.batch.dryRun) {
             return Answer.print(out -> out.write(Raw.bytes(submitter.script())));
         }
-        Waiter waiter = batch.await ? new Waiter() : null;
-        SubmittedRun run = submitter.submit(shellLineFromAnywhere("submit", !options.resume));
+        Waiter waiter = typed.batch.await ? new Waiter() : null;
+        SubmittedRun run = submitter.submit(shellLineFromAnywhere("submit", !typed.run.resume));
         List<String> ids = run.batchJobs();
         Console.out("Submitted batch job " + ids.get(0) + " to " + submitter.backendName()
                 + (ids.size() == 1 ? "" : ", to be followed by " + String.join(", ", ids.subList(1, ids.size())))
                 + "; its output goes to " + run.output() + "\n");
-        if (waiter == null) {
-            return ExitStatus.OK;
-        }
-        int status = waiter.await(run);
-        run.poll();
-        Console.err(String.join("\n", run.closingLines()) + "\n");
-        return status;
+        return waiter == null ? ExitStatus.OK : waiter.await(run);
     }
 }

@@ -29,8 +29,15 @@ final class Waiter {
         ThisProcess.onSignal(Signal.INT, signal -> interrupted = true);
     }
 
-    /** Returns the run's exit status, once its files are fetched. */
+    /** Returns the run's exit status, once its files are fetched and its closing lines are shown. */
     int await(StartedRun run) {
+        int status = follow(run);
+        run.poll();
+        Console.err(String.join("\n", run.lines()) + "\n");
+        return status;
+    }
+
+    private int follow(StartedRun run) {
         while (!interrupted) {
             OptionalInt status = run.poll();
             if (status.isPresent()) {

@@ -21,20 +21,18 @@ public record BatchChoices(
         List<String> setup,
         int chain) {
 
-    /** The detected backend, and a size that is worked out. */
-    public static final BatchChoices NONE = of("");
-
     public BatchChoices {
         directives = List.copyOf(directives);
         setup = List.copyOf(setup);
     }
 
-    public static BatchChoices of(String backend) {
-        return new BatchChoices(backend, 0, Duration.ZERO, "", "", "", List.of(), List.of(), 0);
+    /** With a size that is worked out. */
+    public static BatchChoices of(String backend, List<String> setup) {
+        return new BatchChoices(backend, 0, Duration.ZERO, "", "", "", List.of(), setup, 0);
     }
 
     /** As {@code scheduler submit} takes them. */
-    public List<String> words() {
+    List<String> words() {
         List<String> words = new ArrayList<>();
         add(words, "--backend", backend);
         add(words, "--nodes", nodes == 0 ? "" : Integer.toString(nodes));

@@ -13,29 +13,27 @@ final class BatchJobs {
 
     private final Backend backend;
     private final Map<String, BatchState> known = new HashMap<>();
-    private Duration interval = SOONEST;
-    private long askedAt;
+    private final Backoff backoff;
 
     BatchJobs(Backend backend) {
         this.backend = backend;
+        this.backoff = new Backoff(SOONEST, backend.name().equals("local") ? SOONEST : LATEST);
     }
 
     BatchState state(String id) {
         BatchState last = known.get(id);
-        if (last instanceof BatchState.Ended || (last != null && System.nanoTime() - askedAt < interval.toNanos())) {
+        if (last instanceof BatchState.Ended || (last != null && !backoff.isDue())) {
             return last;
         }
         BatchState state = backend.state(id);
         known.put(id, state);
-        askedAt = System.nanoTime();
-        Duration longer = interval.multipliedBy(3).dividedBy(2);
-        interval = backend.name().equals("local") ? SOONEST : longer.compareTo(LATEST) < 0 ? longer : LATEST;
+        backoff.asked();
         return state;
     }
 
     /** The run folder shows that something has happened. */
     void expectNews() {
-        interval = SOONEST;
+        backoff.expectNews();
     }
 
     boolean cancel(String id) {

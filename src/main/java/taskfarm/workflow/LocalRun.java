@@ -7,37 +7,38 @@ import java.io.File;
 import java.io.IOException;
 import java.io.InputStreamReader;
 import java.io.UncheckedIOException;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
 import taskfarm.job.FarmError;
+import taskfarm.job.Threads;
+import taskfarm.report.Printable;
 
 /** A run whose master is a child of this process. */
 final class LocalRun implements StartedRun {
     private static final int PATIENCE_SECONDS = 60;
+    private static final int KEPT_LINES = 12;
 
     private final RunOrder order;
     private final int masterBefore;
     private final Process process;
     private final Thread reader;
-    private @Nullable RunView view;
+    private final Deque<String> lastLines = new ArrayDeque<>();
 
-    /** @param output null to share this process's stdout and stderr */
-    LocalRun(RunOrder order, @Nullable Consumer<String> output) {
+    LocalRun(RunOrder order, Consumer<String> output) {
         this.order = order;
         this.masterBefore = order.place().requiredFolder().latestWriter();
-        ProcessBuilder builder = order.command(order.runWords()).builder();
-        builder = output == null ? builder.inheritIO() : builder.redirectErrorStream(true);
+        ProcessBuilder builder = order.command(order.runWords(List.of())).builder().redirectErrorStream(true);
         try {
             process = builder.redirectInput(new File("/dev/null")).start();
         } catch (IOException e) {
             throw new FarmError("can't start " + order.launcher() + " (" + FarmError.reason(e) + ")", e);
         }
-        reader = new Thread(() -> pass(output == null ? line -> {} : output), "run-output");
-        reader.setDaemon(true);
-        reader.start();
+        reader = Threads.start("run-output", () -> pass(output));
     }
 
     @Override
@@ -46,10 +47,8 @@ final class LocalRun implements StartedRun {
     }
 
     @Override
-    public int await() throws InterruptedException {
-        int status = process.waitFor();
-        reader.join();
-        return status;
+    public synchronized List<String> lines() {
+        return lastLines.stream().map(Printable::line).toList();
     }
 
     @Override
@@ -60,12 +59,9 @@ final class LocalRun implements StartedRun {
     @Override
     public Optional<RunView> view() {
         RunPlace place = order.place();
-        if (view != null) {
-            view.refresh();
-        } else if (place.requiredFolder().latestWriter() > masterBefore) {
-            view = RunView.open(place.requiredFolder(), place.jobFolder(), event -> {}, warning -> {});
-        }
-        return Optional.ofNullable(view);
+        return place.requiredFolder().latestWriter() > masterBefore
+                ? Optional.of(RunView.open(place.requiredFolder(), place.jobFolder(), event -> {}, warning -> {}))
+                : Optional.empty();
     }
 
     @Override
@@ -79,9 +75,16 @@ final class LocalRun implements StartedRun {
         }
     }
 
+    private synchronized void keep(String line) {
+        lastLines.add(line);
+        if (lastLines.size() > KEPT_LINES) {
+            lastLines.remove();
+        }
+    }
+
     private void pass(Consumer<String> output) {
         try (BufferedReader lines = new BufferedReader(new InputStreamReader(process.getInputStream(), ISO_8859_1))) {
-            lines.lines().forEach(output);
+            lines.lines().forEach(output.andThen(this::keep));
         } catch (IOException | UncheckedIOException e) {
             output.accept("the rest of the run's output is lost: " + e.getMessage());
         }

@@ -5,11 +5,9 @@ import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
 
 import java.io.IOException;
-import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
-import java.nio.file.attribute.PosixFilePermissions;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -45,9 +43,7 @@ record MapDirectory(MapPlan plan, Combination combination) {
     /** Returns whether there was one before, which is now in {@link #EARLIER}. */
     boolean make(int seed) throws IOException {
         Path draft = plan.folder().resolve(DRAFT);
-        if (Files.exists(draft, NOFOLLOW_LINKS)) {
-            delete(draft);
-        }
+        Trees.delete(draft);
         Files.createDirectory(draft);
         Map<String, String> values = new HashMap<>(combination.values());
         values.putIfAbsent(MapPlan.SEED, Integer.toString(seed));
@@ -85,17 +81,5 @@ record MapDirectory(MapPlan plan, Combination combination) {
         } catch (NoSuchFileException missing) {
             return List.of();
         }
-    }
-
-    private static void delete(Path path) throws IOException {
-        if (Files.isDirectory(path, NOFOLLOW_LINKS)) {
-            Files.setPosixFilePermissions(path, PosixFilePermissions.fromString("rwx------"));
-            try (DirectoryStream<Path> inside = Files.newDirectoryStream(path)) {
-                for (Path each : inside) {
-                    delete(each);
-                }
-            }
-        }
-        Files.delete(path);
     }
 }

@@ -15,17 +15,7 @@ import taskfarm.job.UserError;
  * Runs a job file here, through a backend or on a remote host. It starts the distribution's own launcher, so it needs
  * neither picocli nor JNA in this JVM, and every option means what it means on the command line. All text is raw.
  *
- * <pre>{@code
- * RunOrder order = new RunOrder(home, environment, directory, "sweep/jobs.txt", null,
- *         List.of("./sim", "--resume", "--keep-going", "--time=5m"), List.of());
- * StartedRun run = order.startHere(notes);
- * // or order.submit(BatchChoices.of("slurm"), notes)
- * // or order.sow("sweep", "me@cluster:work", List.of(), BatchChoices.NONE, notes)
- * int status = run.await();                  // or poll() and fetch() in a loop of your own, or cancel()
- * run.view().ifPresent(view -> ...);         // the journal, and where each job's files are
- * }</pre>
- *
- * A mistake that is found before the run starts is a {@link UserError}, and any other failure a {@link FarmError}. A run
+ * <p>A mistake that is found before the run starts is a {@link UserError}, and any other failure a {@link FarmError}. A run
  * here reports both as it does to a shell: in its output and its exit status.
  *
  * @param home the unpacked distribution
@@ -49,11 +39,6 @@ public record RunOrder(
         arguments = List.copyOf(arguments);
     }
 
-    /** Starts the run as a child that shares this process's stdout and stderr. */
-    public StartedRun startHere() {
-        return new LocalRun(this, null);
-    }
-
     /** Starts the run as a child, and hands on each line of its stdout and stderr, from another thread. */
     public StartedRun startHere(Consumer<String> output) {
         return new LocalRun(this, output);
@@ -66,16 +51,6 @@ public record RunOrder(
         passOn(result, notes);
         result.stdout().lines().forEach(notes);
         return SubmittedRun.latest(place(), environment, notes).orElseThrow();
-    }
-
-    /** The batch script that {@link #submit} would submit. */
-    public String script(BatchChoices batch, Consumer<String> notes) {
-        List<String> options = new ArrayList<>(batch.words());
-        options.add("--dry-run");
-        ExternalCommand.Result result =
-                command(submitWords(options)).limit(SUBMIT_LIMIT).run();
-        passOn(result, notes);
-        return result.stdout();
     }
 
     /**
@@ -97,10 +72,6 @@ public record RunOrder(
         return home + "/bin/scheduler";
     }
 
-    List<String> runWords() {
-        return runWords(List.of());
-    }
-
     /** What follows the launcher for a run with these further options. */
     List<String> runWords(List<String> options) {
         List<String> all = new ArrayList<>(location());
@@ -120,7 +91,7 @@ public record RunOrder(
     }
 
     /** JOBFILE and {@code --run-dir}. A bare name might be taken for a command or an option. */
-    List<String> location() {
+    private List<String> location() {
         String name = jobFile.matches("[a-z]+|-.+") ? "./" + jobFile : jobFile;
         return runDir == null ? List.of(name) : List.of(name, "--run-dir=" + runDir);
     }

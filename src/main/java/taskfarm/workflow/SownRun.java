@@ -1,6 +1,5 @@
 package taskfarm.workflow;
 
-import java.io.IOException;
 import java.nio.file.Files;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -27,11 +26,6 @@ public final class SownRun implements StartedRun {
     /** The option of {@code reap} under which it answers for the host that it is on. */
     public static final String SURVEY_OPTION = "--survey";
 
-    /** In a fetched run folder, a line on where it came from. */
-    private static final String COPY_NOTE = "copy-of.txt";
-
-    private static final Duration SOONEST = Duration.ofSeconds(1);
-    private static final Duration LATEST = Duration.ofMinutes(1);
     private static final int MOST_REFUSALS = 10;
     private static final int MOST_WARNINGS = 20;
 
@@ -40,14 +34,24 @@ public final class SownRun implements StartedRun {
     private final Sown sown;
     private final Remote remote;
     private final Consumer<String> notes;
+    private final Backoff backoff;
     private @Nullable Survey last;
     private String trouble = "";
     private int refusals;
     private String localFolder;
-    private Duration interval = SOONEST;
-    private long nextPoll = System.nanoTime();
 
     SownRun(String tree, String name, Sown sown, Map<String, String> environment, Consumer<String> notes) {
+        this(tree, name, sown, environment, notes, new Backoff(Duration.ofSeconds(1), Duration.ofMinutes(1)));
+    }
+
+    SownRun(
+            String tree,
+            String name,
+            Sown sown,
+            Map<String, String> environment,
+            Consumer<String> notes,
+            Backoff backoff) {
+        this.backoff = backoff;
         this.tree = tree;
         this.name = name;
         this.sown = sown;
@@ -87,7 +91,7 @@ public final class SownRun implements StartedRun {
 
     /** Whether {@link #reap} has filled this run folder. */
     public static boolean isCopy(RunFolder folder) {
-        return Files.exists(Raw.path(folder.name() + "/" + COPY_NOTE));
+        return Files.exists(Raw.path(folder.name() + "/" + FetchedJournal.NOTE));
     }
 
     /** Such as {@code sweep on me@cluster:work}. */
@@ -103,29 +107,10 @@ public final class SownRun implements StartedRun {
         return "ssh " + remote.host() + " bash -l <<<" + Shell.quote(String.join(" && ", steps));
     }
 
-    /** A host that can't be reached is asked again later: a laptop sleeps, and the run goes on. */
     @Override
     public OptionalInt poll() {
-        if ((last == null || last.active()) && System.nanoTime() - nextPoll >= 0) {
-            try {
-                survey(Survey.STATE, "");
-                trouble = "";
-                refusals = 0;
-            } catch (UserError e) {
-                // A busy login node may fail to start Java or load a module, hours into a run that is doing well.
-                trouble = String.valueOf(e.getMessage());
-                if (++refusals == MOST_REFUSALS) {
-                    throw new FarmError(trouble + "; the run may still be going: see `scheduler reap`", e);
-                }
-            } catch (FarmError e) {
-                trouble = String.valueOf(e.getMessage());
-                if (trouble.contains("Permission denied")) {
-                    throw e;
-                }
-            }
-            nextPoll = System.nanoTime() + interval.toNanos();
-            Duration longer = interval.multipliedBy(3).dividedBy(2);
-            interval = longer.compareTo(LATEST) < 0 ? longer : LATEST;
+        if ((last == null || last.active()) && backoff.isDue()) {
+            askForState();
         }
         if (last == null || last.active()) {
             return OptionalInt.empty();
@@ -144,7 +129,18 @@ public final class SownRun implements StartedRun {
         reap().forEach(notes);
     }
 
-    /** The run's status as of the last {@link #poll} or fetch, in raw lines that are safe to show. */
+    @Override
+    public void fetchAll() {
+        harvest(survey(Survey.ALL, ""));
+    }
+
+    @Override
+    public boolean hasBegun() {
+        askForState();
+        return last != null && last.begun();
+    }
+
+    @Override
     public List<String> lines() {
         return last == null
                 ? List.of()
@@ -154,20 +150,7 @@ public final class SownRun implements StartedRun {
     /** Fetches what is new, and returns lines that say what. Warnings go to the notes. */
     public List<String> reap() {
         Survey survey = survey(Survey.FINISHED, "");
-        List<String> warnings = new ArrayList<>(survey.warnings());
-        long fetched = Ledger.use(tree, sown.remote(), ledger -> {
-            Harvest harvest = new Harvest(tree, remote, ledger);
-            survey.files().forEach((file, stamp) -> harvest.consider(file, file, stamp));
-            localFolder = folderForJournal(ledger, survey);
-            survey.runFiles()
-                    .forEach((file, stamp) ->
-                            harvest.consider(sown.runFolder() + "/" + file, localFolder + "/" + file, stamp));
-            List<String> names = harvest.fetch();
-            warnings.addAll(harvest.warnings());
-            return names.stream().filter(survey.files()::containsKey).count();
-        });
-        warn(warnings, notes);
-        noteCopy();
+        long fetched = harvest(survey);
         List<String> lines =
                 new ArrayList<>(List.of(fetched == 0 ? "No new files" : "Fetched " + Units.count(fetched, "file")));
         if (!localFolder.equals(sown.runFolder())) {
@@ -193,6 +176,7 @@ public final class SownRun implements StartedRun {
     @Override
     public void cancel() {
         RunOrder.passOn(remote.run(sown.setup(), command("cancel"), ""), notes);
+        askForState();
     }
 
     Survey survey(String question, String input) {
@@ -222,40 +206,44 @@ public final class SownRun implements StartedRun {
         return List.of(sown.launcher(), subcommand, "./" + sown.jobFile(), "--run-dir=" + sown.runFolder());
     }
 
-    /** Segments of two runs in one folder would read as one run, so a folder with any other journal is left alone. */
-    private String folderForJournal(Ledger ledger, Survey survey) {
-        List<String> candidates = List.of(sown.runFolder(), sown.runFolder() + "-" + name);
-        for (String candidate : candidates) {
-            List<String> foreign = new ArrayList<>();
-            Trees.walk(
-                    tree + "/" + candidate,
-                    ".",
-                    (file, directory) -> !file.matches("journal-.*\\.log|submission-.*\\.json"),
-                    (file, attributes) -> {
-                        Stamp there = survey.runFiles().get(file);
-                        Stamp here = Stamp.of(attributes);
-                        if (there == null
-                                || !(here.matches(there)
-                                        || here.equals(ledger.fetched().get(candidate + "/" + file)))) {
-                            foreign.add(file);
-                        }
-                    },
-                    foreign::add);
-            if (foreign.isEmpty()) {
-                return candidate;
+    /** A host that can't be reached is asked again later: a laptop sleeps, and the run goes on. */
+    private void askForState() {
+        try {
+            survey(Survey.STATE, "");
+            trouble = "";
+            refusals = 0;
+        } catch (UserError e) {
+            // A busy login node may fail to start Java or load a module, hours into a run that is doing well.
+            trouble = String.valueOf(e.getMessage());
+            if (++refusals >= MOST_REFUSALS) {
+                throw new FarmError(trouble + "; the run may still be going: see `scheduler reap`", e);
+            }
+        } catch (FarmError e) {
+            // Sites lock an account whose logins keep failing.
+            trouble = String.valueOf(e.getMessage());
+            if (trouble.contains("Permission denied")) {
+                throw e;
             }
         }
-        throw new UserError(tree + "/" + candidates.get(1) + ": it holds another run's journal; move it away");
+        backoff.asked();
     }
 
-    private void noteCopy() {
-        String file = tree + "/" + localFolder + "/" + COPY_NOTE;
-        try {
-            if (Files.isDirectory(Raw.path(PathNames.parent(file)))) {
-                Files.write(Raw.path(file), Raw.bytes(title() + "\n"));
-            }
-        } catch (IOException e) {
-            throw Stored.unwritable(file, e);
-        }
+    /** Returns how many of the jobs' files it has fetched. */
+    private long harvest(Survey survey) {
+        List<String> warnings = new ArrayList<>(survey.warnings());
+        long fetched = Ledger.use(tree, sown.remote(), ledger -> {
+            Harvest harvest = new Harvest(tree, remote, ledger);
+            survey.files().forEach((file, stamp) -> harvest.consider(file, file, stamp));
+            localFolder = FetchedJournal.folder(tree, sown.runFolder(), name, ledger, survey.runFiles());
+            survey.runFiles()
+                    .forEach((file, stamp) ->
+                            harvest.consider(sown.runFolder() + "/" + file, localFolder + "/" + file, stamp));
+            List<String> names = harvest.fetch();
+            warnings.addAll(harvest.warnings());
+            return names.stream().filter(survey.files()::containsKey).count();
+        });
+        warn(warnings, notes);
+        FetchedJournal.note(tree + "/" + localFolder, title());
+        return fetched;
     }
 }

@@ -10,6 +10,7 @@ import java.util.Locale;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import taskfarm.job.ExitStatus;
 import taskfarm.job.FarmError;
 import taskfarm.job.Raw;
 import taskfarm.job.UserError;
@@ -57,6 +58,11 @@ record SubmissionFiles(RunFolder folder, int number) {
             int status,
             boolean progressed) {
         static final int RUNNING = -1;
+
+        /** Whether it has ended for good. One that a signal has stopped may be on its way back to the queue. */
+        boolean hasLeft() {
+            return status != RUNNING && status < ExitStatus.ofSignal(0);
+        }
 
         Link ended(int exitStatus, boolean madeProgress) {
             return new Link(batchJob, masterBefore, hostTimeoutSeconds, idleBefore, exitStatus, madeProgress);

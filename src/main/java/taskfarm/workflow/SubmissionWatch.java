@@ -75,8 +75,7 @@ final class SubmissionWatch {
                     && jobs.state(ids.get(latest - 1)) instanceof BatchState.Running;
             return ending ? new Standing.Started(ids.get(latest - 1), true) : over(end.get());
         }
-        // One that a signal has stopped may be on its way back to the queue.
-        boolean left = status != Link.RUNNING && status < ExitStatus.ofSignal(0);
+        boolean left = link.filter(Link::hasLeft).isPresent();
         for (int number = left ? latest + 1 : Math.max(1, latest); number <= ids.size(); number++) {
             BatchState state = jobs.state(ids.get(number - 1));
             if (!(state instanceof BatchState.Ended)) {

@@ -7,7 +7,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
-import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import taskfarm.batch.BatchState;
@@ -15,6 +14,7 @@ import taskfarm.batch.ExternalCommand;
 import taskfarm.job.ExitStatus;
 import taskfarm.job.FarmError;
 import taskfarm.job.Signal;
+import taskfarm.job.Threads;
 import taskfarm.job.UserError;
 import taskfarm.journal.Mailbox;
 import taskfarm.journal.Owner;
@@ -73,7 +73,8 @@ public final class SubmittedRun implements StartedRun {
     }
 
     /** The status, and where the farm had no last word, the end of what the batch job printed. */
-    public List<String> closingLines() {
+    @Override
+    public List<String> lines() {
         List<String> lines = new ArrayList<>(status().lines());
         BatchNews news = status().batch();
         if (news != null && news.text().contains(output())) {
@@ -137,7 +138,7 @@ public final class SubmittedRun implements StartedRun {
             Link started = files.link(link).orElse(null);
             boolean stopped = over
                     ? !(own.batchJobs(submission).state(ids.get(link - 1)) instanceof BatchState.Queued)
-                    : started != null && (hasLeft(started) || stopMaster(started));
+                    : started != null && (started.hasLeft() || stopMaster(started));
             if (!stopped && !own.batchJobs(submission).cancel(ids.get(link - 1))) {
                 notes.accept("warning: the batch system didn't remove job " + ids.get(link - 1)
                         + "; it will end as soon as it starts, or cancel it again later");
@@ -145,13 +146,8 @@ public final class SubmittedRun implements StartedRun {
         }
         long deadline = System.nanoTime() + PATIENCE.toNanos();
         while (!(own.look() instanceof Standing.Over) && System.nanoTime() < deadline) {
-            LockSupport.parkNanos(LOOK_AGAIN.toNanos());
+            Threads.pause(LOOK_AGAIN);
         }
-    }
-
-    /** One that a signal has stopped may be back in the queue. */
-    private static boolean hasLeft(Link link) {
-        return link.status() != Link.RUNNING && link.status() < ExitStatus.ofSignal(0);
     }
 
     /** Through the mailbox jobs get their whole grace, which the batch system would cut short. */

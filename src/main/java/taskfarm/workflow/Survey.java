@@ -32,4 +32,6 @@ record Survey(
     static final String NAMED = "named";
     /** With the files of the finished jobs and of the run folder. */
     static final String FINISHED = "finished";
+    /** With the files of all the jobs and of the run folder. */
+    static final String ALL = "all";
 }

@@ -61,10 +61,10 @@ public final class Surveyor {
             return new Survey(false, -1, false, never, List.of(never), files, runFiles, List.of());
         }
         List<String> lines = new ArrayList<>(status.lines());
-        if (question.equals(Survey.FINISHED)) {
+        if (question.equals(Survey.FINISHED) || question.equals(Survey.ALL)) {
             listRunFolder();
             if (view != null) {
-                listFinished(view);
+                listJobs(view, question.equals(Survey.ALL));
                 lines.addAll(failureLines(view, lines));
             }
         }
@@ -141,11 +141,11 @@ public final class Surveyor {
                 warnings::add);
     }
 
-    private void listFinished(RunView view) {
+    private void listJobs(RunView view, boolean all) {
         Set<String> finished = new HashSet<>();
         Set<String> unfinished = new HashSet<>();
         for (JobRecord record : view.state().inFileOrder()) {
-            boolean done = record.state() == State.SUCCEEDED || record.state().isFailure();
+            boolean done = all || record.state() == State.SUCCEEDED || record.state().isFailure();
             (done ? finished : unfinished).add(view.directoryOf(record.job()));
         }
         Set<String> starts = inTree(finished, true);

@@ -4,10 +4,12 @@ import java.io.IOException;
 import java.nio.file.DirectoryStream;
 import java.nio.file.FileVisitResult;
 import java.nio.file.Files;
+import java.nio.file.LinkOption;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.SimpleFileVisitor;
 import java.nio.file.attribute.BasicFileAttributes;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.util.function.BiConsumer;
 import java.util.function.BiPredicate;
 import java.util.function.Consumer;
@@ -16,7 +18,7 @@ import taskfarm.job.PathNames;
 import taskfarm.job.Raw;
 
 /** Walks a working tree without following links. Names are raw, and relative to the tree, which is a real path. */
-final class Trees {
+public final class Trees {
     /** In a tree, the folder for what {@code sow} and {@code reap} keep. */
     static final String OWN_FOLDER = ".scheduler";
 
@@ -89,6 +91,21 @@ final class Trees {
     static String real(String tree, String name) throws IOException {
         return PathNames.relativeIfUnder(
                 tree, Raw.of(Raw.path(PathNames.resolve(tree, name)).toRealPath()));
+    }
+
+    /** Removes a file or a whole folder, read-only ones too, if it is there. */
+    public static void delete(Path path) throws IOException {
+        if (Files.isDirectory(path, LinkOption.NOFOLLOW_LINKS)) {
+            if (!Files.isWritable(path)) {
+                Files.setPosixFilePermissions(path, PosixFilePermissions.fromString("rwx------"));
+            }
+            try (DirectoryStream<Path> inside = Files.newDirectoryStream(path)) {
+                for (Path each : inside) {
+                    delete(each);
+                }
+            }
+        }
+        Files.deleteIfExists(path);
     }
 
     private static boolean isOwn(String name) {

@@ -24,6 +24,14 @@ class JavaCallsIT extends OnCluster {
                             + Caller.class.getResource("Caller.class").getPath().contains("/far%20away/");
                 }
 
+                static String untilTheMasterIsStopped(int n) throws Exception {
+                    if (n == 3) {
+                        ProcessHandle.current().parent().get().parent().get().destroy();
+                        Thread.sleep(300_000);
+                    }
+                    return "result " + n;
+                }
+
                 public static void main(String[] args) throws Exception {
                     TaskFarmBuilder builder = TaskFarm.builder().time(Duration.ofSeconds(1)).memory(64 << 20).stack(2);
                     if (args.length > 0) {
@@ -34,7 +42,13 @@ class JavaCallsIT extends OnCluster {
                             show(call);
                         }
                     }
-                    if (args.length == 0) {
+                    if (args.length > 0) {
+                        try (TaskFarm farm = builder.stack(3).open()) {
+                            for (Future<String> call : farm.mapAll(Caller::untilTheMasterIsStopped, List.of(1, 2, 3))) {
+                                show(call);
+                            }
+                        }
+                    } else {
                         try (TaskFarm farm = builder.options("--batch-option=--hold").open()) {
                             show(farm.submit(() -> "ran", Duration.ofMillis(1)));
                         }
@@ -79,9 +93,11 @@ class JavaCallsIT extends OnCluster {
     }
 
     @Test
-    void callsRunRemotelyFromACopyOfTheClassPath() {
+    void callsRunRemotelyFromACopyOfTheClassPathAndAnInterruptedRunKeepsItsResults() {
         TestCluster.requireInstalled("/usr/bin/rsync");
         cluster.startSshd("head");
-        assertOutcomes(ask("n4", JAVA + " \"head:$PWD/far away\" \"$JDK\""), true);
+        String out = ask("n4", JAVA + " \"head:$PWD/far away\" \"$JDK\"");
+        assertOutcomes(out, true);
+        assertThat(out).contains("result 1\nresult 2\njava.io.IOException: the run ended with status 143");
     }
 }

@@ -192,7 +192,7 @@ class SubmitIT {
     }
 
     @Test
-    void anOrderRunsHereAndThroughABackendFromAnyJvm() throws InterruptedException {
+    void anOrderRunsHereAndThroughABackendFromAnyJvm() {
         farm.write("status", ". a\n");
         farm.script("job", "echo $1 $2; exit 3");
         RunOrder order = new RunOrder(
@@ -206,10 +206,12 @@ class SubmitIT {
         List<String> said = new CopyOnWriteArrayList<>();
 
         StartedRun here = order.startHere(said::add);
-        assertThat(here.await()).as(said.toString()).isEqualTo(3);
+        Farm.until("the run here has ended", () -> here.poll().isPresent());
+        assertThat(here.poll()).as(said.toString()).hasValue(3);
         assertThat(here.view().orElseThrow().generation()).isEqualTo(1);
-        StartedRun submitted = order.submit(BatchChoices.of("local"), said::add);
-        assertThat(submitted.await()).as(said.toString()).isEqualTo(3);
+        StartedRun submitted = order.submit(BatchChoices.of("local", List.of()), said::add);
+        Farm.until("the submitted run has ended", () -> submitted.poll().isPresent());
+        assertThat(submitted.poll()).as(said.toString()).hasValue(3);
         assertThat(submitted.view().orElseThrow().generation()).isEqualTo(2);
         assertThat(farm.read("a.slog")).isEqualTo("first a\n");
     }
