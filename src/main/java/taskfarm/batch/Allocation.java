@@ -46,8 +46,18 @@ public interface Allocation {
         return 1;
     }
 
-    /** When the time runs out, where that is known. May ask the batch system, which takes up to some seconds. */
-    Optional<Instant> end();
+    /**
+     * When the time runs out, as the batch system says now, which takes up to some seconds: {@link Instant#MAX} where
+     * it says never, and empty where it doesn't say.
+     */
+    default Optional<Instant> end() {
+        return Optional.empty();
+    }
+
+    /** The end that held at the start of the job, for where the batch system has no better answer. */
+    default Optional<Instant> endAtStart() {
+        return Optional.empty();
+    }
 
     /** Whether the batch system has suspended the job. May ask it, which takes up to some seconds. */
     default boolean isSuspended() {

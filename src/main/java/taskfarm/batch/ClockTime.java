@@ -8,17 +8,19 @@ import java.util.Optional;
 final class ClockTime {
     private ClockTime() {}
 
-    /** {@code [[HOURS:]MINUTES:]SECONDS}; empty for anything else, such as {@code INFINITY}. */
+    /** {@code [DAYS-][[HOURS:]MINUTES:]SECONDS}; empty for anything else, such as {@code INFINITY}. */
     static Optional<Duration> parse(String text) {
+        int dash = text.indexOf('-');
+        int days = dash < 0 ? 0 : BatchVariables.number(text.substring(0, dash));
         long seconds = 0;
-        for (String part : text.strip().split(":", 3)) {
+        for (String part : text.substring(dash + 1).split(":", 3)) {
             int number = BatchVariables.number(part);
-            if (number < 0) {
+            if (number < 0 || days < 0) {
                 return Optional.empty();
             }
             seconds = seconds * 60 + number;
         }
-        return Optional.of(Duration.ofSeconds(seconds));
+        return Optional.of(Duration.ofSeconds(seconds).plusDays(days));
     }
 
     /** {@code HH:MM:SS}, rounded up. */

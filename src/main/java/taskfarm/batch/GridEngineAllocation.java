@@ -58,9 +58,12 @@ record GridEngineAllocation(Map<String, String> environment, String thisHost, Li
         return Grants.find(grants, thisHost);
     }
 
-    /** The shepherd's configuration is written as the job starts. The job and its queue each have limits. */
+    /**
+     * The shepherd's configuration is written as the job starts. The job and its queue each have limits. A later change
+     * shows in the answers, but doesn't reach a running job.
+     */
     @Override
-    public Optional<Instant> end() {
+    public Optional<Instant> endAtStart() {
         try {
             Path config = Raw.path(text(environment, "SGE_JOB_SPOOL_DIR") + "/config");
             Instant start = Files.getLastModifiedTime(config).toInstant();

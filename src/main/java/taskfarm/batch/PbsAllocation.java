@@ -92,7 +92,15 @@ record PbsAllocation(
 
     @Override
     public Optional<Instant> end() {
-        Map<String, String> now = attributes.isEmpty() ? ask(environment) : attributes;
+        return end(ask(environment));
+    }
+
+    @Override
+    public Optional<Instant> endAtStart() {
+        return end(attributes);
+    }
+
+    private Optional<Instant> end(Map<String, String> now) {
         return ClockTime.parse(text(now, "Resource_List.walltime"))
                 .flatMap(limit ->
                         instant(text(now, isTorque() ? "start_time" : "stime")).map(start -> start.plus(limit)));

@@ -55,31 +55,46 @@ record SlurmAllocation(Map<String, String> environment, List<Grant> grants) impl
         return Math.max(1, count(environment, "SLURM_CPUS_PER_TASK", 1));
     }
 
-    /** The controller comes first: it knows of a changed limit, and the variable exists only from 23.02. */
+    /** SLURM moves the end of a suspended job only when it resumes it, so until then the time left counts. */
     @Override
     public Optional<Instant> end() {
-        ExternalCommand.Result answer = new Tools(environment)
-                .without(List.of("SQUEUE_"))
-                .with("SLURM_TIME_FORMAT", "%s")
-                .ask("squeue", "-h", "-j", id(), "-o", "%A %e %l");
-        // The id of one task of a job array also stands for the whole array.
-        for (String line : answer.stdout().lines().toList()) {
-            String[] fields = line.strip().split(" ", -1);
-            if (fields.length == 3 && fields[0].equals(id())) {
-                return fields[2].equals("UNLIMITED") ? Optional.empty() : epoch(fields[1]);
-            }
+        Row row = ask();
+        if (row.left().equals("UNLIMITED")) {
+            return Optional.of(Instant.MAX);
         }
+        return switch (row.state()) {
+            case "SUSPENDED" -> ClockTime.parse(row.left()).map(Instant.now()::plus);
+            case "RUNNING", "CONFIGURING", "RESIZING", "SIGNALING", "STOPPED" -> epoch(row.end());
+            default -> Optional.empty(); // The time is that of a cancellation, or of the next start.
+        };
+    }
+
+    /** From 23.02. It doesn't follow a changed limit. */
+    @Override
+    public Optional<Instant> endAtStart() {
         return epoch(text(environment, "SLURM_JOB_END_TIME"));
     }
 
     @Override
     public boolean isSuspended() {
-        return new Tools(environment)
+        return List.of("SUSPENDED", "STOPPED").contains(ask().state());
+    }
+
+    private record Row(String state, String end, String left) {}
+
+    private Row ask() {
+        ExternalCommand.Result answer = new Tools(environment)
                 .without(List.of("SQUEUE_"))
-                .ask("squeue", "-h", "-j", id(), "-o", "%A %T")
-                .stdout()
-                .lines()
-                .anyMatch(line -> line.equals(id() + " SUSPENDED") || line.equals(id() + " STOPPED"));
+                .with("SLURM_TIME_FORMAT", "%s")
+                .ask("squeue", "-h", "-j", id(), "-o", "%A %T %e %L");
+        // The id also stands for the rest of its job array or heterogeneous job.
+        for (String line : answer.stdout().lines().toList()) {
+            String[] fields = line.strip().split(" ", -1);
+            if (fields.length == 4 && fields[0].equals(id())) {
+                return new Row(fields[1], fields[2], fields[3]);
+            }
+        }
+        return new Row("", "", "");
     }
 
     private static Optional<Instant> epoch(String seconds) {

@@ -31,7 +31,7 @@ final class SlurmNodes {
                         Integer.parseInt(fields[1]),
                         memory > 1 << 20 ? memory : 0,
                         gpus(fields[4]),
-                        limit(fields[3]));
+                        ClockTime.parse(fields[3]).orElse(Duration.ZERO));
                 counts.merge(kind, 1, Integer::sum);
             }
         }
@@ -53,12 +53,5 @@ final class SlurmNodes {
             gpus += Integer.parseInt(found.group(1));
         }
         return gpus;
-    }
-
-    /** {@code [DAYS-][HOURS:]MINUTES:SECONDS}, or {@code infinite}. */
-    private static Duration limit(String text) {
-        int dash = text.indexOf('-');
-        long days = dash < 0 ? 0 : Math.max(0, BatchVariables.number(text.substring(0, dash)));
-        return ClockTime.parse(text.substring(dash + 1)).orElse(Duration.ZERO).plusDays(days);
     }
 }

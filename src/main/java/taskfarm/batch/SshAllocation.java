@@ -1,6 +1,5 @@
 package taskfarm.batch;
 
-import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -27,11 +26,6 @@ record SshAllocation(Map<String, String> environment, String thisHost, List<Gran
         return Grants.find(grants, thisHost)
                 .or(() -> Grants.find(grants, "localhost"))
                 .or(() -> Grants.find(grants, "127.0.0.1"));
-    }
-
-    @Override
-    public Optional<Instant> end() {
-        return Optional.empty();
     }
 
     @Override

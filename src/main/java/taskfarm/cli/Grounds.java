@@ -2,6 +2,7 @@ package taskfarm.cli;
 
 import java.time.Duration;
 import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -20,10 +21,15 @@ import taskfarm.process.ThisProcess;
 
 /** The hosts that this launch may use: an allocation's, a hostfile's, or just this one. */
 final class Grounds {
+    /** An end that is reckoned from the time left differs this much from one answer to the next. */
+    private static final int ROUNDING_SECONDS = 2;
+
     private final @Nullable Allocation allocation;
     private final List<Grant> remoteGrants = new ArrayList<>();
     private final List<Share> remoteShares = new ArrayList<>();
     private @Nullable Share local;
+    private Instant statedEnd = Instant.MAX;
+    private Instant grantedEnd = Instant.MAX;
 
     /** @param workers 0 for one on each CPU */
     private Grounds(@Nullable Allocation allocation, int workers) {
@@ -96,9 +102,30 @@ final class Grounds {
     /** The allocation's end or that of {@code --walltime}, whichever comes first. It may ask the batch system. */
     @Nullable
     Instant end(Instant launched, @Nullable Duration walltime) {
-        Instant granted = allocation == null ? null : allocation.end().orElse(null);
-        Instant stated = walltime == null ? null : launched.plus(walltime);
-        return granted == null || (stated != null && stated.isBefore(granted)) ? stated : granted;
+        statedEnd = walltime == null ? Instant.MAX : launched.plus(walltime);
+        if (allocation != null) {
+            grantedEnd = allocation.end().or(allocation::endAtStart).orElse(Instant.MAX);
+        }
+        return earlierEnd();
+    }
+
+    /** The same, after asking the batch system again. Where that doesn't answer, the last end stands. */
+    @Nullable
+    Instant endNow() {
+        Instant answer = allocation == null ? grantedEnd : allocation.end().orElse(grantedEnd);
+        if (Math.abs(answer.getEpochSecond() - grantedEnd.getEpochSecond()) > ROUNDING_SECONDS) {
+            grantedEnd = answer;
+            Console.say(
+                    answer.equals(Instant.MAX)
+                            ? "the allocation has no time limit any more"
+                            : "the allocation now ends at " + answer.truncatedTo(ChronoUnit.SECONDS));
+        }
+        return earlierEnd();
+    }
+
+    private @Nullable Instant earlierEnd() {
+        Instant end = statedEnd.isBefore(grantedEnd) ? statedEnd : grantedEnd;
+        return end.equals(Instant.MAX) ? null : end;
     }
 
     /** Starts an agent on each other host, which finds the master through the contact file. */

@@ -132,6 +132,9 @@ final class LiveRun {
     private void watch(Master master) {
         Halts halts = new Halts(master, !grounds.batchJob().isEmpty());
         Signals.handle(halts::signal);
+        if (!grounds.batchJob().isEmpty()) {
+            master.followEnd(grounds::endNow);
+        }
         Threads.start("intake", () -> Intake.serve(follower, master));
         Tenure tenure = run.tenure();
         if (tenure != null) {

@@ -90,6 +90,8 @@ public final class Agent {
             workers.assign(assign);
         } else if (message instanceof Message.Stop stop) {
             workers.stop(stop);
+        } else if (message instanceof Message.NewEnd moved) {
+            workers.moveEnd(moved.end());
         } else if (message instanceof Message.Beat && silence != null) {
             silence.broken();
             workers.supervisor().renewLease(lease);

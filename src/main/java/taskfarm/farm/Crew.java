@@ -1,8 +1,11 @@
 package taskfarm.farm;
 
 import java.time.Duration;
+import java.time.Instant;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
 import taskfarm.job.Threads;
 import taskfarm.process.Supervisor;
 
@@ -17,7 +20,7 @@ final class Crew implements AutoCloseable {
     private int stopSignal;
 
     Crew(Message.Welcome terms, Station station, Channel channel) {
-        this.launches = new Launches(terms, station);
+        this.launches = new Launches(terms, station, new AtomicReference<>(terms.end()));
         this.channel = channel;
         // A guardian with a lease keeps off the run folder, where a stalled file system could hold it up.
         String successor = terms.hostTimeout().isZero() ? terms.successor() : "";
@@ -26,6 +29,10 @@ final class Crew implements AutoCloseable {
 
     Supervisor supervisor() {
         return supervisor;
+    }
+
+    void moveEnd(@Nullable Instant end) {
+        launches.end().set(end);
     }
 
     synchronized void assign(Message.Assign assign) {

@@ -1,8 +1,10 @@
 package taskfarm.farm;
 
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 import taskfarm.job.Job;
 
 /** What other threads have for the master's step. */
@@ -17,6 +19,9 @@ sealed interface Input {
 
     /** The supplier is called in the step, where it may read the run's state */
     record Added(Supplier<List<Job>> jobs) implements Input {}
+
+    /** What the batch system now gives as the end of the run; null for none. */
+    record Ends(@Nullable Instant end) implements Input {}
 
     record Halt(int signal, boolean fromBatchSystem) implements Input {}
 }

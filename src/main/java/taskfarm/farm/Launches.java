@@ -4,26 +4,24 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
 import taskfarm.job.Attempt;
 import taskfarm.job.Invocation;
 import taskfarm.job.Job;
 import taskfarm.process.Launch;
 
 /** Turns what the master sends into what this host runs. */
-record Launches(Message.Welcome terms, Station station) {
+record Launches(Message.Welcome terms, Station station, AtomicReference<@Nullable Instant> end) {
     private static final String MPI_BINDING = "OMPI_MCA_hwloc_base_binding_policy";
 
     /** The part of the environment that all jobs here share. */
     List<String> environment() {
         List<String> entries = new ArrayList<>();
-        Instant end = terms.end();
         for (Map.Entry<String, String> variable : station.environment().entrySet()) {
-            if (end == null || !variable.getKey().equals("SCHEDULER_DEADLINE")) {
+            if (terms.end() == null || !variable.getKey().equals("SCHEDULER_DEADLINE")) {
                 entries.add(variable.getKey() + "=" + variable.getValue());
             }
-        }
-        if (end != null) {
-            entries.add("SCHEDULER_DEADLINE=" + end.getEpochSecond());
         }
         return entries;
     }
@@ -46,6 +44,10 @@ record Launches(Message.Welcome terms, Station station) {
         variables.add("SCHEDULER_WORKER=" + attempt.worker());
         variables.add("SCHEDULER_CORES=" + Math.max(1, attempt.cores()));
         variables.add("SCHEDULER_SEED=" + terms.recipe().seed(attempt.serial()));
+        Instant deadline = end.get();
+        if (deadline != null) {
+            variables.add("SCHEDULER_DEADLINE=" + deadline.getEpochSecond());
+        }
         if (attempt.cores() > 0) {
             variables.add("OMP_NUM_THREADS=" + attempt.cores());
             // Each mpirun would bind its ranks to the host's first cores, on top of every other job's.

@@ -38,6 +38,8 @@ public final class Master {
     private final Peers peers = new Peers();
     private final Inbox inbox = new Inbox(this::stepOrFail);
     private final Planner planner;
+    private @Nullable EndWatch endWatch;
+    private @Nullable Instant runEnd;
     private boolean rollClosed;
     private @Nullable Ending ending;
 
@@ -56,6 +58,7 @@ public final class Master {
         this.clock = clock;
         this.terms = terms;
         this.roll = roll;
+        this.runEnd = terms.end();
         this.planner = new Planner(state, policy, new Orders());
     }
 
@@ -89,6 +92,11 @@ public final class Master {
     /** For a master that isn't suspended along with its hosts. The question may take a while, and is seldom put. */
     public void excuseSilenceWhile(BooleanSupplier hostsAreSuspended) {
         peers.excuseSilenceWhile(hostsAreSuspended);
+    }
+
+    /** Before {@link #run}. The question may take a while, and gives null where the run has no end. */
+    public void followEnd(Supplier<@Nullable Instant> question) {
+        endWatch = EndWatch.of(question, inbox, clock.millis());
     }
 
     public void absent(List<String> hosts, String reason) {
@@ -126,7 +134,7 @@ public final class Master {
         }
         Instant now = clock.instant();
         callRoll(now);
-        if (roll.ranksAreIn()) {
+        if (roll.ranksAreIn() && (endWatch == null || endWatch.isTrusted(now.toEpochMilli(), planner.nextDeadline()))) {
             planner.step(now);
             ending = planner.ending(now);
         }
@@ -146,6 +154,8 @@ public final class Master {
             noteAbsent(absent.hosts(), absent.reason(), now);
         } else if (input instanceof Input.Added added) {
             added.jobs().get().forEach(planner::add);
+        } else if (input instanceof Input.Ends ends) {
+            moveEnd(ends.end());
         } else if (input instanceof Input.Halt halt) {
             planner.halt(halt.signal(), halt.fromBatchSystem(), now);
         }
@@ -166,7 +176,8 @@ public final class Master {
     }
 
     private void welcome(Peer peer, Message.Hello hello, Instant now) {
-        Host host = hello.host().endingBy(terms.end());
+        peer.host = hello.host();
+        Host host = hello.host().endingBy(runEnd);
         peers.send(
                 peer,
                 new Message.Welcome(
@@ -182,6 +193,21 @@ public final class Master {
             roll.strike(List.of(hello.host().name()));
         } else {
             roll.rankAnswered();
+        }
+    }
+
+    private void moveEnd(@Nullable Instant end) {
+        Objects.requireNonNull(endWatch).answered();
+        if (Objects.equals(end, runEnd)) {
+            return;
+        }
+        runEnd = end;
+        for (Peer peer : peers.attached()) {
+            if (peer.host != null) {
+                Instant hostEnd = peer.host.endingBy(end).end();
+                planner.moveEnd(peer.hostId, hostEnd);
+                peers.send(peer, new Message.NewEnd(hostEnd));
+            }
         }
     }
 

@@ -36,6 +36,9 @@ public sealed interface Message {
             String successor)
             implements Message {}
 
+    /** The end that WELCOME gave has moved. */
+    record NewEnd(@Nullable Instant end) implements Message {}
+
     /** JOB: the answer to a READY. */
     record Assign(Job job, Attempt attempt) implements Message {}
 

@@ -28,6 +28,8 @@ final class MessageCodec {
             out.begin("WELCOME").put("grace", welcome.grace()).put("keep", welcome.keepsLogs());
             out.put("timeout", welcome.hostTimeout()).put("end", welcome.end()).put("successor", welcome.successor());
             ValueCodec.put(out, welcome.recipe());
+        } else if (message instanceof Message.NewEnd moved) {
+            out.begin("END").put("end", moved.end());
         } else if (message instanceof Message.Stop stop) {
             out.begin("STOP").put("id", stop.attemptId()).put("worker", stop.worker());
             out.put("signal", stop.signal());
@@ -56,6 +58,7 @@ final class MessageCodec {
                         duration(in, "timeout"),
                         in.has("end") ? in.instant("end") : null,
                         in.text("successor"));
+            case "END" -> new Message.NewEnd(in.has("end") ? in.instant("end") : null);
             case "STOP" -> new Message.Stop(in.number("id"), in.count("worker"), in.count("signal"));
             case "DISMISS" -> new Message.Dismiss(in.count("signal"));
             case "HALTED" -> new Message.Halted();

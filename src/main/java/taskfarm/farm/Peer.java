@@ -3,7 +3,9 @@ package taskfarm.farm;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 import taskfarm.job.FarmError;
+import taskfarm.job.Host;
 import taskfarm.job.Threads;
 import taskfarm.job.Units;
 
@@ -17,6 +19,10 @@ final class Peer {
     int hostId;
 
     boolean gone;
+    /** As its HELLO gave it, with the end of its own allocation. */
+    @Nullable
+    Host host;
+
     private final List<Message> unsent = new ArrayList<>();
 
     private final Channel channel;

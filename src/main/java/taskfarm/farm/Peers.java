@@ -53,6 +53,10 @@ final class Peers {
         byFirstWorker.put(firstWorker, peer);
     }
 
+    Set<Peer> attached() {
+        return attached;
+    }
+
     void sendToWorker(int worker, Message message) {
         send(byFirstWorker.floorEntry(worker).getValue(), message);
     }

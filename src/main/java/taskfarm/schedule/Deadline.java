@@ -36,6 +36,10 @@ final class Deadline {
         nearAt = Math.min(stopAt, end.toEpochMilli() - Math.min(EARLY_SIGNAL, span / 10));
     }
 
+    Deadline movedTo(@Nullable Instant end, Duration grace) {
+        return new Deadline(end, joinedAt, grace);
+    }
+
     boolean isKnown() {
         return stopAt != NEVER;
     }

@@ -17,7 +17,6 @@ final class Member {
     final int id;
     final Host host;
     final HostRecord record;
-    final Deadline deadline;
     final Reservation reservation = new Reservation();
     final Probes probes = new Probes();
     final Quarantine quarantine = new Quarantine();
@@ -32,6 +31,7 @@ final class Member {
     /** Whether it stands in the dispatcher's queue. */
     boolean awake;
 
+    Deadline deadline;
     long pausedUntil;
 
     private final BitSet busy = new BitSet();

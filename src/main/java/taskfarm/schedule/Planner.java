@@ -104,6 +104,21 @@ public final class Planner {
         hostsChanged();
     }
 
+    /** The host's allocation has another end, or none. That is too late for a host whose jobs were told to stop. */
+    public void moveEnd(int hostId, @Nullable Instant end) {
+        Member grant = fleet.find(hostId);
+        if (grant != null && grant.open) {
+            grant.deadline = grant.deadline.movedTo(end, policy.grace());
+            walltime.reconsider();
+            dispatcher.wakeAll();
+        }
+    }
+
+    /** When the end of an allocation next stops jobs, in epoch milliseconds; {@link Long#MAX_VALUE} for never. */
+    public long nextDeadline() {
+        return walltime.nextDue();
+    }
+
     /** A line was added to the live run. */
     public void add(Job job) {
         JobRecord known = state.find(job.serial());

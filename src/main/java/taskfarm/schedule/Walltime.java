@@ -16,6 +16,14 @@ final class Walltime {
         nextDue = Math.min(nextDue, member.deadline.stopAt);
     }
 
+    long nextDue() {
+        return nextDue;
+    }
+
+    void reconsider() {
+        nextDue = 0;
+    }
+
     /** Returns whether a deadline has passed. */
     boolean update(long now) {
         if (now < nextDue) {

@@ -40,7 +40,8 @@ class AllocationTest {
         assertThat(slurm.here()).hasValue(new Grant("x", 128));
         assertThat(slurm.id()).isEqualTo("7");
         assertThat(slurm.requeued()).isTrue();
-        assertThat(slurm.end()).hasValue(Instant.ofEpochSecond(1_800_000_000));
+        assertThat(slurm.end()).isEmpty();
+        assertThat(slurm.endAtStart()).hasValue(Instant.ofEpochSecond(1_800_000_000));
     }
 
     @ParameterizedTest

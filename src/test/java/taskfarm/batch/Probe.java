@@ -81,6 +81,8 @@ final class Probe {
         System.out.println("minutes left "
                 + allocation
                         .end()
+                        .or(allocation::endAtStart)
+                        .filter(end -> !end.equals(Instant.MAX))
                         .map(end -> ""
                                 + Duration.between(Instant.now(), end)
                                                 .plusMinutes(5)

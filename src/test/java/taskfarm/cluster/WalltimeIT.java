@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static taskfarm.cluster.Witness.HOLD;
 import static taskfarm.cluster.Witness.eachOf;
 
+import java.time.Instant;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import taskfarm.e2e.Farm;
@@ -90,6 +91,36 @@ class WalltimeIT extends OnCluster {
         assertThat(exited(75, batch.finish()).err()).contains("too little time");
         assertThat(farm.column("state")).containsExactly("succeeded", "succeeded", "pending");
         assertThat(List.of(farm.read("1.slog"), farm.read("2.slog"))).containsOnly(farm.read("end"));
+    }
+
+    @Test
+    void aRaisedLimitIsUsedEvenWhereTheFarmWasSuspendedPastTheFirstEnd() {
+        jobs.write(2, "", "echo $SCHEDULER_DEADLINE; " + HOLD);
+        Batch batch = sbatch("-n1 --time=5", "scontrol update JobId=$SLURM_JOB_ID EndTime=now+20; " + RUN + " --grace 1s");
+        Farm.until("a job knows its end", () -> farm.read("1.slog").contains("\n"));
+        long first = Long.parseLong(farm.read("1.slog").strip());
+
+        ask("head", "scontrol update TimeLimit=10 JobId=" + batch.id() + "; scontrol suspend " + batch.id());
+        Farm.until("the first end has passed", () -> Instant.now().getEpochSecond() > first);
+        ask("head", "scontrol resume " + batch.id());
+
+        Farm.until("the farm has asked", () -> batch.err().contains("the allocation now ends at"));
+        jobs.release();
+        exited(0, batch.finish());
+        assertThat(jobs.starts()).hasSize(2);
+        assertThat(Long.parseLong(farm.read("2.slog").strip())).isGreaterThan(first + 500);
+    }
+
+    @Test
+    void aLimitThatIsLoweredStopsTheJobsBeforeSlurmDoes() {
+        jobs.write(1, "", HOLD);
+        // The farm asks when half of its time has gone. The grace shortens that wait.
+        Batch batch = sbatch("-n1 --time=1", RUN + " --grace 27s");
+        jobs.awaitStarts(1);
+
+        ask("head", "scontrol update EndTime=now+45 JobId=" + batch.id());
+
+        assertThat(exited(75, batch.finish()).err()).contains("the allocation now ends at", "the allocation ran out");
     }
 
     @Test

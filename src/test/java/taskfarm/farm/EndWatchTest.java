@@ -1,0 +1,57 @@
+package taskfarm.farm;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.ArrayList;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
+class EndWatchTest {
+    private static final long HOUR = 3_600_000;
+
+    private final List<Long> asked = new ArrayList<>();
+    private long now;
+    private final EndWatch watch = new EndWatch(() -> asked.add(now), 0);
+
+    @Test
+    void itAsksSeldomButSecondsBeforeTheEndIsActedOn() {
+        for (; now < HOUR; now += 200) {
+            assertThat(watch.isTrusted(now, HOUR)).isTrue();
+            watch.answered();
+        }
+
+        assertThat(asked).hasSizeBetween(12, 20).startsWith(300_000L, 600_000L);
+        assertThat(asked.get(asked.size() - 1)).isGreaterThan(HOUR - 4_000);
+    }
+
+    @Test
+    void aSlowAnswerHoldsNothingUpAndIsNotAskedForTwice() {
+        for (; now < 60_000; now += 200) {
+            assertThat(watch.isTrusted(now, 50_000)).isTrue();
+        }
+
+        assertThat(asked).containsExactly(25_000L);
+    }
+
+    @Test
+    void afterASuspensionOnlyAQuestionPutSinceThenCounts() {
+        for (; asked.isEmpty(); now += 200) {
+            watch.isTrusted(now, HOUR);
+        }
+
+        now = 2 * HOUR;
+        assertThat(watch.isTrusted(now, HOUR)).isFalse();
+        watch.answered();
+        assertThat(watch.isTrusted(now, HOUR)).isFalse();
+        watch.answered();
+
+        assertThat(watch.isTrusted(now, HOUR)).isTrue();
+        assertThat(asked).hasSize(2);
+    }
+
+    @Test
+    void aShortStallFarFromTheEndIsPassedOver() {
+        assertThat(watch.isTrusted(10_000, HOUR)).isTrue();
+        assertThat(asked).isEmpty();
+    }
+}
