@@ -1,5 +1,6 @@
 package taskfarm.schedule;
 
+import taskfarm.job.ExitStatus;
 import taskfarm.job.Outcome;
 
 /**
@@ -10,8 +11,23 @@ import taskfarm.job.Outcome;
  */
 public record Ending(int status, boolean normal, String reason) {
 
-    /** The status of a run that this failure ends. */
+    /** The status of a run that this failure ends. The farm's own statuses must keep their meanings. */
     public static int statusOf(Outcome outcome) {
-        return FailureLimit.status(outcome);
+        Integer own =
+                switch (outcome.cause()) {
+                    case TIMEOUT -> Integer.valueOf(ExitStatus.TIMEOUT);
+                    case SIGNAL ->
+                        outcome.signal() == null ? null : Integer.valueOf(ExitStatus.ofSignal(outcome.signal()));
+                    case EXIT, CANNOT_START -> outcome.exit();
+                    default -> null;
+                };
+        return own == null || isTaken(own) ? ExitStatus.JOBS_FAILED : own;
+    }
+
+    private static boolean isTaken(int status) {
+        return status == ExitStatus.OK
+                || status == ExitStatus.USAGE
+                || status == ExitStatus.FARM_FAILED
+                || status == ExitStatus.OUT_OF_TIME;
     }
 }

@@ -68,7 +68,7 @@ final class Experience {
         }
     }
 
-    void start(Attempt attempt) {
+    HostRecord start(Attempt attempt) {
         HostRecord host = host(attempt.host());
         all.start();
         host.counts.start();
@@ -76,6 +76,7 @@ final class Experience {
             host.trial(attempt.build()).counts.start();
             speeds(host).start(attempt.build());
         }
+        return host;
     }
 
     void end(Attempt attempt, Outcome outcome, @Nullable JobRecord record) {

@@ -3,7 +3,6 @@ package taskfarm.schedule;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
-import taskfarm.job.Cause;
 import taskfarm.job.ExitStatus;
 import taskfarm.job.Job;
 import taskfarm.job.Outcome;
@@ -16,32 +15,13 @@ final class FailureLimit {
     private @Nullable Failure decisive;
 
     FailureLimit(Policy policy) {
-        boolean goesOn = policy.stay() && policy.onFailure() == Policy.OnFailure.STOP;
-        this.stops = policy.onFailure() == Policy.OnFailure.STOP && !goesOn;
+        this.stops = policy.onFailure() == Policy.OnFailure.STOP && !policy.stay();
         this.limit = stops ? 1 : policy.onFailure() == Policy.OnFailure.DRAIN ? Math.max(1, policy.maxFailures()) : 0;
-    }
-
-    /** The status of a run that this outcome ends. The farm's own statuses must keep their meanings. */
-    static int status(Outcome outcome) {
-        Integer own = null;
-        if (outcome.cause() == Cause.TIMEOUT) {
-            own = ExitStatus.TIMEOUT;
-        } else if (outcome.cause() == Cause.SIGNAL && outcome.signal() != null) {
-            own = ExitStatus.ofSignal(outcome.signal());
-        } else if (outcome.cause() == Cause.EXIT || outcome.cause() == Cause.CANNOT_START) {
-            own = outcome.exit();
-        }
-        boolean taken = own == null
-                || own == ExitStatus.OK
-                || own == ExitStatus.USAGE
-                || own == ExitStatus.FARM_FAILED
-                || own == ExitStatus.OUT_OF_TIME;
-        return own == null || taken ? ExitStatus.JOBS_FAILED : own;
     }
 
     void add(Job job, Outcome outcome, long countsFrom) {
         if (limit > 0) {
-            bySerial.put(job.serial(), new Failure(job.line(), status(outcome), countsFrom));
+            bySerial.put(job.serial(), new Failure(job.line(), Ending.statusOf(outcome), countsFrom));
         }
     }
 

@@ -1,6 +1,7 @@
 package taskfarm.schedule;
 
 import java.time.Duration;
+import java.time.temporal.ChronoUnit;
 import org.jspecify.annotations.Nullable;
 import taskfarm.job.Attempt;
 import taskfarm.job.Cause;
@@ -74,8 +75,8 @@ public final class JobRecord {
                 cause,
                 exit == UNKNOWN ? null : Integer.valueOf(exit),
                 signal == UNKNOWN ? null : Integer.valueOf(signal),
-                wallMicros == UNKNOWN ? null : Duration.ofNanos(wallMicros * 1000),
-                cpuMicros == UNKNOWN ? null : Duration.ofNanos(cpuMicros * 1000),
+                wallMicros == UNKNOWN ? null : Duration.of(wallMicros, ChronoUnit.MICROS),
+                cpuMicros == UNKNOWN ? null : Duration.of(cpuMicros, ChronoUnit.MICROS),
                 maxRssKb == UNKNOWN ? null : Long.valueOf(maxRssKb),
                 reason,
                 "",
@@ -90,7 +91,9 @@ public final class JobRecord {
         }
     }
 
-    void start(Attempt attempt) {
+    void start(Attempt attempt, String hostName, String buildName) {
+        host = hostName;
+        build = buildName;
         attempts = Math.max(attempts, attempt.number());
         lastAttemptId = attempt.id();
         cause = null;
@@ -101,8 +104,13 @@ public final class JobRecord {
         reason = outcome.reason();
         exit = outcome.exit() == null ? UNKNOWN : outcome.exit().shortValue();
         signal = outcome.signal() == null ? UNKNOWN : outcome.signal().byteValue();
-        wallMicros = outcome.wall() == null ? UNKNOWN : outcome.wall().toNanos() / 1000;
-        cpuMicros = outcome.cpu() == null ? UNKNOWN : outcome.cpu().toNanos() / 1000;
+        wallMicros = micros(outcome.wall());
+        cpuMicros = micros(outcome.cpu());
         maxRssKb = outcome.maxRssKb() == null ? UNKNOWN : outcome.maxRssKb();
+    }
+
+    /** Negative where nothing was measured. */
+    static long micros(@Nullable Duration time) {
+        return time == null ? UNKNOWN : time.toSeconds() * 1_000_000 + time.toNanosPart() / 1000;
     }
 }

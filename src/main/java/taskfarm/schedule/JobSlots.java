@@ -1,6 +1,7 @@
 package taskfarm.schedule;
 
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -8,17 +9,17 @@ import org.jspecify.annotations.Nullable;
 final class JobSlots {
     private static final int PAGE = 4096;
 
-    private final List<@Nullable JobRecord @Nullable []> pages = new ArrayList<>();
-    private int size;
+    private @Nullable JobRecord[] @Nullable [] pages = {};
+    private int lastSerial;
 
-    int size() {
-        return size;
+    int lastSerial() {
+        return lastSerial;
     }
 
     @Nullable
-    JobRecord get(int index) {
-        @Nullable JobRecord[] page = pages.get(index / PAGE);
-        return page == null ? null : page[index % PAGE];
+    JobRecord get(int serial) {
+        @Nullable JobRecord[] page = serial >= 0 && serial / PAGE < pages.length ? pages[serial / PAGE] : null;
+        return page == null ? null : page[serial % PAGE];
     }
 
     /** A copy, in the order of their serials. */
@@ -35,19 +36,21 @@ final class JobSlots {
         return records;
     }
 
-    void put(int index, JobRecord record) {
-        @Nullable JobRecord[] page = pages.get(index / PAGE);
+    void put(int serial, JobRecord record) {
+        reserve(serial);
+        int index = serial / PAGE;
+        if (index >= pages.length) {
+            pages = Arrays.copyOf(pages, 2 * index + 1);
+        }
+        @Nullable JobRecord[] page = pages[index];
         if (page == null) {
             page = new JobRecord[PAGE];
-            pages.set(index / PAGE, page);
+            pages[index] = page;
         }
-        page[index % PAGE] = record;
+        page[serial % PAGE] = record;
     }
 
-    void growTo(int slots) {
-        size = Math.max(size, slots);
-        while (pages.size() <= size / PAGE) {
-            pages.add(null);
-        }
+    void reserve(int serial) {
+        lastSerial = Math.max(lastSerial, serial);
     }
 }

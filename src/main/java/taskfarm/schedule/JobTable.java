@@ -28,22 +28,29 @@ final class JobTable {
     }
 
     int lastSerial() {
-        return bySerial.size();
+        return bySerial.lastSerial();
     }
 
     @Nullable
     JobRecord find(int serial) {
-        return serial >= 1 && serial <= bySerial.size() ? bySerial.get(serial - 1) : null;
+        return bySerial.get(serial);
     }
 
-    List<JobRecord> inFileOrder() {
-        List<JobRecord> records = new ArrayList<>(jobs());
+    /** Serials are in file order until lines move, so there is seldom anything to sort. */
+    List<JobRecord> inFileOrder(boolean withSuccesses) {
+        List<JobRecord> records = new ArrayList<>(jobs() - (withSuccesses ? 0 : count(State.SUCCEEDED)));
+        boolean sorted = true;
+        int lastLine = 0;
         for (JobRecord record : bySerial.records()) {
-            if (record.listed) {
+            if (record.listed && (withSuccesses || record.state != State.SUCCEEDED)) {
                 records.add(record);
+                sorted &= lastLine <= record.job.line();
+                lastLine = record.job.line();
             }
         }
-        records.sort(new ByLine());
+        if (!sorted) {
+            records.sort(Comparator.comparingInt(record -> record.job.line()));
+        }
         return records;
     }
 
@@ -52,20 +59,24 @@ final class JobTable {
     }
 
     void list(Job job) {
-        reserve(job.serial());
-        JobRecord record = find(job.serial());
-        if (record == null) {
-            record = new JobRecord(job);
-            bySerial.put(job.serial() - 1, record);
-        } else if (record.listed) {
-            counts[index(record.state)]--;
+        JobRecord known = find(job.serial());
+        if (known == null) {
+            bySerial.put(job.serial(), new JobRecord(job));
+            counts[index(State.PENDING)]++;
+        } else {
+            restate(known, job);
+        }
+    }
+
+    private void restate(JobRecord record, Job job) {
+        if (!record.listed) {
+            counts[index(record.state)]++;
         }
         if (record.job.needs().memory() != job.needs().memory()) {
             record.setbacks = record.setbacks.undoubled();
         }
         record.job = job;
         record.listed = true;
-        counts[index(record.state)]++;
         Outcome outcome = record.failure == null && isUnsuccessful(record.state) ? record.outcome() : null;
         if (outcome != null) {
             failures.add(record, null, outcome);
@@ -81,31 +92,29 @@ final class JobTable {
         }
     }
 
-    void settle(@Nullable JobRecord record, @Nullable Attempt attempt, Outcome outcome) {
-        if (record != null) {
-            record.end(outcome);
-            move(record, outcome.state());
-            if (record.listed && isUnsuccessful(record.state)) {
-                failures.add(record, attempt, outcome);
-            }
+    void settle(JobRecord record, @Nullable Attempt attempt, Outcome outcome) {
+        State state = outcome.state();
+        record.end(outcome);
+        move(record, state);
+        if (record.listed && isUnsuccessful(state)) {
+            failures.add(record, attempt, outcome);
         }
     }
 
-    void move(@Nullable JobRecord record, State state) {
-        if (record == null) {
-            return;
-        }
+    void move(JobRecord record, State state) {
         if (record.listed) {
             counts[index(record.state)]--;
             counts[index(state)]++;
         }
-        failures.remove(record);
+        if (record.failure != null) {
+            failures.remove(record);
+        }
         record.state = state;
     }
 
     /** A serial that was ever used is never given again, even where its job's record is lost. */
     void reserve(int serial) {
-        bySerial.growTo(serial);
+        bySerial.reserve(serial);
     }
 
     @SuppressWarnings("EnumOrdinal") // The index never leaves this class, and an EnumMap would box each count.
@@ -115,13 +124,5 @@ final class JobTable {
 
     private static boolean isUnsuccessful(State state) {
         return state.isFailure() || state == State.NOT_STARTED;
-    }
-
-    /** A class, since the first lambda costs a run's start-up tens of milliseconds. */
-    private static final class ByLine implements Comparator<JobRecord> {
-        @Override
-        public int compare(JobRecord one, JobRecord other) {
-            return Integer.compare(one.job.line(), other.job.line());
-        }
     }
 }

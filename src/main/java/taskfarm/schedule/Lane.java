@@ -9,7 +9,7 @@ import taskfarm.job.Needs;
 
 /**
  * Waiting jobs that differ, for placement, only in {@code time=} and {@code mem=}. Those with neither stand in a plain
- * queue at four bytes each, and only the first of them is in the tree.
+ * queue at four bytes each, and the others in a tree.
  */
 final class Lane {
     final String key;
@@ -22,7 +22,9 @@ final class Lane {
 
     private final JobTree tree = new JobTree();
     private final ArrayDeque<JobRecord> queue = new ArrayDeque<>();
+    /** The first of the plain jobs; the queue holds those behind it. */
     private @Nullable WaitingJob front;
+
     private long largestMemory;
 
     Lane(String key, Needs needs, Setbacks setbacks, List<Demand> demands) {
@@ -33,19 +35,19 @@ final class Lane {
     }
 
     int size() {
-        return tree.size() + queue.size();
+        return tree.size() + (front == null ? 0 : 1 + queue.size());
     }
 
     void add(JobRecord record, long memory) {
         boolean plain = memory == 0 && record.job.needs().time() == null && (record.attempts == 0 || isLast(record));
-        if (plain && front != null) {
+        if (!plain) {
+            tree.add(new WaitingJob(record, memory));
+            largestMemory = Math.max(largestMemory, memory);
+        } else if (front == null) {
+            front = new WaitingJob(record, 0);
+        } else {
             queue.add(record);
-            return;
         }
-        WaitingJob entry = new WaitingJob(record, memory);
-        tree.add(entry);
-        front = plain ? entry : front;
-        largestMemory = Math.max(largestMemory, memory);
     }
 
     /** A job that comes back takes its place by line, so it can join the queue only where that is at the end. */
@@ -53,13 +55,12 @@ final class Lane {
         return front == null || (queue.isEmpty() ? front.record : queue.getLast()).job.line() < record.job.line();
     }
 
-    void remove(WaitingJob entry) {
-        tree.remove(entry);
-        if (entry.is(front)) {
-            front = queue.isEmpty() ? null : new WaitingJob(queue.remove(), 0);
-            if (front != null) {
-                tree.add(front);
-            }
+    void remove(WaitingJob job) {
+        if (job.is(front)) {
+            JobRecord next = queue.poll();
+            front = next == null ? null : new WaitingJob(next, 0);
+        } else {
+            tree.remove(job);
         }
     }
 
@@ -67,8 +68,11 @@ final class Lane {
     @Nullable
     WaitingJob first(long memory, Window window) {
         Window within = windowFor(window);
-        WaitingJob entry = tree.first(memory, within.mostStated());
-        return entry != null && within.admits(entry.time) ? entry : null;
+        WaitingJob first = tree.first(memory, within.mostStated());
+        if (front != null && memory >= 0 && (first == null || front.precedes(first))) {
+            first = front;
+        }
+        return first != null && within.admits(first.time) ? first : null;
     }
 
     /** Whose turn it is, in a lane that isn't empty. */
@@ -110,15 +114,14 @@ final class Lane {
         if (memory >= largestMemory) {
             return removed;
         }
-        List<JobRecord> queued = memory < 0 ? new ArrayList<>(queue) : List.of();
-        if (memory < 0) {
-            queue.clear();
+        for (WaitingJob job : tree.largerThan(memory)) {
+            tree.remove(job);
+            removed.add(job.record);
         }
-        for (WaitingJob entry : tree.largerThan(memory)) {
-            remove(entry);
-            removed.add(entry.record);
+        while (memory < 0 && front != null) {
+            removed.add(front.record);
+            remove(front);
         }
-        removed.addAll(queued);
         largestMemory = Math.max(0, memory);
         return removed;
     }

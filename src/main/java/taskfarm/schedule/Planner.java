@@ -2,6 +2,7 @@ package taskfarm.schedule;
 
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -50,7 +51,15 @@ public final class Planner {
         walltime = new Walltime(fleet, dispatcher);
         waits = new WaitReasons(fleet, backlog, admission, dispatcher.timeLeft);
         conclusion = new Conclusion(state, policy, fleet, backlog, admission);
-        for (JobRecord record : Backlog.longestFirst(state.inFileOrder())) {
+        List<JobRecord> timed = new ArrayList<>();
+        for (JobRecord record : state.unfinished()) {
+            if (record.job.needs().time() == null) {
+                take(record);
+            } else {
+                timed.add(record);
+            }
+        }
+        for (JobRecord record : Backlog.longestFirst(timed)) {
             take(record);
         }
     }

@@ -35,14 +35,20 @@ public final class RunState {
             end(ended);
         } else if (event instanceof Event.Listed listed) {
             table.list(listed.job());
-        } else if (event instanceof Event.Dropped dropped) {
+        } else {
+            applyRare(event);
+        }
+    }
+
+    private void applyRare(Event event) {
+        if (event instanceof Event.Dropped dropped) {
             table.drop(dropped.serial());
         } else if (event instanceof Event.Reopened reopened) {
             reopen(find(reopened.serial()));
         } else if (event instanceof Event.Revoked revoked) {
             revoke(revoked);
         } else if (event instanceof Event.Refused refused) {
-            table.settle(find(refused.serial()), null, Outcome.of(Cause.NO_HOST, refused.reason()));
+            refuse(find(refused.serial()), refused.reason());
         } else {
             applyToRun(event);
         }
@@ -124,7 +130,7 @@ public final class RunState {
 
     /** The jobs in the list, in job-file order. */
     public List<JobRecord> inFileOrder() {
-        return table.inFileOrder();
+        return table.inFileOrder(true);
     }
 
     public Collection<Attempt> running() {
@@ -160,6 +166,11 @@ public final class RunState {
         return totals;
     }
 
+    /** The listed jobs that have not succeeded, in job-file order. */
+    List<JobRecord> unfinished() {
+        return table.inFileOrder(false);
+    }
+
     Experience experience() {
         return experience;
     }
@@ -171,19 +182,33 @@ public final class RunState {
         }
     }
 
+    private void refuse(@Nullable JobRecord record, String reason) {
+        if (record != null) {
+            table.settle(record, null, Outcome.of(Cause.NO_HOST, reason));
+        }
+    }
+
     private void start(Attempt attempt) {
         running.put(attempt.id(), attempt);
-        experience.start(attempt);
+        lastAttemptId = Math.max(lastAttemptId, attempt.id());
         totals.saw(attempt.start());
-        table.move(note(attempt), State.RUNNING);
+        HostRecord host = experience.start(attempt);
+        table.reserve(attempt.serial());
+        JobRecord record = find(attempt.serial());
+        if (record != null) {
+            // A replayed event has strings of its own, which a million records must not each keep.
+            record.start(attempt, host.name(), experience.buildName(attempt.build()));
+            table.move(record, State.RUNNING);
+        }
     }
 
     private void end(Event.Ended ended) {
         Attempt attempt = ended.attempt();
         if (running.remove(attempt.id()) == null) {
-            experience.start(attempt);
+            start(attempt); // Its own record was lost.
+            running.remove(attempt.id());
         }
-        JobRecord record = note(attempt);
+        JobRecord record = find(attempt.serial());
         experience.end(attempt, ended.outcome(), record);
         totals.add(ended);
         if (record == null) {
@@ -206,18 +231,5 @@ public final class RunState {
             record.setbacks = record.setbacks.refunded();
             table.settle(record, null, outcome.as(Cause.STOPPED, revoked.reason()));
         }
-    }
-
-    private @Nullable JobRecord note(Attempt attempt) {
-        table.reserve(attempt.serial());
-        lastAttemptId = Math.max(lastAttemptId, attempt.id());
-        JobRecord record = find(attempt.serial());
-        if (record != null) {
-            record.start(attempt);
-            // A replayed event has strings of its own, which a million records must not each keep.
-            record.host = experience.host(attempt.host()).name();
-            record.build = experience.buildName(attempt.build());
-        }
-        return record;
     }
 }

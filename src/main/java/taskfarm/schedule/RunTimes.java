@@ -12,6 +12,7 @@ final class RunTimes {
     private final long[] unstated = new long[Long.SIZE * BUCKETS_PER_DOUBLING];
     private long unstatedCount;
     private long shortMillis;
+    private long countForNextShort = LEAST_SAMPLES;
     private double statedMillis;
     private double measuredMillis;
     private long statedCount;
@@ -20,9 +21,7 @@ final class RunTimes {
         if (stated == null) {
             unstated[bucket(measured.toMillis())]++;
             unstatedCount++;
-            if (unstatedCount >= LEAST_SAMPLES && (unstatedCount < 64 || unstatedCount % 64 == 0)) {
-                shortMillis = quantileMillis(SHORT_SHARE);
-            }
+
         } else {
             statedMillis += stated.toMillis();
             measuredMillis += measured.toMillis();
@@ -41,6 +40,10 @@ final class RunTimes {
 
     /** The time in which the quickest tenth of the jobs without {@code time=} ended; 0 where too few have. */
     long shortMillis() {
+        if (unstatedCount >= countForNextShort) {
+            shortMillis = quantileMillis(SHORT_SHARE);
+            countForNextShort = unstatedCount + (unstatedCount < 64 ? 1 : 64);
+        }
         return shortMillis;
     }
 

@@ -2,6 +2,7 @@ package taskfarm.schedule;
 
 import java.time.Duration;
 import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import org.jspecify.annotations.Nullable;
 import taskfarm.job.Cause;
 import taskfarm.job.Event;
@@ -19,9 +20,8 @@ public final class Totals {
     private long completed;
     private long successes;
     private long checkpoints;
-    private Duration wall = Duration.ZERO;
-    private Duration cpu = Duration.ZERO;
-    private Duration longestWall = Duration.ZERO;
+    private long wallMicros;
+    private long longestMicros;
     private int longestSerial;
     private long largestRssKb;
     private int largestSerial;
@@ -43,15 +43,11 @@ public final class Totals {
     }
 
     public Duration wall() {
-        return wall;
-    }
-
-    public Duration cpu() {
-        return cpu;
+        return Duration.of(wallMicros, ChronoUnit.MICROS);
     }
 
     public Duration longestWall() {
-        return longestWall;
+        return Duration.of(longestMicros, ChronoUnit.MICROS);
     }
 
     /** 0 where no time was measured. */
@@ -116,16 +112,13 @@ public final class Totals {
     }
 
     private void measure(int serial, Outcome outcome) {
-        Duration took = outcome.wall();
-        if (took != null) {
-            wall = wall.plus(took);
-            if (longestSerial == 0 || took.compareTo(longestWall) > 0) {
-                longestWall = took;
+        long took = JobRecord.micros(outcome.wall());
+        if (took >= 0) {
+            wallMicros += took;
+            if (longestSerial == 0 || took > longestMicros) {
+                longestMicros = took;
                 longestSerial = serial;
             }
-        }
-        if (outcome.cpu() != null) {
-            cpu = cpu.plus(outcome.cpu());
         }
         if (outcome.maxRssKb() != null && outcome.maxRssKb() > largestRssKb) {
             largestRssKb = outcome.maxRssKb();

@@ -4,7 +4,7 @@ import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 import taskfarm.job.Job;
 
-/** A waiting job, as a node of its lane's {@link JobTree}. */
+/** A job in a {@link Lane}, with what it needs to be a node of the lane's {@link JobTree}. */
 final class WaitingJob {
     final JobRecord record;
     /** Its {@code time=} in milliseconds; 0 for none. */
@@ -45,6 +45,6 @@ final class WaitingJob {
     }
 
     boolean is(@Nullable WaitingJob other) {
-        return other != null && record.job.serial() == other.record.job.serial();
+        return other != null && record.equals(other.record);
     }
 }
