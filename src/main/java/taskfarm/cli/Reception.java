@@ -2,7 +2,9 @@ package taskfarm.cli;
 
 import java.io.IOException;
 import java.time.Duration;
+import java.util.HashSet;
 import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import taskfarm.farm.Contact;
 import taskfarm.farm.Master;
@@ -23,6 +25,7 @@ final class Reception implements AutoCloseable {
     private final Duration patience;
     private final int coresPerWorker;
     private final Map<String, String> environment;
+    private final Set<String> told = new HashSet<>();
     private @Nullable Hub hub;
     private boolean closed;
 
@@ -40,7 +43,7 @@ final class Reception implements AutoCloseable {
             ThisProcess.allowDescriptors(DESCRIPTORS);
             Secret secret = Secret.draw();
             try {
-                Hub opened = Hub.open(secret, link -> master.attach(link, true));
+                Hub opened = Hub.open(secret, link -> master.attach(link, true), this::tellOnce);
                 hub = opened;
                 mailbox.publishContact(
                         new Contact(secret, opened.addresses(), opened.port(), patience, coresPerWorker, environment)
@@ -52,6 +55,13 @@ final class Reception implements AutoCloseable {
             }
         }
         return Raw.of(mailbox.contact());
+    }
+
+    /** Where the cause lies on this host, no agent can name it. */
+    private synchronized void tellOnce(String failure) {
+        if (!closed && told.add(failure)) {
+            Console.warn("a host's link could not be set up: " + failure);
+        }
     }
 
     @Override

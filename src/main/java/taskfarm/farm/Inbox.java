@@ -11,14 +11,15 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The master's inputs, and the rule that one thread at a time takes a step. That is the master's own thread, except
- * that the thread which brings a local worker's READY steps by itself when it can: a hand-over costs a short job several percent.
+ * that the thread which brings a local worker's READY steps by itself when it can: a hand-over costs a short job
+ * several percent.
  */
 final class Inbox {
     private final Queue<Input> inputs = new ConcurrentLinkedQueue<>();
     private final Lock stepping = new ReentrantLock();
     private final BooleanSupplier step;
     private volatile @Nullable Thread master;
-    private volatile boolean open;
+    private boolean open = true;
 
     /** @param step returns whether more steps are wanted */
     Inbox(BooleanSupplier step) {
@@ -33,16 +34,7 @@ final class Inbox {
     /** Only for a thread that may use every link. */
     void deliver(Input input) {
         inputs.add(input);
-        if (!stepping.tryLock()) {
-            LockSupport.unpark(master);
-            return;
-        }
-        try {
-            open = open && step.getAsBoolean();
-        } finally {
-            stepping.unlock();
-        }
-        if (!open) {
+        if (master == null || !stepping.tryLock() || !stepAndUnlock()) {
             LockSupport.unpark(master);
         }
     }
@@ -55,16 +47,8 @@ final class Inbox {
     /** Steps on each input, and at least once each {@code tick}, until no more steps are wanted. */
     void serve(Duration tick) {
         master = Thread.currentThread();
-        for (boolean first = true; first || open; first = false) {
-            if (!first) {
-                await(tick);
-            }
-            stepping.lock();
-            try {
-                open = (first || open) && step.getAsBoolean();
-            } finally {
-                stepping.unlock();
-            }
+        for (stepping.lock(); stepAndUnlock(); stepping.lock()) {
+            await(tick);
         }
     }
 
@@ -72,6 +56,15 @@ final class Inbox {
     void await(Duration limit) {
         if (inputs.isEmpty()) {
             LockSupport.parkNanos(limit.toNanos());
+        }
+    }
+
+    private boolean stepAndUnlock() {
+        try {
+            open = open && step.getAsBoolean();
+            return open;
+        } finally {
+            stepping.unlock();
         }
     }
 }

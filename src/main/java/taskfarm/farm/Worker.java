@@ -3,6 +3,7 @@ package taskfarm.farm;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 import taskfarm.job.Outcome;
+import taskfarm.job.Threads;
 import taskfarm.process.Runner;
 
 /** A thread that runs one attempt at a time, and sends READY after each. */
@@ -21,8 +22,7 @@ final class Worker {
         this.runner = runner;
         this.launches = launches;
         this.channel = channel;
-        this.thread = new Thread(this::work, "worker-" + number);
-        thread.setDaemon(true);
+        this.thread = Threads.unstarted("worker-" + number, this::work);
     }
 
     /** Whether this thread is a worker's that has no job to watch, and so may be held up. */

@@ -11,11 +11,11 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import taskfarm.job.FarmError;
 import taskfarm.job.Raw;
+import taskfarm.job.Threads;
 import taskfarm.job.Units;
 import taskfarm.job.UserError;
 
@@ -71,7 +71,7 @@ public final class Claim {
             try {
                 return new Claim(folder, owner.number() + 1, holder, owner.crash());
             } catch (FileAlreadyExistsException outrun) {
-                LockSupport.parkNanos(RENEWAL.toNanos() / 10);
+                Threads.pause(RENEWAL.dividedBy(10));
             }
         }
     }
@@ -166,7 +166,7 @@ public final class Claim {
                 notes.accept(folder.name() + ": its master, " + owner.describe() + ", is silent; waiting "
                         + Units.duration(left) + " for its lease to run out");
             }
-            LockSupport.parkNanos(RENEWAL.toNanos());
+            Threads.pause(RENEWAL);
         }
     }
 

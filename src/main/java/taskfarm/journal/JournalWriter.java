@@ -46,10 +46,7 @@ public final class JournalWriter implements Journal, AutoCloseable {
 
     @Override
     public void commit() {
-        FarmError earlier = failure;
-        if (earlier != null) {
-            throw earlier;
-        }
+        repeatFailure();
         beforeWriting.run();
         if (records.size() > 0) {
             write(records.take());
@@ -58,10 +55,7 @@ public final class JournalWriter implements Journal, AutoCloseable {
 
     @Override
     public synchronized void sync() {
-        FarmError earlier = failure;
-        if (earlier != null) {
-            throw earlier;
-        }
+        repeatFailure();
         if (unsynced) {
             unsynced = false;
             try {
@@ -79,6 +73,13 @@ public final class JournalWriter implements Journal, AutoCloseable {
             file.close();
         } catch (IOException e) {
             throw unwritable(e);
+        }
+    }
+
+    private void repeatFailure() {
+        FarmError earlier = failure;
+        if (earlier != null) {
+            throw earlier;
         }
     }
 

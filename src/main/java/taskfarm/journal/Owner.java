@@ -5,10 +5,10 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 import taskfarm.job.FarmError;
 import taskfarm.job.Raw;
+import taskfarm.job.Threads;
 
 /**
  * One master of a run folder, seen from outside. On its own host the process table tells whether it lives. From
@@ -54,7 +54,7 @@ public final class Owner {
                 if (changed || !recent) {
                     return recent;
                 }
-                LockSupport.parkNanos(LOOK_AGAIN.toNanos());
+                Threads.pause(LOOK_AGAIN);
             }
             return false;
         } catch (IOException e) {

@@ -1,8 +1,8 @@
 package taskfarm.journal;
 
-import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 import taskfarm.job.FarmError;
+import taskfarm.job.Threads;
 
 /** A master's time in a run folder: it keeps the claim renewed and the segment synced, and gives both up at the end. */
 public final class Tenure implements AutoCloseable {
@@ -53,16 +53,10 @@ public final class Tenure implements AutoCloseable {
     }
 
     private void repeat(String name, Runnable chore) {
-        Thread thread = new Thread(
-                () -> {
-                    for (LockSupport.parkNanos(Claim.RENEWAL.toNanos());
-                            !over;
-                            LockSupport.parkNanos(Claim.RENEWAL.toNanos())) {
-                        chore.run();
-                    }
-                },
-                name);
-        thread.setDaemon(true);
-        thread.start();
+        Threads.start(name, () -> {
+            for (Threads.pause(Claim.RENEWAL); !over; Threads.pause(Claim.RENEWAL)) {
+                chore.run();
+            }
+        });
     }
 }

@@ -13,7 +13,6 @@ import java.util.LinkedHashSet;
 import java.util.Map;
 import java.util.Set;
 import java.util.UUID;
-import java.util.concurrent.locks.LockSupport;
 import java.util.function.BiConsumer;
 import taskfarm.farm.Handshake.Direction;
 import taskfarm.farm.Secret;
@@ -115,7 +114,7 @@ final class Door {
             if (!callers.isEmpty()) {
                 dismiss(callers.iterator().next());
             }
-            LockSupport.parkNanos(PAUSE_AFTER_FAILURE.toNanos());
+            Threads.pause(PAUSE_AFTER_FAILURE);
         }
     }
 

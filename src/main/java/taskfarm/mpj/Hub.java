@@ -5,13 +5,12 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.List;
-import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
 import taskfarm.farm.Link;
 import taskfarm.farm.Secret;
+import taskfarm.job.FarmError;
 import taskfarm.job.Threads;
 
 /**
@@ -25,29 +24,41 @@ public final class Hub implements AutoCloseable {
     private final Door door;
     private final List<String> addresses;
     private final Consumer<Link> arrivals;
+    private final Consumer<String> failures;
     private final Set<Thread> settingUp = ConcurrentHashMap.newKeySet();
     private volatile boolean closed;
-    private volatile @Nullable IOException lastFailure;
 
-    private Hub(Door door, List<String> addresses, Consumer<Link> arrivals) {
+    private Hub(Door door, List<String> addresses, Consumer<Link> arrivals, Consumer<String> failures) {
         this.door = door;
         this.addresses = addresses;
         this.arrivals = arrivals;
+        this.failures = failures;
     }
 
-    /** Listens on all of this host's addresses. {@code arrivals} gets each working link on a new thread, and owns it. */
-    public static Hub open(Secret secret, Consumer<Link> arrivals) throws IOException {
-        return open(secret, new InetSocketAddress(0), HostAddresses.bestFirst(), arrivals);
+    /**
+     * Listens on all of this host's addresses.
+     *
+     * @param arrivals gets each working link on a new thread, and owns it
+     * @param failures is told why an agent that proved the secret got no link
+     */
+    public static Hub open(Secret secret, Consumer<Link> arrivals, Consumer<String> failures) throws IOException {
+        return open(secret, new InetSocketAddress(0), HostAddresses.bestFirst(), arrivals, failures);
     }
 
     /** Listens on one address only. */
-    public static Hub open(Secret secret, InetAddress bind, Consumer<Link> arrivals) throws IOException {
-        return open(secret, new InetSocketAddress(bind, 0), List.of(bind.getHostAddress()), arrivals);
+    public static Hub open(Secret secret, InetAddress bind, Consumer<Link> arrivals, Consumer<String> failures)
+            throws IOException {
+        return open(secret, new InetSocketAddress(bind, 0), List.of(bind.getHostAddress()), arrivals, failures);
     }
 
-    private static Hub open(Secret secret, InetSocketAddress bind, List<String> addresses, Consumer<Link> arrivals)
+    private static Hub open(
+            Secret secret,
+            InetSocketAddress bind,
+            List<String> addresses,
+            Consumer<Link> arrivals,
+            Consumer<String> failures)
             throws IOException {
-        Hub hub = new Hub(Door.open(secret, bind), addresses, arrivals);
+        Hub hub = new Hub(Door.open(secret, bind), addresses, arrivals, failures);
         hub.door.start((in, out) -> Threads.start("link-set-up", () -> hub.setUp(in, out)));
         return hub;
     }
@@ -59,11 +70,6 @@ public final class Hub implements AutoCloseable {
     /** Where agents may reach this hub, as numeric addresses: best first, loopback last. */
     public List<String> addresses() {
         return addresses;
-    }
-
-    /** Why the latest agent that proved the secret but got no link got none. It may explain a host that never came. */
-    public Optional<String> lastFailure() {
-        return Optional.ofNullable(lastFailure).map(IOException::getMessage);
     }
 
     /** Takes no more agents. Links that have arrived stay up. */
@@ -80,7 +86,8 @@ public final class Hub implements AutoCloseable {
         try {
             link = NioLink.open(NioWorld.MASTER, in, out, closed ? Duration.ZERO : SET_UP_LIMIT);
         } catch (IOException spoiled) {
-            lastFailure = spoiled; // The agent sees its connections close, and tries again.
+            // The agent sees only that its connections close, and tries again.
+            failures.accept(FarmError.reason(spoiled));
             return;
         } finally {
             settingUp.remove(Thread.currentThread());

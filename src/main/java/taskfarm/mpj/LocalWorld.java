@@ -13,7 +13,7 @@ public final class LocalWorld {
     private LocalWorld(Supplier<Rank> masterRank) {
         InlineLink.Arrivals atMaster = new InlineLink.Arrivals();
         InlineLink.Arrivals atAgent = new InlineLink.Arrivals();
-        agent = start("mpi-init", () -> new InlineLink(group, init(RankLoader.newRank(), 1), atAgent, atMaster));
+        agent = start("mpi-init", () -> new InlineLink(group, init(PrivateCopy.ofSmpdevRank(), 1), atAgent, atMaster));
         master = start("mpi-init", () -> new InlineLink(group, init(masterRank.get(), 0), atMaster, atAgent));
     }
 
@@ -24,7 +24,7 @@ public final class LocalWorld {
 
     /** Where the class path's MPJ classes may belong to a site's world. */
     public static LocalWorld startApart() {
-        return new LocalWorld(RankLoader::newRank);
+        return new LocalWorld(PrivateCopy::ofSmpdevRank);
     }
 
     /**

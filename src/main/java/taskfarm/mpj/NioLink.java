@@ -6,6 +6,7 @@ import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 import taskfarm.farm.Link;
 import taskfarm.farm.Seal;
+import taskfarm.job.Threads;
 
 /**
  * A link over a two-rank niodev world: sealed frames one way, and credits for them back.
@@ -27,7 +28,7 @@ final class NioLink implements Link {
 
     private final NioWorld world;
     private final Outbox outbox = new Outbox();
-    private final Thread sender = new Thread(this::sendAll, "link-sender");
+    private final Thread sender = Threads.unstarted("link-sender", this::sendAll);
     private final AtomicReference<@Nullable String> ending = new AtomicReference<>();
 
     // The sender thread's.
@@ -52,7 +53,6 @@ final class NioLink implements Link {
     /** Takes over both connections, and closes them if it fails. */
     static NioLink open(int rank, Wire in, Wire out, Duration limit) throws IOException {
         NioLink link = new NioLink(NioWorld.open(rank, in.channel(), out.channel(), limit), in, out);
-        link.sender.setDaemon(true);
         link.sender.start();
         return link;
     }

@@ -38,7 +38,7 @@ final class NioWorld {
     private volatile @Nullable Throwable initFailure;
 
     private NioWorld(SocketChannel in, SocketChannel out) throws IOException {
-        mpi = WorldLoader.newCommunicator();
+        mpi = PrivateCopy.ofNiodevRank();
         device = new NioDevice(mpi.device(), in, out);
     }
 

@@ -9,7 +9,7 @@ import java.net.Socket;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Queue;
-import java.util.concurrent.locks.LockSupport;
+import taskfarm.job.Threads;
 
 /**
  * The loopback port where niodev asks, during {@code Init}, where the other ranks are. It calls those of lower rank,
@@ -51,7 +51,7 @@ final class Rendezvous implements Closeable {
             } catch (IOException e) {
                 // Stopped, short of descriptors, or a stranger who has left.
                 if (!server.isClosed()) {
-                    LockSupport.parkNanos(PAUSE_AFTER_FAILURE.toNanos());
+                    Threads.pause(PAUSE_AFTER_FAILURE);
                 }
             }
             if (callers.size() > MAX_CALLERS) {

@@ -61,13 +61,15 @@ public final class SiteWorld {
     }
 
     public Link linkTo(int peer) {
-        return inOneJvm ? new LocalLink(rank, peer) : new SiteLink(rank, peer, broken);
+        return inOneJvm ? new SiteSmpLink(rank, peer) : new SiteNioLink(rank, peer, broken);
     }
 
     /** When any rank's JVM dies, niodev's selector thread ends silently in every other, and all receives hang. */
     private void watchSelector() {
         try {
-            new Fields(rank.device()).get("selectorThreadStarter", Thread.class).join();
+            new Insides(rank.device())
+                    .get("selectorThreadStarter", Thread.class)
+                    .join();
             broken.complete(true);
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();

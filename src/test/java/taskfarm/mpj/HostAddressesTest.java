@@ -37,7 +37,7 @@ class HostAddressesTest {
     void aHubOnAllAddressesNamesLoopbackAndAnswersThere() throws IOException {
         Secret secret = Secret.draw();
         CompletableFuture<Link> arrival = new CompletableFuture<>();
-        try (Hub hub = Hub.open(secret, arrival::complete);
+        try (Hub hub = Hub.open(secret, arrival::complete, failure -> {});
                 Link agent = Spoke.connect(List.of("127.0.0.1"), hub.port(), secret, Star.PATIENCE);
                 Link master = arrival.join()) {
             assertThat(hub.addresses()).contains("127.0.0.1");

@@ -39,6 +39,7 @@ final class Star implements BeforeEachCallback, AfterEachCallback {
 
     final Secret secret = Secret.draw();
     final BlockingQueue<Link> arrivals = new LinkedBlockingQueue<>();
+    final BlockingQueue<String> failures = new LinkedBlockingQueue<>();
     Hub hub;
 
     private final Deque<AutoCloseable> opened = new ArrayDeque<>();
@@ -50,7 +51,7 @@ final class Star implements BeforeEachCallback, AfterEachCallback {
         // As the command line does: MPJ Express prints stack traces when all is well.
         System.setOut(new PrintStream(OutputStream.nullOutputStream(), true, UTF_8));
         System.setErr(System.out);
-        hub = closeLater(Hub.open(secret, LOOPBACK, arrivals::add));
+        hub = closeLater(Hub.open(secret, LOOPBACK, arrivals::add, failures::add));
     }
 
     @Override

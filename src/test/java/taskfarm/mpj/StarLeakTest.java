@@ -51,7 +51,7 @@ class StarLeakTest {
                 Link master = star.arrival()) {
             new Star.Ends(master, agent).assertWorking();
             for (Link link : List.of(master, agent)) {
-                Object rank = new Fields(link).inner("world").get("mpi", Object.class);
+                Object rank = new Insides(link).inner("world").get("mpi", Object.class);
                 loaders.add(new WeakReference<>(rank.getClass().getClassLoader()));
             }
             switch (round % 3) {

@@ -113,7 +113,8 @@ class StarStrangerTest {
         assertThat(in.socket().getInputStream().readNBytes(24)).hasSize(24);
         star.hub.close();
         assertThat(in.socket().getInputStream().read()).isEqualTo(-1);
-        await().atMost(PATIENCE).until(() -> star.hub.lastFailure().isPresent());
+        await().atMost(PATIENCE).until(() -> !star.failures.isEmpty());
+        assertThat(star.failures).singleElement().asString().contains("while MPJ Express started");
         assertThat(star.arrivals).isEmpty();
     }
 
@@ -150,10 +151,10 @@ class StarStrangerTest {
     void callersOnThePortsOfInitAreNeverHeard() throws Exception {
         List<SocketChannel> up = connection();
         List<SocketChannel> down = connection();
-        Communicator master = WorldLoader.newCommunicator();
+        Communicator master = PrivateCopy.ofNiodevRank();
         NioDevice device = new NioDevice(master.device(), up.get(0), down.get(0));
         star.closeLater(device::close);
-        Fields fields = new Fields(master.device());
+        Insides fields = new Insides(master.device());
         List<Socket> strangers = new ArrayList<>();
         FutureTask<NioWorld> agent =
                 new FutureTask<>(() -> NioWorld.open(NioWorld.AGENT, down.get(1), up.get(1), PATIENCE));

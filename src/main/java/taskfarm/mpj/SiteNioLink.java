@@ -11,7 +11,7 @@ import taskfarm.farm.Link;
 import taskfarm.job.Threads;
 
 /** A link in a site's niodev world. Its MPI calls hang once any rank has died, so threads of its own make them. */
-final class SiteLink implements Link {
+final class SiteNioLink implements Link {
     private static final byte[] END = new byte[0];
     private static final Duration FLUSH = Duration.ofSeconds(1);
 
@@ -19,7 +19,7 @@ final class SiteLink implements Link {
     private final BlockingQueue<byte[]> incoming = new LinkedBlockingQueue<>();
     private final Thread sender;
 
-    SiteLink(Rank rank, int peer, CompletableFuture<?> worldBroken) {
+    SiteNioLink(Rank rank, int peer, CompletableFuture<?> worldBroken) {
         sender = Threads.start("mpj-send", () -> sendAll(rank, peer));
         Threads.start("mpj-receive", () -> receiveAll(rank, peer));
         var unused = worldBroken.thenRun(() -> incoming.add(END));

@@ -8,7 +8,7 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** The members of one of MPJ's objects, whatever their access and whichever loader its class is in. */
-record Fields(Object owner) {
+record Insides(Object owner) {
     private static final ClassValue<Map<String, Field>> BY_NAME = new ClassValue<>() {
         @Override
         protected Map<String, Field> computeValue(Class<?> type) {
@@ -35,8 +35,8 @@ record Fields(Object owner) {
         return Objects.requireNonNull(find(name, type), name);
     }
 
-    Fields inner(String name) {
-        return new Fields(get(name, Object.class));
+    Insides inner(String name) {
+        return new Insides(get(name, Object.class));
     }
 
     void set(String name, @Nullable Object value) {
@@ -76,7 +76,7 @@ record Fields(Object owner) {
         return field;
     }
 
-    private static IllegalStateException unknownVersion(ReflectiveOperationException cause) {
-        return new IllegalStateException("links between hosts need MPJ Express 0.44", cause);
+    static IllegalStateException unknownVersion(ReflectiveOperationException cause) {
+        return new IllegalStateException("the farm needs MPJ Express 0.44", cause);
     }
 }

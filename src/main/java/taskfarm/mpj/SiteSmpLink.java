@@ -4,12 +4,12 @@ import java.util.Arrays;
 import taskfarm.farm.Link;
 
 /** A link in a site's smpdev world. It can't fail, and only threads of its rank's group may use it. */
-final class LocalLink implements Link {
+final class SiteSmpLink implements Link {
     private final Rank rank;
     private final int peer;
     private final byte[] buffer = new byte[MAX_FRAME];
 
-    LocalLink(Rank rank, int peer) {
+    SiteSmpLink(Rank rank, int peer) {
         this.rank = rank;
         this.peer = peer;
     }
