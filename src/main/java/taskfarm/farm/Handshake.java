@@ -27,7 +27,7 @@ public final class Handshake {
     public static final int CHALLENGE_LENGTH = 56;
     public static final int RESPONSE_LENGTH = 32;
 
-    private static final byte[] MAGIC = "taskfrm1".getBytes(US_ASCII);
+    private static final byte[] MAGIC = "taskfrm2".getBytes(US_ASCII);
     private static final int NONCE_LENGTH = 16;
     private static final int DIRECTION_OFFSET = 24;
 
@@ -120,7 +120,7 @@ public final class Handshake {
         mac.update((byte) 0);
         mac.update(greeting);
         mac.update(nonce);
-        return Arrays.copyOf(mac.doFinal(master.getAddress()), RESPONSE_LENGTH);
+        return mac.doFinal(master.getAddress());
     }
 
     private static void requireMagic(byte[] message) throws IOException {

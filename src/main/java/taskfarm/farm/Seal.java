@@ -41,6 +41,6 @@ public final class Seal {
     private byte[] next(byte[] frame, int payload) {
         mac.update(number.putLong(0, frames++).array());
         mac.update(frame, 0, payload);
-        return Arrays.copyOf(mac.doFinal(), LENGTH);
+        return mac.doFinal();
     }
 }

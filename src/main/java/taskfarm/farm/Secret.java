@@ -10,8 +10,8 @@ import javax.crypto.spec.SecretKeySpec;
 public final class Secret {
     private static final int BYTES = 32;
 
-    /** Without the optimizing compiler, which the master does without, SHA-512 is twice as fast as SHA-256. */
-    private static final String ALGORITHM = "HmacSHA512";
+    /** Today's servers have instructions for SHA-256, and a master of many hosts seals everything that it says. */
+    private static final String ALGORITHM = "HmacSHA256";
 
     private static final SecureRandom RANDOM = new SecureRandom();
 
