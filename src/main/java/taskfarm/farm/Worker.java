@@ -1,6 +1,7 @@
 package taskfarm.farm;
 
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import taskfarm.job.Outcome;
 import taskfarm.job.Threads;
@@ -13,7 +14,8 @@ final class Worker {
     private final Runner runner;
     private final Launches launches;
     private final Channel channel;
-    private final Thread thread;
+    private final Consumer<Outcome> relief = this::takeOver;
+    private volatile Thread thread;
     private volatile Message.@Nullable Assign next;
     private volatile long attemptId;
     private volatile long reportedId;
@@ -69,15 +71,31 @@ final class Worker {
                 LockSupport.park();
             } else {
                 next = null;
-                run(assign);
+                if (!run(assign)) {
+                    return;
+                }
             }
         }
     }
 
-    private void run(Message.Assign assign) {
+    /** False where a file held this thread, and another has taken over. */
+    private boolean run(Message.Assign assign) {
         long id = assign.attempt().id();
-        Outcome outcome =
-                runner.run(launches.of(assign.job(), assign.attempt()), () -> channel.send(new Message.Running(id)));
+        Outcome outcome = runner.run(
+                launches.of(assign.job(), assign.attempt()), () -> channel.send(new Message.Running(id)), relief);
+        if (outcome != null) {
+            report(id, outcome);
+        }
+        return outcome != null;
+    }
+
+    private void takeOver(Outcome outcome) {
+        thread = Thread.currentThread();
+        report(attemptId, outcome);
+        work();
+    }
+
+    private void report(long id, Outcome outcome) {
         BETWEEN_JOBS.set(true);
         channel.send(new Message.Ready(id, outcome));
         BETWEEN_JOBS.set(false);

@@ -32,6 +32,10 @@ public record Outcome(
         return new Outcome(newCause, exit, signal, wall, cpu, maxRssKb, newReason, stderrTail, stdoutTail, warning);
     }
 
+    public Outcome withTails(String stderr, String stdout) {
+        return new Outcome(cause, exit, signal, wall, cpu, maxRssKb, reason, stderr, stdout, warning);
+    }
+
     public State state() {
         return cause.state();
     }

@@ -8,36 +8,41 @@ import java.util.Set;
 /** The argument and environment vectors of a process. What it inherits is laid out once, not for each job. */
 final class Arguments implements AutoCloseable {
     private final List<String> inherited;
-    private final NativeBlock inheritedText;
+    private final long[] kept;
+    private final NativeBlock inheritedText = new NativeBlock(1);
     private final NativeBlock text = new NativeBlock(1024);
     private final NativeBlock vectors = new NativeBlock(1024);
-    private List<String> replacedNames = List.of();
+    private String[] replacedNames = {};
     private int inheritedCount = -1;
+    private long program;
     private long argv;
 
-    Arguments(List<String> inherited) {
+    /** @param kept the addresses of further entries of the environment, which the caller keeps up to date */
+    Arguments(List<String> inherited, long... kept) {
         this.inherited = inherited;
-        inheritedText = new NativeBlock(length(inherited) + 1);
-        int offset = 0;
-        for (String entry : inherited) {
-            offset = inheritedText.put(offset, entry);
-        }
+        this.kept = kept;
+        inheritedText.holding(String.join("\0", inherited));
     }
 
+    /** One copy for the text and one for the addresses: this runs between two jobs, at first in the interpreter. */
     void set(List<String> words, List<String> variables) {
-        text.reserve(length(words) + length(variables));
-        boolean moved = vectors.reserve(Long.BYTES * (inherited.size() + variables.size() + words.size() + 2));
-        if (moved || inheritedCount < 0 || !hasSameNames(variables)) {
+        String[] entries = variables.toArray(new String[variables.size() + 1 + words.size()]);
+        int firstWord = variables.size() + 1;
+        for (int i = firstWord; i < entries.length; i++) {
+            entries[i] = words.get(i - firstWord);
+        }
+        long[] addresses = text.holdingAll(entries);
+        boolean moved = vectors.reserve(Long.BYTES * (kept.length + inherited.size() + addresses.length));
+        if (moved || inheritedCount < 0 || !hasSameNames(entries, firstWord - 1)) {
             inheritAllBut(variables);
         }
-        int offset = putVector(inheritedCount, variables, 0);
-        int slot = inheritedCount + variables.size() + 1;
-        putVector(slot, words, offset);
-        argv = vectors.address() + (long) Long.BYTES * slot;
+        vectors.putLongs(inheritedCount, addresses);
+        program = addresses[firstWord];
+        argv = vectors.address() + (long) Long.BYTES * (inheritedCount + firstWord);
     }
 
     long program() {
-        return vectors.bytes().getLong((int) (argv - vectors.address()));
+        return program;
     }
 
     long argv() {
@@ -55,31 +60,23 @@ final class Arguments implements AutoCloseable {
         vectors.close();
     }
 
-    private int putVector(int firstSlot, List<String> words, int firstOffset) {
-        int offset = firstOffset;
-        for (int i = 0; i < words.size(); i++) {
-            vectors.bytes().putLong(Long.BYTES * (firstSlot + i), text.address() + offset);
-            offset = text.put(offset, words.get(i));
-        }
-        vectors.bytes().putLong(Long.BYTES * (firstSlot + words.size()), 0);
-        return offset;
-    }
-
-    private boolean hasSameNames(List<String> variables) {
-        boolean same = variables.size() == replacedNames.size();
-        for (int i = 0; same && i < variables.size(); i++) {
-            same = variables.get(i).startsWith(replacedNames.get(i));
+    private boolean hasSameNames(String[] variables, int count) {
+        boolean same = count == replacedNames.length;
+        for (int i = 0; same && i < count; i++) {
+            same = variables[i].startsWith(replacedNames[i]);
         }
         return same;
     }
 
     private void inheritAllBut(List<String> variables) {
-        replacedNames = new ArrayList<>();
+        List<String> names = new ArrayList<>();
         for (String variable : variables) {
-            replacedNames.add(nameAndSign(variable));
+            names.add(nameAndSign(variable));
         }
-        Set<String> replaced = new HashSet<>(replacedNames);
-        inheritedCount = 0;
+        replacedNames = names.toArray(new String[0]);
+        Set<String> replaced = new HashSet<>(names);
+        vectors.putLongs(0, kept);
+        inheritedCount = kept.length;
         long address = inheritedText.address();
         for (String entry : inherited) {
             if (!replaced.contains(nameAndSign(entry))) {
@@ -91,13 +88,5 @@ final class Arguments implements AutoCloseable {
 
     private static String nameAndSign(String entry) {
         return entry.substring(0, entry.indexOf('=') + 1);
-    }
-
-    private static int length(List<String> words) {
-        int length = 0;
-        for (int i = 0; i < words.size(); i++) {
-            length += words.get(i).length() + 1;
-        }
-        return length;
     }
 }

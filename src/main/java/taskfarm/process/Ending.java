@@ -2,7 +2,6 @@ package taskfarm.process;
 
 import java.time.Duration;
 import java.util.Objects;
-import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import taskfarm.job.Cause;
 import taskfarm.job.Outcome;
@@ -30,10 +29,7 @@ record Ending(Launch launch, int status, Duration wall, Usage usage, String warn
             String name = Signal.name(signal());
             return as(Cause.SIGNAL, "killed by " + (Character.isDigit(name.charAt(0)) ? "signal " : "SIG") + name);
         }
-        Optional<String> lineEnd = exit() == StartFailure.NOT_FOUND
-                ? StartDiagnosis.ofLineEnd(launch.invocation().argv().get(0))
-                : Optional.empty();
-        return lineEnd.isPresent() ? as(Cause.CANNOT_START, lineEnd.get()) : as(Cause.EXIT, "exit " + exit());
+        return as(Cause.EXIT, "exit " + exit());
     }
 
     Outcome cutOff() {

@@ -18,7 +18,7 @@ final class Execution {
     private static final int NAMES_IN_A_WARNING = 5;
 
     private final Supervisor supervisor;
-    private final Runner runner;
+    private final Shift shift;
     private final Workplace place;
     private final Launch launch;
     private final Runnable stillRunning;
@@ -32,22 +32,22 @@ final class Execution {
     private boolean over;
     private volatile boolean outOfMemory;
 
-    Execution(Runner runner, Workplace place, Launch launch, Runnable stillRunning, long started) {
-        this.supervisor = runner.supervisor();
-        this.runner = runner;
+    /** The place's tree has begun with the attempt's leader. */
+    Execution(Supervisor supervisor, Shift shift, Workplace place, Launch launch, Runnable stillRunning) {
+        this.supervisor = supervisor;
+        this.shift = shift;
         this.place = place;
         this.launch = launch;
         this.stillRunning = stillRunning;
-        this.started = started;
+        this.started = place.tree().started();
     }
 
     static long nanos(@Nullable Duration duration) {
         return (duration == null || duration.compareTo(FOREVER) > 0 ? FOREVER : duration).toNanos();
     }
 
-    Outcome await(int pid) {
-        place.tree().begin(pid);
-        place.waker().watch(pid);
+    Outcome await() {
+        place.waker().watch(place.tree().leader());
         try {
             awaitLeader();
             awaitLeftovers();
@@ -55,11 +55,10 @@ final class Execution {
             place.tree().signalAll(Signal.KILL);
             throw failure;
         } finally {
-            place.waker().unwatch();
             endSampling();
         }
         place.pipe().finish();
-        if (imposed == null && runner.stopSignal() != 0) {
+        if (imposed == null && shift.stopSignal() != 0) {
             imposed = Cause.STOPPED;
         }
         Ending ending = new Ending(launch, status, Duration.ofNanos(ageNanos()), place.usage(), warning);
@@ -95,7 +94,6 @@ final class Execution {
         if (!place.waker().sawExit() || place.waker().sawStderr()) {
             place.pipe().drain();
         }
-        place.waker().unwatch();
     }
 
     /** The job may have ended in time while this thread was held up, passing on its stderr. */
@@ -108,6 +106,17 @@ final class Execution {
 
     private void awaitLeftovers() {
         List<ProcessStatus> left = place.tree().members();
+        if (!left.isEmpty()) {
+            outlast(left);
+        }
+        if (place.tree().hadOrphans()) {
+            place.pipe().drain();
+        }
+    }
+
+    private void outlast(List<ProcessStatus> leftovers) {
+        place.waker().unwatch();
+        List<ProcessStatus> left = leftovers;
         long graceEnds = ageNanos() + nanos(supervisor.grace());
         for (long pause = FIRST_LOOK; !left.isEmpty(); pause = Math.min(SLOWEST_LOOK, pause + pause / 4)) {
             if (isHopeless()) {
@@ -129,24 +138,22 @@ final class Execution {
             }
             left = place.tree().members();
         }
-        if (isLong || place.tree().hadOrphans()) {
-            place.pipe().drain();
-        }
     }
 
     /** Does what is due, then sleeps for at most this long; true where the leader may have ended. */
     private boolean sleep(long nanos) {
-        if (!isLong && ageNanos() >= SHORT_JOB) {
+        long untilLong = isLong ? 0 : SHORT_JOB - ageNanos();
+        if (!isLong && untilLong <= 0) {
             becomeLong();
         }
-        int stopSignal = runner.stopSignal();
+        int stopSignal = shift.stopSignal();
         if (stopSignal != 0) {
             impose(Cause.STOPPED, stopSignal);
         }
         if (outOfMemory) {
             impose(Cause.OUT_OF_MEMORY, Signal.KILL);
         }
-        long limit = isLong ? nanos : Math.min(nanos, SHORT_JOB - ageNanos());
+        long limit = isLong ? nanos : Math.min(nanos, untilLong);
         boolean woken = place.waker().sleep(termination == null ? limit : Math.min(limit, termination.advance()));
         if (place.waker().sawStderr()) {
             place.pipe().pump();
@@ -160,7 +167,9 @@ final class Execution {
             impose(Cause.STOPPED, Signal.KILL); // it may have started just after the guardian's sweep
         }
         supervisor.sampler().watch(this);
-        stillRunning.run();
+        if (!shift.isGivenUp()) {
+            stillRunning.run();
+        }
     }
 
     private void endSampling() {

@@ -36,10 +36,6 @@ final class ExpectedFiles {
         }
     }
 
-    boolean isEmpty() {
-        return files.isEmpty();
-    }
-
     /** How long to wait before the start, so that a file that is written again gets another time. */
     Duration untilTimesDiffer() {
         Duration wait = Duration.ZERO;

@@ -14,10 +14,12 @@ import taskfarm.job.Recipe;
 /** Opens the stdin, stdout and stderr of one worker's jobs. */
 final class JobFiles implements AutoCloseable {
     private static final int READ_AND_WRITE_FOR_ALL = 0b110_110_110;
+    private static final String LOG = "its log";
     private static final String LOG_REMEDY = "make the log and its folder writable, or use -nostdout";
 
     private final NativeBlock name = new NativeBlock(256);
     private final StderrPipe pipe;
+    private final FileWait wait;
     private final int nowhere;
     private int input = -1;
     private int log = -1;
@@ -26,8 +28,9 @@ final class JobFiles implements AutoCloseable {
     private @Nullable String logName;
     private @Nullable String errorLogName;
 
-    JobFiles(StderrPipe pipe) throws StartFailure {
+    JobFiles(StderrPipe pipe, FileWait wait) throws StartFailure {
         this.pipe = pipe;
+        this.wait = wait;
         nowhere = Libc.open(name.holding("/dev/null"), Libc.O_RDWR | Libc.O_CLOEXEC, 0);
         if (nowhere < 0) {
             int errno = Libc.errno();
@@ -93,6 +96,7 @@ final class JobFiles implements AutoCloseable {
     }
 
     private int openInput(String path) throws StartFailure {
+        wait.beforeStart("the file for stdin");
         if (Files.isDirectory(Raw.path(path))) {
             throw StartFailure.of("the file for stdin is a directory", 0, "name a file, or run without --stdin");
         }
@@ -107,6 +111,7 @@ final class JobFiles implements AutoCloseable {
         if (launch.earlierLog() == Launch.EarlierLog.KEEP) {
             setAside(path, launch.attempt());
         }
+        wait.beforeStart(LOG);
         int start = launch.earlierLog() == Launch.EarlierLog.APPEND ? Libc.O_APPEND : Libc.O_TRUNC;
         int descriptor = openFile(path, Libc.O_WRONLY | Libc.O_CREAT | start);
         if (descriptor < 0) {
@@ -119,7 +124,8 @@ final class JobFiles implements AutoCloseable {
         return Libc.open(name.holding(path), flags | Libc.O_CLOEXEC | Libc.O_NOCTTY, READ_AND_WRITE_FOR_ALL);
     }
 
-    private static void setAside(String path, int attempt) throws StartFailure {
+    private void setAside(String path, int attempt) throws StartFailure {
+        wait.beforeStart(LOG);
         Path earlier = Raw.path(path);
         if (!Files.isRegularFile(earlier)) {
             return;
@@ -128,6 +134,7 @@ final class JobFiles implements AutoCloseable {
         while (Files.exists(Raw.path(path + "." + number), LinkOption.NOFOLLOW_LINKS)) {
             number++;
         }
+        wait.beforeStart(LOG);
         try {
             Files.move(earlier, Raw.path(path + "." + number));
         } catch (IOException failure) {

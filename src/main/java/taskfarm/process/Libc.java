@@ -4,14 +4,22 @@ import com.sun.jna.FunctionMapper;
 import com.sun.jna.Library;
 import com.sun.jna.Native;
 import com.sun.jna.NativeLibrary;
+import com.sun.jna.Pointer;
 import java.lang.reflect.Method;
 import java.util.Map;
 
 /**
  * The C library, direct-mapped: {@code posixSpawn} is {@code posix_spawn}. Addresses travel as {@code long}, which
- * costs no allocation. The constants are the same on x86-64 and aarch64.
+ * costs no allocation. Only the system calls' numbers differ between x86-64 and aarch64.
  */
 final class Libc {
+    private static final boolean ARM = ThisProcess.architecture().equals("aarch64");
+    private static final long SYS_GETTID = ARM ? 178 : 186;
+    private static final long SYS_TGKILL = ARM ? 131 : 234;
+    static final long SYS_SCHED_SETATTR = ARM ? 274 : 314;
+    static final long SYS_SCHED_GETATTR = ARM ? 275 : 315;
+    static final long SYS_PIDFD_OPEN = 434;
+
     static final int O_RDONLY = 0;
     static final int O_WRONLY = 1;
     static final int O_RDWR = 2;
@@ -35,6 +43,9 @@ final class Libc {
     static final int ENFILE = 23;
     static final int EMFILE = 24;
     static final int ETXTBSY = 26;
+
+    /** Its default is to be ignored, and the JVM has no use for it. */
+    private static final int SIGURG = 23;
 
     private static final NativeLibrary LIBRARY = load();
 
@@ -69,6 +80,8 @@ final class Libc {
     static native int kill(int pid, int signal);
 
     static native long signal(int signal, long handler);
+
+    static native int siginterrupt(int signal, int interrupts);
 
     static native int getpid();
 
@@ -124,6 +137,18 @@ final class Libc {
 
     static int errno() {
         return Native.getLastError();
+    }
+
+    static int threadId() {
+        return (int) syscall(SYS_GETTID, 0, 0, 0, 0);
+    }
+
+    /** Makes the system call in which a thread of this JVM waits fail with EINTR, where a signal can do that. */
+    static synchronized void interrupt(int thread) {
+        // Any harmless function will do as the handler.
+        signal(SIGURG, Pointer.nativeValue(LIBRARY.getGlobalVariableAddress("getpid")));
+        siginterrupt(SIGURG, 1);
+        syscall(SYS_TGKILL, getpid(), thread, SIGURG, 0);
     }
 
     /** Binds the native methods of a class whose functions an older glibc lacks. */

@@ -1,10 +1,10 @@
 package taskfarm.process;
 
-import java.io.File;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Properties;
 import java.util.concurrent.locks.LockSupport;
+import taskfarm.job.Signal;
 
 /**
  * The number by which one worker's processes are known wherever they go: the supervisor's 11 digits, then 7 for the id
@@ -18,7 +18,6 @@ import java.util.concurrent.locks.LockSupport;
 final class Mark implements AutoCloseable {
     static final String VARIABLE = "SCHEDULER_MARK";
     private static final long THREAD_IDS = 10_000_000;
-    private static final long SYS_GETTID = ThisProcess.architecture().equals("aarch64") ? 178 : 186;
     private static final long PAUSE_NANOS = 10_000;
     private static final int RLIMIT_LOCKS = 10;
 
@@ -35,10 +34,11 @@ final class Mark implements AutoCloseable {
     private final long number;
     private final long original;
     private final NativeBlock limits = new NativeBlock(48);
+    private final NativeBlock scratch = new NativeBlock(64);
 
     /** For the worker whose thread this is. */
     Mark(long supervisor) {
-        number = supervisor * THREAD_IDS + Libc.syscall(SYS_GETTID, 0, 0, 0, 0);
+        number = supervisor * THREAD_IDS + Libc.threadId();
         // The first reading in this JVM is the only one that no worker can have changed.
         JVM.putIfAbsent("taskfarm.locks", Long.toString(present()));
         original = Long.parseLong(JVM.getProperty("taskfarm.locks"));
@@ -90,6 +90,16 @@ final class Mark implements AutoCloseable {
                         .contains(":" + number);
     }
 
+    /** From any thread: kills the job that the worker's thread is starting, whose id that thread doesn't know yet. */
+    void killChildren() {
+        for (int pid : KernelFiles.numbers(KernelFiles.read(task(number) + "/children"))) {
+            if (limitOf(pid) == number) {
+                Libc.kill(-pid, Signal.KILL);
+                Libc.kill(pid, Signal.KILL);
+            }
+        }
+    }
+
     /** Whether the process is marked as that of any worker of this supervisor. */
     static boolean isUnder(long supervisor, int pid) {
         return limitOf(pid) / THREAD_IDS == supervisor;
@@ -98,12 +108,13 @@ final class Mark implements AutoCloseable {
     @Override
     public void close() {
         limits.close();
+        scratch.close();
     }
 
     private boolean tryTurn() {
         synchronized (JVM) {
             long present = present();
-            boolean free = present == original || present == number || isDone(present % THREAD_IDS);
+            boolean free = present == original || present == number || isDone(present);
             if (free) {
                 Libc.prlimit(0, RLIMIT_LOCKS, limits.address() + OWN, 0);
             }
@@ -116,9 +127,19 @@ final class Mark implements AutoCloseable {
         return limits.bytes().getLong(PRESENT);
     }
 
-    private static boolean isDone(long thread) {
-        String task = "/proc/self/task/" + thread;
-        return !KernelFiles.read(task + "/children").isEmpty() || !new File(task).exists();
+    /** Whether the worker with that mark has a child, or is gone. Workers that start together wait for this. */
+    private boolean isDone(long mark) {
+        int children = Libc.open(scratch.holding(task(mark) + "/children"), Libc.O_RDONLY | Libc.O_CLOEXEC, 0);
+        if (children < 0) {
+            return Libc.access(scratch.holding(task(mark)), 0) != 0;
+        }
+        long count = Libc.read(children, scratch.address(), 1);
+        Libc.close(children);
+        return count > 0;
+    }
+
+    private static String task(long mark) {
+        return "/proc/self/task/" + mark % THREAD_IDS;
     }
 
     private static long limitOf(int pid) {

@@ -4,17 +4,20 @@ import com.sun.jna.Native;
 import com.sun.jna.Pointer;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.nio.LongBuffer;
+import org.jspecify.annotations.Nullable;
 import taskfarm.job.FarmError;
-import taskfarm.job.Raw;
 
 /** Native memory that is reused from job to job, and read and written without a call into C. */
 final class NativeBlock implements AutoCloseable {
     private long address;
     private ByteBuffer bytes;
+    private LongBuffer longs;
 
     NativeBlock(int size) {
         address = allocate(size);
         bytes = view(address, size);
+        longs = bytes.asLongBuffer();
     }
 
     long address() {
@@ -38,35 +41,45 @@ final class NativeBlock implements AutoCloseable {
         Native.free(address);
         address = larger;
         bytes = view(address, 2 * size);
+        longs = bytes.asLongBuffer();
         return true;
     }
 
-    /** Writes a C string at {@code offset}, and returns the offset after it. */
-    int put(int offset, String raw) {
-        bytes.put(offset, Raw.bytes(raw)).put(offset + raw.length(), (byte) 0);
-        return offset + raw.length() + 1;
+    void putLongs(int index, long[] values) {
+        longs.put(index, values);
+    }
+
+    void getLongs(int index, long[] values) {
+        longs.get(index, values);
     }
 
     /** Makes this block one C string, and returns its address. */
     long holding(String raw) {
-        reserve(raw.length() + 1);
-        put(0, raw);
+        byte[] text = new byte[raw.length() + 1];
+        copy(raw, text, 0);
+        reserve(text.length);
+        bytes.put(0, text);
         return address;
     }
 
-    /** The C string that the block holds. */
-    String text() {
+    /** Makes this block a row of C strings, and returns their addresses: 0 for a null, and a 0 at the end. */
+    long[] holdingAll(@Nullable String[] raw) {
         int length = 0;
-        while (bytes.get(length) != 0) {
-            length++;
+        for (String word : raw) {
+            length += word == null ? 0 : word.length() + 1;
         }
-        return text(length);
-    }
-
-    String text(int length) {
+        reserve(length);
         byte[] text = new byte[length];
-        bytes.get(0, text);
-        return Raw.of(text);
+        long[] addresses = new long[raw.length + 1];
+        for (int i = 0, offset = 0; i < raw.length; i++) {
+            String word = raw[i];
+            if (word != null) {
+                addresses[i] = address + offset;
+                offset = copy(word, text, offset) + 1;
+            }
+        }
+        bytes.put(0, text);
+        return addresses;
     }
 
     @Override
@@ -74,6 +87,15 @@ final class NativeBlock implements AutoCloseable {
         Native.free(address);
         address = 0;
         bytes = ByteBuffer.allocate(0);
+        longs = LongBuffer.allocate(0);
+    }
+
+    /** Returns the offset after it. */
+    @SuppressWarnings("deprecation") // it takes each char for a byte, which is right for raw text
+    private static int copy(String raw, byte[] to, int offset) {
+        int length = raw.length();
+        raw.getBytes(0, length, to, offset);
+        return offset + length;
     }
 
     private static long allocate(int size) {

@@ -23,6 +23,7 @@ final class ProcessTree {
     /** The members last seen, which stay members when they are orphaned, whatever became of their marks. */
     private Set<Integer> known = Set.of();
 
+    private long started;
     private int leader;
     private boolean leaderReaped;
     private boolean hadOrphans;
@@ -33,12 +34,21 @@ final class ProcessTree {
         this.usage = usage;
     }
 
-    synchronized void begin(int pid) {
+    synchronized void begin(int pid, long nanoTime) {
+        started = nanoTime;
         leader = pid;
         leaderReaped = false;
         hadOrphans = false;
         known = Set.of();
         usage.reset();
+    }
+
+    synchronized long started() {
+        return started;
+    }
+
+    synchronized int leader() {
+        return leader;
     }
 
     /** The leader's wait status, or -1 while it runs. */

@@ -6,6 +6,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
+import taskfarm.job.Threads;
 
 /**
  * The one thread that measures the memory of a supervisor's longer jobs. It looks at a job less often as that gets
@@ -38,9 +39,7 @@ final class Sampler {
         long now = System.nanoTime();
         due.put(execution, new AtomicLong(now));
         if (thread == null) {
-            thread = new Thread(this::run, "sampler");
-            thread.setDaemon(true);
-            thread.start();
+            thread = Threads.start("sampler", this::run);
         } else if (now - restUntil > 0) {
             LockSupport.unpark(thread);
         }

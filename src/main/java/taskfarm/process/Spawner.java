@@ -16,8 +16,8 @@ final class Spawner implements AutoCloseable {
     private final FileActions actions = new FileActions();
     private final Arguments arguments;
 
-    private Spawner(List<String> environment, short place, long blockedSignals) {
-        arguments = new Arguments(environment);
+    private Spawner(Arguments arguments, short place, long blockedSignals) {
+        this.arguments = arguments;
         long address = attributes.address();
         Libc.posixSpawnattrInit(address);
         attributes.bytes().putLong(SIGNALS, blockedSignals);
@@ -28,14 +28,14 @@ final class Spawner implements AutoCloseable {
         Libc.posixSpawnattrSetflags(address, (short) (place | SET_DEFAULT_SIGNALS | SET_MASK));
     }
 
-    /** Each process leads a group of its own. */
-    static Spawner ofJobs(List<String> environment) {
-        return new Spawner(environment, SET_GROUP, 0);
+    /** Each process leads a group of its own, and also gets the variable that is then at the address. */
+    static Spawner ofJobs(List<String> environment, long variable) {
+        return new Spawner(new Arguments(environment, variable), SET_GROUP, 0);
     }
 
     /** Each process leads a session of its own, and starts with these signals blocked. */
     static Spawner ofSessions(List<String> environment, long blockedSignals) {
-        return new Spawner(environment, SET_SESSION, blockedSignals);
+        return new Spawner(new Arguments(environment), SET_SESSION, blockedSignals);
     }
 
     void setCommand(List<String> argv, List<String> variables) {

@@ -46,6 +46,10 @@ final class StartFailure extends Exception {
         return new StartFailure(Cause.NO_DIRECTORY, errno, 0, "cannot enter the directory: " + Libc.strerror(errno));
     }
 
+    static StartFailure ofStop(String reason) {
+        return new StartFailure(Cause.STOPPED, 0, 0, reason);
+    }
+
     /** Whether the same step may well work in a moment. */
     boolean isTransient() {
         return isShortage(errno) || errno == Libc.ETXTBSY || errno == Libc.EINTR;

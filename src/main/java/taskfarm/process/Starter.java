@@ -10,6 +10,7 @@ final class Starter implements AutoCloseable {
     private static final int CLONE_FS = 0x200;
     private static final int X_OK = 1;
     private static final int PATH_MAX = 4096;
+    private static final String PWD = "PWD=";
 
     /** Who enters the job's directory, best first. */
     private enum Entry {
@@ -19,13 +20,20 @@ final class Starter implements AutoCloseable {
     }
 
     private final Entry entry = chooseEntry();
-    private final NativeBlock path = new NativeBlock(PATH_MAX);
+    private final NativeBlock path = new NativeBlock(256);
+    private final NativeBlock pwd = new NativeBlock(PWD.length() + PATH_MAX);
     private final Affinity affinity = new Affinity();
     private final Spawner spawner;
     private final Mark mark;
 
     Starter(List<String> environment, Mark mark) {
-        this.spawner = Spawner.ofJobs(mark.addTo(environment));
+        List<String> inherited = new ArrayList<>();
+        for (String variable : mark.addTo(environment)) {
+            if (!variable.startsWith(PWD)) {
+                inherited.add(variable);
+            }
+        }
+        this.spawner = Spawner.ofJobs(inherited, pwd.holding(PWD));
         this.mark = mark;
     }
 
@@ -47,9 +55,8 @@ final class Starter implements AutoCloseable {
             }
         }
         String program = argv.get(0);
-        List<String> variables = new ArrayList<>(launch.variables().size() + 1);
-        variables.addAll(launch.variables());
-        variables.add("PWD=" + physical(directory));
+        List<String> variables = launch.variables();
+        setPwd(directory);
         long actions = spawner.prepare(
                 files.stdin(), files.stdout(), files.stderr(), entry == Entry.NEW_PROCESS ? directory : null);
         spawner.setCommand(entry == Entry.SHELL ? throughShell(directory, argv) : argv, variables);
@@ -67,15 +74,21 @@ final class Starter implements AutoCloseable {
     @Override
     public void close() {
         path.close();
+        pwd.close();
         affinity.close();
         spawner.close();
     }
 
     /** Without links, dots and spare slashes, as the original's shell sets {@code PWD}. */
-    private String physical(String directory) {
-        if (entry == Entry.THIS_THREAD) {
-            return Libc.getcwd(path.address(), path.size()) == 0 ? directory : path.text();
+    private void setPwd(String directory) {
+        if (entry != Entry.THIS_THREAD || Libc.getcwd(pwd.address() + PWD.length(), PATH_MAX) == 0) {
+            String physical = physical(directory);
+            // The directory was entered, so its name as typed fits, and the block never moves.
+            pwd.holding(PWD + (physical.length() < PATH_MAX ? physical : directory));
         }
+    }
+
+    private static String physical(String directory) {
         try {
             return Raw.of(Raw.path(directory).toRealPath());
         } catch (IOException removedMeanwhile) {

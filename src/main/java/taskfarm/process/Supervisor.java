@@ -21,6 +21,7 @@ public final class Supervisor implements AutoCloseable {
     private final Orphans orphans;
     private final Sampler sampler;
     private final Queue<Runner> runners = new LinkedBlockingQueue<>();
+    private final Watchdog watchdog = new Watchdog(runners);
     private boolean closed;
 
     private Supervisor(List<String> environment, Duration grace, Consumer<byte[]> stderr, String successor) {
@@ -95,6 +96,7 @@ public final class Supervisor implements AutoCloseable {
             return;
         }
         closed = true;
+        watchdog.close();
         boolean anyRunning = false;
         for (Runner runner : runners) {
             runner.close();
@@ -128,6 +130,10 @@ public final class Supervisor implements AutoCloseable {
 
     Orphans orphans() {
         return orphans;
+    }
+
+    Watchdog watchdog() {
+        return watchdog;
     }
 
     Sampler sampler() {

@@ -2,9 +2,6 @@ package taskfarm.process;
 
 /** Asks for a short time slice, with which Linux 6.12 and later run a waking thread ahead of a busy job. */
 final class TimeSlice {
-    private static final boolean ARM = ThisProcess.architecture().equals("aarch64");
-    private static final long SYS_SCHED_SETATTR = ARM ? 274 : 314;
-    private static final long SYS_SCHED_GETATTR = ARM ? 275 : 315;
     private static final long SLICE_NANOS = 100_000;
     private static final long RESET_ON_FORK = 1;
     private static final int SCHED_OTHER = 0;
@@ -21,11 +18,11 @@ final class TimeSlice {
     static void shorten() {
         try (NativeBlock attributes = new NativeBlock(SIZE)) {
             // The reset would also take a negative nice value or a real-time policy away from the jobs.
-            if (Libc.syscall(SYS_SCHED_GETATTR, 0, attributes.address(), SIZE, 0) == 0
+            if (Libc.syscall(Libc.SYS_SCHED_GETATTR, 0, attributes.address(), SIZE, 0) == 0
                     && attributes.bytes().getInt(POLICY) == SCHED_OTHER
                     && attributes.bytes().getInt(NICE) >= 0) {
                 attributes.bytes().putLong(FLAGS, RESET_ON_FORK).putLong(RUNTIME, SLICE_NANOS);
-                Libc.syscall(SYS_SCHED_SETATTR, 0, attributes.address(), 0, 0);
+                Libc.syscall(Libc.SYS_SCHED_SETATTR, 0, attributes.address(), 0, 0);
             }
         }
     }

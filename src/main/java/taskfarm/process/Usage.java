@@ -1,18 +1,20 @@
 package taskfarm.process;
 
-import java.nio.ByteBuffer;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /** Reaps one attempt's processes, and adds up the CPU time and memory that they used. */
 final class Usage implements AutoCloseable {
     private static final int RUSAGE_THREAD = 1;
-    private static final int MAX_RSS = 32;
+    /** A struct rusage begins with these longs: seconds and microseconds of user and system time, and the peak. */
+    private static final int MAX_RSS = 4;
+
     private static final int STATUS = 144;
     /** The kernel's counts of resident pages are approximate. */
     private static final long SLACK_KB = 4096;
 
     private final NativeBlock block = new NativeBlock(STATUS + Integer.BYTES);
+    private final long[] usage = new long[MAX_RSS + 1];
     private long cpuMicros;
     private long peakKb;
     private long jvmPeakKb;
@@ -26,9 +28,9 @@ final class Usage implements AutoCloseable {
     int reap(int pid) {
         int result = Libc.wait4(pid, block.address() + STATUS, Libc.WNOHANG, block.address());
         if (result == pid) {
-            ByteBuffer usage = block.bytes();
-            cpuMicros += (usage.getLong(0) + usage.getLong(16)) * 1_000_000 + usage.getLong(8) + usage.getLong(24);
-            long reportedKb = usage.getLong(MAX_RSS);
+            block.getLongs(0, usage);
+            cpuMicros += (usage[0] + usage[2]) * 1_000_000 + usage[1] + usage[3];
+            long reportedKb = usage[MAX_RSS];
             if (exceedsJvm(reportedKb)) {
                 notePeak(reportedKb);
             }
@@ -62,7 +64,7 @@ final class Usage implements AutoCloseable {
     /** A child begins in the JVM's memory, so a reported peak that is no higher than the JVM's says nothing. */
     private boolean exceedsJvm(long kb) {
         if (kb > jvmPeakKb + jvmPeakKb / 8 + SLACK_KB && Libc.getrusage(RUSAGE_THREAD, block.address()) == 0) {
-            jvmPeakKb = Math.max(jvmPeakKb, block.bytes().getLong(MAX_RSS));
+            jvmPeakKb = Math.max(jvmPeakKb, block.bytes().getLong(MAX_RSS * Long.BYTES));
         }
         return kb > jvmPeakKb + jvmPeakKb / 8 + SLACK_KB;
     }

@@ -3,10 +3,10 @@ package taskfarm.process;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
 import org.jspecify.annotations.Nullable;
+import taskfarm.job.Threads;
 
 /** Lets a worker sleep in one {@code poll} until its job ends or writes to stderr, or another thread wakes it. */
 final class Waker implements AutoCloseable {
-    private static final long SYS_PIDFD_OPEN = 434;
     private static final int POLLIN = 1;
     private static final int P_PID = 1;
     private static final int WEXITED = 4;
@@ -23,6 +23,8 @@ final class Waker implements AutoCloseable {
     private final NativeBlock polled;
     private int event;
     private int pidfd = -1;
+    private boolean sawExit;
+    private boolean sawStderr;
     private @Nullable BlockingQueue<Integer> awaited;
 
     Waker(int stderr) throws StartFailure {
@@ -36,19 +38,19 @@ final class Waker implements AutoCloseable {
     }
 
     void watch(int pid) {
-        pidfd = triesPidfd ? (int) Libc.syscall(SYS_PIDFD_OPEN, pid, 0, 0, 0) : -1;
+        closePidfd();
+        sawExit = false;
+        sawStderr = false;
+        pidfd = triesPidfd ? (int) Libc.syscall(Libc.SYS_PIDFD_OPEN, pid, 0, 0, 0) : -1;
         polled.bytes().putInt(EXIT, pidfd);
         if (pidfd < 0) {
             waiter().add(pid);
         }
     }
 
+    /** The descriptor stays open until the next job has started, which so needn't wait for that. */
     void unwatch() {
-        if (pidfd >= 0) {
-            Libc.close(pidfd);
-            pidfd = -1;
-            polled.bytes().putInt(EXIT, -1);
-        }
+        polled.bytes().putInt(EXIT, -1);
     }
 
     /** Sleeps for at most this long, and says whether there is cause to look at the job. */
@@ -57,19 +59,22 @@ final class Waker implements AutoCloseable {
         if (Libc.poll(polled.address(), 3, millis) < 0) {
             polled.bytes().putInt(EXIT + 4, POLLIN).putInt(WAKE + 4, POLLIN).putInt(STDERR + 4, POLLIN);
         }
-        if (isReady(WAKE)) {
+        sawExit = isReady(EXIT);
+        sawStderr = isReady(STDERR);
+        boolean woken = isReady(WAKE);
+        if (woken) {
             Libc.read(event, polled.address() + SCRATCH, Long.BYTES);
         }
-        return isReady(EXIT) || isReady(WAKE);
+        return sawExit || woken;
     }
 
     boolean sawStderr() {
-        return isReady(STDERR);
+        return sawStderr;
     }
 
     /** Whether the last sleep saw the exit itself, and so everything that the process wrote before it. */
     boolean sawExit() {
-        return isReady(EXIT);
+        return sawExit;
     }
 
     synchronized void wake() {
@@ -80,7 +85,7 @@ final class Waker implements AutoCloseable {
 
     @Override
     public synchronized void close() {
-        unwatch();
+        closePidfd();
         Libc.close(event);
         event = -1;
         polled.close();
@@ -95,6 +100,13 @@ final class Waker implements AutoCloseable {
         }
     }
 
+    private void closePidfd() {
+        if (pidfd >= 0) {
+            Libc.close(pidfd);
+            pidfd = -1;
+        }
+    }
+
     private boolean isReady(int entry) {
         return polled.bytes().getShort(entry + 6) != 0;
     }
@@ -103,9 +115,7 @@ final class Waker implements AutoCloseable {
     private BlockingQueue<Integer> waiter() {
         if (awaited == null) {
             BlockingQueue<Integer> pids = new LinkedBlockingQueue<>();
-            Thread thread = new Thread(() -> announceExits(pids), "waiter");
-            thread.setDaemon(true);
-            thread.start();
+            Threads.start("waiter", () -> announceExits(pids));
             awaited = pids;
         }
         return awaited;

@@ -6,6 +6,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -34,6 +35,7 @@ abstract class SupervisedTest {
     static final class Worker {
         final Runner runner;
         final AtomicInteger stillRunning = new AtomicInteger();
+        final CompletableFuture<Outcome> relief = new CompletableFuture<>();
         private final ExecutorService thread = Executors.newSingleThreadExecutor();
 
         Worker(Runner runner) {
@@ -42,7 +44,7 @@ abstract class SupervisedTest {
 
         Future<Outcome> start(Jobs job) {
             Launch launch = job.launch();
-            return thread.submit(() -> runner.run(launch, stillRunning::incrementAndGet));
+            return thread.submit(() -> runner.run(launch, stillRunning::incrementAndGet, relief::complete));
         }
 
         Outcome run(Jobs job) throws Exception {
@@ -57,7 +59,11 @@ abstract class SupervisedTest {
     }
 
     Worker worker(Supervisor supervisor) {
-        Worker worker = new Worker(supervisor.newRunner());
+        return worker(supervisor.newRunner());
+    }
+
+    Worker worker(Runner runner) {
+        Worker worker = new Worker(runner);
         workers.add(worker);
         return worker;
     }

@@ -1,0 +1,184 @@
+package taskfarm.process;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import taskfarm.job.Cause;
+import taskfarm.job.Outcome;
+import taskfarm.job.Signal;
+import taskfarm.job.Threads;
+
+/** The attempts that one thread runs for a {@link Runner}: all of them, unless a file holds it and it is relieved. */
+final class Shift {
+    private static final long FIRST_PAUSE_MILLIS = 5;
+    private static final long LAST_PAUSE_MILLIS = 1000;
+    private static final Duration PAUSE_FOR_FILES = Duration.ofMillis(100);
+    private static final int LOOKS_FOR_FILES = 30;
+    private static final String EXPECTED = "a file of expect=";
+
+    private final Supervisor supervisor;
+    private final FileWait wait = new FileWait();
+    private volatile int stopSignal;
+    private volatile @Nullable Workplace workplace;
+
+    Shift(Supervisor supervisor) {
+        this.supervisor = supervisor;
+    }
+
+    Outcome attempt(Launch launch, Runnable stillRunning) {
+        try {
+            ExpectedFiles expected = expectedFiles(launch);
+            Workplace place = start(launch);
+            Outcome outcome = new Execution(supervisor, this, place, launch, stillRunning).await();
+            if (outcome.cause() == Cause.SUCCESS && expected != null) {
+                outcome = awaitFiles(expected, outcome);
+            }
+            boolean failed = outcome.cause() != Cause.SUCCESS && outcome.cause() != Cause.STOPPED;
+            return failed ? explained(outcome, launch, place.files()) : outcome;
+        } catch (StartFailure failure) {
+            Workplace place = workplace;
+            if (place != null) {
+                place.files().release();
+            }
+            return failure.outcome();
+        } finally {
+            wait.end();
+        }
+    }
+
+    /** The runner's lock orders the calls of this and of the methods down to {@link #close}. */
+    void stop(int signal) {
+        if (stopSignal != Signal.KILL) {
+            stopSignal = signal;
+        }
+    }
+
+    void forgetStop() {
+        stopSignal = 0;
+    }
+
+    void wake() {
+        Workplace place = workplace;
+        if (place != null) {
+            place.waker().wake();
+        }
+    }
+
+    /** The attempt's outcome where its thread is now given up; should that come back, it ends what it has started. */
+    @Nullable
+    Outcome giveUpIfHeld(@Nullable Duration timeout) {
+        Outcome outcome = wait.tick(stopSignal != 0, timeout);
+        if (outcome != null) {
+            stopSignal = Signal.KILL;
+            Workplace place = workplace;
+            if (place != null) {
+                place.mark().killChildren();
+            }
+            wake();
+            wait.interrupt();
+        }
+        return outcome;
+    }
+
+    void close() {
+        Workplace place = workplace;
+        workplace = null;
+        if (place != null) {
+            place.close();
+        }
+    }
+
+    int stopSignal() {
+        return stopSignal;
+    }
+
+    boolean isGivenUp() {
+        return wait.isGivenUp();
+    }
+
+    private @Nullable ExpectedFiles expectedFiles(Launch launch) throws StartFailure {
+        List<String> names = launch.invocation().expected();
+        if (names.isEmpty()) {
+            return null;
+        }
+        wait.beforeStart(EXPECTED);
+        ExpectedFiles expected = new ExpectedFiles(launch.invocation().directory(), names);
+        wait.end();
+        Threads.pause(expected.untilTimesDiffer());
+        return expected;
+    }
+
+    private Workplace start(Launch launch) throws StartFailure {
+        for (long pause = FIRST_PAUSE_MILLIS; ; pause *= 2) {
+            try {
+                return tryStart(launch);
+            } catch (StartFailure failure) {
+                if (!failure.isTransient() || pause > LAST_PAUSE_MILLIS) {
+                    throw failure;
+                }
+                wait.end();
+                Threads.pause(Duration.ofMillis(pause));
+            }
+        }
+    }
+
+    private Workplace tryStart(Launch launch) throws StartFailure {
+        if (supervisor.leaseExpired()) {
+            throw StartFailure.ofStop(Ending.CUT_OFF);
+        }
+        Workplace place = workplace;
+        if (place == null) {
+            place = Workplace.open(supervisor, wait);
+            workplace = place;
+        }
+        String directory = launch.invocation().directory();
+        requireNoStop();
+        wait.beforeStart("its directory");
+        place.starter().enter(directory);
+        place.files().open(launch, directory);
+        requireNoStop();
+        wait.beforeStart("its program");
+        long started = System.nanoTime();
+        int pid = place.starter().start(launch, directory, place.files());
+        place.tree().begin(pid, started);
+        place.files().release();
+        wait.end();
+        return place;
+    }
+
+    private void requireNoStop() throws StartFailure {
+        if (stopSignal != 0) {
+            throw StartFailure.ofStop(Ending.STOPPED);
+        }
+    }
+
+    private Outcome awaitFiles(ExpectedFiles expected, Outcome success) {
+        for (int look = 0; ; look++) {
+            wait.afterEnd(EXPECTED, success);
+            String fault = expected.fault();
+            wait.end();
+            if (fault == null) {
+                return success;
+            }
+            if (look == LOOKS_FOR_FILES) {
+                return success.as(Cause.MISSING_OUTPUT, fault);
+            }
+            if (stopSignal != 0) {
+                return success.as(Cause.STOPPED, Ending.STOPPED);
+            }
+            Threads.pause(PAUSE_FOR_FILES);
+        }
+    }
+
+    /** With what the program's first line and the job's last lines tell. */
+    private Outcome explained(Outcome failure, Launch launch, JobFiles files) {
+        wait.afterEnd("its log", failure);
+        Outcome outcome = failure.withTails(files.stderrTail(), files.stdoutTail());
+        boolean notFound =
+                failure.cause() == Cause.EXIT && Integer.valueOf(StartFailure.NOT_FOUND).equals(failure.exit());
+        Optional<String> lineEnd =
+                notFound ? StartDiagnosis.ofLineEnd(launch.invocation().argv().get(0)) : Optional.empty();
+        return lineEnd.isPresent() ? outcome.as(Cause.CANNOT_START, lineEnd.get()) : outcome;
+    }
+}
