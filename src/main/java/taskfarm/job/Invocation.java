@@ -2,7 +2,6 @@ package taskfarm.job;
 
 import java.util.ArrayList;
 import java.util.List;
-import java.util.StringJoiner;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
@@ -13,13 +12,13 @@ public final class Invocation {
     private final Recipe recipe;
     private final Job job;
     private final Build build;
-    private final Placeholders placeholders;
+    private final int cores;
 
     public Invocation(Recipe recipe, Job job, String build, int cores) {
         this.recipe = recipe;
         this.job = job;
         this.build = recipe.build(build);
-        this.placeholders = new Placeholders(job.file(), recipe.seed(job.serial()), Math.max(1, cores));
+        this.cores = cores;
     }
 
     public Invocation(Recipe recipe, Job job, Attempt attempt) {
@@ -34,8 +33,8 @@ public final class Invocation {
     /** The first word is the absolute path of the program. */
     public List<String> argv() {
         return switch (recipe.mode()) {
-            case DIRECT -> words(build.path(), UnaryOperator.identity());
-            case SHELL -> List.of("/bin/sh", "-c", shellLine());
+            case DIRECT -> words(build.path(), false);
+            case SHELL -> ShellLine.argv(recipe, job, shellCommand());
             case COMMANDS -> List.of(build.path(), "-c", "--", job.arguments().get(0));
         };
     }
@@ -61,16 +60,19 @@ public final class Invocation {
     }
 
     public List<String> expected() {
+        if (job.needs().expect().isEmpty()) {
+            return List.of();
+        }
         List<String> files = new ArrayList<>();
         for (String file : job.needs().expect()) {
-            files.add(placeholders.fill(file));
+            files.add(fill(file, false));
         }
         return files;
     }
 
     /** The command as the original prints it: nothing is quoted. */
     public String shown() {
-        List<String> words = isCommand() ? job.arguments() : words(build.executable(), UnaryOperator.identity());
+        List<String> words = isCommand() ? job.arguments() : words(build.executable(), false);
         String gap = words.size() == 1 && !isCommand() && !readsFile() ? " " : "";
         return String.join(" ", words) + gap + (readsFile() ? " < " + job.file() : "") + " > "
                 + (recipe.keepsStdout() ? logStem() + ".slog" : NOWHERE);
@@ -80,7 +82,7 @@ public final class Invocation {
     public String pasteable() {
         String stdin = stdin();
         return "(cd " + Shell.quote(directory()) + " && SCHEDULER_JOB=" + job.serial() + " SCHEDULER_SEED="
-                + placeholders.seed() + " "
+                + recipe.seed(job.serial()) + " "
                 + Shell.join(recipe.mode() == Recipe.Mode.SHELL ? List.of("/bin/sh", "-c", shellCommand()) : argv())
                 + " < " + (stdin == null ? NOWHERE : Shell.quote(stdin)) + ")";
     }
@@ -99,47 +101,39 @@ public final class Invocation {
                 };
     }
 
-    private List<String> words(String executable, UnaryOperator<String> protect) {
-        List<String> words = new ArrayList<>();
-        words.add(protect.apply(executable));
-        for (String word : recipe.arguments()) {
-            words.add(placeholders.fill(word, protect));
+    /** @param quoted whether all but FILE is quoted for a shell */
+    private List<String> words(String executable, boolean quoted) {
+        List<String> common = recipe.arguments();
+        List<String> own = job.arguments();
+        List<String> words = new ArrayList<>(common.size() + own.size() + 2);
+        words.add(quoted ? Shell.quote(executable) : executable);
+        for (int i = 0; i < common.size(); i++) {
+            words.add(fill(common.get(i), quoted));
         }
-        boolean placed = Placeholders.placeFile(recipe.arguments()) || Placeholders.placeFile(job.arguments());
+        boolean placed = Placeholders.placeFile(common) || Placeholders.placeFile(own);
         if (!placed && !recipe.fileIsStdin() && !job.file().isEmpty()) {
             words.add(job.file());
         }
-        for (String word : job.arguments()) {
-            words.add(placeholders.fill(word, protect));
+        for (int i = 0; i < own.size(); i++) {
+            words.add(fill(own.get(i), quoted));
         }
         return words;
     }
 
+    private String fill(String word, boolean quoted) {
+        if (word.indexOf('{') < 0) {
+            return quoted ? Shell.quote(word) : word;
+        }
+        return new Placeholders(job.file(), recipe.seed(job.serial()), Math.max(1, cores))
+                .fill(word, quoted ? Shell::quote : UnaryOperator.identity());
+    }
+
     private String shellCommand() {
-        return String.join(" ", words(build.path(), Shell::quote)) + (readsFile() ? " < " + job.file() : "");
+        return String.join(" ", words(build.path(), true)) + (readsFile() ? " < " + job.file() : "");
     }
 
-    private String shellLine() {
-        if (!shellNamesLogs()) {
-            return shellCommand();
-        }
-        // In double quotes the name is expanded, but a blank or a semicolon in it can't aim the output at an input.
-        String stem = "\"" + (job.file().startsWith("~/") ? "$HOME" + logStem().substring(1) : logStem()) + "\"";
-        StringJoiner redirections = new StringJoiner(" ", "exec ", "; ");
-        if (recipe.keepsStdout()) {
-            redirections.add("> " + stem + ".slog");
-        }
-        if (recipe.stderr() == Recipe.Stderr.FILE || recipe.stderr() == Recipe.Stderr.MERGE) {
-            redirections.add(recipe.stderr() == Recipe.Stderr.FILE ? "2> " + stem + ".elog" : "2>&1");
-        }
-        return redirections + shellCommand();
-    }
-
-    /** As in the original, the log of {@code $CASE/in} is named after what that expands to. */
     private boolean shellNamesLogs() {
-        String file = job.file();
-        return recipe.mode() == Recipe.Mode.SHELL
-                && (file.contains("$") || file.contains("`") || file.startsWith("~/"));
+        return recipe.mode() == Recipe.Mode.SHELL && ShellLine.namesLogs(job.file());
     }
 
     private String logStem() {

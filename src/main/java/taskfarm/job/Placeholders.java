@@ -7,23 +7,17 @@ import java.util.function.UnaryOperator;
 public record Placeholders(String file, int seed, int cores) {
     public static final String SEED = "{seed}";
     public static final String CORES = "{cores}";
-    private static final List<String> OF_FILE = List.of("{}", "{.}", "{/}");
     public static final List<String> ALL = List.of("{}", "{.}", "{/}", SEED, CORES);
 
     /** Whether any of the words says where FILE stands. */
     static boolean placeFile(List<String> words) {
-        for (String word : words) {
-            for (String placeholder : OF_FILE) {
-                if (word.contains(placeholder)) {
-                    return true;
-                }
+        for (int i = 0; i < words.size(); i++) {
+            String word = words.get(i);
+            if (word.indexOf('{') >= 0 && (word.contains("{}") || word.contains("{.}") || word.contains("{/}"))) {
+                return true;
             }
         }
         return false;
-    }
-
-    String fill(String word) {
-        return fill(word, UnaryOperator.identity());
     }
 
     /** One pass, so that braces in FILE stay text. The text between placeholders goes through {@code protect}. */

@@ -2,16 +2,24 @@ package taskfarm.job;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.nio.file.Path;
 import java.util.BitSet;
 import java.util.List;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class InvocationTest {
     private static Invocation of(Recipe.Mode mode, List<String> common, String file, String... own) {
+        return of("/w/x", mode, common, file, own);
+    }
+
+    private static Invocation of(String program, Recipe.Mode mode, List<String> common, String file, String... own) {
         Recipe recipe = new Recipe(
                 "/w",
                 "/w",
-                List.of(Build.ofCommandLine("x", "/w/x")),
+                List.of(Build.ofCommandLine("x", program)),
                 common,
                 mode,
                 false,
@@ -35,6 +43,37 @@ class InvocationTest {
     void underShellOnlyFileIsLeftToTheShell() {
         assertThat(of(Recipe.Mode.SHELL, List.of("a b", "$x={}"), "*.in").argv())
                 .containsExactly("/bin/sh", "-c", "/w/x 'a b' '$x='*.in");
+    }
+
+    /** The program prints its first argument and exits with it. */
+    @ParameterizedTest
+    @CsvSource(
+            delimiter = '#',
+            quoteCharacter = '%',
+            value = {
+                "3;true # 3 # 3",
+                "3|cat # 3 # 3",
+                "3||true # 3 # 3",
+                "3& # 3 # 3",
+                "3;exit 0 # 3 # 3",
+                "0<missing;true # 126 # %%",
+                "0;echo 'a;b' # 0 # 0 a;b",
+                "0|tr 0 x # 0 # x",
+                "0&&false # 1 # 0",
+                "0;' # 126 # %%"
+            })
+    void underShellNoLaterCommandHidesTheProgramsFailure(String file, int status, String out, @TempDir Path folder)
+            throws Exception {
+        List<String> argv = of("/bin/sh", Recipe.Mode.SHELL, List.of("-c", "echo $0; exit $0"), file)
+                .argv();
+        for (String shell : List.of("/bin/sh", "/bin/bash")) {
+            Process job = new ProcessBuilder(shell, argv.get(1), argv.get(2))
+                    .directory(folder.toFile())
+                    .start();
+            assertThat(Raw.of(job.getInputStream().readAllBytes()).trim().replace('\n', ' '))
+                    .isEqualTo(out);
+            assertThat(job.waitFor()).as(shell).isEqualTo(status);
+        }
     }
 
     @Test

@@ -1,0 +1,45 @@
+package taskfarm.job;
+
+import java.util.List;
+import java.util.StringJoiner;
+
+/** What {@code /bin/sh} is told under {@code --shell}, where FILE is left for it to expand. */
+final class ShellLine {
+    private ShellLine() {}
+
+    /** As in the original, the log of {@code $CASE/in} is named after what that expands to. */
+    static boolean namesLogs(String file) {
+        return file.contains("$") || file.contains("`") || file.startsWith("~/");
+    }
+
+    /** @param command the program and its arguments, all quoted but FILE */
+    static List<String> argv(Recipe recipe, Job job, String command) {
+        String file = job.file();
+        String logs = namesLogs(file) ? openLogs(recipe, job) : "";
+        boolean isCompound = file.contains(";") || file.contains("|") || file.contains("&");
+        return List.of("/bin/sh", "-c", logs + (isCompound ? keepingStatus(command) : command));
+    }
+
+    /**
+     * After {@code f;true} or {@code f|gzip} a shell has only the last command's status, so the program's own comes
+     * back on a descriptor. Where none does, a redirection failed and the program never ran.
+     */
+    private static String keepingStatus(String command) {
+        return "farm_job() { \"$@\" 8>&-; set -- $?; echo $1 >&8; return $1; };"
+                + " { farm_own=$(eval " + Shell.quote("farm_job " + command) + " 8>&1 >&9 9>&-); farm_last=$?; } 9>&1;"
+                + " [ \"$farm_own\" = 0 ] && exit $farm_last; exit ${farm_own:-126}";
+    }
+
+    private static String openLogs(Recipe recipe, Job job) {
+        // In double quotes the name is expanded, but a blank or a semicolon in it can't aim the output at an input.
+        String stem = "\"" + (job.file().startsWith("~/") ? "$HOME" + job.logStem().substring(1) : job.logStem()) + "\"";
+        StringJoiner redirections = new StringJoiner(" ", "exec ", "; ");
+        if (recipe.keepsStdout()) {
+            redirections.add("> " + stem + ".slog");
+        }
+        if (recipe.stderr() == Recipe.Stderr.FILE || recipe.stderr() == Recipe.Stderr.MERGE) {
+            redirections.add(recipe.stderr() == Recipe.Stderr.FILE ? "2> " + stem + ".elog" : "2>&1");
+        }
+        return redirections.toString();
+    }
+}
