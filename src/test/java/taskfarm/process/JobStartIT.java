@@ -25,7 +25,7 @@ class JobStartIT {
         farm.write("jobs.txt", ". pipe\n");
         farm.bash("mkfifo pipe.elog");
         Farm.Running run = farm.start("jobs.txt", "true", "--stderr", "file", "--grace", "1h");
-        farm.awaitFile("pipe.slog");
+        Farm.until("the first log is open", () -> farm.exists("pipe.slog"));
         run.signal("TERM");
         assertThat(run.finish().status()).isEqualTo(143);
         assertThat(farm.column("state")).containsExactly("interrupted");
