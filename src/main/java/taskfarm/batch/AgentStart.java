@@ -14,6 +14,7 @@ import java.util.function.Consumer;
 import java.util.function.Supplier;
 import taskfarm.job.FarmError;
 import taskfarm.job.Raw;
+import taskfarm.job.Threads;
 
 /** The launchers of a run's agents. Should the master die, they live on until their agents have cleaned up. */
 public final class AgentStart implements AutoCloseable {
@@ -43,7 +44,7 @@ public final class AgentStart implements AutoCloseable {
 
     /** Returns at once, as the plan may have to ask the batch system. */
     AgentStart launch(Supplier<List<Launcher>> plan) {
-        inBackground(() -> plan.get().forEach(launcher -> inBackground(() -> run(launcher))));
+        Threads.start("launch-plan", () -> plan.get().forEach(launcher -> Threads.start("launcher", () -> run(launcher))));
         return this;
     }
 
@@ -155,11 +156,5 @@ public final class AgentStart implements AutoCloseable {
             Thread.currentThread().interrupt();
             return false;
         }
-    }
-
-    private static void inBackground(Runnable work) {
-        Thread thread = new Thread(work, "agent-launcher");
-        thread.setDaemon(true);
-        thread.start();
     }
 }

@@ -49,6 +49,8 @@ public interface Allocation {
     /**
      * When the time runs out, as the batch system says now, which takes up to some seconds: {@link Instant#MAX} where
      * it says never, and empty where it doesn't say.
+     *
+     * @throws taskfarm.job.UserError where it doesn't answer; so may {@link #endAtStart}
      */
     default Optional<Instant> end() {
         return Optional.empty();
@@ -57,6 +59,11 @@ public interface Allocation {
     /** The end that held at the start of the job, for where the batch system has no better answer. */
     default Optional<Instant> endAtStart() {
         return Optional.empty();
+    }
+
+    /** Whether INT, elsewhere the user's Ctrl-C, may be the batch system's first signal to every process. */
+    default boolean stopsJobsWithInt() {
+        return false;
     }
 
     /** Whether the batch system has suspended the job. May ask it, which takes up to some seconds. */

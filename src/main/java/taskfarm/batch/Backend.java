@@ -1,6 +1,5 @@
 package taskfarm.batch;
 
-import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -52,14 +51,12 @@ public interface Backend {
 
     String name();
 
-    /** The CPUs of the most common kind of node (in this queue, where the system can tell), or 0 where unknown. */
-    int cpusPerNode(String queue);
-
-    /** The queue's nodes, as far as the system tells; empty where it doesn't. */
-    default List<NodeKind> nodes(String queue) {
-        int cpus = cpusPerNode(queue);
-        return cpus == 0 ? List.of() : List.of(new NodeKind(0, cpus, 0, 0, Duration.ZERO));
-    }
+    /**
+     * The queue's nodes, as far as the system tells; empty where it has no such queue.
+     *
+     * @throws UserError where the system doesn't answer
+     */
+    List<NodeKind> nodes(String queue);
 
     /** The text of the batch script. */
     String script(BatchRequest request);

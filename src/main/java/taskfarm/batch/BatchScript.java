@@ -5,7 +5,6 @@ import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.function.IntSupplier;
 import taskfarm.job.FarmError;
 import taskfarm.job.PathNames;
 import taskfarm.job.Raw;
@@ -46,17 +45,17 @@ final class BatchScript {
 
     /** The whole script, in which the command takes the shell's place, so that signals reach it. */
     String exec() {
-        return endWith("exec " + ShellWords.join(request.command()) + "\n");
+        return endWith("exec " + ShellWords.asciiJoin(request.command()) + "\n");
     }
 
     String endWith(String lines) {
         request.directives().forEach(this::directive);
-        text.append("\nexec >>").append(ShellWords.quote(request.output())).append(" 2>&1\n");
-        String enter = "cd " + ShellWords.quote(request.directory()) + " || exit 2\n";
+        text.append("\nexec >>").append(ShellWords.asciiQuote(request.output())).append(" 2>&1\n");
+        String enter = "cd " + ShellWords.asciiQuote(request.directory()) + " || exit 2\n";
         text.append(enter);
         for (String line : request.setup()) {
-            String failed = ShellWords.quote("scheduler: --setup failed: " + line);
-            text.append("eval ").append(ShellWords.quote(line));
+            String failed = ShellWords.asciiQuote("scheduler: --setup failed: " + line);
+            text.append("eval ").append(ShellWords.asciiQuote(line));
             text.append(" || { echo ").append(failed).append("; exit 2; }\n");
         }
         // A setup line may have gone elsewhere.
@@ -76,13 +75,10 @@ final class BatchScript {
     }
 
     /** For the systems that have no way to ask for a whole node but by its size. */
-    static int cpusPerNode(BatchRequest request, IntSupplier ofCluster, String example) {
-        int cpus = request.cpusPerNode() > 0 ? request.cpusPerNode() : ofCluster.getAsInt();
-        if (cpus == 0) {
-            throw new UserError("the batch system doesn't say how many CPUs a node has; ask for them yourself, as in"
-                    + " --batch-option '" + example + "'");
-        }
-        return cpus;
+    static int cpusPerNode(BatchRequest request, Backend backend) {
+        return request.cpusPerNode() > 0
+                ? request.cpusPerNode()
+                : backend.nodes(request.queue()).get(0).cpus();
     }
 
     /** Replaces the file whole, since a job may be reading the earlier one. Returns its folder. */

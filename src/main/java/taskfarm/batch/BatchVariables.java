@@ -23,7 +23,9 @@ final class BatchVariables {
 
     /** SLURM comes first, since its sites often imitate the variables of the system that it replaced. */
     static int system(Map<String, String> environment) {
-        if (has(environment, "SLURM_JOB_ID") && has(environment, "SLURM_JOB_NODELIST")) {
+        // The salloc shell of a heterogeneous job has only the node lists of its components.
+        if (has(environment, "SLURM_JOB_ID")
+                && (has(environment, "SLURM_JOB_NODELIST") || has(environment, "SLURM_JOB_NODELIST_HET_GROUP_0"))) {
             return SLURM;
         }
         if (has(environment, "PBS_JOBID") && has(environment, "PBS_NODEFILE")) {

@@ -2,20 +2,18 @@ package taskfarm.batch;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.Callable;
-import java.util.concurrent.ExecutionException;
-import java.util.concurrent.Future;
-import java.util.concurrent.FutureTask;
-import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
 import taskfarm.job.FarmError;
 import taskfarm.job.Raw;
+import taskfarm.job.Threads;
 
 /**
  * Runs a program of the system, such as {@code sbatch} or {@code rsync}. All text is raw. It goes through bash, since
@@ -93,10 +91,10 @@ public final class ExternalCommand {
 
     /** For callers that handle the streams and the waiting themselves. The process that it starts is the program. */
     public ProcessBuilder builder() {
-        String enter = directory.isEmpty() ? "" : "CDPATH= cd -- " + ShellWords.quote(directory) + " || exit 126; ";
+        String enter = directory.isEmpty() ? "" : "CDPATH= cd -- " + ShellWords.asciiQuote(directory) + " || exit 126; ";
         String exports = "eval \"${" + EXPORTS + "-}\" 2>/dev/null; unset " + EXPORTS + "; ";
         ProcessBuilder builder =
-                new ProcessBuilder("/bin/bash", "--norc", "-c", exports + enter + "exec -- " + ShellWords.join(words));
+                new ProcessBuilder("/bin/bash", "--norc", "-c", exports + enter + "exec -- " + ShellWords.asciiJoin(words));
         if (environment != null) {
             fill(builder.environment(), environment);
         }
@@ -111,56 +109,51 @@ public final class ExternalCommand {
             if (entry.chars().allMatch(c -> c < 0x80)) {
                 target.put(name, value);
             } else {
-                target.merge(EXPORTS, "export " + ShellWords.quote(entry) + ";", String::concat);
+                target.merge(EXPORTS, "export " + ShellWords.asciiQuote(entry) + ";", String::concat);
             }
         });
     }
 
     private Result await(Process process) {
-        long deadline = System.nanoTime() / 1_000_000 + limit.toMillis();
-        Future<String> stdout = inBackground(() -> read(process.getInputStream()));
-        Future<String> stderr = inBackground(() -> read(process.getErrorStream()));
-        Future<String> unused = inBackground(() -> feed(process.getOutputStream()));
-        try {
-            if (process.waitFor(left(deadline), MILLISECONDS)) {
-                return new Result(
-                        process.exitValue(),
-                        stdout.get(left(deadline), MILLISECONDS),
-                        stderr.get(left(deadline), MILLISECONDS));
-            }
-        } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
-        } catch (ExecutionException | TimeoutException e) {
-            // A child that keeps the output open is no different from a command that doesn't end.
+        long deadline = System.nanoTime() + limit.toNanos();
+        ByteArrayOutputStream stdout = new ByteArrayOutputStream();
+        ByteArrayOutputStream stderr = new ByteArrayOutputStream();
+        Thread outReader = copy(process.getInputStream(), stdout);
+        Thread errReader = copy(process.getErrorStream(), stderr);
+        copy(new ByteArrayInputStream(Raw.bytes(input)), process.getOutputStream());
+        // A child that keeps the output open is no different from a command that doesn't end.
+        Threads.await(outReader, left(deadline));
+        Threads.await(errReader, left(deadline));
+        if (!outReader.isAlive() && !errReader.isAlive() && hasExited(process, left(deadline))) {
+            return new Result(process.exitValue(), Raw.of(stdout.toByteArray()), Raw.of(stderr.toByteArray()));
         }
         List<ProcessHandle> children = process.descendants().toList();
         process.toHandle().destroyForcibly();
         children.forEach(ProcessHandle::destroyForcibly);
-        return new Result(TIMED_OUT, "", words.get(0) + " did not finish in time");
+        // What it said so far tells what it waited for.
+        return new Result(TIMED_OUT, "", Raw.of(stderr.toByteArray()) + words.get(0) + " did not finish in time");
     }
 
-    private static long left(long deadline) {
-        return Math.max(1, deadline - System.nanoTime() / 1_000_000);
-    }
-
-    private String feed(OutputStream stdin) throws IOException {
-        try (stdin) {
-            stdin.write(Raw.bytes(input));
-            return input;
+    private static boolean hasExited(Process process, Duration patience) {
+        try {
+            return process.waitFor(patience.toMillis(), MILLISECONDS);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            return false;
         }
     }
 
-    private static String read(InputStream output) throws IOException {
-        try (output) {
-            return Raw.of(output.readAllBytes());
-        }
+    private static Duration left(long deadline) {
+        return Duration.ofNanos(deadline - System.nanoTime());
     }
 
-    private static Future<String> inBackground(Callable<String> work) {
-        FutureTask<String> task = new FutureTask<>(work);
-        Thread thread = new Thread(task, "command-stream");
-        thread.setDaemon(true);
-        thread.start();
-        return task;
+    private static Thread copy(InputStream from, OutputStream to) {
+        return Threads.start("command-stream", () -> {
+            try (from; to) {
+                from.transferTo(to);
+            } catch (IOException closed) {
+                // The command has ended or reads no further; its status tells whether that matters.
+            }
+        });
     }
 }

@@ -67,7 +67,7 @@ record GridEngineAllocation(Map<String, String> environment, String thisHost, Li
         try {
             Path config = Raw.path(text(environment, "SGE_JOB_SPOOL_DIR") + "/config");
             Instant start = Files.getLastModifiedTime(config).toInstant();
-            String job = tools().ask("qstat", "-j", text(environment, "JOB_ID")).stdout();
+            String job = tools().answer(Tools.GIVE_WALLTIME, "qstat", "-j", text(environment, "JOB_ID"));
             String queue = tools().ask("qconf", "-sq", text(environment, "QUEUE") + "@" + thisHost)
                     .stdout();
             return Pattern.compile("(?m)(?:^hard[ _]resource_list.*\\bh_rt=|^[hs]_rt\\s+)([0-9:]+)")

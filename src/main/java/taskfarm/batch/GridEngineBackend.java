@@ -10,6 +10,7 @@ import taskfarm.job.UserError;
 /** Submits to Grid Engine, which grants slots, not nodes. */
 record GridEngineBackend(Tools tools) implements Backend {
     private static final int MAX_NAME = 200;
+    private static final String NAME_ONE = "name a parallel environment yourself, as in --batch-option '-pe mpi 64'";
 
     /**
      * Grid Engine ends a job with KILL. Its only warning is USR2 (and USR1 before it suspends one) to the whole process
@@ -33,9 +34,9 @@ record GridEngineBackend(Tools tools) implements Backend {
     }
 
     @Override
-    public int cpusPerNode(String queue) {
+    public List<NodeKind> nodes(String queue) {
         String slots = "^\\S+@\\S+\\s+\\S+\\s+\\d+/\\d+/(\\d+)";
-        return tools.usualCount(slots, "qstat", "-f", "-q", queue.isEmpty() ? "*" : queue);
+        return NodeKind.withCpus(tools.usualCpus("-pe mpi 64", slots, "qstat", "-f", "-q", queue.isEmpty() ? "*" : queue));
     }
 
     @Override
@@ -46,7 +47,7 @@ record GridEngineBackend(Tools tools) implements Backend {
                 .named("-A", "--account", request.account());
         if (!request.mentions("-pe\\s")) {
             int slots = request.nodes()
-                    * BatchScript.cpusPerNode(request, () -> cpusPerNode(request.queue()), "-pe mpi 64");
+                    * BatchScript.cpusPerNode(request, this);
             if (slots > 1) {
                 script.directive("-pe " + parallelEnvironment(request.nodes()) + " " + slots);
             }
@@ -57,14 +58,14 @@ record GridEngineBackend(Tools tools) implements Backend {
                 .directive("-notify")
                 .directive("-j y")
                 .directive("-o " + (BatchScript.isPlain(request.output()) ? request.output() : "/dev/null"))
-                .endWith(WITH_WARNING.replace("%s", ShellWords.join(request.command())));
+                .endWith(WITH_WARNING.replace("%s", ShellWords.asciiJoin(request.command())));
     }
 
     /** Their names are the site's. For one node the first that keeps to a host; else the first that allows qrsh. */
     private String parallelEnvironment(int nodes) {
         String spanning = "";
-        for (String name : tools.ask("qconf", "-spl").stdout().lines().toList()) {
-            String settings = tools.ask("qconf", "-sp", name).stdout();
+        for (String name : tools.answer(NAME_ONE, "qconf", "-spl").lines().toList()) {
+            String settings = tools.answer(NAME_ONE, "qconf", "-sp", name);
             boolean oneHost = settings.contains("$pe_slots");
             if (oneHost && nodes == 1) {
                 return name;
@@ -74,8 +75,7 @@ record GridEngineBackend(Tools tools) implements Backend {
             }
         }
         if (spanning.isEmpty()) {
-            throw new UserError("Grid Engine lists no parallel environment with control_slaves; name one yourself, as"
-                    + " in --batch-option '-pe mpi 64'");
+            throw new UserError("Grid Engine lists no parallel environment with control_slaves; " + NAME_ONE);
         }
         return spanning;
     }

@@ -38,8 +38,8 @@ record LocalBackend(Tools tools) implements Backend {
     }
 
     @Override
-    public int cpusPerNode(String queue) {
-        return Runtime.getRuntime().availableProcessors();
+    public List<NodeKind> nodes(String queue) {
+        return NodeKind.withCpus(Runtime.getRuntime().availableProcessors());
     }
 
     @Override

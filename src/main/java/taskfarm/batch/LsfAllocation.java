@@ -2,6 +2,7 @@ package taskfarm.batch;
 
 import static taskfarm.batch.BatchVariables.text;
 
+import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
@@ -33,6 +34,7 @@ record LsfAllocation(Map<String, String> environment, String thisHost, List<Gran
         return text(environment, "LSB_JOBID") + (index > 0 ? "[" + index + "]" : "");
     }
 
+    /** Only a rerun after a host's failure is marked; {@code brequeue} leaves no sign. */
     @Override
     public boolean requeued() {
         return text(environment, "LSB_RESTART").equals("Y");
@@ -43,20 +45,29 @@ record LsfAllocation(Map<String, String> environment, String thisHost, List<Gran
         return Grants.find(grants, thisHost);
     }
 
-    /** From the likes of {@code 75 second(s)|60.0}: the time used, and the limit in minutes. */
+    @Override
+    public boolean stopsJobsWithInt() {
+        return true;
+    }
+
+    /**
+     * From the time used and the limit: {@code 75 second(s)|60.0}, with the limit in minutes and perhaps a host's name
+     * after it, or {@code 00:01:15|01:00:00} where LSB_HMS_TIME_FORMAT is set.
+     */
     @Override
     public Optional<Instant> end() {
         Instant asked = Instant.now();
         String answer = new Tools(environment)
-                .ask("bjobs", "-noheader", "-o", "run_time runtimelimit delimiter='|'", id())
-                .stdout();
-        Matcher times = Pattern.compile("^\\s*(\\d{1,9}) second\\(s\\)\\s*\\|\\s*(\\d{1,9}(?:\\.\\d+)?)")
+                .answer(Tools.GIVE_WALLTIME, "bjobs", "-noheader", "-o", "run_time runtimelimit delimiter='|'", id());
+        Matcher times = Pattern.compile("^\\s*([\\d:]+)[^|]*\\|\\s*(?:(\\d+:[\\d:]+)|(\\d{1,9}(?:\\.\\d+)?))")
                 .matcher(answer);
         if (!times.find()) {
             return Optional.empty();
         }
-        long limit = (long) (Double.parseDouble(times.group(2)) * 60);
-        return Optional.of(asked.plusSeconds(limit - Long.parseLong(times.group(1))));
+        Optional<Duration> limit = times.group(2) == null
+                ? Optional.of(Duration.ofSeconds((long) (Double.parseDouble(times.group(3)) * 60)))
+                : ClockTime.parse(times.group(2));
+        return ClockTime.parse(times.group(1)).flatMap(used -> limit.map(asked.minus(used)::plus));
     }
 
     @Override
@@ -64,7 +75,11 @@ record LsfAllocation(Map<String, String> environment, String thisHost, List<Gran
             List<Grant> hosts, List<String> command, Consumer<byte[]> stderr, BiConsumer<List<String>, String> gone) {
         Launcher.Spelling spelling =
                 (host, words) -> Launcher.concat(List.of("blaunch", "-n", host), ShellWords.throughRemoteShell(words));
-        return new AgentStart(new Tools(environment), stderr, gone)
+        // By default LSF ends the whole job when it loses one host or task.
+        Tools tools = new Tools(environment)
+                .with("LSB_DJOB_COMMFAIL_ACTION", environment.getOrDefault("LSB_DJOB_COMMFAIL_ACTION", "KILL_TASKS"))
+                .with("LSB_DJOB_RTASK_GONE_ACTION", "IGNORE_TASKCRASH");
+        return new AgentStart(tools, stderr, gone)
                 .launch(() -> Launcher.forEach(hosts, command, spelling));
     }
 }

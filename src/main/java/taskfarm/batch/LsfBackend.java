@@ -15,8 +15,8 @@ record LsfBackend(Tools tools) implements Backend {
 
     /** The fourth column, MAX, is a host's slots. */
     @Override
-    public int cpusPerNode(String queue) {
-        return tools.usualCount("^(?:\\S+ +){3}(\\d+) ", "bhosts", "-w");
+    public List<NodeKind> nodes(String queue) {
+        return NodeKind.withCpus(tools.usualCpus("-n 128", "^(?:\\S+ +){3}(\\d+) ", "bhosts", "-w"));
     }
 
     @Override
@@ -24,7 +24,7 @@ record LsfBackend(Tools tools) implements Backend {
         BatchScript script =
                 new BatchScript("#BSUB", request).directive("-J " + BatchScript.plainName(request, MAX_NAME));
         if (!request.mentions("-n\\s|-nnodes\\s")) {
-            int cpus = BatchScript.cpusPerNode(request, () -> cpusPerNode(request.queue()), "-n 128");
+            int cpus = BatchScript.cpusPerNode(request, this);
             script.directive("-n " + request.nodes() * cpus);
             script.directiveIf(!request.mentions("\\S*span\\["), "-R \"span[ptile=" + cpus + "]\"");
         }
@@ -47,7 +47,8 @@ record LsfBackend(Tools tools) implements Backend {
         if (!after.isEmpty() && !(state(after) instanceof BatchState.Ended)) {
             words.addAll(List.of("-w", "ended(" + after + ")"));
         }
-        return tools.submit(words, folder, script, "^Job <(\\d+)> is submitted");
+        // These hide the line with the id, send it to stderr, or make bsub wait for the job.
+        return tools.without(List.of("BSUB_QUIET", "BSUB_STDERR", "BSUB_BLOCK")).submit(words, folder, script, "^Job <(\\d+)> is submitted");
     }
 
     @Override
@@ -63,7 +64,8 @@ record LsfBackend(Tools tools) implements Backend {
         return switch (fields[0]) {
             case "PEND", "PSUSP", "WAIT", "PROV" -> new BatchState.Queued(fields[3].equals("-") ? "" : fields[3]);
             case "RUN", "USUSP", "SSUSP" -> new BatchState.Running();
-            case "DONE" -> BatchState.Ended.exited(0);
+            // A site can have other statuses than 0 count as DONE.
+            case "DONE" -> BatchState.Ended.exited(Math.max(0, BatchVariables.number(fields[1])));
             case "EXIT", "ZOMBI" -> failed(BatchVariables.number(fields[1]), fields[2]);
             default -> new BatchState.Unknown("LSF gives the state " + fields[0]);
         };

@@ -28,13 +28,8 @@ record PbsAllocation(
         implements Allocation {
     static Allocation read(Map<String, String> environment, String thisHost) {
         List<String> nodeFile = BatchVariables.lines(environment, "PBS_NODEFILE");
-        return new PbsAllocation(environment, thisHost, nodeFile, ask(environment));
-    }
-
-    private static Map<String, String> ask(Map<String, String> environment) {
-        Tools tools = new Tools(environment).with("TZ", "UTC");
-        return PbsStatus.attributes(
-                tools.ask("qstat", "-f", text(environment, "PBS_JOBID")).stdout());
+        String listing = new Tools(environment).ask("qstat", "-f", text(environment, "PBS_JOBID")).stdout();
+        return new PbsAllocation(environment, thisHost, nodeFile, PbsStatus.attributes(listing));
     }
 
     @Override
@@ -92,15 +87,8 @@ record PbsAllocation(
 
     @Override
     public Optional<Instant> end() {
-        return end(ask(environment));
-    }
-
-    @Override
-    public Optional<Instant> endAtStart() {
-        return end(attributes);
-    }
-
-    private Optional<Instant> end(Map<String, String> now) {
+        Map<String, String> now = PbsStatus.attributes(
+                new Tools(environment).with("TZ", "UTC").answer(Tools.GIVE_WALLTIME, "qstat", "-f", id()));
         return ClockTime.parse(text(now, "Resource_List.walltime"))
                 .flatMap(limit ->
                         instant(text(now, isTorque() ? "start_time" : "stime")).map(start -> start.plus(limit)));

@@ -18,8 +18,9 @@ record PbsBackend(Tools tools, boolean torque) implements Backend {
     }
 
     @Override
-    public int cpusPerNode(String queue) {
-        return tools.usualCount("^\\s+(?:np|resources_available\\.ncpus) = (\\d+)", "pbsnodes", "-a");
+    public List<NodeKind> nodes(String queue) {
+        String cpus = "^\\s+(?:np|resources_available\\.ncpus) = (\\d+)";
+        return NodeKind.withCpus(tools.usualCpus(shape(2, 64), cpus, "pbsnodes", "-a"));
     }
 
     @Override
@@ -27,7 +28,7 @@ record PbsBackend(Tools tools, boolean torque) implements Backend {
         BatchScript script =
                 new BatchScript("#PBS", request).directive("-N " + BatchScript.plainName(request, MAX_NAME));
         if (!request.mentions("(-l|\\S*,)?(select|nodes|procs)=")) {
-            int cpus = BatchScript.cpusPerNode(request, () -> cpusPerNode(request.queue()), shape(2, 64));
+            int cpus = BatchScript.cpusPerNode(request, this);
             script.directive(shape(request.nodes(), cpus));
             script.directiveIf(!torque && !request.mentions("\\S*place="), "-l place=scatter");
         }
@@ -57,7 +58,8 @@ record PbsBackend(Tools tools, boolean torque) implements Backend {
         if (!after.isEmpty() && !(state(after) instanceof BatchState.Ended)) {
             words.addAll(List.of("-W", "depend=afterany:" + after));
         }
-        return tools.submit(words, folder, script, "^(\\d+(?:\\.\\S+)?)$");
+        // With another prefix, qsub would pass over every directive.
+        return tools.without(List.of("PBS_DPREFIX")).submit(words, folder, script, "^(\\d+(?:\\.\\S+)?)$");
     }
 
     @Override

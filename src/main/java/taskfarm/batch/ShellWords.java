@@ -8,15 +8,14 @@ import taskfarm.job.Shell;
 public final class ShellWords {
     private ShellWords() {}
 
-    /** One word, for bash. */
-    public static String quote(String word) {
+    /** As {@link Shell#quote}, but for bash alone, which can read other bytes from escapes. */
+    static String asciiQuote(String word) {
         return word.chars().allMatch(c -> c >= ' ' && c <= '~') ? Shell.quote(word) : "$'" + octal(word) + "'";
     }
 
-    /** A command, for bash. */
-    public static String join(List<String> words) {
+    static String asciiJoin(List<String> words) {
         StringJoiner line = new StringJoiner(" ");
-        words.forEach(word -> line.add(quote(word)));
+        words.forEach(word -> line.add(asciiQuote(word)));
         return line.toString();
     }
 

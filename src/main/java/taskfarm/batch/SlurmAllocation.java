@@ -2,32 +2,35 @@ package taskfarm.batch;
 
 import static taskfarm.batch.BatchVariables.count;
 import static taskfarm.batch.BatchVariables.text;
-import static taskfarm.batch.BatchVariables.unreadable;
 
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
+import taskfarm.job.UserError;
 
-/** A SLURM job, seen from its batch script, from an {@code salloc} shell or from one of its steps. */
-record SlurmAllocation(Map<String, String> environment, List<Grant> grants) implements Allocation {
+/**
+ * A SLURM job, seen from its batch script, from an {@code salloc} shell or from one of its steps.
+ *
+ * @param groups the component in which each host's agent runs: the first that holds the host
+ */
+record SlurmAllocation(Map<String, String> environment, List<Grant> grants, Map<String, Integer> groups)
+        implements Allocation {
     static Allocation read(Map<String, String> environment) {
-        List<String> hosts = SlurmLists.hosts(text(environment, "SLURM_JOB_NODELIST"));
-        if (hosts.isEmpty()) {
-            throw unreadable(environment, "SLURM_JOB_NODELIST", "a list of nodes such as n[1-4]");
-        }
-        List<Integer> cpus = SlurmLists.counts(text(environment, "SLURM_JOB_CPUS_PER_NODE"));
-        if (cpus.size() != hosts.size()) {
-            throw unreadable(environment, "SLURM_JOB_CPUS_PER_NODE", "a count for each node of SLURM_JOB_NODELIST");
-        }
         List<Grant> grants = new ArrayList<>();
-        for (int i = 0; i < hosts.size(); i++) {
-            grants.add(new Grant(hosts.get(i), cpus.get(i)));
+        Map<String, Integer> groups = new HashMap<>();
+        for (SlurmComponent component : SlurmComponent.of(environment)) {
+            for (Grant grant : component.grants()) {
+                if (groups.putIfAbsent(grant.host(), component.group()) == null) {
+                    grants.add(grant);
+                }
+            }
         }
-        return new SlurmAllocation(environment, List.copyOf(grants));
+        return new SlurmAllocation(environment, List.copyOf(grants), groups);
     }
 
     @Override
@@ -50,9 +53,14 @@ record SlurmAllocation(Map<String, String> environment, List<Grant> grants) impl
         return Tasks.inNumberedStep(environment) && count(environment, "SLURM_CPUS_ON_NODE", 0) < grant.cpus();
     }
 
+    /** All workers of a run are alike, so among components the narrowest task counts. */
     @Override
     public int coresPerWorker() {
-        return Math.max(1, count(environment, "SLURM_CPUS_PER_TASK", 1));
+        int cores = Integer.MAX_VALUE;
+        for (SlurmComponent component : SlurmComponent.of(environment)) {
+            cores = Math.min(cores, component.coresPerTask());
+        }
+        return cores;
     }
 
     /** SLURM moves the end of a suspended job only when it resumes it, so until then the time left counts. */
@@ -77,18 +85,22 @@ record SlurmAllocation(Map<String, String> environment, List<Grant> grants) impl
 
     @Override
     public boolean isSuspended() {
-        return List.of("SUSPENDED", "STOPPED").contains(ask().state());
+        try {
+            return List.of("SUSPENDED", "STOPPED").contains(ask().state());
+        } catch (UserError unanswered) {
+            return false;
+        }
     }
 
     private record Row(String state, String end, String left) {}
 
     private Row ask() {
-        ExternalCommand.Result answer = new Tools(environment)
+        String answer = new Tools(environment)
                 .without(List.of("SQUEUE_"))
                 .with("SLURM_TIME_FORMAT", "%s")
-                .ask("squeue", "-h", "-j", id(), "-o", "%A %T %e %L");
+                .answer(Tools.GIVE_WALLTIME, "squeue", "-h", "-j", id(), "-o", "%A %T %e %L");
         // The id also stands for the rest of its job array or heterogeneous job.
-        for (String line : answer.stdout().lines().toList()) {
+        for (String line : answer.lines().toList()) {
             String[] fields = line.strip().split(" ", -1);
             if (fields.length == 4 && fields[0].equals(id())) {
                 return new Row(fields[1], fields[2], fields[3]);
@@ -106,7 +118,13 @@ record SlurmAllocation(Map<String, String> environment, List<Grant> grants) impl
     @Override
     public AgentStart startAgents(
             List<Grant> hosts, List<String> command, Consumer<byte[]> stderr, BiConsumer<List<String>, String> gone) {
-        SlurmSteps steps = new SlurmSteps(environment, command);
-        return new AgentStart(steps.tools(), stderr, gone).launch(() -> steps.launchers(hosts, SlurmSteps.MAX_STEPS));
+        AgentStart start = new AgentStart(SlurmSteps.tools(environment), stderr, gone);
+        for (SlurmComponent component : SlurmComponent.of(environment)) {
+            List<Grant> own = hosts.stream()
+                    .filter(grant -> groups.getOrDefault(grant.host(), -1) == component.group())
+                    .toList();
+            start.launch(() -> new SlurmSteps(component, command).launchers(own, SlurmSteps.MAX_STEPS));
+        }
+        return start;
     }
 }

@@ -24,15 +24,6 @@ record SlurmBackend(Tools tools) implements Backend {
     }
 
     @Override
-    public int cpusPerNode(String queue) {
-        List<String> words = new ArrayList<>(List.of("sinfo", "-h", "-N", "-o", "%c"));
-        if (!queue.isEmpty()) {
-            words.add("--partition=" + queue);
-        }
-        return tools.usualCount("^(\\d+)", words.toArray(String[]::new));
-    }
-
-    @Override
     public List<NodeKind> nodes(String queue) {
         return SlurmNodes.of(tools, queue);
     }
@@ -84,7 +75,7 @@ record SlurmBackend(Tools tools) implements Backend {
         if (environment.containsKey("SLURM_JOB_ID")) {
             environment.keySet().removeIf(name -> name.matches("SLURMD?_(?!CONF|CLUSTERS|JWT).*|SRUN_CPUS_PER_TASK"));
         }
-        String overridden = "SBATCH_(JOB_NAME|OUTPUT|ERROR|OPEN_MODE|WAIT"
+        String overridden = "SBATCH_(JOB_NAME|OUTPUT|ERROR|OPEN_MODE|WAIT|NO_KILL|ARRAY_INX"
                 + (request.walltime().isZero() ? "" : "|TIMELIMIT")
                 + (request.queue().isEmpty() ? "" : "|PARTITION")
                 + (request.account().isEmpty() ? "" : "|ACCOUNT") + ")";
@@ -106,7 +97,9 @@ record SlurmBackend(Tools tools) implements Backend {
         // The controller forgets a job some minutes after its end; accounting, where there is any, does not.
         String line = ask(id, "sacct", "-nXP", "-j", number(id), "-o", "State,ExitCode")
                 .stdout()
-                .strip();
+                .lines()
+                .findFirst()
+                .orElse("");
         BatchState recorded = state(line.split("[ |]", 2)[0], "", line.replace("|", " ExitCode="));
         return recorded instanceof BatchState.Ended ? recorded : BatchState.Ended.forgotten();
     }

@@ -14,6 +14,9 @@ import taskfarm.job.UserError;
 
 /** A batch system's commands, as an environment finds them. */
 record Tools(Map<String, String> environment) {
+    /** The remedy where the end of the allocation can't be learned. */
+    static final String GIVE_WALLTIME = "give --walltime, or jobs will be cut off at the end of the allocation";
+
     private static final Duration QUERY_LIMIT = Duration.ofSeconds(15);
     private static final Duration SUBMIT_LIMIT = Duration.ofMinutes(5);
 
@@ -38,34 +41,53 @@ record Tools(Map<String, String> environment) {
         return command(List.of(words)).limit(QUERY_LIMIT).run();
     }
 
+    /** The output of a question that must be answered; otherwise an error with the command's own words. */
+    String answer(String remedy, String... words) {
+        ExternalCommand.Result result = ask(words);
+        if (!result.succeeded()) {
+            throw new UserError(words[0] + " failed: " + said(result) + "; " + remedy);
+        }
+        return result.stdout();
+    }
+
     /** Submits a job. The limit is long: a submission that is given up on may have gone through all the same. */
     String submit(List<String> words, String directory, String input, String idPattern) {
         ExternalCommand.Result result =
                 command(words).in(directory).input(input).limit(SUBMIT_LIMIT).run();
         Matcher id = Pattern.compile(idPattern, Pattern.MULTILINE).matcher(result.stdout());
         if (result.status() == ExternalCommand.TIMED_OUT || (result.succeeded() && !id.find())) {
-            throw new FarmError(words.get(0) + " gave no job id: " + result.complaint()
+            throw new FarmError(words.get(0) + " gave no job id: " + said(result)
                     + "; look whether the job is queued before you submit it again");
         }
         if (!result.succeeded()) {
-            throw new UserError(words.get(0) + " refused the job: " + result.complaint() + "; check the batch options");
+            throw new UserError(words.get(0) + " refused the job: " + said(result) + "; check the batch options");
         }
         return id.group(1);
     }
 
-    /** The most frequent of the numbers that a pattern's group finds in a command's output, or 0. */
-    int usualCount(String pattern, String... words) {
+    /** A site's submission filter may give its reason on stdout, while the command itself complains on stderr. */
+    private static String said(ExternalCommand.Result result) {
+        return new ExternalCommand.Result(result.status(), "", result.stdout() + "\n" + result.stderr()).complaint();
+    }
+
+    /**
+     * The most frequent of the numbers that a pattern's group finds in a command's output.
+     *
+     * @param example a directive that asks for CPUs, with which the user can do without this answer
+     */
+    int usualCpus(String example, String pattern, String... words) {
+        String remedy = "ask for the CPUs yourself, as in --batch-option '" + example + "'";
         Map<Integer, Integer> times = new TreeMap<>();
         Pattern.compile(pattern, Pattern.MULTILINE)
-                .matcher(ask(words).stdout())
+                .matcher(answer(remedy, words))
                 .results()
                 .map(found -> BatchVariables.number(found.group(1)))
                 .filter(count -> count > 0)
                 .forEach(count -> times.merge(count, 1, Integer::sum));
         return times.entrySet().stream()
                 .max(Map.Entry.comparingByValue())
-                .map(Map.Entry::getKey)
-                .orElse(0);
+                .orElseThrow(() -> new UserError(String.join(" ", words) + " lists no node's CPUs; " + remedy))
+                .getKey();
     }
 
     boolean has(String program) {

@@ -7,6 +7,7 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.BiConsumer;
 import java.util.stream.Collectors;
@@ -14,9 +15,11 @@ import org.jspecify.annotations.Nullable;
 import taskfarm.batch.AgentStart;
 import taskfarm.batch.Allocation;
 import taskfarm.batch.Grant;
-import taskfarm.batch.Hostfile;
 import taskfarm.batch.WorkerShares;
-import taskfarm.job.PathNames;
+import taskfarm.input.Hostfile;
+import taskfarm.input.InputFile;
+import taskfarm.job.Signal;
+import taskfarm.job.UserError;
 import taskfarm.process.ThisProcess;
 
 /** The hosts that this launch may use: an allocation's, a hostfile's, or just this one. */
@@ -48,7 +51,7 @@ final class Grounds {
         Allocation granted =
                 jobCores == null ? Allocation.detect(environment, thisHost).orElse(null) : null;
         if (hostfile != null) {
-            List<Grant> hosts = Hostfile.read(PathNames.resolve(ThisProcess.directory(), hostfile));
+            List<Grant> hosts = Hostfile.read(new InputFile(ThisProcess.directory(), hostfile), Grant::new);
             if (granted == null) {
                 return new Grounds(Allocation.overSsh(hosts, thisHost, environment), workers);
             }
@@ -90,6 +93,14 @@ final class Grounds {
         return allocation != null && allocation.requeued() ? Set.of(allocation.id()) : Set.of();
     }
 
+    /** Whether the batch system may have sent this signal, and so sent it to the jobs too. */
+    boolean mayHaveSent(int signal) {
+        return allocation != null
+                && !allocation.id().isEmpty()
+                && signal != Signal.HUP
+                && (signal != Signal.INT || allocation.stopsJobsWithInt());
+    }
+
     /** May ask the batch system. */
     boolean isSuspended() {
         return allocation != null && allocation.isSuspended();
@@ -103,16 +114,33 @@ final class Grounds {
     @Nullable
     Instant end(Instant launched, @Nullable Duration walltime) {
         statedEnd = walltime == null ? Instant.MAX : launched.plus(walltime);
-        if (allocation != null) {
-            grantedEnd = allocation.end().or(allocation::endAtStart).orElse(Instant.MAX);
+        try {
+            grantedEnd = allocation == null ? Instant.MAX : firstAnswer(allocation).orElse(Instant.MAX);
+        } catch (UserError unanswered) {
+            if (walltime == null) {
+                Console.warn(String.valueOf(unanswered.getMessage()));
+            }
         }
         return earlierEnd();
+    }
+
+    private static Optional<Instant> firstAnswer(Allocation allocation) {
+        try {
+            return allocation.end().or(allocation::endAtStart);
+        } catch (UserError unanswered) {
+            return Optional.of(allocation.endAtStart().orElseThrow(() -> unanswered));
+        }
     }
 
     /** The same, after asking the batch system again. Where that doesn't answer, the last end stands. */
     @Nullable
     Instant endNow() {
-        Instant answer = allocation == null ? grantedEnd : allocation.end().orElse(grantedEnd);
+        Instant answer;
+        try {
+            answer = allocation == null ? grantedEnd : allocation.end().orElse(grantedEnd);
+        } catch (UserError unanswered) {
+            return earlierEnd();
+        }
         if (Math.abs(answer.getEpochSecond() - grantedEnd.getEpochSecond()) > ROUNDING_SECONDS) {
             grantedEnd = answer;
             Console.say(

@@ -11,17 +11,17 @@ final class Halts {
     private static final Duration ECHO = Duration.ofMillis(300);
 
     private final Master master;
-    private final boolean inBatchJob;
+    private final Grounds grounds;
     private int requests;
     private long haltedAt;
 
-    Halts(Master master, boolean inBatchJob) {
+    Halts(Master master, Grounds grounds) {
         this.master = master;
-        this.inBatchJob = inBatchJob;
+        this.grounds = grounds;
     }
 
     void signal(int signal) {
-        halt(signal, inBatchJob && signal != Signal.INT && signal != Signal.HUP);
+        halt(signal, grounds.mayHaveSent(signal));
     }
 
     void cancel() {

@@ -130,7 +130,7 @@ final class LiveRun {
     }
 
     private void watch(Master master) {
-        Halts halts = new Halts(master, !grounds.batchJob().isEmpty());
+        Halts halts = new Halts(master, grounds);
         Signals.handle(halts::signal);
         if (!grounds.batchJob().isEmpty()) {
             master.followEnd(grounds::endNow);

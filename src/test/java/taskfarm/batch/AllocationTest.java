@@ -10,6 +10,7 @@ import java.time.Instant;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -40,8 +41,49 @@ class AllocationTest {
         assertThat(slurm.here()).hasValue(new Grant("x", 128));
         assertThat(slurm.id()).isEqualTo("7");
         assertThat(slurm.requeued()).isTrue();
-        assertThat(slurm.end()).isEmpty();
+        assertThatThrownBy(slurm::end).hasMessageMatching("squeue failed: .*not found; give --walltime.*");
         assertThat(slurm.endAtStart()).hasValue(Instant.ofEpochSecond(1_800_000_000));
+    }
+
+    @Test
+    void aHeterogeneousJobHasEachNodeOnceButNotInAJobThatOnlyInheritedItsVariables() {
+        String components = " SLURM_HET_SIZE=2 SLURM_JOB_NODELIST=n1 SLURM_JOB_CPUS_PER_NODE=4"
+                + " SLURM_JOB_ID_HET_GROUP_0=7 SLURM_JOB_NODELIST_HET_GROUP_0=n1 SLURM_JOB_CPUS_PER_NODE_HET_GROUP_0=4"
+                + " SLURM_JOB_ID_HET_GROUP_1=8 SLURM_JOB_NODELIST_HET_GROUP_1=n[1-2]"
+                + " SLURM_JOB_CPUS_PER_NODE_HET_GROUP_1=2(x2)"
+                + " SLURM_CPUS_PER_TASK_HET_GROUP_0=4 SLURM_CPUS_PER_TASK_HET_GROUP_1=2";
+        Allocation own = detect("SLURM_JOB_ID=7" + components, "n1");
+
+        assertThat(own.grants()).containsExactly(new Grant("n1", 4), new Grant("n2", 2));
+        assertThat(own.coresPerWorker()).isEqualTo(2);
+        assertThat(detect("SLURM_JOB_ID=9" + components, "n1").grants()).containsExactly(new Grant("n1", 4));
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = ';', textBlock = """
+            squeue; 7 SUSPENDED 1700000000 1-00:10:00; 87000
+            squeue; 7 COMPLETING 1700000000 9:00;
+            squeue; 70 RUNNING 1700000000 9:00;
+            bjobs ; 75 second(s)|60.0                ; 3525
+            bjobs ; 75 second(s)|60.0/hostA          ; 3525
+            bjobs ; 00:01:15|48:00:00                ; 172725
+            bjobs ; 75 second(s)|-                   ;
+            """)
+    void theTimeLeftIsReadInEachOfItsForms(String command, String answer, Long seconds) throws IOException {
+        Path script = Files.writeString(folder.resolve(command), "#!/bin/sh\necho '" + answer + "'\n");
+        assertThat(script.toFile().setExecutable(true)).isTrue();
+        String slurm = "SLURM_JOB_ID=7 SLURM_JOB_NODELIST=n1 SLURM_JOB_CPUS_PER_NODE=1";
+        Map<String, String> environment = variables((command.equals("squeue") ? slurm : "LSB_JOBID=7") + " PATH=" + folder);
+        environment.put("LSB_MCPU_HOSTS", "n1 1");
+
+        Instant before = Instant.now();
+        Optional<Instant> end = Allocation.detect(environment, "n1").orElseThrow().end();
+
+        if (seconds == null) {
+            assertThat(end).isEmpty();
+        } else {
+            assertThat(end.orElseThrow().minusSeconds(seconds)).isBetween(before, Instant.now());
+        }
     }
 
     @ParameterizedTest
@@ -81,6 +123,7 @@ class AllocationTest {
         Path nodes = Files.writeString(folder.resolve("nodes"), "n1.site\nn1.site\nn2.site\n");
         environment.putAll(Map.of("PBS_JOBID", "7.head", "PBS_NODEFILE", "" + nodes, "NCPUS", "8"));
         Allocation unanswered = Allocation.detect(environment, "n1").orElseThrow();
+        assertThatThrownBy(unanswered::end).hasMessageStartingWith("qstat failed: qstat: Unknown Job Id 7.head");
         Path job = Files.createDirectories(folder.resolve("jobs/7"));
         Files.writeString(job.resolve("state"), "R");
         Files.writeString(job.resolve("runs"), "2");
@@ -88,7 +131,7 @@ class AllocationTest {
         Allocation answered = Allocation.detect(environment, "n1").orElseThrow();
 
         assertThat(unanswered.grants()).containsExactly(new Grant("n1.site", 8), new Grant("n2.site", 8));
-        assertThat(unanswered.end()).isEmpty();
+        
         assertThat(answered.grants()).containsExactly(new Grant("n1.site", 96), new Grant("n2.site", 1));
         assertThat(answered.here()).hasValue(new Grant("n1.site", 96));
         assertThat(answered.requeued()).isTrue();

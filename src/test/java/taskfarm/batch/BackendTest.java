@@ -65,6 +65,7 @@ class BackendTest {
 
         assertThat(backend.state("999")).isInstanceOf(BatchState.Unknown.class);
         assertThat(backend.cancel("999")).isFalse();
+        assertThatThrownBy(() -> backend.nodes("")).hasMessageMatching("\\w+ failed: .*(cannot connect|is down).*");
     }
 
     @ParameterizedTest
@@ -72,6 +73,8 @@ class BackendTest {
     void missingCommandsHaveEndedNoJob(String system) {
         assertThat(Backend.named(system, Map.of("PATH", folder.toString())).state("7"))
                 .isInstanceOf(BatchState.Unknown.class);
+        assertThatThrownBy(() -> Backend.named(system, Map.of("PATH", folder.toString())).nodes(""))
+                .hasMessageMatching("\\w+ failed: .*not found; .*");
     }
 
     @ParameterizedTest
@@ -165,7 +168,10 @@ class BackendTest {
         if (system.equals("local")) {
             return Backend.named(system, Map.of("PATH", System.getenv("PATH")));
         }
-        Backend detected = Backend.detect(StandIns.environment(system, folder)).orElseThrow();
+        Map<String, String> environment = StandIns.environment(system, folder);
+        // Settings that users have, and that would hide the job's id or the script's directives.
+        environment.putAll(Map.of("BSUB_QUIET", "1", "PBS_DPREFIX", "#MINE"));
+        Backend detected = Backend.detect(environment).orElseThrow();
         assertThat(detected.name()).isEqualTo(system);
         return detected;
     }

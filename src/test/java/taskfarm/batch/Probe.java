@@ -13,6 +13,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CountDownLatch;
 import java.util.function.BiConsumer;
+import taskfarm.input.Hostfile;
+import taskfarm.input.InputFile;
 import taskfarm.job.Raw;
 
 /** Plays the master inside a real allocation: prints what it finds, and runs a shell script as each host's agent. */
@@ -63,7 +65,7 @@ final class Probe {
             return;
         }
         Allocation allocation = Allocation.detect(environment, host)
-                .orElseGet(() -> Allocation.overSsh(Hostfile.read(environment.get("HOSTS")), host, environment));
+                .orElseGet(() -> Allocation.overSsh(Hostfile.read(new InputFile("/proc/self/cwd", environment.get("HOSTS")), Grant::new), host, environment));
         describe(allocation);
         if (arguments.length > 1) {
             run(allocation, environment, arguments[0].equals("shared"), arguments[1]);
@@ -100,9 +102,9 @@ final class Probe {
             System.out.println("gone " + hosts + ": " + reason);
             hosts.forEach(name -> left.countDown());
         };
-        SlurmSteps steps = new SlurmSteps(environment, command);
+        SlurmSteps steps = new SlurmSteps(new SlurmComponent(environment, -1), command);
         try (AgentStart start = oneStep
-                ? new AgentStart(steps.tools(), System.out::writeBytes, gone)
+                ? new AgentStart(SlurmSteps.tools(environment), System.out::writeBytes, gone)
                         .launch(() -> steps.launchers(allocation.grants(), 1))
                 : allocation.startAgents(allocation.grants(), command, System.out::writeBytes, gone)) {
             left.await();

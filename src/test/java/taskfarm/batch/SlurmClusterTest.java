@@ -7,7 +7,9 @@ import static taskfarm.batch.Requests.patiently;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.OptionalInt;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -61,7 +63,7 @@ class SlurmClusterTest {
         assertThat(Requests.ended(slurm, second).status()).hasValue(75);
         assertThat(Requests.output(request)).contains("CANCELLED", "7 \"up\" #1 touch x 4\n");
         assertThat(slurm.state("9999")).isEqualTo(BatchState.Ended.forgotten());
-        assertThat(slurm.cpusPerNode("main")).isEqualTo(4);
+        assertThat(slurm.nodes("main")).extracting(NodeKind::cpus).containsOnly(4);
         assertThatThrownBy(() -> Requests.submit(slurm, Requests.of(folder, 1, List.of("-p no"), List.of("true")), ""))
                 .isInstanceOf(UserError.class)
                 .hasMessageContaining("invalid partition");
@@ -74,6 +76,30 @@ class SlurmClusterTest {
 
         assertThat(output.lines())
                 .contains("grants [n1:4, n2:2] here none cores 2 task -1", "minutes left unknown", "n1 4", "n2 2");
+    }
+
+    @Test
+    void everyComponentOfAHeterogeneousJobGetsAgentsWithItsOwnShare() {
+        String share = "echo $SLURMD_NODENAME $SLURM_CPUS_ON_NODE $SLURM_MEM_PER_NODE ${CUDA_VISIBLE_DEVICES:-none}";
+        String options = "-n2 -c2 --mem=100 -w n1 : -N2 -n3 --mem=200 --gpus=3 -w n3,n4";
+
+        String output = salloc(options, Probe.command("agents", share));
+
+        assertThat(output.lines())
+                .contains("grants [n1:4, n3:2, n4:1] here none cores 1 task -1")
+                .contains("n1 4 100 none", "n3 2 200 0,1", "n4 1 200 0");
+    }
+
+    @Test
+    void aUsersDefaultsForSbatchAndSrunDontChangeTheFarms() throws Exception {
+        Map<String, String> environment = new HashMap<>(cluster.forwarding("head", "sbatch", "scontrol"));
+        environment.putAll(Map.of("SBATCH_ARRAY_INX", "1-2", "SLURM_SRUN_MULTI", "1"));
+        Backend slurm = Backend.named("slurm", environment);
+        BatchRequest request = Requests.of(folder, 1, List.of(), Probe.command("agents", "echo up$SLURM_ARRAY_TASK_ID"));
+
+        Requests.ended(slurm, Requests.submit(slurm, request, ""));
+
+        assertThat(Requests.output(request).lines()).containsOnlyOnce("up");
     }
 
     @Test

@@ -159,6 +159,19 @@ class AllocationIT extends OnCluster {
     }
 
     @Test
+    void everyComponentOfAHeterogeneousJobIsUsed() {
+        jobs.write(4, "", Witness.HOLD);
+        farm.script("both", RUN + "; echo $? >status");
+        ask("head", "sbatch -n1 -w n1 : -N2 -n3 -w n2,n3 both");
+        jobs.awaitStarts(4);
+        jobs.release();
+
+        Farm.until("the run has ended", () -> farm.read("status").contains("\n"));
+        assertThat(farm.read("status")).isEqualTo("0\n");
+        assertThat(jobs.startsByHost()).isEqualTo(Map.of("n1", 1L, "n2", 2L, "n3", 1L));
+    }
+
+    @Test
     void aHostfileIsReachedOverSsh() {
         damage().startSshd("n1", "n2");
         jobs.write(3, "", "echo $GREETING in $(pwd -P); " + HOLD);

@@ -3,6 +3,7 @@ package taskfarm.cluster;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -12,6 +13,21 @@ import taskfarm.e2e.Farm;
 class StandInsIT {
     @RegisterExtension
     final Farm farm = new Farm();
+
+    @Test
+    void theIntWithWhichLsfStopsAJobWithdrawsTheSuccessesJustBefore() throws IOException {
+        Witness jobs = new Witness(farm);
+        // The first job exits with 0, as if it had trapped the signal. The second brings the master its own.
+        jobs.write(2, "", "(($1 == 1)) || { kill -INT $PPID; " + Witness.HOLD + "; }");
+        farm.environment.putAll(StandIns.environment("lsf", farm.directory()));
+        farm.environment.merge("PATH", ":" + System.getenv("PATH"), String::concat);
+
+        Farm.Result result = farm.bash("LSB_JOBID=7 LSB_MCPU_HOSTS=\"$(uname -n) 1\" exec " + Farm.SCHEDULER + " jobs.txt ./job");
+
+        assertThat(result.status()).as(result.err()).isEqualTo(130);
+        assertThat(result.err()).contains("warning: bjobs failed: Job <7> is not found; give --walltime");
+        assertThat(farm.column("state")).containsExactly("interrupted", "interrupted");
+    }
 
     @ParameterizedTest(name = "{0}")
     @CsvSource(

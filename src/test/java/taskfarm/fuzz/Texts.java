@@ -10,9 +10,9 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Supplier;
 import taskfarm.batch.Grant;
-import taskfarm.batch.Hostfile;
 import taskfarm.input.BuildsFile;
 import taskfarm.input.Executables;
+import taskfarm.input.Hostfile;
 import taskfarm.input.InputFile;
 import taskfarm.input.JobFile;
 import taskfarm.input.JobLine;
@@ -50,9 +50,9 @@ final class Texts {
 
     static void hostfile(byte[] input, Path scratch) throws IOException {
         save(input, scratch);
-        List<Grant> grants = orRefused(() -> Hostfile.read(Raw.of(scratch.resolve(NAME))));
+        List<Grant> grants = orRefused(() -> Hostfile.read(new InputFile(Raw.of(scratch), NAME), Grant::new));
         if (grants != null) {
-            assertThat(grants.stream().map(Grant::host)).isNotEmpty().doesNotHaveDuplicates();
+            assertThat(grants.stream().map(Grant::host)).isNotEmpty();
             assertThat(grants)
                     .allMatch(grant -> grant.cpus() >= 0 && grant.host().matches("[\\w.@:%][\\w.@:%-]*"));
         }

@@ -1,4 +1,4 @@
-package taskfarm.batch;
+package taskfarm.input;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -7,10 +7,13 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import taskfarm.batch.Allocation;
+import taskfarm.batch.Grant;
 import taskfarm.job.UserError;
 
 class HostfileTest {
@@ -43,11 +46,17 @@ class HostfileTest {
 
     @Test
     void aFileThatIsMissingOrEndlessIsRefused() {
-        assertThatThrownBy(() -> Hostfile.read("no-such-hosts")).hasMessageStartingWith("no-such-hosts: No such file");
-        assertThatThrownBy(() -> Hostfile.read("/dev/zero")).hasMessageContaining("larger than 16 MiB");
+        assertThatThrownBy(() -> open("no-such-hosts")).hasMessageStartingWith("no-such-hosts: no such file");
+        assertThatThrownBy(() -> open("/dev/zero")).hasMessageContaining("not plain text");
+        assertThatThrownBy(() -> read("\n".repeat(1_000_001))).hasMessageContaining("more than a million lines");
     }
 
     private List<Grant> read(String text) throws IOException {
-        return Hostfile.read(Files.writeString(folder.resolve("hosts"), text).toString());
+        Files.writeString(folder.resolve("hosts"), text);
+        return Allocation.overSsh(open("hosts"), "here", Map.of()).grants();
+    }
+
+    private List<Grant> open(String name) {
+        return Hostfile.read(new InputFile(folder.toString(), name), Grant::new);
     }
 }
