@@ -2,12 +2,10 @@ package taskfarm.cli;
 
 import java.time.Duration;
 import java.time.Instant;
-import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.function.BiConsumer;
 import java.util.stream.Collectors;
@@ -19,24 +17,20 @@ import taskfarm.batch.WorkerShares;
 import taskfarm.input.Hostfile;
 import taskfarm.input.InputFile;
 import taskfarm.job.Signal;
-import taskfarm.job.UserError;
 import taskfarm.process.ThisProcess;
 
 /** The hosts that this launch may use: an allocation's, a hostfile's, or just this one. */
 final class Grounds {
-    /** An end that is reckoned from the time left differs this much from one answer to the next. */
-    private static final int ROUNDING_SECONDS = 2;
-
     private final @Nullable Allocation allocation;
+    private final RunEnd runEnd;
     private final List<Grant> remoteGrants = new ArrayList<>();
     private final List<Share> remoteShares = new ArrayList<>();
     private @Nullable Share local;
-    private Instant statedEnd = Instant.MAX;
-    private Instant grantedEnd = Instant.MAX;
 
     /** @param workers 0 for one on each CPU */
     private Grounds(@Nullable Allocation allocation, int workers) {
         this.allocation = allocation;
+        runEnd = new RunEnd(allocation);
         if (allocation == null) {
             local = new Share("", 0, workers);
         } else {
@@ -113,47 +107,13 @@ final class Grounds {
     /** The allocation's end or that of {@code --walltime}, whichever comes first. It may ask the batch system. */
     @Nullable
     Instant end(Instant launched, @Nullable Duration walltime) {
-        statedEnd = walltime == null ? Instant.MAX : launched.plus(walltime);
-        try {
-            grantedEnd = allocation == null ? Instant.MAX : firstAnswer(allocation).orElse(Instant.MAX);
-        } catch (UserError unanswered) {
-            if (walltime == null) {
-                Console.warn(String.valueOf(unanswered.getMessage()));
-            }
-        }
-        return earlierEnd();
+        return runEnd.ask(walltime == null ? null : launched.plus(walltime));
     }
 
-    private static Optional<Instant> firstAnswer(Allocation allocation) {
-        try {
-            return allocation.end().or(allocation::endAtStart);
-        } catch (UserError unanswered) {
-            return Optional.of(allocation.endAtStart().orElseThrow(() -> unanswered));
-        }
-    }
-
-    /** The same, after asking the batch system again. Where that doesn't answer, the last end stands. */
+    /** The same, later in the run. */
     @Nullable
     Instant endNow() {
-        Instant answer;
-        try {
-            answer = allocation == null ? grantedEnd : allocation.end().orElse(grantedEnd);
-        } catch (UserError unanswered) {
-            return earlierEnd();
-        }
-        if (Math.abs(answer.getEpochSecond() - grantedEnd.getEpochSecond()) > ROUNDING_SECONDS) {
-            grantedEnd = answer;
-            Console.say(
-                    answer.equals(Instant.MAX)
-                            ? "the allocation has no time limit any more"
-                            : "the allocation now ends at " + answer.truncatedTo(ChronoUnit.SECONDS));
-        }
-        return earlierEnd();
-    }
-
-    private @Nullable Instant earlierEnd() {
-        Instant end = statedEnd.isBefore(grantedEnd) ? statedEnd : grantedEnd;
-        return end.equals(Instant.MAX) ? null : end;
+        return runEnd.askAgain();
     }
 
     /** Starts an agent on each other host, which finds the master through the contact file. */
