@@ -131,7 +131,8 @@ final class Driver {
 
     /** Its files are about to go, so advice on resuming would mislead. */
     private static String lastWords(StartedRun run) {
-        return Raw.toText(run.lines().stream().filter(line -> !line.contains("--resume")).collect(joining("\n")));
+        return Raw.toText(
+                run.lines().stream().filter(line -> !line.contains("--resume")).collect(joining("\n")));
     }
 
     private void cancel(StartedRun run) {

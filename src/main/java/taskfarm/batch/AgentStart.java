@@ -44,7 +44,8 @@ public final class AgentStart implements AutoCloseable {
 
     /** Returns at once, as the plan may have to ask the batch system. */
     AgentStart launch(Supplier<List<Launcher>> plan) {
-        Threads.start("launch-plan", () -> plan.get().forEach(launcher -> Threads.start("launcher", () -> run(launcher))));
+        Threads.start(
+                "launch-plan", () -> plan.get().forEach(launcher -> Threads.start("launcher", () -> run(launcher))));
         return this;
     }
 

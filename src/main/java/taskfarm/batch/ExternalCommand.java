@@ -91,10 +91,11 @@ public final class ExternalCommand {
 
     /** For callers that handle the streams and the waiting themselves. The process that it starts is the program. */
     public ProcessBuilder builder() {
-        String enter = directory.isEmpty() ? "" : "CDPATH= cd -- " + ShellWords.asciiQuote(directory) + " || exit 126; ";
+        String enter =
+                directory.isEmpty() ? "" : "CDPATH= cd -- " + ShellWords.asciiQuote(directory) + " || exit 126; ";
         String exports = "eval \"${" + EXPORTS + "-}\" 2>/dev/null; unset " + EXPORTS + "; ";
-        ProcessBuilder builder =
-                new ProcessBuilder("/bin/bash", "--norc", "-c", exports + enter + "exec -- " + ShellWords.asciiJoin(words));
+        ProcessBuilder builder = new ProcessBuilder(
+                "/bin/bash", "--norc", "-c", exports + enter + "exec -- " + ShellWords.asciiJoin(words));
         if (environment != null) {
             fill(builder.environment(), environment);
         }
@@ -149,7 +150,8 @@ public final class ExternalCommand {
 
     private static Thread copy(InputStream from, OutputStream to) {
         return Threads.start("command-stream", () -> {
-            try (from; to) {
+            try (from;
+                    to) {
                 from.transferTo(to);
             } catch (IOException closed) {
                 // The command has ended or reads no further; its status tells whether that matters.

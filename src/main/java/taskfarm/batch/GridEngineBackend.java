@@ -36,7 +36,8 @@ record GridEngineBackend(Tools tools) implements Backend {
     @Override
     public List<NodeKind> nodes(String queue) {
         String slots = "^\\S+@\\S+\\s+\\S+\\s+\\d+/\\d+/(\\d+)";
-        return NodeKind.withCpus(tools.usualCpus("-pe mpi 64", slots, "qstat", "-f", "-q", queue.isEmpty() ? "*" : queue));
+        return NodeKind.withCpus(
+                tools.usualCpus("-pe mpi 64", slots, "qstat", "-f", "-q", queue.isEmpty() ? "*" : queue));
     }
 
     @Override
@@ -46,8 +47,7 @@ record GridEngineBackend(Tools tools) implements Backend {
                 .named("-q", "--queue", request.queue())
                 .named("-A", "--account", request.account());
         if (!request.mentions("-pe\\s")) {
-            int slots = request.nodes()
-                    * BatchScript.cpusPerNode(request, this);
+            int slots = request.nodes() * BatchScript.cpusPerNode(request, this);
             if (slots > 1) {
                 script.directive("-pe " + parallelEnvironment(request.nodes()) + " " + slots);
             }

@@ -79,7 +79,6 @@ record LsfAllocation(Map<String, String> environment, String thisHost, List<Gran
         Tools tools = new Tools(environment)
                 .with("LSB_DJOB_COMMFAIL_ACTION", environment.getOrDefault("LSB_DJOB_COMMFAIL_ACTION", "KILL_TASKS"))
                 .with("LSB_DJOB_RTASK_GONE_ACTION", "IGNORE_TASKCRASH");
-        return new AgentStart(tools, stderr, gone)
-                .launch(() -> Launcher.forEach(hosts, command, spelling));
+        return new AgentStart(tools, stderr, gone).launch(() -> Launcher.forEach(hosts, command, spelling));
     }
 }

@@ -48,7 +48,8 @@ record LsfBackend(Tools tools) implements Backend {
             words.addAll(List.of("-w", "ended(" + after + ")"));
         }
         // These hide the line with the id, send it to stderr, or make bsub wait for the job.
-        return tools.without(List.of("BSUB_QUIET", "BSUB_STDERR", "BSUB_BLOCK")).submit(words, folder, script, "^Job <(\\d+)> is submitted");
+        return tools.without(List.of("BSUB_QUIET", "BSUB_STDERR", "BSUB_BLOCK"))
+                .submit(words, folder, script, "^Job <(\\d+)> is submitted");
     }
 
     @Override

@@ -28,7 +28,9 @@ record PbsAllocation(
         implements Allocation {
     static Allocation read(Map<String, String> environment, String thisHost) {
         List<String> nodeFile = BatchVariables.lines(environment, "PBS_NODEFILE");
-        String listing = new Tools(environment).ask("qstat", "-f", text(environment, "PBS_JOBID")).stdout();
+        String listing = new Tools(environment)
+                .ask("qstat", "-f", text(environment, "PBS_JOBID"))
+                .stdout();
         return new PbsAllocation(environment, thisHost, nodeFile, PbsStatus.attributes(listing));
     }
 

@@ -18,7 +18,14 @@ final class SlurmNodes {
     static List<NodeKind> of(Tools tools, String queue) {
         String wanted = queue.isEmpty() ? BatchVariables.text(tools.environment(), "SBATCH_PARTITION") : queue;
         String listing = tools.without(List.of("SINFO_"))
-                .answer("try again, or give both --nodes and --walltime", "sinfo", "-a", "-h", "-N", "-o", "%P %c %m %l %G");
+                .answer(
+                        "try again, or give both --nodes and --walltime",
+                        "sinfo",
+                        "-a",
+                        "-h",
+                        "-N",
+                        "-o",
+                        "%P %c %m %l %G");
         Map<NodeKind, Integer> counts = new HashMap<>();
         for (String line : listing.lines().toList()) {
             String[] fields = line.strip().split(" +", 5);

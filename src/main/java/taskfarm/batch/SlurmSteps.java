@@ -113,7 +113,8 @@ record SlurmSteps(SlurmComponent component, List<String> command) {
 
     /** From lines such as {@code Nodes=n[3-4] CPU_IDs=0-3 Mem=0 GRES=gpu:a100:2(IDX:0-1)}. No variable tells. */
     private Map<String, Integer> gpusByNode() {
-        String detail = tools(component.environment()).ask("scontrol", "--details", "show", "job", component.text("SLURM_JOB_ID"))
+        String detail = tools(component.environment())
+                .ask("scontrol", "--details", "show", "job", component.text("SLURM_JOB_ID"))
                 .stdout();
         Pattern gpu = Pattern.compile("[=,]gpu(?::[^:(,]+)?:(\\d{1,6})\\(");
         Map<String, Integer> gpus = new HashMap<>();

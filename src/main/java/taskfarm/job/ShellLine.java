@@ -32,7 +32,8 @@ final class ShellLine {
 
     private static String openLogs(Recipe recipe, Job job) {
         // In double quotes the name is expanded, but a blank or a semicolon in it can't aim the output at an input.
-        String stem = "\"" + (job.file().startsWith("~/") ? "$HOME" + job.logStem().substring(1) : job.logStem()) + "\"";
+        String stem =
+                "\"" + (job.file().startsWith("~/") ? "$HOME" + job.logStem().substring(1) : job.logStem()) + "\"";
         StringJoiner redirections = new StringJoiner(" ", "exec ", "; ");
         if (recipe.keepsStdout()) {
             redirections.add("> " + stem + ".slog");

@@ -175,8 +175,8 @@ final class Shift {
     private Outcome explained(Outcome failure, Launch launch, JobFiles files) {
         wait.afterEnd("its log", failure);
         Outcome outcome = failure.withTails(files.stderrTail(), files.stdoutTail());
-        boolean notFound =
-                failure.cause() == Cause.EXIT && Integer.valueOf(StartFailure.NOT_FOUND).equals(failure.exit());
+        boolean notFound = failure.cause() == Cause.EXIT
+                && Integer.valueOf(StartFailure.NOT_FOUND).equals(failure.exit());
         Optional<String> lineEnd =
                 notFound ? StartDiagnosis.ofLineEnd(launch.invocation().argv().get(0)) : Optional.empty();
         return lineEnd.isPresent() ? outcome.as(Cause.CANNOT_START, lineEnd.get()) : outcome;

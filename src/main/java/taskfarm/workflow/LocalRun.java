@@ -32,7 +32,8 @@ final class LocalRun implements StartedRun {
     LocalRun(RunOrder order, Consumer<String> output) {
         this.order = order;
         this.masterBefore = order.place().requiredFolder().latestWriter();
-        ProcessBuilder builder = order.command(order.runWords(List.of())).builder().redirectErrorStream(true);
+        ProcessBuilder builder =
+                order.command(order.runWords(List.of())).builder().redirectErrorStream(true);
         try {
             process = builder.redirectInput(new File("/dev/null")).start();
         } catch (IOException e) {

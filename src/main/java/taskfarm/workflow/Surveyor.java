@@ -145,7 +145,8 @@ public final class Surveyor {
         Set<String> finished = new HashSet<>();
         Set<String> unfinished = new HashSet<>();
         for (JobRecord record : view.state().inFileOrder()) {
-            boolean done = all || record.state() == State.SUCCEEDED || record.state().isFailure();
+            boolean done =
+                    all || record.state() == State.SUCCEEDED || record.state().isFailure();
             (done ? finished : unfinished).add(view.directoryOf(record.job()));
         }
         Set<String> starts = inTree(finished, true);

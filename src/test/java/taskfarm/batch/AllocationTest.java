@@ -73,11 +73,13 @@ class AllocationTest {
         Path script = Files.writeString(folder.resolve(command), "#!/bin/sh\necho '" + answer + "'\n");
         assertThat(script.toFile().setExecutable(true)).isTrue();
         String slurm = "SLURM_JOB_ID=7 SLURM_JOB_NODELIST=n1 SLURM_JOB_CPUS_PER_NODE=1";
-        Map<String, String> environment = variables((command.equals("squeue") ? slurm : "LSB_JOBID=7") + " PATH=" + folder);
+        Map<String, String> environment =
+                variables((command.equals("squeue") ? slurm : "LSB_JOBID=7") + " PATH=" + folder);
         environment.put("LSB_MCPU_HOSTS", "n1 1");
 
         Instant before = Instant.now();
-        Optional<Instant> end = Allocation.detect(environment, "n1").orElseThrow().end();
+        Optional<Instant> end =
+                Allocation.detect(environment, "n1").orElseThrow().end();
 
         if (seconds == null) {
             assertThat(end).isEmpty();
@@ -131,7 +133,7 @@ class AllocationTest {
         Allocation answered = Allocation.detect(environment, "n1").orElseThrow();
 
         assertThat(unanswered.grants()).containsExactly(new Grant("n1.site", 8), new Grant("n2.site", 8));
-        
+
         assertThat(answered.grants()).containsExactly(new Grant("n1.site", 96), new Grant("n2.site", 1));
         assertThat(answered.here()).hasValue(new Grant("n1.site", 96));
         assertThat(answered.requeued()).isTrue();

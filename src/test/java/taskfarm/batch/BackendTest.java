@@ -73,7 +73,8 @@ class BackendTest {
     void missingCommandsHaveEndedNoJob(String system) {
         assertThat(Backend.named(system, Map.of("PATH", folder.toString())).state("7"))
                 .isInstanceOf(BatchState.Unknown.class);
-        assertThatThrownBy(() -> Backend.named(system, Map.of("PATH", folder.toString())).nodes(""))
+        assertThatThrownBy(() ->
+                        Backend.named(system, Map.of("PATH", folder.toString())).nodes(""))
                 .hasMessageMatching("\\w+ failed: .*not found; .*");
     }
 

@@ -55,9 +55,10 @@ class ExternalCommandTest {
         ExternalCommand command = ExternalCommand.of("sh", "-c", "echo server is down, retrying >&2; sleep 600");
 
         // On a busy machine the limit may come before the words.
-        Requests.patiently().until(
-                () -> command.limit(Duration.ofMillis(300)).run().complaint(),
-                "server is down, retrying sh did not finish in time"::equals);
+        Requests.patiently()
+                .until(
+                        () -> command.limit(Duration.ofMillis(300)).run().complaint(),
+                        "server is down, retrying sh did not finish in time"::equals);
     }
 
     private static String everyByte() {

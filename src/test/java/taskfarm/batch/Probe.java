@@ -65,7 +65,10 @@ final class Probe {
             return;
         }
         Allocation allocation = Allocation.detect(environment, host)
-                .orElseGet(() -> Allocation.overSsh(Hostfile.read(new InputFile("/proc/self/cwd", environment.get("HOSTS")), Grant::new), host, environment));
+                .orElseGet(() -> Allocation.overSsh(
+                        Hostfile.read(new InputFile("/proc/self/cwd", environment.get("HOSTS")), Grant::new),
+                        host,
+                        environment));
         describe(allocation);
         if (arguments.length > 1) {
             run(allocation, environment, arguments[0].equals("shared"), arguments[1]);

@@ -95,7 +95,8 @@ class SlurmClusterTest {
         Map<String, String> environment = new HashMap<>(cluster.forwarding("head", "sbatch", "scontrol"));
         environment.putAll(Map.of("SBATCH_ARRAY_INX", "1-2", "SLURM_SRUN_MULTI", "1"));
         Backend slurm = Backend.named("slurm", environment);
-        BatchRequest request = Requests.of(folder, 1, List.of(), Probe.command("agents", "echo up$SLURM_ARRAY_TASK_ID"));
+        BatchRequest request =
+                Requests.of(folder, 1, List.of(), Probe.command("agents", "echo up$SLURM_ARRAY_TASK_ID"));
 
         Requests.ended(slurm, Requests.submit(slurm, request, ""));
 

@@ -22,7 +22,8 @@ class StandInsIT {
         farm.environment.putAll(StandIns.environment("lsf", farm.directory()));
         farm.environment.merge("PATH", ":" + System.getenv("PATH"), String::concat);
 
-        Farm.Result result = farm.bash("LSB_JOBID=7 LSB_MCPU_HOSTS=\"$(uname -n) 1\" exec " + Farm.SCHEDULER + " jobs.txt ./job");
+        Farm.Result result =
+                farm.bash("LSB_JOBID=7 LSB_MCPU_HOSTS=\"$(uname -n) 1\" exec " + Farm.SCHEDULER + " jobs.txt ./job");
 
         assertThat(result.status()).as(result.err()).isEqualTo(130);
         assertThat(result.err()).contains("warning: bjobs failed: Job <7> is not found; give --walltime");

@@ -96,7 +96,8 @@ class WalltimeIT extends OnCluster {
     @Test
     void aRaisedLimitIsUsedEvenWhereTheFarmWasSuspendedPastTheFirstEnd() {
         jobs.write(2, "", "echo $SCHEDULER_DEADLINE; " + HOLD);
-        Batch batch = sbatch("-n1 --time=5", "scontrol update JobId=$SLURM_JOB_ID EndTime=now+20; " + RUN + " --grace 1s");
+        Batch batch =
+                sbatch("-n1 --time=5", "scontrol update JobId=$SLURM_JOB_ID EndTime=now+20; " + RUN + " --grace 1s");
         Farm.until("a job knows its end", () -> farm.read("1.slog").contains("\n"));
         long first = Long.parseLong(farm.read("1.slog").strip());
 
