@@ -23,11 +23,15 @@ public final class ClosingSummary {
         if (!ending.reason().isEmpty()) {
             lines.add("The run ended early: " + Printable.line(ending.reason()));
         }
-        long earlier = state.count(State.SUCCEEDED) - state.totals().successes();
-        lines.add(Phrases.counts(state) + (earlier > 0 ? " (" + earlier + " had succeeded before this run)" : ""));
+        lines.add(counts(state));
         lines.addAll(measures(state, now));
         lines.addAll(resume(state));
         return lines;
+    }
+
+    static String counts(RunState state) {
+        long earlier = state.count(State.SUCCEEDED) - state.totals().successes();
+        return Phrases.counts(state) + (earlier > 0 ? " (" + earlier + " had succeeded before this run)" : "");
     }
 
     static List<String> badHostsAndNotes(RunState state) {

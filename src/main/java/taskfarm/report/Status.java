@@ -31,7 +31,7 @@ public record Status(
         if (batch != null && state.began() == null) {
             return List.of(headline(), Units.count(batch.unlistedJobs(), "job") + " to run");
         }
-        List<String> lines = new ArrayList<>(List.of(headline(), Phrases.counts(state)));
+        List<String> lines = new ArrayList<>(List.of(headline(), ClosingSummary.counts(state)));
         if (live()) {
             lines.add(Progress.gauge(state, GAUGE_WIDTH));
             lines.add(Progress.line(state, now));

@@ -27,6 +27,9 @@ final class Conclusion {
     }
 
     Ending ofSignal(int signal, boolean allocationOver) {
+        if (policy.stay() && jobsLeft() == 0) {
+            return new Ending(ExitStatus.ofSignal(signal), false, ""); // That is how an idle pool is meant to end.
+        }
         return allocationOver && jobsLeft() > 0
                 ? outOfTime()
                 : new Ending(ExitStatus.ofSignal(signal), false, "stopped by SIG" + Signal.name(signal));
