@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.Callable;
 import picocli.CommandLine;
+import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.Model.OptionSpec;
 import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.ParseResult;
@@ -25,6 +26,10 @@ final class Commands {
         if (command instanceof RunCommand run && OriginalWords.read(own, run.options)) {
             return call(run);
         }
+        if (command instanceof RunCommand && words.isEmpty()) {
+            Console.err(Manual.inBrief());
+            return ExitStatus.USAGE;
+        }
         ParseResult parsed = parse(parser(command, name), own, name);
         if (parsed.isUsageHelpRequested()) {
             CommandLine described = command instanceof RunCommand ? Manual.commandLine() : parser(command, name);
@@ -42,13 +47,15 @@ final class Commands {
     }
 
     static CommandLine parser(Object command, String name) {
+        // Or picocli would load the classes of each of these types, to convert to them, at every start.
+        System.setProperty("picocli.converters.excludes", "java.sql.*,java.time.*");
         return new CommandLine(command)
                 .setCommandName(name)
                 .setExpandAtFiles(false)
                 .setCaseInsensitiveEnumValuesAllowed(true)
                 .setOverwrittenOptionsAllowed(true)
                 .setUsageHelpWidth(100)
-                .registerConverter(Duration.class, Commands::duration);
+                .registerConverter(Duration.class, new Durations());
     }
 
     private static ParseResult parse(CommandLine parser, List<String> words, String name) {
@@ -104,10 +111,6 @@ final class Commands {
         return type == int.class || type == Integer.class || type == Long.class;
     }
 
-    private static Duration duration(String text) {
-        return Quantities.durationOrZero(text);
-    }
-
     private static int call(Callable<?> command) {
         try {
             return (Integer) command.call();
@@ -115,6 +118,14 @@ final class Commands {
             throw e;
         } catch (Exception e) {
             throw new FarmError(e.getMessage() + "; check the files and their permissions", e);
+        }
+    }
+
+    /** Not a lambda, which would keep the interface and all of picocli's converters out of the class-data archive. */
+    private static final class Durations implements ITypeConverter<Duration> {
+        @Override
+        public Duration convert(String text) {
+            return Quantities.durationOrZero(text);
         }
     }
 }

@@ -44,6 +44,13 @@ public final class Manual {
         return Commands.parser(new Manual(), "scheduler");
     }
 
+    /** For one who has typed no word at all. */
+    static String inBrief() {
+        CommandLine.Help help = commandLine().setColorScheme(CommandLine.Help.defaultColorScheme(CommandLine.Help.Ansi.OFF)).getHelp();
+        return help.header() + help.synopsisHeading() + help.synopsis(0) + "Commands:\n" + help.commandList()
+                + "See `scheduler --help` for the options.\n";
+    }
+
     /** Adds the subcommands, which a run never loads. */
     static final class WithSubcommands implements IModelTransformer {
         @Override

@@ -75,6 +75,14 @@ class PitfallsIT {
     }
 
     @Test
+    void aBareCommandShowsItsUsage() {
+        Farm.Result result = farm.run();
+        assertThat(result.status()).isEqualTo(2);
+        assertThat(result.out()).isEmpty();
+        assertThat(result.err()).contains("Usage: scheduler [-np N] JOBFILE EXECUTABLE", "  status ", "--help");
+    }
+
+    @Test
     void checkFindsWhatTheRunWouldTripOver() {
         farm.write("jobs.txt", ". a expect=out\n. b expect=./out\n. " + "n".repeat(300) + "\n");
         Farm.Result result = farm.run("check", "jobs.txt", "true", "--run-dir", "jobs.txt/run");
