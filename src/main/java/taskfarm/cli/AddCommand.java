@@ -20,6 +20,7 @@ import taskfarm.schedule.Ending;
 import taskfarm.workflow.AddedJobs;
 import taskfarm.workflow.Addition;
 import taskfarm.workflow.NewLines;
+import taskfarm.workflow.RunPlace;
 
 @Command(mixinStandardHelpOptions = true, description = "Append lines to a job file; a live run takes them at once.")
 final class AddCommand implements Callable<Integer> {
@@ -37,7 +38,12 @@ final class AddCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws IOException {
-        Addition addition = Addition.of(location.place(), NewLines.of(lines), commands, Console::warn);
+        NewLines given = NewLines.of(lines);
+        RunPlace place = location.place();
+        if (!place.piped()) {
+            StartingRun.await(place.requiredFolder());
+        }
+        Addition addition = Addition.of(place, given, commands, Console::warn);
         String added = location.jobFile + ":" + addition.firstLine() + ": added " + Units.count(addition.jobs(), "job");
         AddedJobs watch = addition.watch();
         if (watch == null && !wait) {

@@ -29,10 +29,13 @@ final class CancelCommand implements Callable<Integer> {
     @Override
     public Integer call() {
         RunFolder folder = location.folder();
-        Owner owner = Owner.latest(folder);
+        StartingRun.await(folder);
         SubmittedRun submitted = SubmittedRun.latest(location.place(), ThisProcess.environment(), Console::say)
                 .orElse(null);
-        if (submitted != null && cancel(submitted) && !Owner.latest(folder).isLive()) {
+        boolean wasActive = submitted != null && cancel(submitted);
+        // Only now, as a batch job may have begun while the batch system answered.
+        Owner owner = Owner.latest(folder);
+        if (wasActive && !owner.isLive()) {
             return ExitStatus.OK;
         }
         if (owner.number() == 0 && submitted == null) {
@@ -46,6 +49,11 @@ final class CancelCommand implements Callable<Integer> {
             Console.out("nothing to cancel: no run is live\n");
             return ExitStatus.OK;
         }
+        stop(owner, folder);
+        return ExitStatus.OK;
+    }
+
+    private static void stop(Owner owner, RunFolder folder) {
         try {
             owner.mailbox().post(Mailbox.Request.CANCEL);
         } catch (IOException e) {
@@ -55,12 +63,11 @@ final class CancelCommand implements Callable<Integer> {
         while (owner.isLive()) {
             if (System.nanoTime() > deadline) {
                 Console.out("asked " + owner.describe() + " to stop; it has not ended yet\n");
-                return ExitStatus.OK;
+                return;
             }
             Threads.pause(LOOK_AGAIN);
         }
         Console.out("cancelled the run of " + owner.describe() + "\n");
-        return ExitStatus.OK;
     }
 
     /** Returns whether it was queued or running. One that is over may still have left links in the queue. */

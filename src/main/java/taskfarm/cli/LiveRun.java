@@ -54,10 +54,6 @@ final class LiveRun {
 
     int run(Ranks ranks, RunOutput output) {
         hasStarter = ranks.hasStarter();
-        Tenure tenure = run.tenure();
-        if (tenure != null && tenure.claim().crash() != null) {
-            Succession.awaitEarlierJobs(tenure.claim());
-        }
         Ending ending = ranks instanceof Ranks.Site site
                 ? inSiteWorld(site.world(), output)
                 : inOwnWorld(((Ranks.Own) ranks).world(), output);

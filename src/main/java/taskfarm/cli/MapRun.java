@@ -121,6 +121,6 @@ final class MapRun {
     }
 
     private OpenRun.Origin origin(String batchJob) {
-        return new OpenRun.Origin(ThisProcess.hostName(), batchJob, resumeCommand);
+        return new OpenRun.Origin(ThisProcess.hostName(), batchJob, resumeCommand, Succession::awaitEarlierJobs);
     }
 }

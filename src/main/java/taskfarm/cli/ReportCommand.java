@@ -41,7 +41,7 @@ final class ReportCommand implements Callable<Integer> {
         RunView view = location.view(history);
         String title = PathNames.lastPart(place.piped() ? folder : place.jobFile());
         byte[] page =
-                HtmlReport.render(title, StatusCommand.look(view), history).getBytes(UTF_8);
+                HtmlReport.render(title, view.status(), history).getBytes(UTF_8);
         if (name.equals("-")) {
             return Answer.print(out -> out.write(page));
         }

@@ -68,10 +68,11 @@ final class RunCommand extends JobsCommand {
         Grounds grounds = Grounds.find(environment, options.hostfile, requests.workers());
         RunRequest request = requests.request(
                 grounds.coresPerWorker(), link == null ? grounds.requeuedJob() : link.earlierBatchJobs());
-        OpenRun.Origin origin = link == null
-                ? new OpenRun.Origin(
-                        ThisProcess.hostName(), grounds.batchJob(), shellLineFromAnywhere("", !options.resume))
-                : new OpenRun.Origin(ThisProcess.hostName(), link.batchJob(), link.resumeCommand());
+        OpenRun.Origin origin = new OpenRun.Origin(
+                ThisProcess.hostName(),
+                link == null ? grounds.batchJob() : link.batchJob(),
+                link == null ? shellLineFromAnywhere("", !options.resume) : link.resumeCommand(),
+                Succession::awaitEarlierJobs);
         OpenRun run = OpenRun.open(request, origin, Console::say);
         int status;
         try (run) {

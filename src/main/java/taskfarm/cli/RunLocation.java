@@ -32,7 +32,6 @@ final class RunLocation {
     }
 
     RunView view(Consumer<Event> events) {
-        RunPlace place = place();
-        return RunView.open(place.requiredFolder(), place.piped() ? "" : place.jobFolder(), events, Console::warn);
+        return RunView.open(place(), events, Console::warn);
     }
 }

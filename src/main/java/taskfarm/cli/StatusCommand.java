@@ -6,15 +6,14 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.Objects;
 import java.util.concurrent.Callable;
-import java.util.concurrent.locks.LockSupport;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import taskfarm.job.Raw;
+import taskfarm.job.Threads;
 import taskfarm.process.ThisProcess;
 import taskfarm.report.Phase;
 import taskfarm.report.Status;
-import taskfarm.workflow.RunView;
 import taskfarm.workflow.RunWatch;
 import taskfarm.workflow.SownRun;
 
@@ -41,6 +40,7 @@ final class StatusCommand implements Callable<Integer> {
 
     @Override
     public Integer call() {
+        StartingRun.await(location.folder());
         RunWatch run = new RunWatch(location.place(), ThisProcess.environment(), event -> {}, Console::warn);
         Status first = run.look();
         if (first.phase() == Phase.DIED && SownRun.isCopy(location.folder())) {
@@ -101,11 +101,7 @@ final class StatusCommand implements Callable<Integer> {
     }
 
     private static Status lookAgain(RunWatch run) {
-        LockSupport.parkNanos(BETWEEN_LOOKS.toNanos());
+        Threads.pause(BETWEEN_LOOKS);
         return run.look();
-    }
-
-    static Status look(RunView view) {
-        return new Status(view.state(), Phase.of(view.state(), view.live()), Instant.now());
     }
 }

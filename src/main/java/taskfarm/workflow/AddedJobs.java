@@ -9,7 +9,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 import taskfarm.input.JobLine;
 import taskfarm.job.Event;
@@ -18,6 +17,7 @@ import taskfarm.job.Job;
 import taskfarm.job.Outcome;
 import taskfarm.job.PathNames;
 import taskfarm.job.State;
+import taskfarm.job.Threads;
 import taskfarm.journal.Owner;
 import taskfarm.schedule.JobRecord;
 import taskfarm.schedule.RecentResults;
@@ -41,6 +41,8 @@ public final class AddedJobs {
     private final Map<Integer, Ending> endings = new HashMap<>();
     private int linesBefore;
     private boolean over;
+    /** What the master wrote before this time has been read. */
+    private Instant readUpTo = Instant.MIN;
 
     /** How a job ended. Its log is absolute; null where the run discards stdout, or the job never started. */
     public record Result(
@@ -119,12 +121,13 @@ public final class AddedJobs {
         long ran = Duration.between(ending.event.attempt().start(), ending.event.time())
                 .toMillis();
         long doubt = record.state().isFailure() ? RecentResults.MOMENT_MILLIS : RecentResults.doubtMillis(ran);
-        return ending.seen.plusMillis(doubt).isBefore(Instant.now());
+        return ending.seen.plusMillis(doubt).isBefore(readUpTo);
     }
 
     private void refresh() throws IOException {
         // Asked first, so that a master's last records are still read.
         over |= !owner.isLive();
+        readUpTo = Instant.now();
         tail.read();
     }
 
@@ -163,6 +166,6 @@ public final class AddedJobs {
     /** A twentieth of the time waited so far: a short job is seen at once, and a long one costs little. */
     private static void pause(long start) {
         long pause = (System.nanoTime() - start) / 20;
-        LockSupport.parkNanos(Math.max(SHORTEST_PAUSE.toNanos(), Math.min(pause, LONGEST_PAUSE.toNanos())));
+        Threads.pause(Duration.ofNanos(Math.max(SHORTEST_PAUSE.toNanos(), Math.min(pause, LONGEST_PAUSE.toNanos()))));
     }
 }

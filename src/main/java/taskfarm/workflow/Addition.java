@@ -6,7 +6,6 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
-import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import taskfarm.input.JobLine;
@@ -14,6 +13,7 @@ import taskfarm.job.Event;
 import taskfarm.job.FarmError;
 import taskfarm.job.Raw;
 import taskfarm.job.Recipe;
+import taskfarm.job.Threads;
 import taskfarm.job.UserError;
 import taskfarm.journal.Owner;
 import taskfarm.journal.RunFolder;
@@ -76,7 +76,7 @@ public record Addition(int jobs, int firstLine, @Nullable AddedJobs watch) {
             if (JournalTail.began(segment).isPresent()) {
                 return segment;
             }
-            LockSupport.parkNanos(LOOK_AGAIN.toNanos());
+            Threads.pause(LOOK_AGAIN);
         }
         return null;
     }

@@ -9,8 +9,8 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 import taskfarm.job.Build;
-import taskfarm.job.Event;
 import taskfarm.job.Invocation;
 import taskfarm.job.Job;
 import taskfarm.job.PathNames;
@@ -87,12 +87,7 @@ public final class Check {
     }
 
     private void list(Consumer<String> warnings) {
-        RunFolder folder = request.resume()
-                ? request.place().requiredFolder()
-                : request.place().folder();
-        if (folder != null && !isUsable(folder)) {
-            folder = null;
-        }
+        RunFolder folder = usableFolder();
         int generation = folder == null ? 0 : folder.latestGeneration();
         boolean resumes = folder != null && request.resume() && generation > 0;
         if (folder != null && resumes) {
@@ -100,16 +95,14 @@ public final class Check {
         } else if (folder != null) {
             folder.checkFormat();
         }
-        Event.Began earlier = state.began();
-        Long seed =
-                earlier == null ? request.seed() : Long.valueOf(earlier.recipe().seedKey());
+        Long seed = request.seedKey(state.began());
         recipe = recipe.inGeneration(
                 folder == null ? "" : folder.logs(resumes ? generation : generation + 1), seed == null ? 0 : seed);
         Listing listing = new Listing(state, recipe);
         request.read(listing, warnings);
         resumeNote = resumes ? " (" + listing.changes().describe() + ")" : "";
         listing.record(state::apply);
-        SharedLogs.warnings(state, recipe, request.place().jobFile()).forEach(line -> find("shared logs", line));
+        listing.warnings(request.place().jobFile()).forEach(line -> find("shared logs", line));
         for (JobRecord record : state.inFileOrder()) {
             if (record.state() != State.SUCCEEDED) {
                 toRun.add(record.job());
@@ -117,14 +110,18 @@ public final class Check {
         }
     }
 
-    private boolean isUsable(RunFolder folder) {
-        String why = folder.whyUnwritable();
-        if (!why.isEmpty() && request.needsFolder()) {
-            mistake("folders", folder.name() + ": the run folder " + why + "; choose another with --run-dir");
-        } else if (!why.isEmpty()) {
-            find("folders", folder.name() + ": note: the run folder " + why + ", so the run would keep no journal");
+    private @Nullable RunFolder usableFolder() {
+        RunFolder folder = request.folder();
+        String why = folder == null ? "" : folder.whyUnwritable();
+        if (folder != null && why.isEmpty()) {
+            return folder;
         }
-        return why.isEmpty();
+        if (folder != null && request.needsFolder()) {
+            mistake("folders", folder.name() + ": the run folder " + why + "; choose another with --run-dir");
+        } else {
+            find("folders", "note: " + request.withoutFolder());
+        }
+        return null;
     }
 
     private void inspect(Job job) {
@@ -172,21 +169,28 @@ public final class Check {
             mistake("inputs", place + "`" + stdin + "` can't be read, and --stdin needs it; check its name");
         }
         String log = invocation.log();
-        if (log == null) {
-            return;
-        }
-        String absolute = PathNames.resolve(invocation.directory(), log);
-        Path file = Raw.path(absolute);
-        if (Files.exists(file)
-                ? !Files.isWritable(file) || Files.isDirectory(file)
-                : !Files.notExists(file) || !Files.isWritable(Raw.path(PathNames.parent(absolute)))) {
+        if (log != null && !isWritable(PathNames.resolve(invocation.directory(), log))) {
             mistake(
                     "logs",
                     place + "the log `" + log + "` can't be written; check its name and folder, or give -nostdout");
         }
-        if (job.logSuffixes() > 0) {
+        if (log != null && job.logSuffixes() > 0) {
             find("clashes", place + "note: its log would clash with another job's, so it writes `" + log + "`");
         }
+        if (invocation.stderr() == Recipe.Stderr.FILE
+                && !isWritable(PathNames.resolve(invocation.directory(), invocation.errorLog()))) {
+            mistake(
+                    "logs",
+                    place + "the log `" + invocation.errorLog()
+                            + "` can't be written; check its name and folder, or choose another --stderr");
+        }
+    }
+
+    private static boolean isWritable(String absolute) {
+        Path file = Raw.path(absolute);
+        return Files.exists(file)
+                ? Files.isWritable(file) && !Files.isDirectory(file)
+                : Files.notExists(file) && Files.isWritable(Raw.path(PathNames.parent(absolute)));
     }
 
     private void mistake(String kind, String line) {

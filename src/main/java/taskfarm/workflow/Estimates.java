@@ -26,7 +26,7 @@ final class Estimates {
     Estimates(List<Job> jobs, RunState earlier) {
         this.jobs = jobs;
         this.millis = new long[jobs.size()];
-        KnownJobs known = new KnownJobs(earlier, true);
+        KnownJobs known = new KnownJobs(earlier, record -> false);
         long mean = jobs.isEmpty() ? -1 : mean(earlier, jobs.get(0).command());
         for (int i = 0; i < millis.length; i++) {
             Job job = jobs.get(i);

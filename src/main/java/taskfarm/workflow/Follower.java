@@ -4,10 +4,10 @@ import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.attribute.FileTime;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import taskfarm.input.Bookmark;
@@ -39,8 +39,6 @@ public final class Follower {
     private int doubts;
     private boolean warnedOfWriters;
 
-    private record Stamp(long size, FileTime modified) {}
-
     public Follower(OpenRun run, RunRequest request, Consumer<String> warnings) {
         this.run = run;
         this.request = request;
@@ -62,8 +60,8 @@ public final class Follower {
         }
         // Opened afresh, which is when NFS looks for changes.
         try (FileChannel channel = FileChannel.open(file)) {
-            Stamp stamp = new Stamp(channel.size(), Files.getLastModifiedTime(file));
-            if (doubts > 0 || seen == null || seen.size != stamp.size || !seen.modified.equals(stamp.modified)) {
+            Stamp stamp = new Stamp(channel.size(), Files.getLastModifiedTime(file).to(TimeUnit.NANOSECONDS));
+            if (doubts > 0 || seen == null || seen.size() != stamp.size() || seen.modified() != stamp.modified()) {
                 return read(channel, stamp);
             }
         } catch (IOException e) {
@@ -125,7 +123,7 @@ public final class Follower {
 
     private List<Job> jobs(List<String> lines, int first) {
         if (newcomers == null) {
-            newcomers = new Newcomers(run.state(), run.recipe(), request.defaults());
+            newcomers = new Newcomers(run.state(), request);
         }
         List<Job> jobs = new ArrayList<>();
         List<Refusals.Refusal> bad = new ArrayList<>();

@@ -28,7 +28,16 @@ final class HashIndex {
 
     /** Returns the value that it replaces, or 0. */
     int put(long hash, int value) {
+        return put(slot(hash), hash, value);
+    }
+
+    /** Returns the value that it leaves as it is, or 0. */
+    int putIfAbsent(long hash, int value) {
         int slot = slot(hash);
+        return table[slot + 1] == 0 ? put(slot, hash, value) : (int) table[slot + 1];
+    }
+
+    private int put(int slot, long hash, int value) {
         int before = (int) table[slot + 1];
         table[slot] = hash;
         table[slot + 1] = value;

@@ -7,13 +7,13 @@ import taskfarm.job.PathNames;
 import taskfarm.job.Recipe;
 
 /** What makes a line the same job as before: its directory, file, arguments, executable, stdin and shell. */
-public final class Identities {
+final class Identities {
     private final Recipe recipe;
     private final String command;
     private String lastDirectory = "";
     private String lastPlace = "";
 
-    public Identities(Recipe recipe) {
+    Identities(Recipe recipe) {
         this.recipe = recipe;
         String executable = recipe.mode() == Recipe.Mode.COMMANDS
                 ? ""
@@ -22,15 +22,14 @@ public final class Identities {
         this.command = Long.toUnsignedString(hash(HashIndex.hash(digest, executable), recipe.arguments()), 36);
     }
 
-    /** The line's job, with no serial yet. */
-    public Job job(JobLine line) {
+    Job job(JobLine line, int serial) {
         if (!line.directory().equals(lastDirectory)) {
             String place = portable(PathNames.resolve(recipe.launchDirectory(), line.directory()));
             lastDirectory = line.directory();
             lastPlace = place.equals(lastDirectory) ? lastDirectory : place;
         }
         return new Job(
-                0, line.number(), lastDirectory, line.file(), line.arguments(), line.needs(), lastPlace, command, 0);
+                serial, line.number(), lastDirectory, line.file(), line.arguments(), line.needs(), lastPlace, command, 0);
     }
 
     static boolean same(Job one, Job other) {
@@ -46,7 +45,12 @@ public final class Identities {
 
     /** Of the directory and FILE, which a line keeps when it is changed rather than replaced. */
     static long hashOfPlace(Job job) {
-        return HashIndex.hash(HashIndex.hash(0, job.place()), job.file());
+        return hashOfLog(job, job.file());
+    }
+
+    /** Of the directory and the log's name as the job spells it. */
+    static long hashOfLog(Job job, String stem) {
+        return HashIndex.hash(HashIndex.hash(0, job.place()), stem);
     }
 
     private static long hash(long before, List<String> words) {

@@ -1,5 +1,6 @@
 package taskfarm.workflow;
 
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import taskfarm.job.Job;
 import taskfarm.schedule.JobRecord;
@@ -10,69 +11,75 @@ final class KnownJobs {
     private static final int NONE_LEFT = Integer.MAX_VALUE;
 
     private final RunState state;
-    private final boolean logsBySerial;
-    private final HashIndex firstOfKind;
-    private final int[] nextOfKind;
-    private @Nullable HashIndex lastWriters;
+    private final Predicate<JobRecord> isVoid;
+    /** While the lines come as the generation has them, as most do, no index is needed: this job is the next. */
+    private int inOrder = 1;
 
-    /** @param logsBySerial whether each job has a log of its own, as under {@code --commands} */
-    KnownJobs(RunState state, boolean logsBySerial) {
+    private @Nullable HashIndex firstOfKind;
+    private int[] nextOfKind = {};
+
+    /** @param isVoid whether a job whose line was removed can no longer come back as itself */
+    KnownJobs(RunState state, Predicate<JobRecord> isVoid) {
         this.state = state;
-        this.logsBySerial = logsBySerial;
-        this.firstOfKind = new HashIndex(state.lastSerial());
-        this.nextOfKind = new int[state.lastSerial() + 1];
-        // Jobs whose lines were removed earlier are taken last.
-        index(false);
-        index(true);
+        this.isVoid = isVoid;
     }
 
     @Nullable
     JobRecord take(Job job) {
-        if (nextOfKind.length == 1) {
+        if (state.lastSerial() == 0) {
             return null;
         }
+        if (firstOfKind == null) {
+            JobRecord next = nextListed();
+            if (next != null && Identities.same(next.job(), job)) {
+                inOrder++;
+                return next;
+            }
+            firstOfKind = indexTheRest();
+        }
+        JobRecord record = takeFrom(firstOfKind, job);
+        while (record != null && !record.listed() && isVoid.test(record)) {
+            record = takeFrom(firstOfKind, job);
+        }
+        return record;
+    }
+
+    private @Nullable JobRecord nextListed() {
+        for (; inOrder <= state.lastSerial(); inOrder++) {
+            JobRecord record = state.find(inOrder);
+            if (record != null && record.listed()) {
+                return record;
+            }
+        }
+        return null;
+    }
+
+    private HashIndex indexTheRest() {
+        HashIndex index = new HashIndex(state.lastSerial() - inOrder + 1);
+        nextOfKind = new int[state.lastSerial() + 1];
+        // Jobs whose lines were removed earlier are taken last.
+        putInFront(index, false, 1);
+        putInFront(index, true, inOrder);
+        return index;
+    }
+
+    private void putInFront(HashIndex index, boolean listed, int first) {
+        for (int serial = state.lastSerial(); serial >= first; serial--) {
+            JobRecord record = state.find(serial);
+            if (record != null && record.listed() == listed) {
+                nextOfKind[serial] = index.put(Identities.hash(record.job()), serial);
+            }
+        }
+    }
+
+    private @Nullable JobRecord takeFrom(HashIndex index, Job job) {
         long hash = Identities.hash(job);
-        JobRecord record = state.find(firstOfKind.get(hash));
+        JobRecord record = state.find(index.get(hash));
         if (record == null || !Identities.same(record.job(), job)) {
             return null;
         }
         int next = nextOfKind[record.job().serial()];
-        firstOfKind.put(hash, next == 0 ? NONE_LEFT : next);
-        return record.listed() || logsBySerial || !wasOverwritten(record) ? record : take(job);
-    }
-
-    private void index(boolean listed) {
-        for (int serial = state.lastSerial(); serial >= 1; serial--) {
-            JobRecord record = state.find(serial);
-            if (record != null && record.listed() == listed) {
-                nextOfKind[serial] = firstOfKind.put(Identities.hash(record.job()), serial);
-            }
-        }
-    }
-
-    /** A line was changed and then changed back: what is on disk is the other version's, so its success is void. */
-    private boolean wasOverwritten(JobRecord returning) {
-        JobRecord last = state.find(lastWriters().get(hashOfLog(returning.job())));
-        return last != null && !Identities.same(last.job(), returning.job());
-    }
-
-    private HashIndex lastWriters() {
-        if (lastWriters == null) {
-            lastWriters = new HashIndex(state.lastSerial());
-            for (int serial = 1; serial <= state.lastSerial(); serial++) {
-                JobRecord record = state.find(serial);
-                if (record != null && record.attempts() > 0) {
-                    JobRecord rival = state.find(lastWriters.get(hashOfLog(record.job())));
-                    if (rival == null || rival.lastAttemptId() < record.lastAttemptId()) {
-                        lastWriters.put(hashOfLog(record.job()), serial);
-                    }
-                }
-            }
-        }
-        return lastWriters;
-    }
-
-    private static long hashOfLog(Job job) {
-        return HashIndex.hash(HashIndex.hash(0, job.place()), job.logStem());
+        index.put(hash, next == 0 ? NONE_LEFT : next);
+        return record;
     }
 }

@@ -5,6 +5,7 @@ import java.util.BitSet;
 import java.util.Comparator;
 import java.util.List;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 import taskfarm.input.JobLine;
 import taskfarm.job.Event;
 import taskfarm.job.Job;
@@ -14,42 +15,40 @@ import taskfarm.schedule.JobRecord;
 import taskfarm.schedule.RunState;
 
 /** Compares today's job file with what a generation has seen, and says as events what differs. It changes nothing. */
-public final class Listing implements Consumer<JobLine> {
+final class Listing implements Consumer<JobLine> {
     private final RunState state;
     private final Recipe recipe;
     private final Identities identities;
     private final KnownJobs known;
     private final BitSet present = new BitSet();
     private final List<Job> amended = new ArrayList<>();
-    /** New jobs and those whose line has come back: their logs' names are still to be settled. */
-    private final List<Job> entering = new ArrayList<>();
-
-    private int lastSerial;
+    private final List<Job> returning = new ArrayList<>();
+    private final List<Job> added = new ArrayList<>();
+    private @Nullable LogNames logs;
     private int succeeded;
     private int unfinished;
 
     /** How the lines compare with the generation. A changed job has the directory and FILE of one that is gone. */
-    public record Changes(int succeeded, int unfinished, int changed, int added, int removed) {
-        public String describe() {
+    record Changes(int succeeded, int unfinished, int changed, int added, int removed) {
+        String describe() {
             return succeeded + " already succeeded; " + added + " new, " + changed + " changed and " + unfinished
                     + " unfinished to run" + (removed == 0 ? "" : "; " + removed + " no longer listed");
         }
     }
 
-    public Listing(RunState state, Recipe recipe) {
+    Listing(RunState state, Recipe recipe) {
         this.state = state;
         this.recipe = recipe;
         this.identities = new Identities(recipe);
-        this.known = new KnownJobs(state, recipe.mode() == Recipe.Mode.COMMANDS);
-        this.lastSerial = state.lastSerial();
+        this.known = new KnownJobs(state, new Overwritten(state, recipe));
     }
 
     @Override
     public void accept(JobLine line) {
-        Job job = identities.job(line);
+        Job job = identities.job(line, state.lastSerial() + added.size() + 1);
         JobRecord record = known.take(job);
         if (record == null) {
-            entering.add(job.numbered(++lastSerial, 0));
+            added.add(job);
             return;
         }
         Job before = record.job();
@@ -60,65 +59,68 @@ public final class Listing implements Consumer<JobLine> {
             unfinished++;
         }
         if (!record.listed() || !isUnchanged(before, job)) {
-            (record.listed() ? amended : entering).add(before.restated(job));
+            (record.listed() ? amended : returning).add(before.restated(job));
         }
     }
 
     /** Call it before {@link #record} changes the state. */
-    public Changes changes() {
-        HashIndex gone = new HashIndex(0);
-        int removed = 0;
-        for (int serial = 1; serial <= state.lastSerial(); serial++) {
-            JobRecord record = state.find(serial);
-            if (record != null && record.listed() && !present.get(serial)) {
-                long place = Identities.hashOfPlace(record.job());
-                gone.put(place, Math.max(1, gone.get(place)) + 1);
-                removed++;
-            }
+    Changes changes() {
+        List<Job> gone = gone();
+        HashIndex goneByPlace = new HashIndex(gone.size());
+        for (Job job : gone) {
+            long place = Identities.hashOfPlace(job);
+            goneByPlace.put(place, Math.max(1, goneByPlace.get(place)) + 1); // The count and 1, as an index holds no 0.
         }
         int changed = 0;
-        for (int i = 0; i < entering.size() && changed < removed; i++) {
-            long place = Identities.hashOfPlace(entering.get(i));
-            if (entering.get(i).serial() > state.lastSerial() && gone.get(place) > 1) {
-                gone.put(place, gone.get(place) - 1);
+        for (int i = 0; i < added.size() && changed < gone.size(); i++) {
+            long place = Identities.hashOfPlace(added.get(i));
+            if (goneByPlace.get(place) > 1) {
+                goneByPlace.put(place, goneByPlace.get(place) - 1);
                 changed++;
             }
         }
-        return new Changes(
-                succeeded, unfinished, changed, lastSerial - state.lastSerial() - changed, removed - changed);
+        return new Changes(succeeded, unfinished, changed, added.size() - changed, gone.size() - changed);
     }
 
     /** Hands out the events that bring the state up to date. The receiver applies each before it returns. */
-    public void record(Consumer<Event> events) {
-        for (int serial = 1; serial <= state.lastSerial(); serial++) {
-            JobRecord record = state.find(serial);
-            if (record != null && record.listed() && !present.get(serial)) {
-                events.accept(new Event.Dropped(serial));
-            }
+    void record(Consumer<Event> events) {
+        for (Job job : gone()) {
+            events.accept(new Event.Dropped(job.serial()));
         }
         for (Job job : amended) {
             events.accept(new Event.Listed(job));
         }
-        if (!entering.isEmpty()) {
+        if (returning.size() > 1) {
+            returning.sort(Comparator.comparingInt(Job::serial));
+        }
+        if (!returning.isEmpty() || !added.isEmpty()) {
+            logs = LogNames.inUse(state, recipe, returning.size() + added.size());
             // A line that has come back keeps the log that holds its result, even below a new line that wants it.
-            entering.sort(Comparator.comparingInt(Job::serial));
-            LogNames logs = logsInUse(state, recipe, entering.size());
-            for (Job job : entering) {
-                events.accept(new Event.Listed(logs.assign(job)));
+            for (List<Job> entering : List.of(returning, added)) {
+                for (Job job : entering) {
+                    events.accept(new Event.Listed(logs.assign(job)));
+                }
             }
         }
     }
 
-    /** The logs of the jobs that are listed, with room for so many more. */
-    public static LogNames logsInUse(RunState state, Recipe recipe, int more) {
-        LogNames logs = new LogNames(recipe, state.jobs() + more);
-        for (int serial = 1; serial <= state.lastSerial(); serial++) {
+    /** After {@link #record}: what the user should know of logs that are not one job's alone. */
+    List<String> warnings(String jobFile) {
+        return logs != null && logs.areAllApart() ? List.of() : SharedLogs.warnings(state, recipe, jobFile);
+    }
+
+    /** The listed jobs that no line of today is. */
+    private List<Job> gone() {
+        List<Job> gone = new ArrayList<>();
+        for (int serial = present.nextClearBit(1);
+                serial <= state.lastSerial();
+                serial = present.nextClearBit(serial + 1)) {
             JobRecord record = state.find(serial);
             if (record != null && record.listed()) {
-                logs.assign(record.job());
+                gone.add(record.job());
             }
         }
-        return logs;
+        return gone;
     }
 
     @SuppressWarnings("ReferenceEquality") // The usual case needs no comparison of fields.

@@ -11,6 +11,8 @@ import taskfarm.job.PathNames;
 import taskfarm.job.Placeholders;
 import taskfarm.job.Raw;
 import taskfarm.job.Recipe;
+import taskfarm.schedule.JobRecord;
+import taskfarm.schedule.RunState;
 
 /**
  * Keeps jobs that differ from sharing a log: the first has {@code FILE.slog}, the others {@code FILE.SERIAL.slog}.
@@ -18,24 +20,46 @@ import taskfarm.job.Recipe;
  * <p>Two spellings or a symbolic link may name one folder, but asking a shared file system about a million folders
  * takes minutes. So logs are told apart by their last part alone until two jobs that differ have the same one.
  */
-public final class LogNames {
+final class LogNames {
     private static final int MOST_CACHED_FOLDERS = 10_000;
 
     private final Recipe recipe;
     private final boolean seededArguments;
-    private final List<Job> owners = new ArrayList<>();
+    private final List<Job> owners;
     private final Map<String, String> realFolders = new HashMap<>();
     private HashIndex index;
     private boolean byFolder;
+    private boolean allApart = true;
 
-    public LogNames(Recipe recipe, int expected) {
+    private LogNames(Recipe recipe, int expected) {
         this.recipe = recipe;
         this.seededArguments = mention(recipe.arguments(), Placeholders.SEED);
+        this.owners = new ArrayList<>(expected);
         this.index = new HashIndex(expected);
     }
 
+    /** The logs of the jobs that are listed, with room for so many more. */
+    static LogNames inUse(RunState state, Recipe recipe, int more) {
+        if (recipe.mode() == Recipe.Mode.COMMANDS) {
+            return new LogNames(recipe, 0);
+        }
+        LogNames logs = new LogNames(recipe, state.jobs() + more);
+        for (int serial = 1; serial <= state.lastSerial(); serial++) {
+            JobRecord record = state.find(serial);
+            if (record != null && record.listed()) {
+                logs.assign(record.job());
+            }
+        }
+        return logs;
+    }
+
+    /** Whether it is certain that no two jobs write one log, and that none has a log for its FILE. */
+    boolean areAllApart() {
+        return allApart;
+    }
+
     /** The job with a log that is its own; that is the log it came with where no other job has it yet. */
-    public Job assign(Job job) {
+    Job assign(Job job) {
         if (recipe.mode() == Recipe.Mode.COMMANDS) {
             return job;
         }
@@ -53,15 +77,12 @@ public final class LogNames {
     }
 
     private boolean claim(Job job) {
-        long log = hashOfLog(job);
-        int owner = index.get(log);
+        int owner = index.putIfAbsent(hashOfLog(job), owners.size() + 1);
         if (owner != 0 && !mayShare(owners.get(owner - 1), job)) {
             return false;
         }
+        allApart &= owner == 0 && !job.file().endsWith(SharedLogs.EXTENSION);
         owners.add(job);
-        if (owner == 0) {
-            index.put(log, owners.size());
-        }
         return true;
     }
 

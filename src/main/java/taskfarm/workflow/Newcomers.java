@@ -6,7 +6,6 @@ import taskfarm.input.JobLine;
 import taskfarm.input.JobSyntax;
 import taskfarm.input.Lines;
 import taskfarm.job.Job;
-import taskfarm.job.Needs;
 import taskfarm.job.Recipe;
 import taskfarm.job.UserError;
 import taskfarm.schedule.JobRecord;
@@ -17,18 +16,20 @@ final class Newcomers {
     private final Recipe recipe;
     private final JobSyntax syntax;
     private final Identities identities;
+    private final OwnFiles ownFiles;
     private final LogNames logs;
     private final HashIndex usedLogs;
     private int lastSerial;
     private int jobs;
 
     /** It may be made while the master runs: it reads only the list, which nothing but its own jobs will change. */
-    Newcomers(RunState state, Recipe recipe, Needs defaults) {
-        this.recipe = recipe;
-        this.syntax = JobFile.syntax(recipe.launchDirectory(), recipe.mode() == Recipe.Mode.COMMANDS, defaults);
+    Newcomers(RunState state, RunRequest request) {
+        this.recipe = request.recipe();
+        this.ownFiles = new OwnFiles(request.place(), recipe);
+        this.syntax = JobFile.syntax(recipe.launchDirectory(), recipe.mode() == Recipe.Mode.COMMANDS, request.defaults());
         this.identities = new Identities(recipe);
         this.lastSerial = state.lastSerial();
-        this.logs = Listing.logsInUse(state, recipe, 0);
+        this.logs = LogNames.inUse(state, recipe, 0);
         this.usedLogs = new HashIndex(lastSerial);
         for (int serial = 1; serial <= lastSerial; serial++) {
             JobRecord record = state.find(serial);
@@ -48,8 +49,9 @@ final class Newcomers {
         if (jobs >= JobFile.MAX_JOBS) {
             throw new UserError("more than the limit of 10 million jobs; start another list");
         }
+        ownFiles.protectFrom(line);
         jobs++;
-        Job job = identities.job(line).numbered(++lastSerial, 0);
+        Job job = identities.job(line, ++lastSerial);
         // Identical lines of a list share a log, but `add --wait` must never get another job's output.
         boolean repeats = recipe.mode() != Recipe.Mode.COMMANDS && usedLogs.put(hashOfLog(job), lastSerial) != 0;
         return Optional.of(logs.assign(repeats ? job.numbered(lastSerial, 1) : job));
@@ -60,6 +62,6 @@ final class Newcomers {
     }
 
     private static long hashOfLog(Job job) {
-        return HashIndex.hash(HashIndex.hash(0, job.place()), job.logStem());
+        return Identities.hashOfLog(job, job.logStem());
     }
 }

@@ -35,8 +35,13 @@ public final class OpenRun implements AutoCloseable {
     private int resumedGeneration;
     private Bookmark bookmark = Bookmark.START;
 
-    /** Where this master runs, and the shell line that would continue its work. */
-    public record Origin(String host, String batchJob, String resumeCommand) {}
+    /**
+     * Where this master runs.
+     *
+     * @param resumeCommand the shell line that would continue its work
+     * @param succession given the new claim, it returns once the jobs of a master that crashed before are surely dead
+     */
+    public record Origin(String host, String batchJob, String resumeCommand, Consumer<Claim> succession) {}
 
     private OpenRun(RunRequest request, Origin origin, Consumer<String> notes) {
         this.request = request;
@@ -50,11 +55,14 @@ public final class OpenRun implements AutoCloseable {
         OpenRun run = new OpenRun(request, origin, notes);
         try {
             run.prepare();
-            return run;
         } catch (UserError | FarmError e) {
+            // A released claim tells the next master that no job is running, whatever came before it.
+            run.awaitEarlierJobs();
             run.close();
             throw e;
         }
+        run.awaitEarlierJobs();
+        return run;
     }
 
     public RunState state() {
@@ -90,10 +98,14 @@ public final class OpenRun implements AutoCloseable {
         }
     }
 
+    private void awaitEarlierJobs() {
+        if (tenure != null && tenure.claim().crash() != null) {
+            origin.succession().accept(tenure.claim());
+        }
+    }
+
     private void prepare() {
-        RunFolder folder = request.resume()
-                ? request.place().requiredFolder()
-                : request.place().folder();
+        RunFolder folder = request.folder();
         if (folder != null
                 && (request.resume() || !request.resumesBatchJobs().isEmpty())
                 && folder.latestGeneration() > 0) {
@@ -102,7 +114,8 @@ public final class OpenRun implements AutoCloseable {
         }
         Listing listing = new Listing(state, recipe);
         bookmark = request.read(listing, this::warn);
-        long seedKey = seedKey();
+        Long given = request.seedKey(state.began());
+        long seedKey = given == null ? ThreadLocalRandom.current().nextLong(KEYS) : given;
         if (tenure == null) {
             tenure = claimIfPossible(folder);
         }
@@ -117,7 +130,7 @@ public final class OpenRun implements AutoCloseable {
         listing.record(this::record);
         record(began);
         journal.commit();
-        SharedLogs.warnings(state, recipe, request.place().jobFile()).forEach(this::warn);
+        listing.warnings(request.place().jobFile()).forEach(this::warn);
     }
 
     private void replay(RunFolder folder) {
@@ -133,48 +146,24 @@ public final class OpenRun implements AutoCloseable {
         }
     }
 
-    private long seedKey() {
-        Event.Began earlier = state.began();
-        Long given = request.seed();
-        if (earlier == null) {
-            return given == null ? ThreadLocalRandom.current().nextLong(KEYS) : given;
-        }
-        long key = earlier.recipe().seedKey();
-        if (given != null && given != key) {
-            throw new UserError("--seed: the run that is being resumed has the key " + key
-                    + ", and its jobs keep their seeds; leave out --seed, or start afresh without --resume");
-        }
-        return key;
-    }
-
     /** Returns the folder for the logs of {@code --commands}. */
     private String beginSegment() {
-        boolean needsLogs = recipe.mode() == Recipe.Mode.COMMANDS
-                && (recipe.keepsStdout() || recipe.stderr() == Recipe.Stderr.FILE);
         if (tenure == null) {
-            if (needsLogs) {
-                throw new UserError("--commands keeps its logs in the run folder, and there is none; give --run-dir"
-                        + " or -nostdout");
-            }
-            warn("this run keeps no journal, as " + whyNoFolder() + "; give --run-dir to be able to resume it");
+            warn(request.withoutFolder());
             return "";
         }
         RunFolder folder = tenure.folder();
         int generation = resumed() ? resumedGeneration : folder.latestGeneration() + 1;
         journal = tenure.beginSegment(generation);
+        if (!request.keepsLogsInFolder()) {
+            return "";
+        }
         try {
-            if (needsLogs) {
-                Files.createDirectories(Raw.path(folder.logs(generation)));
-            }
+            Files.createDirectories(Raw.path(folder.logs(generation)));
         } catch (IOException e) {
             throw unwritable(folder, e);
         }
-        return needsLogs ? folder.logs(generation) : "";
-    }
-
-    private String whyNoFolder() {
-        RunFolder folder = request.place().folder();
-        return folder == null ? "its list is piped" : folder.name() + " " + folder.whyUnwritable();
+        return folder.logs(generation);
     }
 
     private @Nullable Tenure claimIfPossible(@Nullable RunFolder folder) {

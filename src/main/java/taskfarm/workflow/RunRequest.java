@@ -8,9 +8,11 @@ import taskfarm.input.Bookmark;
 import taskfarm.input.InputFile;
 import taskfarm.input.JobFile;
 import taskfarm.input.JobLine;
+import taskfarm.job.Event;
 import taskfarm.job.Needs;
 import taskfarm.job.Recipe;
 import taskfarm.job.UserError;
+import taskfarm.journal.RunFolder;
 import taskfarm.schedule.Policy;
 
 /**
@@ -40,6 +42,42 @@ public record RunRequest(
     /** Whether the run may not go on without its run folder. */
     boolean needsFolder() {
         return resume || place.folderWasNamed();
+    }
+
+    @Nullable
+    RunFolder folder() {
+        return resume ? place.requiredFolder() : place.folder();
+    }
+
+    boolean keepsLogsInFolder() {
+        return recipe.mode() == Recipe.Mode.COMMANDS
+                && (recipe.keepsStdout() || recipe.stderr() == Recipe.Stderr.FILE);
+    }
+
+    /** What to tell the user of a run that has no usable run folder, unless it can't do without one. */
+    String withoutFolder() {
+        RunFolder folder = place.folder();
+        String why = folder == null
+                ? place.jobFile() + ": a piped list has no run folder"
+                : folder.name() + ": the run folder " + folder.whyUnwritable();
+        if (keepsLogsInFolder()) {
+            throw new UserError(why + ". --commands keeps its logs in the run folder; give --run-dir or -nostdout");
+        }
+        return why + ". The run keeps no journal; give --run-dir to be able to resume it";
+    }
+
+    /** Null where the key is yet to be drawn. {@code resumed} is null for a fresh run. */
+    @Nullable
+    Long seedKey(Event.@Nullable Began resumed) {
+        if (resumed == null) {
+            return seed;
+        }
+        long key = resumed.recipe().seedKey();
+        if (seed != null && seed != key) {
+            throw new UserError("--seed: the run that is being resumed has the key " + key
+                    + ", and its jobs keep their seeds; leave out --seed, or start afresh without --resume");
+        }
+        return key;
     }
 
     /** Reads and checks the whole job file. */

@@ -1,5 +1,6 @@
 package taskfarm.workflow;
 
+import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
@@ -12,6 +13,8 @@ import taskfarm.job.UserError;
 import taskfarm.journal.Owner;
 import taskfarm.journal.Replay;
 import taskfarm.journal.RunFolder;
+import taskfarm.report.Phase;
+import taskfarm.report.Status;
 import taskfarm.schedule.RunState;
 
 /** The latest generation of a run folder as an onlooker sees it, during the run or after. It writes nothing. */
@@ -52,8 +55,20 @@ public final class RunView {
         return view;
     }
 
+    /** The run of this job file. */
+    public static RunView open(RunPlace place, Consumer<Event> events, Consumer<String> warnings) {
+        return open(place.requiredFolder(), place.piped() ? "" : place.jobFolder(), events, warnings);
+    }
+
     /** Reads what is new. After a new generation has begun, {@link #state} is another object. */
     public void refresh() {
+        // That can take seconds, and a master that came meanwhile must not pass for dead.
+        do {
+            read();
+        } while (!live && owner.number() != folder.latestMaster());
+    }
+
+    private void read() {
         if (owner.number() != folder.latestMaster()) {
             owner = Owner.latest(folder);
         }
@@ -77,6 +92,11 @@ public final class RunView {
 
     public RunState state() {
         return state;
+    }
+
+    /** As the journal alone tells it. */
+    public Status status() {
+        return new Status(state, Phase.of(state, live), Instant.now());
     }
 
     public RunFolder folder() {

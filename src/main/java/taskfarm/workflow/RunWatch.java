@@ -16,7 +16,7 @@ import taskfarm.workflow.SubmissionFiles.Submission;
 /** A run's status, from its journal and, where it was submitted, from the batch system. It may be asked often. */
 public final class RunWatch {
     private final RunFolder folder;
-    private final String jobFolder;
+    private final RunPlace place;
     private final Map<String, String> environment;
     private final Consumer<Event> events;
     private final Consumer<String> warnings;
@@ -28,7 +28,7 @@ public final class RunWatch {
     public RunWatch(
             RunPlace place, Map<String, String> environment, Consumer<Event> events, Consumer<String> warnings) {
         this.folder = place.requiredFolder();
-        this.jobFolder = place.piped() ? "" : place.jobFolder();
+        this.place = place;
         this.environment = environment;
         this.events = events;
         this.warnings = warnings;
@@ -46,7 +46,7 @@ public final class RunWatch {
         if (files.number() == 0 || folder.latestGeneration() > 0) {
             RunView seen = refreshed();
             if (seen.live() || files.number() == 0) {
-                return plain(seen, null);
+                return seen.status();
             }
         }
         if (watch == null || !watch.files().equals(files)) {
@@ -56,7 +56,7 @@ public final class RunWatch {
         standing = now;
         // Much can happen while the batch system answers.
         RunView seen = folder.latestGeneration() > 0 ? refreshed() : null;
-        return seen != null && seen.live() ? plain(seen, null) : submitted(watch, now, seen);
+        return seen != null && seen.live() ? seen.status() : submitted(watch, now, seen);
     }
 
     /** The journal behind the last {@link #look}; empty while it is only that of a run before the submission. */
@@ -79,7 +79,8 @@ public final class RunWatch {
         if (now instanceof Standing.Over over) {
             if (begun && seen != null && submission != null) {
                 boolean plain = over.reason().isEmpty() || isOutdated(submitted, submission);
-                return plain(seen, plain ? null : new BatchNews("", capital(over.reason()), 0, over.status()));
+                BatchNews news = plain ? null : new BatchNews("", capital(over.reason()), 0, over.status());
+                return new Status(state, Phase.of(state, false), Instant.now(), news);
             }
             String text = "The submitted run never began"
                     + (over.reason().isEmpty() ? "; see " + submitted.files().output() : ": " + over.reason());
@@ -112,14 +113,10 @@ public final class RunWatch {
 
     private RunView refreshed() {
         if (view == null) {
-            view = RunView.open(folder, jobFolder, events, warnings);
+            view = RunView.open(place, events, warnings);
         } else {
             view.refresh();
         }
         return view;
-    }
-
-    private static Status plain(RunView seen, @Nullable BatchNews news) {
-        return new Status(seen.state(), Phase.of(seen.state(), seen.live()), Instant.now(), news);
     }
 }

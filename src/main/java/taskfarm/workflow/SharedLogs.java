@@ -11,7 +11,7 @@ import taskfarm.schedule.RunState;
 
 /** Finds the logs that are not one job's alone: identical lines write the same one, and a FILE may be another's. */
 final class SharedLogs {
-    private static final String EXTENSION = ".slog";
+    static final String EXTENSION = ".slog";
 
     private final HashIndex writers;
     private final BitSet sharing = new BitSet();
@@ -46,7 +46,7 @@ final class SharedLogs {
     }
 
     private void add(Job job) {
-        int earlier = writers.put(hash(job, job.logStem()), job.serial());
+        int earlier = writers.put(Identities.hashOfLog(job, job.logStem()), job.serial());
         if (earlier != 0) {
             sharing.set(earlier);
             sharing.set(job.serial());
@@ -68,7 +68,7 @@ final class SharedLogs {
     private void warnOfReaders(String jobFile, List<String> warnings) {
         for (Job reader : readers) {
             String stem = reader.file().substring(0, reader.file().length() - EXTENSION.length());
-            JobRecord writer = state.find(writers.get(hash(reader, stem)));
+            JobRecord writer = state.find(writers.get(Identities.hashOfLog(reader, stem)));
             if (writer != null) {
                 warnings.add(jobFile + ":" + reader.line() + ": `" + reader.file() + "` is the log that line "
                         + writer.job().line() + " overwrites, and jobs don't wait for each other; if it is meant as"
@@ -76,9 +76,5 @@ final class SharedLogs {
                 return;
             }
         }
-    }
-
-    private static long hash(Job job, String stem) {
-        return HashIndex.hash(HashIndex.hash(0, job.place()), stem);
     }
 }

@@ -9,8 +9,8 @@ import java.nio.file.Path;
 import java.nio.file.attribute.BasicFileAttributes;
 import java.time.Duration;
 import java.util.concurrent.ThreadLocalRandom;
-import java.util.concurrent.locks.LockSupport;
 import taskfarm.job.Raw;
+import taskfarm.job.Threads;
 
 /**
  * A short exclusive hold, for processes on any host. It is a file that is created exclusively, which is atomic on every
@@ -42,7 +42,7 @@ final class Turn implements AutoCloseable {
                 } else if (System.nanoTime() - since > patience.toNanos()) {
                     evict(file, holder, patience);
                 }
-                LockSupport.parkNanos(ThreadLocalRandom.current().nextLong(LONGEST_PAUSE));
+                Threads.pause(Duration.ofNanos(ThreadLocalRandom.current().nextLong(LONGEST_PAUSE)));
             }
         }
     }

@@ -50,8 +50,43 @@ class AddIT {
         farm.awaitFile("started");
         farm.run("cancel", "jobs.txt");
         assertThat(pool.finish().status()).isEqualTo(143);
+        assertThat(pool.err()).contains("ended early: stopped by SIGTERM");
         assertThat(waiting.finish().status()).isEqualTo(75);
         assertThat(waiting.err()).contains("the run ended with 1 added job unfinished");
+    }
+
+    /** Its launcher is slow, so that the next command is up before it. */
+    private Running justLaunched(String... words) {
+        farm.script("slow/scheduler", "echo >launched; sleep 1; exec '" + Farm.SCHEDULER + "' \"$@\"");
+        farm.bash("rm -f launched; : >jobs.txt; chmod 644 jobs.txt");
+        List<String> command = new ArrayList<>(List.of("slow/scheduler", "-j", "1", "jobs.txt", "--commands", "--stay"));
+        command.addAll(List.of(words));
+        Running pool = farm.startCommand(command);
+        farm.awaitFile("launched");
+        return pool;
+    }
+
+    @Test
+    void aPoolThatWasJustLaunchedIsWaitedFor() {
+        Running pool = justLaunched();
+        assertThat(add("--wait", "env A=1 B=2 printenv B")).isEqualTo(new Result(0, "2\n", ""));
+        farm.run("cancel", "jobs.txt");
+        assertThat(pool.finish().status()).isEqualTo(143);
+        assertThat(pool.err()).contains("1 succeeded").doesNotContain("ended early");
+
+        pool = justLaunched("--run-dir", "other");
+        assertThat(farm.run("cancel", "jobs.txt", "--run-dir=./other").out()).startsWith("cancelled");
+        assertThat(pool.finish().status()).isEqualTo(143);
+    }
+
+    @Test
+    void anAddedLineCannotOverwriteTheExecutable() {
+        farm.script("made.slog", "echo $1");
+        live("", "./made.slog", "--stay");
+        Result refused = add(". made");
+        assertThat(refused.status()).isEqualTo(75);
+        assertThat(refused.err()).contains("could overwrite");
+        assertThat(add("--wait", ". other").out()).isEqualTo("other\n");
     }
 
     @Test

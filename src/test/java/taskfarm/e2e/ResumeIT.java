@@ -197,7 +197,9 @@ class ResumeIT {
         Farm.Result readOnly = farm.bash("unshare -rm bash -c 'mount -t tmpfs x small; echo . x > small/jobs.txt;"
                 + " mount -o remount,ro small; scheduler small/jobs.txt ./note'");
         assertThat(readOnly.status()).isZero();
-        assertThat(readOnly.err()).contains("keeps no journal");
+        assertThat(readOnly.err())
+                .contains("jobs.txt.run: the run folder can't be made, as you can't write in ")
+                .contains("/small. The run keeps no journal; give --run-dir");
     }
 
     @Test
@@ -213,6 +215,49 @@ class ResumeIT {
         assertThat(farm.run("jobs.txt", "/bin/sh", "--resume", "--", "-e").status())
                 .isZero();
         assertThat(farm.column("attempts")).containsExactly("1", "3", "1", "3", "3");
+    }
+
+    @Test
+    void statusTellsEarlierSuccessesFromThoseOfTheLastRun() {
+        listJobs(2);
+        farm.run("jobs.txt", "./note");
+        assertThat(farm.run("status", "jobs.txt").out()).doesNotContain("before this run");
+        farm.run("jobs.txt", "./note", "--resume");
+        assertThat(farm.run("status", "jobs.txt").out()).contains("2 had succeeded before this run");
+    }
+
+    @Test
+    void aResumeThatIsRefusedStillWaitsForTheJobsOfACrashedMaster() {
+        farm.write("jobs.txt", "");
+        Farm.Running crashed = farm.start("jobs.txt", "./note", "--stay", "--host-timeout", "10m");
+        Farm.until("it has begun", () -> farm.read(FIRST_SEGMENT).contains("began"));
+        crashed.signal("KILL");
+        crashed.finish();
+        farm.write("jobs.txt.run/agent-1.present", "");
+        farm.write("jobs.txt", ". a cores=many\n");
+
+        Farm.Running refused = farm.start("jobs.txt", "./note", "--resume");
+        Farm.until("it has said something", () -> !refused.err().isEmpty());
+        assertThat(refused.err()).contains("for the last master's jobs to be stopped");
+        farm.bash("rm jobs.txt.run/agent-1.present");
+        assertThat(refused.finish().status()).isEqualTo(2);
+    }
+
+    @Test
+    void checkRefusesWhatTheRunWould() {
+        listJobs(1);
+        farm.run("jobs.txt", "./note", "--seed", "1");
+        Farm.Result otherSeed = farm.run("check", "jobs.txt", "./note", "--resume", "--seed", "2");
+        assertThat(otherSeed.status()).isEqualTo(2);
+        assertThat(otherSeed.err()).contains("has the key 1");
+
+        Farm.Result noLogs = farm.bash("echo true | scheduler check - --commands");
+        assertThat(noLogs.status()).isEqualTo(2);
+        assertThat(noLogs.err()).contains("give --run-dir or -nostdout");
+
+        Farm.Result badLog = farm.bash("mkdir n0.elog; scheduler check jobs.txt ./note -nostdout --stderr file");
+        assertThat(badLog.status()).isEqualTo(2);
+        assertThat(badLog.out()).contains("`n0.elog` can't be written");
     }
 
     @Test

@@ -28,6 +28,7 @@ class ListingTest {
     private String launch = "/tree";
     private String executable = "/bin/sh";
     private Listing.Changes changes;
+    private List<String> warnings;
 
     /** Lists these lines, lets every job that is left succeed, and returns the serials that ran. */
     private List<Integer> run(String... lines) {
@@ -42,6 +43,7 @@ class ListingTest {
         }
         changes = listing.changes();
         listing.record(state::apply);
+        warnings = listing.warnings("jobs");
         List<Integer> ran = new ArrayList<>();
         for (JobRecord record : state.inFileOrder()) {
             if (record.state() != State.SUCCEEDED) {
@@ -108,6 +110,35 @@ class ListingTest {
         run("a x", "b x -- 1");
         assertThat(run("b x -- 2")).containsExactly(3);
         assertThat(run("a x", "b x -- 1")).containsExactly(4);
+    }
+
+    @Test
+    void anOutputIsReplacedHoweverItsNameIsSpelled() {
+        run("a x", "c /in");
+        assertThat(run(". a/x", "d /in")).containsExactly(3, 4);
+        assertThat(run("a x", "c /in")).containsExactly(5, 6);
+    }
+
+    @Test
+    void identicalLinesCountByOccurrenceAfterLinesThatStayedPut() {
+        run("a x", "b x", "gone x", "a x", "c x");
+        run("a x", "b x", "a x", "c x");
+        assertThat(run("a x", "b x", "c x", "a x", "gone x", "a x", "b x")).containsExactly(6, 7);
+        assertThat(state.inFileOrder())
+                .extracting(record -> record.job().serial())
+                .containsExactly(1, 2, 5, 4, 3, 6, 7);
+    }
+
+    @Test
+    void warnsOfSharedLogsWhetherOrNotALineIsNew() {
+        run("a x", "a y", "b x");
+        assertThat(warnings).isEmpty();
+        run("a x", "a x.slog");
+        assertThat(warnings).singleElement().asString().startsWith("jobs:2: `x.slog` is the log that line 1");
+        for (int round = 0; round < 2; round++) {
+            run("a y", "a x", "./a x");
+            assertThat(warnings).singleElement().asString().startsWith("jobs:2: 2 jobs on repeated lines");
+        }
     }
 
     @Test
