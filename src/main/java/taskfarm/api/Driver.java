@@ -84,8 +84,8 @@ final class Driver {
     private void runRound(int workers) throws IOException, TimeoutException {
         long began = System.nanoTime();
         try (Place place = site.newPlace()) {
-            Round round = new Round(settings, calls, place.folder());
-            StartedRun run = place.start(round.write(), round.options(workers));
+            Round round = new Round(settings, calls, place.folder(), workers);
+            StartedRun run = place.start(round.write(), round.options());
             OptionalInt status;
             try {
                 status = await(run);
@@ -101,7 +101,7 @@ final class Driver {
                 throw outOfReach;
             }
             Outcomes outcomes = new Outcomes(settings.messages(), calls, run.view());
-            for (Round.Stack stack : round.stacks()) {
+            for (Round.Stack stack : round.asRun()) {
                 outcomes.read(stack);
             }
             outcomes.weigh(Duration.ofNanos(System.nanoTime() - began), workers);

@@ -81,6 +81,9 @@ final class Outcomes {
         long stackWork = 0;
         for (int i = 0; i < count; i++) {
             CallResult result = results.get(i);
+            if (result.seed != stack.calls().get(i).call.seed) {
+                throw new IOException(stack.files().results() + " holds another call's result, so none is used");
+            }
             ended.add(decode(stack.calls().get(i), result, output, from));
             from = result.outputEnd;
             stackWork += result.nanos;
@@ -94,7 +97,7 @@ final class Outcomes {
     }
 
     private void explain(Round.Stack stack, List<Pending<?>> rest, long from) throws IOException {
-        Optional<JobRecord> job = view.map(run -> run.state().find(stack.serial()));
+        Optional<JobRecord> job = view.map(run -> run.state().find(stack.files().serial()));
         String reason = job.map(JobRecord::outcome)
                 .map(Outcome::reason)
                 .map(Raw::toText)

@@ -5,8 +5,11 @@ import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
+import java.util.TreeMap;
 import taskfarm.job.Raw;
 import taskfarm.job.Shell;
 import taskfarm.workflow.CallStack;
@@ -20,18 +23,21 @@ final class Round {
     private final Settings settings;
     private final Calls<?> calls;
     private final Path folder;
+    private final int workers;
     private final List<Stack> stacks = new ArrayList<>();
 
-    record Stack(int serial, CallStack files, List<Pending<?>> calls) {}
+    record Stack(CallStack files, List<Pending<?>> calls) {}
 
-    Round(Settings settings, Calls<?> calls, Path folder) {
+    /** @param workers 0 for no limit */
+    Round(Settings settings, Calls<?> calls, Path folder, int workers) {
         this.settings = settings;
         this.calls = calls;
         this.folder = folder;
+        this.workers = workers;
         List<Pending<?>> left = calls.left();
         for (int serial = 1; serial <= settings.stacks(left.size()); serial++) {
-            CallStack files = new CallStack(folder.resolve(STACKS), Integer.toString(serial));
-            stacks.add(new Stack(serial, files, new ArrayList<>()));
+            CallStack files = new CallStack(folder.resolve(STACKS), serial);
+            stacks.add(new Stack(files, new ArrayList<>()));
         }
         // Dealt like cards, since neighbours in a list tend to take equally long.
         for (int i = 0; i < left.size(); i++) {
@@ -39,8 +45,15 @@ final class Round {
         }
     }
 
-    List<Stack> stacks() {
-        return stacks;
+    /** After the run: each job that had calls to run, with those of the stacks that it took over behind its own. */
+    Collection<Stack> asRun() throws IOException {
+        Map<Integer, Stack> byJob = new TreeMap<>();
+        for (Stack stack : stacks) {
+            byJob.computeIfAbsent(stack.files.runner(), job -> new Stack(stacks.get(job - 1).files, new ArrayList<>()))
+                    .calls
+                    .addAll(stack.calls);
+        }
+        return byJob.values();
     }
 
     /** Returns the raw arguments that each job's bash gets before the name of its stack. */
@@ -54,7 +67,7 @@ final class Round {
         StringBuilder jobs = new StringBuilder();
         for (Stack stack : stacks) {
             stack.files.write(stack.calls.stream().map(pending -> pending.call).toList());
-            jobs.append(STACKS + " " + stack.files.name() + settings.needs(stack.calls.size()) + "\n");
+            jobs.append(STACKS + " " + stack.files.serial() + settings.needs(stack.calls.size()) + "\n");
         }
         Files.writeString(folder.resolve(JOB_FILE), jobs);
         return List.of(SCRIPT);
@@ -68,6 +81,7 @@ final class Round {
                 + variable("directory", remote ? "." : Raw.of(Path.of("").toAbsolutePath()))
                 + variable("classpath", remote ? classes.copyInto(folder, "..") : classes.asItIs())
                 + variable("mode", calls.stopsAtError ? "stop" : "collect")
+                + variable("stride", Integer.toString(settings.stride(workers)))
                 + variable("heap", settings.heap() == 0 ? "" : (settings.heap() >> 10) + "k");
     }
 
@@ -75,8 +89,7 @@ final class Round {
         return "stack_" + name + "=" + Shell.quote(value) + "\n";
     }
 
-    /** @param workers 0 for no limit */
-    List<String> options(int workers) {
+    List<String> options() {
         List<String> words = new ArrayList<>(List.of("/bin/bash", "-nostdout", "--quiet"));
         if (!calls.stopsAtError) {
             words.add("--keep-going");

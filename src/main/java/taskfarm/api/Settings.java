@@ -3,6 +3,7 @@ package taskfarm.api;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import taskfarm.workflow.CallStack;
 
 /** What a builder was told. Zero and empty mean "not given". */
 record Settings(
@@ -17,13 +18,8 @@ record Settings(
         Path parentFolder,
         List<String> options) {
 
-    /** A JVM takes a few tenths of a second to start, which is a few percent of this. */
-    private static final Duration STACK_TIME = Duration.ofSeconds(10);
-    /** Where the calls' time is unknown: enough to even out the workers, and few enough for the shortest calls. */
-    private static final int STACKS_PER_WORKER = 4;
-
-    /** With so many calls for each worker, stacks differ little, and half as many do. */
-    private static final int CALLS_THAT_EVEN_OUT = 1000;
+    /** Where the calls' time is unknown: enough to even out long calls. Short ones share JVMs all the same. */
+    private static final int STACKS_PER_WORKER = 16;
 
     private static final int LIKELY_BATCH_WORKERS = 64;
     private static final long JVM_MEMORY = 256L << 20;
@@ -45,15 +41,21 @@ record Settings(
         if (stack > 0) {
             return ceiling(calls, stack);
         }
-        int limit = workerLimit();
         if (time.isZero()) {
-            int likely = limit == 0 ? LIKELY_BATCH_WORKERS : limit;
-            int each = calls / likely >= CALLS_THAT_EVEN_OUT ? STACKS_PER_WORKER / 2 : STACKS_PER_WORKER;
-            return (int) Math.min(calls, (long) each * likely);
+            return (int) Math.min(calls, (long) STACKS_PER_WORKER * likely(workerLimit()));
         }
-        int stacks = ceiling(calls, Math.max(1, STACK_TIME.dividedBy(time)));
+        int limit = workerLimit();
+        int stacks = ceiling(calls, Math.max(1, CallStack.WORTH_A_JVM.dividedBy(time)));
         // Whole waves, so that no worker is idle in the last.
         return limit == 0 ? stacks : (int) Math.min(calls, (long) ceiling(stacks, limit) * limit);
+    }
+
+    /**
+     * How far apart the stacks are that a JVM may take over, so that each worker has a share; 0 for none. A job that
+     * took on more calls might run into a timeout that was meant for its own.
+     */
+    int stride(int workersOfRun) {
+        return stack > 0 || options.stream().anyMatch(word -> word.startsWith("--timeout")) ? 0 : likely(workersOfRun);
     }
 
     /** The settings of a job with so many calls, as the job file has them. */
@@ -62,6 +64,10 @@ record Settings(
                         ? ""
                         : " time=" + time.multipliedBy(calls).plusSeconds(1).toMillis() + "ms")
                 + (heap == 0 ? "" : " mem=" + (heap + heap / 4 + JVM_MEMORY) + "b");
+    }
+
+    private static int likely(int workers) {
+        return workers == 0 ? LIKELY_BATCH_WORKERS : workers;
     }
 
     private static int ceiling(int dividend, long divisor) {

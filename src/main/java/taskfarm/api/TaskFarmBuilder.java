@@ -91,8 +91,8 @@ public final class TaskFarmBuilder {
     }
 
     /**
-     * Sets how many calls run one after another in a JVM, at most. By default that follows from {@link #time}, or else
-     * from the numbers of calls and workers.
+     * Sets how many calls run one after another in a JVM, at most. By default a JVM takes on more calls
+     * until it has worked for about ten seconds.
      *
      * @param calls at least 1
      * @return this builder

@@ -6,6 +6,7 @@ import java.io.RandomAccessFile;
 import java.io.StringWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -25,24 +26,34 @@ public final class CallRunner {
     // Not channels, which a call that interrupts its thread would close.
     private final RandomAccessFile results;
     private final RandomAccessFile output;
+    private final int stride;
+    private final long started = System.nanoTime();
+    private final List<CallStack.Call> calls = new ArrayList<>();
     private @Nullable RemoteFunction<@Nullable Object, @Nullable Object> function;
+    private CallStack lastSeen;
     private int next;
     private boolean stopped;
 
-    private CallRunner(CallStack stack, boolean stopsAtError) throws IOException {
+    private CallRunner(CallStack stack, boolean stopsAtError, int stride) throws IOException {
         this.stack = stack;
         this.stopsAtError = stopsAtError;
+        this.stride = stride;
+        this.lastSeen = stack;
         this.results = new RandomAccessFile(stack.results().toFile(), "rw");
         this.output = new RandomAccessFile(stack.output().toFile(), "r");
     }
 
-    /** FOLDER STACK stop|collect STATUS, where STATUS is that of the JVM before, if a call has just ended it. */
+    /**
+     * FOLDER STACK stop|collect STRIDE STATUS. It may take over every STRIDE-th stack after its own, or none for 0.
+     * STATUS is that of the JVM before, if a call has just ended it.
+     */
     @SuppressWarnings("CatchAndPrintStackTrace") // Stderr is the stack's output, which the caller is shown.
     public static void main(String[] args) throws IOException {
-        CallRunner runner = new CallRunner(new CallStack(Path.of(args[0]), args[1]), args[2].equals("stop"));
+        CallStack stack = new CallStack(Path.of(args[0]), Integer.parseInt(args[1]));
+        CallRunner runner = new CallRunner(stack, args[2].equals("stop"), Integer.parseInt(args[3]));
         int status = ExitStatus.FARM_FAILED;
         try {
-            status = runner.run(args[3]);
+            status = runner.run(args[4]);
         } catch (IOException | RuntimeException | Error failure) {
             failure.printStackTrace();
         }
@@ -52,22 +63,43 @@ public final class CallRunner {
 
     private int run(String earlierStatus) throws IOException {
         Files.deleteIfExists(stack.doneMark());
-        List<CallStack.Call> calls = stack.read();
+        calls.addAll(stack.read());
         long whole = CallResult.read(stack.results(), earlier -> next++);
         results.setLength(whole);
         results.seek(whole);
-        if (!earlierStatus.isEmpty() && next < calls.size()) {
+        if (!earlierStatus.isEmpty() && hasNext(false)) {
             store(CallResult.Kind.DIED, 0, Raw.bytes(earlierStatus));
         }
-        if (next < calls.size()) {
+        if (!stopped && hasNext(true)) {
             Files.write(stack.upMark(), new byte[0]);
         }
-        while (next < calls.size() && !stopped) {
+        while (!stopped && hasNext(System.nanoTime() - started < CallStack.WORTH_A_JVM.toNanos())) {
             call(calls.get(next));
         }
         results.close();
         Files.write(stack.doneMark(), new byte[0]);
         return stopped ? ExitStatus.JOBS_FAILED : ExitStatus.OK;
+    }
+
+    /** The stacks that this job's earlier JVMs took over all come before the first that is free. */
+    private boolean hasNext(boolean mayTakeOver) throws IOException {
+        while (next >= calls.size()) {
+            CallStack later = new CallStack(stack.folder(), lastSeen.serial() + stride);
+            if (stride == 0 || !later.exists()) {
+                return false;
+            }
+            if (mayTakeOver) {
+                stack.tryToTake(later);
+            }
+            if (later.isFree()) {
+                return false;
+            }
+            if (later.runner() == stack.serial()) {
+                calls.addAll(later.read());
+            }
+            lastSeen = later;
+        }
+        return true;
     }
 
     @SuppressWarnings("NullAway") // It takes the function's nullable type argument for a non-null one.
@@ -106,7 +138,7 @@ public final class CallRunner {
     private void store(CallResult.Kind kind, long nanos, byte[] payload) throws IOException {
         System.out.flush();
         System.err.flush();
-        results.write(new CallResult(kind, nanos, output.length(), payload).toBytes());
+        results.write(new CallResult(kind, calls.get(next).seed, nanos, output.length(), payload).toBytes());
         next++;
         stopped = stopsAtError && kind != CallResult.Kind.RETURNED;
     }

@@ -17,7 +17,7 @@ import java.util.zip.CRC32;
  * whatever ends the JVM, those before it stand, and the call to blame is the first that has none.
  */
 public final class CallResult {
-    private static final int HEAD = 1 + 2 * Long.BYTES;
+    private static final int HEAD = 1 + Integer.BYTES + 2 * Long.BYTES;
 
     /** What the payload is. */
     public enum Kind {
@@ -30,14 +30,18 @@ public final class CallResult {
     }
 
     public final Kind kind;
+    /** That of the call, which no other call of the farm has. */
+    public final int seed;
+
     public final long nanos;
     /** The size of the stack's output after this call. */
     public final long outputEnd;
 
     public final byte[] payload;
 
-    public CallResult(Kind kind, long nanos, long outputEnd, byte[] payload) {
+    public CallResult(Kind kind, int seed, long nanos, long outputEnd, byte[] payload) {
         this.kind = kind;
+        this.seed = seed;
         this.nanos = nanos;
         this.outputEnd = outputEnd;
         this.payload = payload;
@@ -47,7 +51,7 @@ public final class CallResult {
     public byte[] toBytes() {
         int size = HEAD + payload.length;
         ByteBuffer bytes = ByteBuffer.allocate(size + 2 * Integer.BYTES).putInt(size);
-        bytes.put((byte) kind.ordinal()).putLong(nanos).putLong(outputEnd).put(payload);
+        bytes.put((byte) kind.ordinal()).putInt(seed).putLong(nanos).putLong(outputEnd).put(payload);
         return bytes.putInt(checksum(bytes.array(), Integer.BYTES, size)).array();
     }
 
@@ -72,7 +76,7 @@ public final class CallResult {
     @SuppressWarnings("EnumOrdinal")
     private static CallResult of(ByteBuffer body) {
         CallResult result =
-                new CallResult(Kind.values()[body.get()], body.getLong(), body.getLong(), new byte[body.remaining()]);
+                new CallResult(Kind.values()[body.get()], body.getInt(), body.getLong(), body.getLong(), new byte[body.remaining()]);
         body.get(result.payload);
         return result;
     }

@@ -8,6 +8,7 @@ import java.io.IOException;
 import java.io.NotSerializableException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Duration;
 import java.util.Arrays;
@@ -21,7 +22,10 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import taskfarm.e2e.Farm;
+import taskfarm.workflow.CallStack;
 
 /** The API on this host, with this JVM as the caller. */
 @Timeout(180)
@@ -88,6 +92,36 @@ class TaskFarmIT {
         assertThat(given.stream().map(call -> call[2]).distinct()).hasSize(3);
     }
 
+    @Test
+    void callsThatProveShortShareAJvmWhateverWasExpectedAndLongOnesDoNot() throws Exception {
+        RemoteFunction<Long, Long> sleep = millis -> {
+            Thread.sleep(millis);
+            return ProcessHandle.current().pid();
+        };
+        try (TaskFarm farm = builder().workers(1).time(Duration.ofHours(1)).open()) {
+            List<Long> pids = farm.map(sleep, List.of(0L, CallStack.WORTH_A_JVM.toMillis(), 0L, 0L));
+
+            assertThat(pids).containsExactly(pids.get(0), pids.get(0), pids.get(2), pids.get(2));
+            assertThat(pids.get(2)).isNotEqualTo(pids.get(0));
+        }
+        try (TaskFarm farm = builder().workers(1).options("--timeout=1h").open()) {
+            assertThat(farm.map(sleep, List.of(0L, 0L))).doesNotHaveDuplicates();
+        }
+    }
+
+    @Test
+    void jvmsThatTakeOverStacksRunEachCallOnce() throws Exception {
+        String record = scratch.path("record").toString();
+        RemoteFunction<Integer, Integer> noted = n -> {
+            Files.writeString(Path.of(record), n + "\n", StandardOpenOption.CREATE, StandardOpenOption.APPEND);
+            return n;
+        };
+        try (TaskFarm farm = builder().workers(3).open()) {
+            assertThat(farm.map(noted, upTo(500))).isEqualTo(upTo(500));
+        }
+        assertThat(scratch.read("record").lines().map(Integer::valueOf).sorted()).isEqualTo(upTo(500));
+    }
+
     private static Object misbehave(String how) throws Exception {
         System.out.println("out " + how);
         System.err.println("err " + how);
@@ -110,11 +144,13 @@ class TaskFarmIT {
         return how;
     }
 
-    @Test
-    void aCallThatFailsInAnyWayCostsOnlyItself() throws Exception {
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aCallThatFailsInAnyWayCostsOnlyItself(boolean inStacksTakenOver) throws Exception {
         List<String> ways = Arrays.asList(
                 "a", "throw", "odd throw", "odd result", "exit", null, "kill", "b", "kill job", "heap", "c");
-        try (TaskFarm farm = builder().stack(100).memory(32 << 20).open()) {
+        TaskFarmBuilder builder = inStacksTakenOver ? builder().workers(1) : builder().stack(100);
+        try (TaskFarm farm = builder.memory(32 << 20).open()) {
             List<Future<Object>> calls = farm.mapAll(TaskFarmIT::misbehave, ways);
 
             for (int good : new int[] {0, 5, 7, 10}) {

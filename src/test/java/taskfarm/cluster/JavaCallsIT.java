@@ -19,36 +19,29 @@ class JavaCallsIT extends OnCluster {
                 static String where(int n) throws Exception {
                     if (n == 2) {
                         Runtime.getRuntime().halt(9);
+                    } else if (n == 5) {
+                        ProcessHandle master = ProcessHandle.current().parent().get().parent().get();
+                        master.destroy();
+                        Thread.sleep(300_000);
                     }
                     return n + " " + System.getenv("SLURMD_NODENAME").charAt(0) + " "
                             + Caller.class.getResource("Caller.class").getPath().contains("/far%20away/");
                 }
 
-                static String untilTheMasterIsStopped(int n) throws Exception {
-                    if (n == 3) {
-                        ProcessHandle.current().parent().get().parent().get().destroy();
-                        Thread.sleep(300_000);
-                    }
-                    return "result " + n;
-                }
-
                 public static void main(String[] args) throws Exception {
                     TaskFarmBuilder builder = TaskFarm.builder().time(Duration.ofSeconds(1)).memory(64 << 20).stack(2);
+                    List<Integer> numbers = List.of(1, 2, 3, 4);
                     if (args.length > 0) {
+                        numbers = List.of(1, 2, 3, 4, 5);
+                        builder.stack(5);
                         builder.remote(args[0]).options("--setup", "export XDG_CACHE_HOME=none JAVA_HOME=" + args[1]);
                     }
                     try (TaskFarm farm = builder.backend("slurm").open()) {
-                        for (Future<String> call : farm.mapAll(Caller::where, List.of(1, 2, 3, 4))) {
+                        for (Future<String> call : farm.mapAll(Caller::where, numbers)) {
                             show(call);
                         }
                     }
-                    if (args.length > 0) {
-                        try (TaskFarm farm = builder.stack(3).open()) {
-                            for (Future<String> call : farm.mapAll(Caller::untilTheMasterIsStopped, List.of(1, 2, 3))) {
-                                show(call);
-                            }
-                        }
-                    } else {
+                    if (args.length == 0) {
                         try (TaskFarm farm = builder.options("--batch-option=--hold").open()) {
                             show(farm.submit(() -> "ran", Duration.ofMillis(1)));
                         }
@@ -93,11 +86,11 @@ class JavaCallsIT extends OnCluster {
     }
 
     @Test
-    void callsRunRemotelyFromACopyOfTheClassPathAndAnInterruptedRunKeepsItsResults() {
+    void callsRunRemotelyFromACopyOfTheClassPathAndAnInterruptedStackKeepsItsResults() {
         TestCluster.requireInstalled("/usr/bin/rsync");
         cluster.startSshd("head");
         String out = ask("n4", JAVA + " \"head:$PWD/far away\" \"$JDK\"");
         assertOutcomes(out, true);
-        assertThat(out).contains("result 1\nresult 2\njava.io.IOException: the run ended with status 143");
+        assertThat(out).contains("IOException: the run ended with status 143");
     }
 }
