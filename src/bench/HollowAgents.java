@@ -14,6 +14,7 @@ import java.util.concurrent.atomic.AtomicLong;
 import taskfarm.farm.Channel;
 import taskfarm.farm.Contact;
 import taskfarm.farm.Message;
+import taskfarm.farm.Silence;
 import taskfarm.job.Cause;
 import taskfarm.job.Host;
 import taskfarm.job.Outcome;
@@ -102,7 +103,6 @@ public final class HollowAgents {
             connecting.release();
             Host host = new Host(name, workers, List.of(), 1L << 38, List.of(), "", "x86_64", "", Set.of(), 0, null);
             channel.send(new Message.Hello(host, workers, false));
-            Threads.start("heartbeat", () -> beat(channel));
             while (answer(channel)) {}
             channel.send(new Message.Bye());
             linksToClose.countDown();
@@ -118,7 +118,8 @@ public final class HollowAgents {
                 firstJob.compareAndSet(0, System.nanoTime());
                 results.add(new Message.Ready(assign.attempt().id(), SUCCESS));
                 jobsToAnswer.countDown();
-            } else if (message instanceof Message.Welcome) {
+            } else if (message instanceof Message.Welcome welcome) {
+                Threads.start("heartbeat", () -> beat(channel, Silence.betweenBeats(welcome.hostTimeout())));
                 linksToOpen.countDown();
             } else if (message instanceof Message.Dismiss) {
                 return false;
@@ -130,10 +131,9 @@ public final class HollowAgents {
         return true;
     }
 
-    /** As often as a real agent under the default host timeout. */
-    private static void beat(Channel channel) {
+    private static void beat(Channel channel, Duration interval) {
         while (true) {
-            Threads.pause(Duration.ofSeconds(5));
+            Threads.pause(interval);
             channel.send(new Message.Beat());
         }
     }

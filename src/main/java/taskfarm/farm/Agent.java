@@ -117,7 +117,9 @@ public final class Agent {
 
     private void beat(Silence quiet, Duration timeout, Supervisor supervisor) {
         while (!quiet.isTooLong() && !supervisor.leaseExpired()) {
-            channel.send(new Message.Beat());
+            if (quiet.callsForBeat()) {
+                channel.send(new Message.Beat());
+            }
             Threads.pause(Silence.period(timeout));
         }
         String detail = "silent for " + Units.duration(timeout);

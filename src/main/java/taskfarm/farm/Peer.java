@@ -55,7 +55,7 @@ final class Peer {
         silence.broken();
     }
 
-    /** Called once each heartbeat period. */
+    /** Called once each period of {@link Silence}. */
     void checkSilence() {
         if (isRemote() && !awaitsWelcome && silence.isTooLong()) {
             inbox.post(new Input.Lost(this, "silent for " + Units.duration(hostTimeout), Silence.fence(hostTimeout)));

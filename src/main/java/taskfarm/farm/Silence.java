@@ -4,19 +4,28 @@ import java.time.Duration;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /**
- * Tells when the other end has been silent for the host timeout. It counts heartbeat periods rather than reading a
+ * Tells when the other end has been silent for the host timeout. It counts periods rather than reading a
  * clock, so the time for which this process was itself suspended counts as one period.
  */
 public final class Silence {
     private static final Duration LONGEST_PERIOD = Duration.ofSeconds(5);
     private static final Duration MARGIN = Duration.ofSeconds(1);
     private static final int FEWEST_PERIODS = 10;
+    private static final int BEATS_IN_A_TIMEOUT = 8;
 
     private final long limit;
+    private final long beforeBeat;
     private final AtomicInteger periods = new AtomicInteger();
 
     Silence(Duration hostTimeout) {
         limit = hostTimeout.dividedBy(period(hostTimeout));
+        beforeBeat = betweenBeats(hostTimeout).dividedBy(period(hostTimeout));
+    }
+
+    /** Whole periods. Each heartbeat wakes three of the master's threads, which adds up over hundreds of hosts. */
+    public static Duration betweenBeats(Duration hostTimeout) {
+        Duration period = period(hostTimeout);
+        return period.multipliedBy(Math.max(1, hostTimeout.dividedBy(period) / BEATS_IN_A_TIMEOUT));
     }
 
     static Duration period(Duration hostTimeout) {
@@ -40,6 +49,10 @@ public final class Silence {
 
     void broken() {
         periods.set(0);
+    }
+
+    boolean callsForBeat() {
+        return periods.get() >= beforeBeat;
     }
 
     boolean isHalfway() {
