@@ -122,6 +122,9 @@ public final class HollowAgents {
                 Threads.start("heartbeat", () -> beat(channel, Silence.betweenBeats(welcome.hostTimeout())));
                 linksToOpen.countDown();
             } else if (message instanceof Message.Dismiss) {
+                if (jobsToAnswer.getCount() > 0) {
+                    throw new IOException("the master ended with jobs left");
+                }
                 return false;
             }
         }

@@ -30,13 +30,19 @@ make_list() {
 time_list() {
     rm -rf "$5.jobs.run"
     time_whole "$1" "run_$2" "${@:3}"
-    if [[ $2 == scheduler || $2 == original ]]; then
+    find . -maxdepth 1 -name '*.slog' -delete
+    if [[ $2 =~ ^(scheduler|with_logs|original)$ ]]; then
         (($(grep -c _seconds_ out) == $(wc -l <"$5.jobs"))) || die "$2 did not run every job"
     fi
 }
 
 run_scheduler() {
     exec "$scheduler" -np $(($1 + 1)) "$3.jobs" "$2" -nostdout
+}
+
+# The one exception: each job's output goes to a new file.
+run_with_logs() {
+    exec "$scheduler" -np $(($1 + 1)) "$3.jobs" "$2"
 }
 
 run_xargs() {

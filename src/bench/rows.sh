@@ -29,12 +29,14 @@ speed_up() {
 row_throughput() {
     heading "throughput: $(shrunk 10000) x /bin/true on $cores workers, whole process"
     make_list true "$(shrunk 10000)"
-    race "$cores" /bin/true true scheduler "${peers[@]}"
+    race "$cores" /bin/true true scheduler with_logs "${peers[@]}"
     speed_up xargs 1
     speed_up original 2.5
     speed_up parallel 5
     speed_up hq
-    speed_up c_loop
+    has_peer c_loop || return 0
+    figure "% longer than c_loop" "100 * ($(median scheduler) / $(median c_loop) - 1)" '<=' 20
+    figure "% longer than c_loop, with logs" "100 * ($(median with_logs) / $(median c_loop) - 1)"
 }
 
 row_sleep() {

@@ -7,23 +7,19 @@ run_hollow_master() {
 }
 
 # serve_hollow JOBS LINKS starts a master as $watched and agents as $hollow, and waits until every job is answered.
+# It sets seconds_to_link and seconds_to_answer.
 serve_hollow() {
     local lib
     lib=$(dirname -- "$(readlink -f -- "$scheduler")")/../lib
     [[ -e HollowAgents.class ]] || javac -cp "$lib/scheduler.jar" -proc:none -nowarn -d . "$bench/HollowAgents.java"
     seq "$1" | sed 's/^/runs\/7 in./' >hollow.jobs
-    rm -rf hollow.jobs.run
-    : >hollow.out
+    rm -rf hollow.jobs.run hollow.out
+    mkfifo hollow.out
     start run_hollow_master
     java -XX:+UseSerialGC -Xss256k -cp ".:$lib/scheduler.jar" HollowAgents "$PWD/hollow.jobs.run" "$2" 128 "$1" >hollow.out &
     hollow=$!
-    until (($(wc -l <hollow.out) == 2)); do
-        if [[ ! -d /proc/$hollow || ! -d /proc/$watched ]]; then
-            kill "$hollow" 2>/dev/null || true
-            die "the master or its agents ended: $(tail -n 5 err)"
-        fi
-        sleep 0.1
-    done
+    { read -r seconds_to_link && read -r seconds_to_answer; } <hollow.out ||
+        die "the master or its agents ended: $(tail -n 5 err)"
 }
 
 master_megabytes() {
@@ -42,7 +38,7 @@ measure_hollow() {
     local began=$EPOCHREALTIME
     serve_hollow "$2" 4
     note_time_since "$1-whole" "$began"
-    note "$1-rate" "$(calc "$2 / $(tail -n 1 hollow.out)")"
+    note "$1-rate" "$(calc "$2 / $seconds_to_answer")"
     note "$1-cost" "$(calc "1e6 * $(cpu_ticks "$watched") / $(getconf CLK_TCK) / $2")"
     note "$1-memory" "$(master_megabytes)"
     end_hollow "$2"
@@ -62,7 +58,7 @@ row_links() {
     seconds=$(shrunk 20)
     heading "links: $(shrunk 500) agents with 128 workers each, all in one other JVM (one run)"
     serve_hollow "$(shrunk 100000)" "$(shrunk 500)"
-    figure "all up, s" "$(head -n 1 hollow.out)" '<=' 30
+    figure "all up, s" "$seconds_to_link" '<=' 30
     sleep "$seconds" # each link has its own copy of MPJ Express, which the compilers are still at
     before=$(cpu_ticks "$watched") began=$EPOCHREALTIME
     sleep "$seconds"
