@@ -15,6 +15,7 @@ import taskfarm.job.FarmError;
 import taskfarm.job.Host;
 import taskfarm.job.Job;
 import taskfarm.job.Signal;
+import taskfarm.job.State;
 import taskfarm.journal.Journal;
 import taskfarm.schedule.Decisions;
 import taskfarm.schedule.Ending;
@@ -68,7 +69,7 @@ public final class Master {
         Ending end = Objects.requireNonNull(ending);
         peers.dismiss(
                 Signal.TERM,
-                state.running().isEmpty() ? FAREWELL : terms.grace().plus(FAREWELL),
+                state.count(State.RUNNING) == 0 ? FAREWELL : terms.grace().plus(FAREWELL),
                 inbox);
         try {
             if (end.normal()) {

@@ -6,10 +6,7 @@ import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Map;
-import java.util.stream.Collectors;
 import java.util.stream.StreamSupport;
-import taskfarm.job.Attempt;
 import taskfarm.job.Host;
 import taskfarm.job.Units;
 import taskfarm.schedule.BuildSummary;
@@ -27,12 +24,10 @@ final class RunTables {
 
     /** Bad and lost hosts come first, so that they are seen where the table is cut. */
     static Table hosts(RunState state) {
-        Map<String, Long> running =
-                state.running().stream().collect(Collectors.groupingBy(Attempt::host, Collectors.counting()));
         List<List<Cell>> rows = state.hosts().stream()
                 .sorted(Comparator.comparing((HostRecord host) -> !host.bad())
                         .thenComparing(host -> host.whyLeft().isEmpty()))
-                .map(host -> row(host, running.getOrDefault(host.name(), 0L)))
+                .map(RunTables::row)
                 .toList();
         return new Table(HOST_COLUMNS, rows);
     }
@@ -65,7 +60,7 @@ final class RunTables {
         return lines;
     }
 
-    private static List<Cell> row(HostRecord record, long running) {
+    private static List<Cell> row(HostRecord record) {
         Host host = record.host();
         return List.of(
                 Cell.text(record.name()),
@@ -73,7 +68,7 @@ final class RunTables {
                 host == null ? Cell.UNKNOWN : Cell.number(host.cpus()),
                 host == null || host.memory() == 0 ? Cell.UNKNOWN : Cell.text(Units.size(host.memory())),
                 host == null ? Cell.UNKNOWN : Cell.number(host.gpus().size()),
-                Cell.number(running),
+                Cell.number(record.running()),
                 Cell.number(record.successes()),
                 Cell.number(record.failures()),
                 Cell.stated(Phrases.condition(record)));

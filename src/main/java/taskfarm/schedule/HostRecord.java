@@ -54,6 +54,10 @@ public final class HostRecord {
         return counts.started;
     }
 
+    public int running() {
+        return counts.running;
+    }
+
     public long successes() {
         return counts.successes;
     }

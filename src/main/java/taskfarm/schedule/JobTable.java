@@ -109,10 +109,21 @@ final class JobTable {
         if (record.failure != null) {
             failures.remove(record);
         }
+
         record.state = state;
     }
 
-    /** A serial that was ever used is never given again, even where its job's record is lost. */
+    /** It looks at every job, but only after a master that did not end well. */
+    void interruptRunning(Outcome outcome) {
+        if (count(State.RUNNING) > 0) {
+            for (JobRecord record : bySerial.records()) {
+                if (record.state == State.RUNNING) {
+                    settle(record, null, outcome);
+                }
+            }
+        }
+    }
+
     void reserve(int serial) {
         bySerial.reserve(serial);
     }

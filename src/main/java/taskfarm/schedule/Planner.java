@@ -115,9 +115,9 @@ public final class Planner {
 
     /** The host's allocation has another end, or none. That is too late for a host whose jobs were told to stop. */
     public void moveEnd(int hostId, @Nullable Instant end) {
-        Member grant = fleet.find(hostId);
-        if (grant != null && grant.open) {
-            grant.deadline = grant.deadline.movedTo(end, policy.grace());
+        Member member = fleet.find(hostId);
+        if (member != null && member.open) {
+            member.deadline = member.deadline.movedTo(end, policy.grace());
             walltime.reconsider();
             dispatcher.wakeAll();
         }

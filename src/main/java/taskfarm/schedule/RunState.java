@@ -1,10 +1,7 @@
 package taskfarm.schedule;
 
 import java.util.ArrayList;
-import java.util.Collection;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import taskfarm.job.Attempt;
@@ -19,7 +16,7 @@ import taskfarm.job.State;
  */
 public final class RunState {
     private final JobTable table = new JobTable();
-    private final Map<Long, Attempt> running = new LinkedHashMap<>();
+
     private final Experience experience = new Experience();
     private final List<Event.Noted> notes = new ArrayList<>();
     private Totals totals = new Totals();
@@ -30,7 +27,7 @@ public final class RunState {
 
     public void apply(Event event) {
         if (event instanceof Event.Started started) {
-            start(started.attempt());
+            start(started.attempt(), find(started.attempt().serial()));
         } else if (event instanceof Event.Ended ended) {
             end(ended);
         } else if (event instanceof Event.Listed listed) {
@@ -83,13 +80,7 @@ public final class RunState {
 
     /** The master is gone, so what it left running is interrupted. */
     public void abandon() {
-        for (Attempt attempt : running.values()) {
-            JobRecord record = find(attempt.serial());
-            if (record != null && record.state == State.RUNNING) {
-                table.settle(record, null, Outcome.of(Cause.STOPPED, "the master ended while it ran"));
-            }
-        }
-        running.clear();
+        table.interruptRunning(Outcome.of(Cause.STOPPED, "the master ended while it ran"));
         experience.abandon();
         waits = List.of();
     }
@@ -131,10 +122,6 @@ public final class RunState {
     /** The jobs in the list, in job-file order. */
     public List<JobRecord> inFileOrder() {
         return table.inFileOrder(true);
-    }
-
-    public Collection<Attempt> running() {
-        return running.values();
     }
 
     public List<Event.Wait> waits() {
@@ -188,13 +175,10 @@ public final class RunState {
         }
     }
 
-    private void start(Attempt attempt) {
-        running.put(attempt.id(), attempt);
-        lastAttemptId = Math.max(lastAttemptId, attempt.id());
+    private void start(Attempt attempt, @Nullable JobRecord record) {
+        reserve(attempt);
         totals.saw(attempt.start());
         HostRecord host = experience.start(attempt);
-        table.reserve(attempt.serial());
-        JobRecord record = find(attempt.serial());
         if (record != null) {
             // A replayed event has strings of its own, which a million records must not each keep.
             record.start(attempt, host.name(), experience.buildName(attempt.build()));
@@ -202,16 +186,22 @@ public final class RunState {
         }
     }
 
+    /** Neither number is ever given again, even where the job's own record is lost. */
+    private void reserve(Attempt attempt) {
+        lastAttemptId = Math.max(lastAttemptId, attempt.id());
+        table.reserve(attempt.serial());
+    }
+
     private void end(Event.Ended ended) {
         Attempt attempt = ended.attempt();
-        if (running.remove(attempt.id()) == null) {
-            start(attempt); // Its own record was lost.
-            running.remove(attempt.id());
-        }
         JobRecord record = find(attempt.serial());
+        if (record != null && (record.state != State.RUNNING || record.lastAttemptId != attempt.id())) {
+            start(attempt, record); // The record of its start was lost.
+        }
         experience.end(attempt, ended.outcome(), record);
         totals.add(ended);
         if (record == null) {
+            reserve(attempt);
             return;
         }
         record.setbacks = record.setbacks.after(ended);

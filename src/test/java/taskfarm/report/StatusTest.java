@@ -7,6 +7,7 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.util.List;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import taskfarm.job.Attempt;
@@ -107,11 +108,11 @@ class StatusTest {
     @Test
     void aWaveOfLongJobsDoesNotFlatterTheTimeLeft() {
         Story waves = new Story().begin().join("n1", 100).jobs(300);
-        for (int serial = 1; serial <= 100; serial++) {
-            waves.start(serial, serial);
-        }
+        List<Attempt> firstWave = IntStream.rangeClosed(1, 100)
+                .mapToObj(serial -> waves.start(serial, serial))
+                .toList();
         waves.seconds(3600);
-        for (Attempt attempt : List.copyOf(waves.state.running())) {
+        for (Attempt attempt : firstWave) {
             waves.seconds(1).succeed(attempt).start(attempt.serial() + 100, attempt.worker());
         }
         assertThat(Pace.timeLeft(waves.state).toMinutes()).isBetween(60L, 125L);

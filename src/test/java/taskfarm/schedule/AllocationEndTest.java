@@ -30,7 +30,7 @@ class AllocationEndTest {
 
         assertThat(desk.stateOf(1)).isEqualTo(State.INTERRUPTED);
         assertThat(desk.ending()).isEqualTo(new Ending(75, false, "the allocation ran out with 3 jobs left"));
-        assertThat(desk.resume("").join("a", 2, "").go().state.running())
+        assertThat(desk.resume("").join("a", 2, "").go().attempts())
                 .extracting(Attempt::continues)
                 .containsExactly(false, true);
     }

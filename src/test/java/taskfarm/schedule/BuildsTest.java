@@ -42,7 +42,7 @@ class BuildsTest {
 
         desk.join("a", 2, "gpus=2").join("b", 2, "cpu=avx").go();
 
-        assertThat(desk.state.running()).extracting(Attempt::build).containsExactly("cuda", "avx", "default", "avx");
+        assertThat(desk.attempts()).extracting(Attempt::build).containsExactly("cuda", "avx", "default", "avx");
         assertThat(desk.attempt(1).memory()).isEqualTo(3 * Given.GIB);
     }
 

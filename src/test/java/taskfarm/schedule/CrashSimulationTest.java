@@ -188,14 +188,24 @@ class CrashSimulationTest {
     }
 
     private static List<Object> describe(RunState state) {
-        List<Object> facts =
-                new ArrayList<>(List.of(List.copyOf(state.running()), state.waits(), state.failures(), state.builds()));
+        List<Object> facts = new ArrayList<>(List.of(state.waits(), state.failures(), state.builds()));
         for (JobRecord record : state.inFileOrder()) {
-            facts.add(
-                    Arrays.asList(record.job(), record.state(), record.attempts(), record.outcome(), record.setbacks));
+            facts.add(Arrays.asList(
+                    record.job(),
+                    record.state(),
+                    record.attempts(),
+                    record.lastAttemptId(),
+                    record.outcome(),
+                    record.setbacks));
         }
         for (HostRecord machine : state.hosts()) {
-            facts.add(List.of(machine.name(), machine.up(), machine.successes(), machine.failures(), machine.bad()));
+            facts.add(List.of(
+                    machine.name(),
+                    machine.up(),
+                    machine.running(),
+                    machine.successes(),
+                    machine.failures(),
+                    machine.bad()));
         }
         facts.add(List.of(
                 state.totals().attempts(),

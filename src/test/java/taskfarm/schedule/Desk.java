@@ -116,8 +116,17 @@ final class Desk implements Decisions {
         return after(0);
     }
 
+    /** Those that run, in the order of starting. */
+    List<Attempt> attempts() {
+        return all(Event.Started.class).stream()
+                .map(Event.Started::attempt)
+                .filter(attempt -> stateOf(attempt.serial()) == State.RUNNING
+                        && state.find(attempt.serial()).lastAttemptId() == attempt.id())
+                .toList();
+    }
+
     Attempt attempt(int serial) {
-        return state.running().stream()
+        return attempts().stream()
                 .filter(attempt -> attempt.serial() == serial)
                 .findFirst()
                 .orElseThrow();
@@ -125,7 +134,7 @@ final class Desk implements Decisions {
 
     /** Serials, in the order of starting. */
     List<Integer> running() {
-        return state.running().stream().map(Attempt::serial).toList();
+        return attempts().stream().map(Attempt::serial).toList();
     }
 
     State stateOf(int serial) {

@@ -119,7 +119,7 @@ class FailurePolicyTest {
             desk.after(0);
         }
 
-        assertThat(desk.state.running()).extracting(Attempt::host).containsExactly("a", "b");
+        assertThat(desk.attempts()).extracting(Attempt::host).containsExactly("a", "b");
         assertThat(desk.lose(1, 0).lose(2, 0).after(60).ending()).isNull();
     }
 }

@@ -33,7 +33,7 @@ class PlacementTest {
     void aJobTakesThePlaceOfAsManyWorkersAsItsCoresNeed() {
         Desk desk = new Desk("per=4", jobs("cores=5", "", "")).join("a", 3, "").go();
 
-        assertThat(desk.state.running())
+        assertThat(desk.attempts())
                 .extracting(Attempt::worker, Attempt::cores)
                 .containsExactly(tuple(1, 5), tuple(2, 4));
     }
@@ -144,7 +144,7 @@ class PlacementTest {
         Desk desk = new Desk("pin=1", jobs("cores=3", "cores=2", "", "cores=2", "", "cores=6"))
                 .join("a", 9, "")
                 .go();
-        assertThat(desk.state.running())
+        assertThat(desk.attempts())
                 .extracting(Attempt::cpus)
                 .containsExactly(List.of(0, 1, 2), List.of(4, 5), List.of(3), List.of(6, 7), List.of());
 

@@ -68,6 +68,21 @@ class RunStateTest {
     }
 
     @Test
+    void anEndStandsForItsLostStartAndNoNumberIsGivenAgain() {
+        Desk desk = new Desk("", jobs(2)).join("a", 2, "").go().succeed(1, 2);
+        RunState state = new RunState();
+
+        desk.events.stream()
+                .filter(event -> !(event instanceof Event.Started) && !event.equals(new Event.Listed(jobs(2).get(1))))
+                .forEach(state::apply);
+
+        assertThat(state.inFileOrder())
+                .extracting(JobRecord::state, JobRecord::attempts, JobRecord::host)
+                .containsExactly(tuple(State.SUCCEEDED, 1, "a"));
+        assertThat(tuple(state.lastSerial(), state.lastAttemptId())).isEqualTo(tuple(2, 2L));
+    }
+
+    @Test
     void anyRecordMayBeMissingWithoutHarmToTheOthers() {
         Desk desk = new Desk("retries=1 on=KEEP_GOING", jobs(3))
                 .join("a", 2, "")
