@@ -178,6 +178,9 @@ public final class RunState {
     private void start(Attempt attempt, @Nullable JobRecord record) {
         reserve(attempt);
         totals.saw(attempt.start());
+        if (count(State.RUNNING) == 0) {
+            totals.startAlone(attempt.start());
+        }
         HostRecord host = experience.start(attempt);
         if (record != null) {
             // A replayed event has strings of its own, which a million records must not each keep.

@@ -12,6 +12,7 @@ import taskfarm.job.Outcome;
 public final class Totals {
     private static final int MARKS = 64;
     private static final long MILLIS_BETWEEN_MARKS = 1000;
+    private static final long IDLE_MILLIS = 10_000;
 
     private final long[] markMillis = new long[MARKS];
     private final long[] markCompleted = new long[MARKS];
@@ -85,6 +86,15 @@ public final class Totals {
         }
     }
 
+    /** An attempt starts while no other runs. A pool's idle hours say nothing of its rate, which then begins afresh. */
+    void startAlone(Instant time) {
+        long millis = time.toEpochMilli();
+        if (millis - lastMarkMillis() > IDLE_MILLIS) {
+            marks = 0;
+            mark(millis);
+        }
+    }
+
     void add(Event.Ended ended) {
         saw(ended.time());
         attempts++;
@@ -93,7 +103,7 @@ public final class Totals {
         if (ended.verdict() == Event.Verdict.FINAL) {
             completed++;
             long millis = ended.time().toEpochMilli();
-            if (millis - markMillis[(marks - 1) % MARKS] >= MILLIS_BETWEEN_MARKS) {
+            if (millis - lastMarkMillis() >= MILLIS_BETWEEN_MARKS) {
                 mark(millis);
             }
         }
@@ -124,6 +134,10 @@ public final class Totals {
             largestRssKb = outcome.maxRssKb();
             largestSerial = serial;
         }
+    }
+
+    private long lastMarkMillis() {
+        return markMillis[(marks - 1) % MARKS];
     }
 
     private void mark(long millis) {

@@ -106,6 +106,17 @@ class StatusTest {
     }
 
     @Test
+    void aPoolsIdleDayIsNoPartOfItsRate() {
+        Story pool = new Story().begin().join("n1", 1).jobs(1);
+        pool.succeed(pool.start(1, 1)).seconds(86_400).jobs(11);
+
+        Attempt attempt = pool.start(2, 1);
+        pool.seconds(2).succeed(attempt);
+
+        assertThat(Progress.line(pool.state, pool.now)).contains("about 20s left, 30.0 jobs/min");
+    }
+
+    @Test
     void aWaveOfLongJobsDoesNotFlatterTheTimeLeft() {
         Story waves = new Story().begin().join("n1", 100).jobs(300);
         List<Attempt> firstWave = IntStream.rangeClosed(1, 100)
