@@ -4,6 +4,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Consumer;
 import taskfarm.job.UserError;
 
 /** A batch system to submit to. All text is raw. Each call may run one of the system's commands. */
@@ -71,6 +72,10 @@ public interface Backend {
 
     BatchState state(String id);
 
-    /** Asks the system to end the job, and returns at once; false where it failed to and the job may live on. */
-    boolean cancel(String id);
+    /**
+     * Asks the system to end the job, and returns at once; false where it failed to and the job may live on.
+     *
+     * @param notes gets a warning with the system's words in that case
+     */
+    boolean cancel(String id, Consumer<String> notes);
 }

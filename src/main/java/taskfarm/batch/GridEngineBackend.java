@@ -3,6 +3,7 @@ package taskfarm.batch;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.OptionalInt;
+import java.util.function.Consumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import taskfarm.job.UserError;
@@ -123,7 +124,7 @@ record GridEngineBackend(Tools tools) implements Backend {
     }
 
     @Override
-    public boolean cancel(String id) {
-        return tools.ask("qdel", id).succeeded() || state(id) instanceof BatchState.Ended;
+    public boolean cancel(String id, Consumer<String> notes) {
+        return Tools.cancelled(tools.ask("qdel", id), this, id, notes);
     }
 }

@@ -2,6 +2,7 @@ package taskfarm.batch;
 
 import java.util.List;
 import java.util.OptionalInt;
+import java.util.function.Consumer;
 import taskfarm.job.UserError;
 
 /**
@@ -75,10 +76,12 @@ record LocalBackend(Tools tools) implements Backend {
     }
 
     @Override
-    public boolean cancel(String id) {
+    public boolean cancel(String id, Consumer<String> notes) {
         BatchState state = state(id);
         if (state instanceof BatchState.Queued || state instanceof BatchState.Running) {
             ProcessHandle.of(Long.parseLong(id.substring(0, id.indexOf('.')))).ifPresent(ProcessHandle::destroy);
+        } else if (state instanceof BatchState.Unknown unknown) {
+            notes.accept("warning: can't cancel job " + id + ": " + unknown.why());
         }
         return !(state instanceof BatchState.Unknown);
     }

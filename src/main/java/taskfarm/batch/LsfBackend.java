@@ -3,6 +3,7 @@ package taskfarm.batch;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.OptionalInt;
+import java.util.function.Consumer;
 
 /** Submits to LSF. */
 record LsfBackend(Tools tools) implements Backend {
@@ -80,7 +81,7 @@ record LsfBackend(Tools tools) implements Backend {
     }
 
     @Override
-    public boolean cancel(String id) {
-        return tools.ask("bkill", id).succeeded() || state(id) instanceof BatchState.Ended;
+    public boolean cancel(String id, Consumer<String> notes) {
+        return Tools.cancelled(tools.ask("bkill", id), this, id, notes);
     }
 }

@@ -6,6 +6,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalInt;
+import java.util.function.Consumer;
 
 /** Submits to OpenPBS and PBS Professional, or to Torque. Both end a job with TERM, and KILL a little later. */
 record PbsBackend(Tools tools, boolean torque) implements Backend {
@@ -93,7 +94,7 @@ record PbsBackend(Tools tools, boolean torque) implements Backend {
     }
 
     @Override
-    public boolean cancel(String id) {
-        return tools.ask("qdel", id).succeeded() || state(id) instanceof BatchState.Ended;
+    public boolean cancel(String id, Consumer<String> notes) {
+        return Tools.cancelled(tools.ask("qdel", id), this, id, notes);
     }
 }

@@ -7,6 +7,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.OptionalInt;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -118,8 +119,8 @@ record SlurmBackend(Tools tools) implements Backend {
     }
 
     @Override
-    public boolean cancel(String id) {
-        return ask(id, "scancel", number(id)).succeeded() || state(id) instanceof BatchState.Ended;
+    public boolean cancel(String id, Consumer<String> notes) {
+        return Tools.cancelled(ask(id, "scancel", number(id)), this, id, notes);
     }
 
     private ExternalCommand.Result ask(String id, String... words) {

@@ -6,6 +6,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.function.Consumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import taskfarm.job.FarmError;
@@ -63,6 +64,15 @@ record Tools(Map<String, String> environment) {
             throw new UserError(words.get(0) + " refused the job: " + said(result) + "; check the batch options");
         }
         return id.group(1);
+    }
+
+    /** The systems call it an error to cancel a job that has ended. */
+    static boolean cancelled(ExternalCommand.Result result, Backend backend, String id, Consumer<String> notes) {
+        if (result.succeeded() || backend.state(id) instanceof BatchState.Ended) {
+            return true;
+        }
+        notes.accept("warning: can't cancel job " + id + ": " + said(result));
+        return false;
     }
 
     /** A site's submission filter may give its reason on stdout, while the command itself complains on stderr. */

@@ -3,6 +3,7 @@ package taskfarm.workflow;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.function.Consumer;
 import taskfarm.batch.Backend;
 import taskfarm.batch.BatchState;
 
@@ -36,8 +37,8 @@ final class BatchJobs {
         backoff.expectNews();
     }
 
-    boolean cancel(String id) {
+    boolean cancel(String id, Consumer<String> notes) {
         expectNews();
-        return backend.cancel(id);
+        return backend.cancel(id, notes);
     }
 }

@@ -164,7 +164,7 @@ public final class ChainLink {
         List<String> ids = files.submission().orElse(submission).batchJobs();
         Backend backend = Backend.named(submission.backend(), environment);
         for (int link = ids.size(); link > number; link--) {
-            if (!backend.cancel(ids.get(link - 1))) {
+            if (!backend.cancel(ids.get(link - 1), notes)) {
                 notes.accept("warning: can't remove batch job " + ids.get(link - 1) + " from here; it and those before"
                         + " it will end as soon as they start, and `scheduler cancel` removes them");
                 return;

@@ -139,7 +139,7 @@ public final class SubmittedRun implements StartedRun {
             boolean stopped = over
                     ? !(own.batchJobs(submission).state(ids.get(link - 1)) instanceof BatchState.Queued)
                     : started != null && (started.hasLeft() || stopMaster(started));
-            if (!stopped && !own.batchJobs(submission).cancel(ids.get(link - 1))) {
+            if (!stopped && !own.batchJobs(submission).cancel(ids.get(link - 1), notes)) {
                 notes.accept("warning: the batch system didn't remove job " + ids.get(link - 1)
                         + "; it will end as soon as it starts, or cancel it again later");
             }
@@ -180,7 +180,7 @@ public final class SubmittedRun implements StartedRun {
                 && System.nanoTime() - silentSince
                         > WINDING_UP.plusSeconds(link.hostTimeoutSeconds()).toNanos()) {
             notes.accept("the master in batch job " + id + " has died; giving its allocation back");
-            watch.batchJobs(submission).cancel(id);
+            watch.batchJobs(submission).cancel(id, notes);
             silentJob = "";
         }
     }

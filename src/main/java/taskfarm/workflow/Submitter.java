@@ -132,7 +132,7 @@ public final class Submitter {
 
     private void remove(List<String> ids) {
         for (int i = ids.size() - 1; i >= 0; i--) {
-            backend.cancel(ids.get(i));
+            backend.cancel(ids.get(i), notes);
         }
     }
 

@@ -8,8 +8,10 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import org.junit.jupiter.api.Assertions;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -21,6 +23,8 @@ import taskfarm.job.UserError;
 class BackendTest {
     @TempDir
     Path folder;
+
+    private final List<String> notes = new ArrayList<>();
 
     @ParameterizedTest
     @ValueSource(strings = {"pbs", "torque", "lsf", "local"})
@@ -36,12 +40,12 @@ class BackendTest {
         String second = Requests.submit(backend, request, first);
         assertThat(backend.state(second)).isInstanceOf(BatchState.Queued.class);
 
-        assertThat(backend.cancel(first)).isTrue();
+        assertThat(backend.cancel(first, Assertions::fail)).isTrue();
 
         assertThat(Requests.ended(backend, first).status()).isEmpty();
         assertThat(Requests.ended(backend, second).status().orElse(-1)).isEqualTo(system.equals("local") ? -1 : 75);
         assertThat(Requests.output(request)).isEqualTo(request.directory() + "|good day|" + Probe.AWKWARD + "|");
-        assertThat(backend.cancel(second)).isTrue();
+        assertThat(backend.cancel(second, Assertions::fail)).isTrue();
     }
 
     @ParameterizedTest
@@ -64,7 +68,8 @@ class BackendTest {
         Files.createFile(folder.resolve("down"));
 
         assertThat(backend.state("999")).isInstanceOf(BatchState.Unknown.class);
-        assertThat(backend.cancel("999")).isFalse();
+        assertThat(backend.cancel("999", notes::add)).isFalse();
+        assertThat(notes).singleElement().asString().containsPattern("job 999: .*(cannot connect|is down)");
         assertThatThrownBy(() -> backend.nodes("")).hasMessageMatching("\\w+ failed: .*(cannot connect|is down).*");
     }
 
@@ -142,7 +147,8 @@ class BackendTest {
     void nothingIsDetectedWithoutCommandsAndLocalJobsOfOtherHostsAreUnknown() throws IOException {
         assertThat(Backend.detect(Map.of("PATH", folder.toString()))).isEmpty();
         assertThat(backend("local").state("1.1@another-host")).isInstanceOf(BatchState.Unknown.class);
-        assertThat(backend("local").cancel("1.1@another-host")).isFalse();
+        assertThat(backend("local").cancel("1.1@another-host", notes::add)).isFalse();
+        assertThat(notes).singleElement().asString().endsWith("it was started on another-host");
     }
 
     private String script(String system, String directive) throws IOException {

@@ -5,6 +5,7 @@ import static taskfarm.batch.Requests.patiently;
 
 import java.nio.file.Path;
 import java.util.List;
+import org.junit.jupiter.api.Assertions;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
@@ -32,10 +33,10 @@ class GridEngineClusterTest {
         String held = Requests.submit(sge, Requests.of(folder, 1, List.of("-h"), List.of("true")), "");
         String id = Requests.submit(sge, request, held);
         assertThat(sge.state(id)).isInstanceOf(BatchState.Queued.class);
-        assertThat(sge.cancel(held)).isTrue();
+        assertThat(sge.cancel(held, Assertions::fail)).isTrue();
         patiently().untilAsserted(() -> assertThat(Requests.output(request)).contains("waiting"));
         patiently().until(() -> sge.state(id).equals(new BatchState.Running()));
-        assertThat(sge.cancel(id)).isTrue();
+        assertThat(sge.cancel(id, Assertions::fail)).isTrue();
         Requests.ended(sge, id);
 
         String output = Requests.output(request);

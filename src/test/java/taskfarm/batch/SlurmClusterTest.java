@@ -11,6 +11,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalInt;
+import org.junit.jupiter.api.Assertions;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
@@ -57,7 +58,7 @@ class SlurmClusterTest {
         patiently().until(() -> slurm.state(first).equals(new BatchState.Running()));
         patiently().until(() -> slurm.state(second).equals(new BatchState.Queued("Dependency")));
 
-        assertThat(slurm.cancel(first)).isTrue();
+        assertThat(slurm.cancel(first, Assertions::fail)).isTrue();
 
         assertThat(Requests.ended(slurm, first)).isEqualTo(new BatchState.Ended("cancelled", OptionalInt.empty()));
         assertThat(Requests.ended(slurm, second).status()).hasValue(75);
@@ -193,7 +194,7 @@ class SlurmClusterTest {
         assertThat(Requests.ended(slurm, threaded).status()).hasValue(3);
         assertThat(cluster.on("head", "scontrol", "show", "job", requeue).stdout())
                 .contains("JobState=PENDING", "Restarts=1");
-        assertThat(slurm.cancel(requeue)).isTrue();
+        assertThat(slurm.cancel(requeue, Assertions::fail)).isTrue();
         assertThat(log().lines()).contains("single-core: 4(x2)/", "requeue: 4(x2)/", "threaded: 4(x4)/4");
     }
 
