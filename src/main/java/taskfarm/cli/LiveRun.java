@@ -1,7 +1,5 @@
 package taskfarm.cli;
 
-import java.io.IOException;
-import java.io.OutputStream;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
@@ -14,10 +12,7 @@ import taskfarm.farm.Master;
 import taskfarm.farm.Message;
 import taskfarm.farm.RollCall;
 import taskfarm.farm.Station;
-import taskfarm.job.FarmError;
 import taskfarm.job.Raw;
-import taskfarm.job.Signal;
-import taskfarm.job.Threads;
 import taskfarm.job.UserError;
 import taskfarm.journal.Mailbox;
 import taskfarm.journal.Tenure;
@@ -30,7 +25,6 @@ import taskfarm.workflow.RunRequest;
 
 /** Wires an open run to its master, its agents, signals and the mailbox, and runs it to its end. */
 final class LiveRun {
-    private static final Duration MAIL_PERIOD = Duration.ofMillis(200);
     private static final Duration SHORTEST_ARRIVAL = Duration.ofSeconds(30);
 
     private final OpenRun run;
@@ -38,25 +32,32 @@ final class LiveRun {
     private final Grounds grounds;
     private final Map<String, String> environment;
     private final @Nullable Instant end;
+    private final Ranks ranks;
+    private final RunOutput output;
     private final Follower follower;
     private @Nullable Reception reception;
     private @Nullable AgentStart agents;
-    private boolean hasStarter;
 
-    LiveRun(OpenRun run, RunRequest request, Grounds grounds, Map<String, String> environment, @Nullable Instant end) {
+    LiveRun(
+            OpenRun run,
+            Ranks ranks,
+            Grounds grounds,
+            Map<String, String> environment,
+            @Nullable Instant end,
+            boolean quiet) {
         this.run = run;
-        this.request = request;
+        this.request = run.request();
+        this.ranks = ranks;
         this.grounds = grounds;
         this.environment = environment;
         this.end = end;
-        this.follower = new Follower(run, request, Console::warn);
+        this.output = new RunOutput(run, quiet);
+        this.follower = new Follower(run, Console::warn);
     }
 
-    int run(Ranks ranks, RunOutput output) {
-        hasStarter = ranks.hasStarter();
-        Ending ending = ranks instanceof Ranks.Site site
-                ? inSiteWorld(site.world(), output)
-                : inOwnWorld(((Ranks.Own) ranks).world(), output);
+    int run() {
+        Ending ending =
+                ranks instanceof Ranks.Site site ? inSiteWorld(site.world()) : inOwnWorld(((Ranks.Own) ranks).world());
         follower.close();
         output.close(ending);
         if (reception != null) {
@@ -68,7 +69,7 @@ final class LiveRun {
         return ending.status();
     }
 
-    private Ending inOwnWorld(LocalWorld world, RunOutput output) {
+    private Ending inOwnWorld(LocalWorld world) {
         Share local = grounds.local();
         if (local != null) {
             var unused = world.start("agent", () -> {
@@ -77,8 +78,7 @@ final class LiveRun {
                 return new Agent(world.agentEnd(), station).run();
             });
         }
-        Master master = master(output, local == null ? 0 : 1, grounds.remoteHosts());
-        watch(master);
+        Master master = master(local == null ? 0 : 1, grounds.remoteHosts());
         if (local == null) {
             master.excuseSilenceWhile(grounds::isSuspended);
         }
@@ -98,16 +98,15 @@ final class LiveRun {
                 .join();
     }
 
-    private Ending inSiteWorld(SiteWorld world, RunOutput output) {
-        Master master = master(output, world.agents(), List.of());
-        watch(master);
+    private Ending inSiteWorld(SiteWorld world) {
+        Master master = master(world.agents(), List.of());
         for (int rank = 1; rank <= world.agents(); rank++) {
             master.attach(world.linkTo(rank), !world.inOneJvm());
         }
         return master.run();
     }
 
-    private Master master(RunOutput output, int ranks, List<String> hosts) {
+    private Master master(int expectedRanks, List<String> hosts) {
         Tenure tenure = run.tenure();
         Message.Welcome terms = new Message.Welcome(
                 run.recipe(),
@@ -116,8 +115,11 @@ final class LiveRun {
                 request.hostTimeout(),
                 end,
                 tenure == null ? "" : Raw.of(tenure.claim().successor()));
-        RollCall roll = new RollCall(ranks, hosts, Instant.now(), arrivalTime());
-        return new Master(run.state(), request.policy(), run.journal(), output, InstantSource.system(), terms, roll);
+        RollCall roll = new RollCall(expectedRanks, hosts, Instant.now(), arrivalTime());
+        Master master =
+                new Master(run.state(), request.policy(), run.journal(), output, InstantSource.system(), terms, roll);
+        watch(master);
+        return master;
     }
 
     /** How long a host may take to come. However short the host timeout is, a JVM must have time to start. */
@@ -131,42 +133,15 @@ final class LiveRun {
         if (!grounds.batchJob().isEmpty()) {
             master.followEnd(grounds::endNow);
         }
-        Threads.start("intake", () -> Intake.serve(follower, master));
+        Watchers.watchJobFile(follower, master);
         Tenure tenure = run.tenure();
         if (tenure != null) {
             Mailbox mailbox = tenure.claim().mailbox();
-            Reception door = new Reception(master, mailbox, arrivalTime(), grounds.coresPerWorker(), environment);
-            reception = door;
-            Threads.start("mailbox", () -> readMail(mailbox, door, halts));
+            reception = new Reception(master, mailbox, arrivalTime(), grounds.coresPerWorker(), environment);
+            Watchers.watchMailbox(mailbox, reception, halts);
         }
-        if (hasStarter) {
-            Threads.start("starter-watch", () -> awaitStarter(halts));
+        if (ranks.hasStarter()) {
+            Watchers.watchStarter(halts);
         }
-    }
-
-    private static void readMail(Mailbox mailbox, Reception door, Halts halts) {
-        boolean listening = false;
-        do {
-            Threads.pause(MAIL_PERIOD);
-            if (!listening && mailbox.holds(Mailbox.Request.LISTEN)) {
-                listening = true;
-                try {
-                    door.open();
-                } catch (FarmError e) {
-                    Console.warn(String.valueOf(e.getMessage()));
-                }
-            }
-        } while (!mailbox.holds(Mailbox.Request.CANCEL));
-        halts.cancel();
-    }
-
-    /** MPJ's starter passes no signal on, but when it dies the pipe that is our stdin closes. */
-    private static void awaitStarter(Halts halts) {
-        try {
-            System.in.transferTo(OutputStream.nullOutputStream());
-        } catch (IOException closed) {
-            // As good as its end.
-        }
-        halts.signal(Signal.TERM);
     }
 }

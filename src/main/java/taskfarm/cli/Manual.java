@@ -46,7 +46,9 @@ public final class Manual {
 
     /** For one who has typed no word at all. */
     static String inBrief() {
-        CommandLine.Help help = commandLine().setColorScheme(CommandLine.Help.defaultColorScheme(CommandLine.Help.Ansi.OFF)).getHelp();
+        CommandLine.Help help = commandLine()
+                .setColorScheme(CommandLine.Help.defaultColorScheme(CommandLine.Help.Ansi.OFF))
+                .getHelp();
         return help.header() + help.synopsisHeading() + help.synopsis(0) + "Commands:\n" + help.commandList()
                 + "See `scheduler --help` for the options.\n";
     }

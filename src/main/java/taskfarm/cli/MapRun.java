@@ -82,8 +82,7 @@ final class MapRun {
         Grounds grounds = Grounds.find(environment, options.hostfile, requests.workers());
         RunRequest request = requests.request(grounds.coresPerWorker(), Set.of());
         try (OpenRun run = folder.open(request, origin(grounds.batchJob()))) {
-            return new LiveRun(run, request, grounds, environment, grounds.end(launched, options.walltime))
-                    .run(ranks, new RunOutput(run.state(), run.recipe(), request, true));
+            return new LiveRun(run, ranks, grounds, environment, grounds.end(launched, options.walltime), true).run();
         }
     }
 

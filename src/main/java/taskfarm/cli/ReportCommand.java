@@ -40,8 +40,7 @@ final class ReportCommand implements Callable<Integer> {
         History history = new History();
         RunView view = location.view(history);
         String title = PathNames.lastPart(place.piped() ? folder : place.jobFile());
-        byte[] page =
-                HtmlReport.render(title, view.status(), history).getBytes(UTF_8);
+        byte[] page = HtmlReport.render(title, view.status(), history).getBytes(UTF_8);
         if (name.equals("-")) {
             return Answer.print(out -> out.write(page));
         }

@@ -76,9 +76,8 @@ final class RunCommand extends JobsCommand {
         OpenRun run = OpenRun.open(request, origin, Console::say);
         int status;
         try (run) {
-            RunOutput output = new RunOutput(run.state(), run.recipe(), request, options.quiet);
-            status = new LiveRun(run, request, grounds, environment, grounds.end(launched, options.walltime))
-                    .run(ranks, output);
+            Instant end = grounds.end(launched, options.walltime);
+            status = new LiveRun(run, ranks, grounds, environment, end, options.quiet).run();
         }
         if (link != null) {
             link.leave(status, run.state(), request.policy());

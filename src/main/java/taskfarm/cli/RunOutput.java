@@ -21,7 +21,7 @@ import taskfarm.report.Remarks;
 import taskfarm.schedule.Ending;
 import taskfarm.schedule.Policy;
 import taskfarm.schedule.RunState;
-import taskfarm.workflow.RunRequest;
+import taskfarm.workflow.OpenRun;
 
 /** What a run prints: the original's lines on stdout, and everything else on stderr. */
 final class RunOutput implements Listener {
@@ -44,12 +44,12 @@ final class RunOutput implements Listener {
     private long lastResize;
     private int columns;
 
-    RunOutput(RunState state, Recipe recipe, RunRequest request, boolean quiet) {
-        this.state = state;
-        this.recipe = recipe;
+    RunOutput(OpenRun run, boolean quiet) {
+        this.state = run.state();
+        this.recipe = run.recipe();
         this.quiet = quiet;
-        this.failureEndsRun = request.policy().onFailure() == Policy.OnFailure.STOP;
-        this.remarks = new Remarks(state, request.place().jobFile(), Console::say);
+        this.failureEndsRun = run.request().policy().onFailure() == Policy.OnFailure.STOP;
+        this.remarks = new Remarks(state, run.request().place().jobFile(), Console::say);
     }
 
     @Override

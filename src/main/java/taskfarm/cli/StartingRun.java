@@ -85,7 +85,8 @@ final class StartingRun {
     private static boolean names(List<String> words, String directory, RunFolder folder) {
         String runDir = runDir(words);
         for (String word : words) {
-            RunFolder named = word.isEmpty() ? null : RunPlace.of(directory, word, runDir).folder();
+            RunFolder named =
+                    word.isEmpty() ? null : RunPlace.of(directory, word, runDir).folder();
             if (named != null && PathNames.normalize(named.name()).equals(PathNames.normalize(folder.name()))) {
                 return true;
             }

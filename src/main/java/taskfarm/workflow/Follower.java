@@ -39,9 +39,9 @@ public final class Follower {
     private int doubts;
     private boolean warnedOfWriters;
 
-    public Follower(OpenRun run, RunRequest request, Consumer<String> warnings) {
+    public Follower(OpenRun run, Consumer<String> warnings) {
         this.run = run;
-        this.request = request;
+        this.request = run.request();
         this.warnings = warnings;
         this.bookmark = run.bookmark();
         Tenure tenure = run.tenure();
@@ -60,7 +60,8 @@ public final class Follower {
         }
         // Opened afresh, which is when NFS looks for changes.
         try (FileChannel channel = FileChannel.open(file)) {
-            Stamp stamp = new Stamp(channel.size(), Files.getLastModifiedTime(file).to(TimeUnit.NANOSECONDS));
+            Stamp stamp =
+                    new Stamp(channel.size(), Files.getLastModifiedTime(file).to(TimeUnit.NANOSECONDS));
             if (doubts > 0 || seen == null || seen.size() != stamp.size() || seen.modified() != stamp.modified()) {
                 return read(channel, stamp);
             }

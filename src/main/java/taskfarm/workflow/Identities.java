@@ -29,7 +29,15 @@ final class Identities {
             lastPlace = place.equals(lastDirectory) ? lastDirectory : place;
         }
         return new Job(
-                serial, line.number(), lastDirectory, line.file(), line.arguments(), line.needs(), lastPlace, command, 0);
+                serial,
+                line.number(),
+                lastDirectory,
+                line.file(),
+                line.arguments(),
+                line.needs(),
+                lastPlace,
+                command,
+                0);
     }
 
     static boolean same(Job one, Job other) {

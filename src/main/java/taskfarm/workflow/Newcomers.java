@@ -26,7 +26,8 @@ final class Newcomers {
     Newcomers(RunState state, RunRequest request) {
         this.recipe = request.recipe();
         this.ownFiles = new OwnFiles(request.place(), recipe);
-        this.syntax = JobFile.syntax(recipe.launchDirectory(), recipe.mode() == Recipe.Mode.COMMANDS, request.defaults());
+        this.syntax =
+                JobFile.syntax(recipe.launchDirectory(), recipe.mode() == Recipe.Mode.COMMANDS, request.defaults());
         this.identities = new Identities(recipe);
         this.lastSerial = state.lastSerial();
         this.logs = LogNames.inUse(state, recipe, 0);

@@ -65,6 +65,10 @@ public final class OpenRun implements AutoCloseable {
         return run;
     }
 
+    public RunRequest request() {
+        return request;
+    }
+
     public RunState state() {
         return state;
     }

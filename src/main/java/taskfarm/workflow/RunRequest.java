@@ -50,8 +50,7 @@ public record RunRequest(
     }
 
     boolean keepsLogsInFolder() {
-        return recipe.mode() == Recipe.Mode.COMMANDS
-                && (recipe.keepsStdout() || recipe.stderr() == Recipe.Stderr.FILE);
+        return recipe.mode() == Recipe.Mode.COMMANDS && (recipe.keepsStdout() || recipe.stderr() == Recipe.Stderr.FILE);
     }
 
     /** What to tell the user of a run that has no usable run folder, unless it can't do without one. */

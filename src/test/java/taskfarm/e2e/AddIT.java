@@ -59,7 +59,8 @@ class AddIT {
     private Running justLaunched(String... words) {
         farm.script("slow/scheduler", "echo >launched; sleep 1; exec '" + Farm.SCHEDULER + "' \"$@\"");
         farm.bash("rm -f launched; : >jobs.txt; chmod 644 jobs.txt");
-        List<String> command = new ArrayList<>(List.of("slow/scheduler", "-j", "1", "jobs.txt", "--commands", "--stay"));
+        List<String> command =
+                new ArrayList<>(List.of("slow/scheduler", "-j", "1", "jobs.txt", "--commands", "--stay"));
         command.addAll(List.of(words));
         Running pool = farm.startCommand(command);
         farm.awaitFile("launched");

@@ -226,21 +226,40 @@ class ResumeIT {
         assertThat(farm.run("status", "jobs.txt").out()).contains("2 had succeeded before this run");
     }
 
-    @Test
-    void aResumeThatIsRefusedStillWaitsForTheJobsOfACrashedMaster() {
+    /** A resume of this list that waits for an agent of a crashed master, until {@link #signAgentOut}. */
+    private Farm.Running resumeAfterCrash(String list) {
         farm.write("jobs.txt", "");
         Farm.Running crashed = farm.start("jobs.txt", "./note", "--stay", "--host-timeout", "10m");
         Farm.until("it has begun", () -> farm.read(FIRST_SEGMENT).contains("began"));
         crashed.signal("KILL");
         crashed.finish();
         farm.write("jobs.txt.run/agent-1.present", "");
-        farm.write("jobs.txt", ". a cores=many\n");
+        farm.write("jobs.txt", list);
+        Farm.Running resume = farm.start("jobs.txt", "./note", "--resume");
+        Farm.until("it has said something", () -> !resume.err().isEmpty());
+        assertThat(resume.err()).contains("for the last master's jobs to be stopped");
+        return resume;
+    }
 
-        Farm.Running refused = farm.start("jobs.txt", "./note", "--resume");
-        Farm.until("it has said something", () -> !refused.err().isEmpty());
-        assertThat(refused.err()).contains("for the last master's jobs to be stopped");
+    private void signAgentOut() {
         farm.bash("rm jobs.txt.run/agent-1.present");
+    }
+
+    @Test
+    void aResumeThatIsRefusedStillWaitsForTheJobsOfACrashedMaster() {
+        Farm.Running refused = resumeAfterCrash(". a cores=many\n");
+        signAgentOut();
         assertThat(refused.finish().status()).isEqualTo(2);
+    }
+
+    @Test
+    void aRunThatIsCancelledWhileItWaitsStartsNoJob() {
+        Farm.Running resume = resumeAfterCrash(". a\n");
+        farm.start("cancel", "jobs.txt");
+        Farm.until("it has been asked to stop", () -> farm.exists("jobs.txt.run/master-0002.cancel"));
+        signAgentOut();
+        assertThat(resume.finish().status()).isEqualTo(143);
+        assertThat(farm.column("attempts")).containsExactly("0");
     }
 
     @Test

@@ -71,7 +71,7 @@ class OnlookersTest {
     private AddedJobs addJobThatEnds(Cause cause, String host) throws IOException {
         AddedJobs watch = Addition.of(request.place(), NewLines.of(List.of(". in")), false, warning -> {})
                 .watch();
-        new Follower(run, request, warning -> {}).look().forEach(job -> record(new Event.Listed(job)));
+        new Follower(run, warning -> {}).look().forEach(job -> record(new Event.Listed(job)));
         Instant now = Instant.now();
         Attempt attempt = new Attempt(1, 1, 1, 1, host, Build.DEFAULT, 0, 0, List.of(), List.of(), false, now);
         record(new Event.Ended(now, attempt, Outcome.of(cause, ""), Event.Verdict.FINAL));
