@@ -57,9 +57,18 @@ final class Messages {
 
     private synchronized void send(System.Logger.Level level, String text) {
         if (receiver == null) {
-            System.getLogger(Messages.class.getPackageName()).log(level, text);
-        } else {
-            receiver.accept(text);
+            logger().log(level, text);
+            return;
         }
+        try {
+            receiver.accept(text);
+        } catch (RuntimeException e) {
+            // A message is not worth the calls' results.
+            logger().log(System.Logger.Level.WARNING, "the receiver of messages failed on: " + text, e);
+        }
+    }
+
+    private static System.Logger logger() {
+        return System.getLogger(Messages.class.getPackageName());
     }
 }

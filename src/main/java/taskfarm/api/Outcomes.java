@@ -124,7 +124,7 @@ final class Outcomes {
                 case THREW -> failure = thrown(result.payload);
                 case DIED -> failure = died(Integer.parseInt(Raw.of(result.payload)));
             }
-        } catch (IOException | ClassNotFoundException | RuntimeException | LinkageError e) {
+        } catch (IOException | ClassNotFoundException | RuntimeException | LinkageError | StackOverflowError e) {
             failure = new IOException("its result can't be deserialized here: " + e, e);
         }
         return new Ended(call, value, failure, output, from, result.outputEnd);

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
 import java.io.IOException;
 import java.io.NotSerializableException;
+import java.io.Serializable;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
@@ -40,6 +41,13 @@ class TaskFarmIT {
 
     private static final class Unserializable extends Exception {
         final Object held = new Object();
+    }
+
+    /** Stands for a linked structure that is too deep to read back. */
+    private static final class TooDeep implements Serializable {
+        private Object readResolve() {
+            throw new StackOverflowError();
+        }
     }
 
     private TaskFarmBuilder builder() {
@@ -119,7 +127,8 @@ class TaskFarmIT {
         try (TaskFarm farm = builder().workers(3).open()) {
             assertThat(farm.map(noted, upTo(500))).isEqualTo(upTo(500));
         }
-        assertThat(scratch.read("record").lines().map(Integer::valueOf).sorted()).isEqualTo(upTo(500));
+        assertThat(scratch.read("record").lines().map(Integer::valueOf).sorted())
+                .isEqualTo(upTo(500));
     }
 
     private static Object misbehave(String how) throws Exception {
@@ -149,7 +158,8 @@ class TaskFarmIT {
     void aCallThatFailsInAnyWayCostsOnlyItself(boolean inStacksTakenOver) throws Exception {
         List<String> ways = Arrays.asList(
                 "a", "throw", "odd throw", "odd result", "exit", null, "kill", "b", "kill job", "heap", "c");
-        TaskFarmBuilder builder = inStacksTakenOver ? builder().workers(1) : builder().stack(100);
+        TaskFarmBuilder builder =
+                inStacksTakenOver ? builder().workers(1) : builder().stack(100);
         try (TaskFarm farm = builder.memory(32 << 20).open()) {
             List<Future<Object>> calls = farm.mapAll(TaskFarmIT::misbehave, ways);
 
@@ -170,6 +180,23 @@ class TaskFarmIT {
         assertThat(messages)
                 .contains("output of call 1:\nout throw\nerr throw", "output of call 4:\nout exit\nerr exit")
                 .noneMatch(message -> message.contains("out a") || message.contains("out c"));
+    }
+
+    @Test
+    void aFailureOnTheCallersSideCostsNoOtherCallItsResult() throws Exception {
+        RemoteFunction<Integer, Object> function = n -> {
+            System.out.println("shown");
+            return n == 0 ? new TooDeep() : n;
+        };
+        TaskFarmBuilder builder = builder().output(Output.ALWAYS).messages(message -> {
+            throw new IllegalStateException("this receiver fails on purpose");
+        });
+        try (TaskFarm farm = builder.stack(2).open()) {
+            List<Future<Object>> calls = farm.mapAll(function, upTo(2));
+
+            assertThat(causeOf(calls.get(0))).hasMessageContaining("can't be deserialized here");
+            assertThat(calls.get(1).get()).isEqualTo(1);
+        }
     }
 
     @Test
