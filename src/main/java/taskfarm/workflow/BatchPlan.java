@@ -17,9 +17,14 @@ import taskfarm.workflow.Sizing.Size;
 record BatchPlan(Size size, List<String> directives) {
     /** Directives of any system that give the allocation's shape, and its time. */
     private static final String SHAPE =
-            "--ntasks|--nodes|--cpus-per|-[nNc][\\s\\d]|-pe\\s|-nnodes|(-l)?(select|nodes|procs)=";
+            "--ntasks|--nodes|--cpus-per|-n[\\s\\d]|-pe\\s|-nnodes|(-l)?(select|nodes|procs)=";
 
-    static final String TIME = "--time[=\\s]|-t[\\s\\d]|-W\\s+\\d|(-l)?(walltime|h_rt)=";
+    private static final String TIME = "--time[=\\s]|-W\\s+\\d|(-l)?(walltime|h_rt)=";
+
+    /** To the other systems these letters are a job's name, a checkpoint and an array. */
+    private static final String SLURM_SHAPE = "|-[Nc][\\s\\d]";
+
+    private static final String SLURM_TIME = "|-t[\\s\\d]";
 
     /** @param workers the limit that {@code -j} sets, or 0 */
     static BatchPlan of(
@@ -33,12 +38,14 @@ record BatchPlan(Size size, List<String> directives) {
         if (backend.name().equals("local")) {
             return new BatchPlan(asGiven, given.directives());
         }
-        boolean hasNodes = given.nodes() > 0 || given.mention(SHAPE);
-        boolean hasTime = !given.walltime().isZero() || given.mention(TIME);
+        boolean shaped = given.mention(SHAPE + (isSlurm(backend) ? SLURM_SHAPE : ""));
+        boolean timed = directivesGiveTime(backend, given);
+        boolean hasNodes = given.nodes() > 0 || shaped;
+        boolean hasTime = !given.walltime().isZero() || timed;
         if (hasNodes && hasTime) {
             return new BatchPlan(asGiven, withGpus(backend, given, jobs, 0, notes));
         }
-        if (given.mention(SHAPE) || given.mention(TIME) || request.policy().stay()) {
+        if (shaped || timed || request.policy().stay()) {
             throw new UserError("the size can't be worked out "
                     + (request.policy().stay() ? "for --stay" : "where a --batch-option gives part of it") + "; give "
                     + (hasNodes ? "--walltime" : hasTime ? "--nodes" : "--nodes and --walltime") + " too");
@@ -61,6 +68,14 @@ record BatchPlan(Size size, List<String> directives) {
         return new BatchPlan(size, withGpus(backend, given, jobs, node.gpus(), notes));
     }
 
+    static boolean directivesGiveTime(Backend backend, BatchChoices given) {
+        return given.mention(TIME + (isSlurm(backend) ? SLURM_TIME : ""));
+    }
+
+    private static boolean isSlurm(Backend backend) {
+        return backend.name().equals("slurm");
+    }
+
     /** Only SLURM has one way to ask for GPUs at every site. */
     private static List<String> withGpus(
             Backend backend, BatchChoices given, List<Job> jobs, int gpusOfNode, Consumer<String> notes) {
@@ -68,7 +83,7 @@ record BatchPlan(Size size, List<String> directives) {
         if (most == 0 || given.mention(".*(gpu|gres)|-G")) {
             return given.directives();
         }
-        if (!backend.name().equals("slurm")) {
+        if (!isSlurm(backend)) {
             notes.accept("warning: jobs need GPUs, and none are asked for; add your site's --batch-option for them");
             return given.directives();
         }

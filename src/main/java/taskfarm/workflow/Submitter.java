@@ -152,7 +152,7 @@ public final class Submitter {
     private BatchRequest link(int link) {
         List<String> options = new ArrayList<>();
         // Not every site lets a compute node ask when the allocation ends, and the local backend has no other limit.
-        if (!plan.size().walltime().isZero() && !choices.mention(BatchPlan.TIME)) {
+        if (!plan.size().walltime().isZero() && !BatchPlan.directivesGiveTime(backend, choices)) {
             options.add("--walltime=" + BatchChoices.exactly(plan.size().walltime()));
         }
         options.add(ChainLink.OPTION + "=" + files.number() + "." + link);

@@ -192,6 +192,19 @@ class SubmitIT {
     }
 
     @Test
+    void aJobsNameForPbsIsNotTakenForSlurmsCountOfNodes() throws IOException {
+        farm.write("jobs.txt", ". a\n".repeat(8));
+        farm.script("job", "true");
+        farm.environment.putAll(StandIns.environment("pbs", farm.path("server")));
+        farm.environment.put("JAVA_HOME", System.getProperty("java.home"));
+
+        Result result = farm.run(
+                "submit", "jobs.txt", "./job", "--time=1h", "--walltime=90m", "--batch-option=-N melt", "--dry-run");
+
+        assertThat(result.out()).as(result.err()).contains("#PBS -l select=2:", "#PBS -N melt");
+    }
+
+    @Test
     void anOrderRunsHereAndThroughABackendFromAnyJvm() {
         farm.write("status", ". a\n");
         farm.script("job", "echo $1 $2; exit 3");
