@@ -51,7 +51,11 @@ public final class CallResult {
     public byte[] toBytes() {
         int size = HEAD + payload.length;
         ByteBuffer bytes = ByteBuffer.allocate(size + 2 * Integer.BYTES).putInt(size);
-        bytes.put((byte) kind.ordinal()).putInt(seed).putLong(nanos).putLong(outputEnd).put(payload);
+        bytes.put((byte) kind.ordinal())
+                .putInt(seed)
+                .putLong(nanos)
+                .putLong(outputEnd)
+                .put(payload);
         return bytes.putInt(checksum(bytes.array(), Integer.BYTES, size)).array();
     }
 
@@ -75,8 +79,8 @@ public final class CallResult {
 
     @SuppressWarnings("EnumOrdinal")
     private static CallResult of(ByteBuffer body) {
-        CallResult result =
-                new CallResult(Kind.values()[body.get()], body.getInt(), body.getLong(), body.getLong(), new byte[body.remaining()]);
+        CallResult result = new CallResult(
+                Kind.values()[body.get()], body.getInt(), body.getLong(), body.getLong(), new byte[body.remaining()]);
         body.get(result.payload);
         return result;
     }

@@ -1,7 +1,6 @@
 package taskfarm.workflow;
 
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.StringJoiner;
 import taskfarm.job.Job;
@@ -67,15 +66,16 @@ final class Estimates {
         Duration time = needs.time();
         Duration timeout = needs.timeout();
         long most = timeout == null ? Long.MAX_VALUE : timeout.toMillis();
-        List<Long> bySource = new ArrayList<>(SOURCES.size());
-        bySource.add(time == null ? -1 : time.toMillis());
-        bySource.add(succeeded ? ran : -1);
-        bySource.add(mean < 0 ? -1 : Math.max(mean, 2 * ran));
-        bySource.add(timeout == null ? -1 : most);
-        for (int source = 0; source < bySource.size(); source++) {
-            if (bySource.get(source) >= 0) {
+        long[] bySource = {
+            time == null ? -1 : time.toMillis(),
+            succeeded ? ran : -1,
+            mean < 0 ? -1 : Math.max(mean, 2 * ran),
+            timeout == null ? -1 : most
+        };
+        for (int source = 0; source < bySource.length; source++) {
+            if (bySource[source] >= 0) {
                 countBySource[source]++;
-                return Math.min(bySource.get(source), most);
+                return Math.min(bySource[source], most);
             }
         }
         unknown++;

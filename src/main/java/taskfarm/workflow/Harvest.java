@@ -10,7 +10,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import taskfarm.batch.ExternalCommand;
 import taskfarm.batch.Remote;
 import taskfarm.job.FarmError;
 import taskfarm.job.PathNames;
@@ -71,7 +70,11 @@ final class Harvest {
                 fetched.add(localName);
             }
         });
-        ExternalCommand.of("rm", "-rf", "--", incoming).run();
+        try {
+            Trees.delete(Raw.path(incoming));
+        } catch (IOException e) {
+            warnings.add(incoming + " can't be removed (" + FarmError.reason(e) + "); remove it by hand");
+        }
         return fetched;
     }
 

@@ -1,11 +1,7 @@
 package taskfarm.workflow;
 
 import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
-import java.nio.file.attribute.BasicFileAttributes;
 import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -16,9 +12,7 @@ import taskfarm.job.Event;
 import taskfarm.job.ExitStatus;
 import taskfarm.job.Job;
 import taskfarm.job.Outcome;
-import taskfarm.job.PathNames;
 import taskfarm.job.Raw;
-import taskfarm.job.State;
 import taskfarm.job.UserError;
 import taskfarm.report.BatchNews;
 import taskfarm.report.Printable;
@@ -64,7 +58,7 @@ public final class Surveyor {
         if (question.equals(Survey.FINISHED) || question.equals(Survey.ALL)) {
             listRunFolder();
             if (view != null) {
-                listJobs(view, question.equals(Survey.ALL));
+                new JobOutputs(tree, files, warnings).list(view, question.equals(Survey.ALL));
                 lines.addAll(failureLines(view, lines));
             }
         }
@@ -139,73 +133,5 @@ public final class Surveyor {
                     }
                 },
                 warnings::add);
-    }
-
-    private void listJobs(RunView view, boolean all) {
-        Set<String> finished = new HashSet<>();
-        Set<String> unfinished = new HashSet<>();
-        for (JobRecord record : view.state().inFileOrder()) {
-            boolean done =
-                    all || record.state() == State.SUCCEEDED || record.state().isFailure();
-            (done ? finished : unfinished).add(view.directoryOf(record.job()));
-        }
-        Set<String> starts = inTree(finished, true);
-        Set<String> others = inTree(unfinished, false);
-        for (String start : starts) {
-            if (!Trees.isRunFolder(tree + "/" + start)) {
-                Trees.walk(
-                        tree,
-                        start,
-                        (name, directory) -> directory
-                                && (starts.contains(name)
-                                        || others.contains(name)
-                                        || Trees.isRunFolder(tree + "/" + name)),
-                        this::listFile,
-                        warnings::add);
-            }
-        }
-    }
-
-    private Set<String> inTree(Set<String> directories, boolean warn) {
-        Set<String> names = new HashSet<>();
-        for (String directory : directories) {
-            String name = real(directory);
-            if (!name.startsWith("/")) {
-                names.add(name);
-            } else if (warn && Files.exists(Raw.path(directory))) {
-                warnings.add(PathNames.relativeIfUnder(tree, directory) + " leads out of the tree, and is not fetched");
-            }
-        }
-        return names;
-    }
-
-    private void listFile(String name, BasicFileAttributes file) {
-        if (file.isRegularFile() || (file.isSymbolicLink() && staysInTree(name))) {
-            files.put(name, Stamp.of(file));
-        } else if (file.isSymbolicLink()) {
-            warnings.add(name + " is a link that is absolute, broken or leads out of the tree, and is not fetched");
-        }
-    }
-
-    private boolean staysInTree(String link) {
-        try {
-            Path target = Files.readSymbolicLink(Raw.path(tree + "/" + link));
-            boolean climbsOut = Raw.path(tree)
-                    .relativize(Raw.path(tree + "/" + link))
-                    .resolveSibling(target)
-                    .normalize()
-                    .startsWith("..");
-            return !target.isAbsolute() && !climbsOut && !real(link).startsWith("/");
-        } catch (IOException gone) {
-            return false;
-        }
-    }
-
-    private String real(String name) {
-        try {
-            return Trees.real(tree, name);
-        } catch (IOException missing) {
-            return "/";
-        }
     }
 }

@@ -29,12 +29,14 @@ class JavaCallsIT extends OnCluster {
                 }
 
                 public static void main(String[] args) throws Exception {
-                    TaskFarmBuilder builder = TaskFarm.builder().time(Duration.ofSeconds(1)).memory(64 << 20).stack(2);
+                    TaskFarmBuilder builder = TaskFarm.builder().time(Duration.ofSeconds(10)).memory(64 << 20);
                     List<Integer> numbers = List.of(1, 2, 3, 4);
                     if (args.length > 0) {
                         numbers = List.of(1, 2, 3, 4, 5);
-                        builder.stack(5);
+                        builder.workers(1);
                         builder.remote(args[0]).options("--setup", "export XDG_CACHE_HOME=none JAVA_HOME=" + args[1]);
+                    } else {
+                        builder.stack(2);
                     }
                     try (TaskFarm farm = builder.backend("slurm").open()) {
                         for (Future<String> call : farm.mapAll(Caller::where, numbers)) {
