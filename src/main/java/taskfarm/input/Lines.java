@@ -47,10 +47,7 @@ public final class Lines {
 
     /** One line that was split off elsewhere, as {@link #read} would hand it on. A mistake has no place yet. */
     public static String checked(String line) {
-        String text = line.startsWith(UTF8_BOM) ? line.substring(UTF8_BOM.length()) : line;
-        if (text.length() > MAX_LINE) {
-            throw new UserError(TOO_LONG);
-        }
+        String text = trimmed(line);
         for (int i = 0; i < text.length(); i++) {
             if (text.charAt(i) < '\t') {
                 throw new UserError("this is not plain text, but binary or UTF-16; add lines as UTF-8 text");
@@ -78,7 +75,7 @@ public final class Lines {
         } else if (b >= 0 && b < '\t') {
             throw notText();
         } else if (length == line.length) {
-            throw tooLong();
+            throw here(TOO_LONG);
         } else {
             line[length++] = b;
         }
@@ -87,23 +84,22 @@ public final class Lines {
 
     private void endLine() {
         String text = new String(line, 0, length, ISO_8859_1);
-        if (text.startsWith(UTF8_BOM)) {
-            text = text.substring(UTF8_BOM.length());
-        }
-        if (text.length() > MAX_LINE) {
-            throw tooLong();
-        }
         length = 0;
         number++;
         try {
-            lines.accept(text, number);
+            lines.accept(trimmed(text), number);
         } catch (UserError mistake) {
             throw mistake.at(name + ":" + number);
         }
     }
 
-    private UserError tooLong() {
-        return here(TOO_LONG);
+    /** Without a BOM, and within the limit. */
+    private static String trimmed(String line) {
+        String text = line.startsWith(UTF8_BOM) ? line.substring(UTF8_BOM.length()) : line;
+        if (text.length() > MAX_LINE) {
+            throw new UserError(TOO_LONG);
+        }
+        return text;
     }
 
     private UserError notText() {

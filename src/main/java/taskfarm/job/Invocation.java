@@ -13,12 +13,16 @@ public final class Invocation {
     private final Job job;
     private final Build build;
     private final int cores;
+    private final String directory;
 
     public Invocation(Recipe recipe, Job job, String build, int cores) {
         this.recipe = recipe;
         this.job = job;
         this.build = recipe.build(build);
         this.cores = cores;
+        this.directory = recipe.mode() == Recipe.Mode.COMMANDS
+                ? recipe.launchDirectory()
+                : PathNames.resolve(recipe.launchDirectory(), job.directory());
     }
 
     public Invocation(Recipe recipe, Job job, Attempt attempt) {
@@ -27,7 +31,7 @@ public final class Invocation {
 
     /** The launch directory, a slash, and the field as typed. */
     public String directory() {
-        return isCommand() ? recipe.launchDirectory() : PathNames.resolve(recipe.launchDirectory(), job.directory());
+        return directory;
     }
 
     /** The first word is the absolute path of the program. */

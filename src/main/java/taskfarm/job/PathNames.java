@@ -9,7 +9,7 @@ public final class PathNames {
 
     /** {@code name} as seen from {@code folder}, spelled as it was typed. */
     public static String resolve(String folder, String name) {
-        return name.startsWith("/") ? name : folder + "/" + name;
+        return name.startsWith("/") ? name : folder.concat("/").concat(name);
     }
 
     /** The folder of an absolute name. */

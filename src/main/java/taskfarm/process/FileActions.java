@@ -26,7 +26,7 @@ final class FileActions implements AutoCloseable {
         return Feature.ADDCHDIR.allowed() && Libc.bindIfPresent(ChangeDirectory.class);
     }
 
-    /** The address of the actions, which are rebuilt only where they differ from the last job's. */
+    /** The address of the actions, which are rebuilt only where they differ from the last call's. */
     long prepare(int in, int out, int err, @Nullable String enter) throws StartFailure {
         int size = closesFrom ? 0 : descriptorTableSize();
         boolean sameDirectory = enter == null ? directory == null : enter.equals(directory);

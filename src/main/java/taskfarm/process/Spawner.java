@@ -13,7 +13,9 @@ final class Spawner implements AutoCloseable {
     private static final int PID = 640;
 
     private final NativeBlock attributes = new NativeBlock(PID + Integer.BYTES);
-    private final FileActions actions = new FileActions();
+    /** By the log's descriptor, which is one of a few where workers start jobs together. */
+    private final @Nullable FileActions[] actions = new FileActions[8];
+
     private final Arguments arguments;
 
     private Spawner(Arguments arguments, short place, long blockedSignals) {
@@ -44,7 +46,12 @@ final class Spawner implements AutoCloseable {
 
     /** Readies the descriptors, and the directory where it is not this thread's, for {@link #spawn}. */
     long prepare(int stdin, int stdout, int stderr, @Nullable String directory) throws StartFailure {
-        return actions.prepare(stdin, stdout, stderr, directory);
+        FileActions recent = actions[stdout % actions.length];
+        if (recent == null) {
+            recent = new FileActions();
+            actions[stdout % actions.length] = recent;
+        }
+        return recent.prepare(stdin, stdout, stderr, directory);
     }
 
     /** The new process's id, or an error number with a minus sign. */
@@ -58,7 +65,11 @@ final class Spawner implements AutoCloseable {
     @Override
     public void close() {
         attributes.close();
-        actions.close();
+        for (FileActions recent : actions) {
+            if (recent != null) {
+                recent.close();
+            }
+        }
         arguments.close();
     }
 }
