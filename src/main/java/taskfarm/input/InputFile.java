@@ -17,7 +17,7 @@ public record InputFile(String launchDirectory, String name) {
 
     public Bookmark read(ObjIntConsumer<String> lines) {
         try (InputStream in = open()) {
-            return new Lines(name, 0, lines).read(in);
+            return new Lines(name, lines).read(in);
         } catch (NoSuchFileException missing) {
             throw new UserError(name + ": no such file" + (name.startsWith("/") ? "" : " in " + launchDirectory)
                     + "; check its name");

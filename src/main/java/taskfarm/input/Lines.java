@@ -21,13 +21,9 @@ public final class Lines {
     private int number;
     private boolean afterCarriageReturn;
 
-    /**
-     * @param name the file as the user typed it; a {@link UserError} from {@code lines} gets it and the line in front
-     * @param linesBefore how many lines of the file precede what will be read
-     */
-    public Lines(String name, int linesBefore, ObjIntConsumer<String> lines) {
+    /** @param name the file as the user typed it; a {@link UserError} from {@code lines} gets it and the line in front */
+    public Lines(String name, ObjIntConsumer<String> lines) {
         this.name = name;
-        this.number = linesBefore;
         this.lines = lines;
     }
 

@@ -39,12 +39,8 @@ public final class Supervisor implements AutoCloseable {
      *
      * @param environment the raw {@code NAME=value} entries that every job gets
      * @param stderr gets jobs' stderr in whole lines, on their workers' threads, in arrays that it may keep
+     * @param successor for a supervisor that renews no lease, a file whose appearance counts as its end; else empty
      */
-    public static Supervisor start(List<String> environment, Duration grace, Consumer<byte[]> stderr) {
-        return start(environment, grace, stderr, "");
-    }
-
-    /** For a supervisor that renews no lease: the appearance of the file {@code successor} counts as its end. */
     public static Supervisor start(
             List<String> environment, Duration grace, Consumer<byte[]> stderr, String successor) {
         try {

@@ -102,7 +102,7 @@ final class Appender {
     private static void refuseBinary(Path file) throws IOException {
         try (InputStream in = Files.newInputStream(file)) {
             byte[] start = in.readNBytes(SNIFFED);
-            new Lines(Raw.of(file), 0, (text, number) -> {}).read(new ByteArrayInputStream(start));
+            new Lines(Raw.of(file), (text, number) -> {}).read(new ByteArrayInputStream(start));
         }
     }
 }

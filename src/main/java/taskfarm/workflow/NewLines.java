@@ -24,7 +24,7 @@ public record NewLines(String source, List<String> texts) {
             new InputFile("/", "-").read((text, number) -> texts.add(text));
             return new NewLines("stdin", texts);
         }
-        new Lines("LINE", 0, (text, number) -> texts.add(text))
+        new Lines("LINE", (text, number) -> texts.add(text))
                 .read(new ByteArrayInputStream(Raw.bytes(String.join("\n", words))));
         return new NewLines("LINE", texts);
     }

@@ -19,7 +19,7 @@ class GrowthTest {
     Path folder;
 
     private static Bookmark read(String text, List<String> lines) throws IOException {
-        return new Lines("f", 0, (line, number) -> lines.add(line)).read(new ByteArrayInputStream(Raw.bytes(text)));
+        return new Lines("f", (line, number) -> lines.add(line)).read(new ByteArrayInputStream(Raw.bytes(text)));
     }
 
     private Optional<Growth> growth(Bookmark since, String now) throws IOException {

@@ -29,7 +29,7 @@ class JobFileTest {
     private static List<JobLine> parse(JobSyntax syntax, String raw) {
         List<JobLine> jobs = new ArrayList<>();
         try {
-            new Lines("jobs.txt", 0, (text, number) -> {
+            new Lines("jobs.txt", (text, number) -> {
                         JobLine line = syntax.parse(text, number);
                         if (line != null) {
                             jobs.add(line);
@@ -177,7 +177,7 @@ class JobFileTest {
                 return 'x';
             }
         };
-        assertThatThrownBy(() -> new Lines("-", 0, (text, number) -> {}).read(endless))
+        assertThatThrownBy(() -> new Lines("-", (text, number) -> {}).read(endless))
                 .hasMessageStartingWith("-:1: the line is longer");
     }
 

@@ -56,10 +56,14 @@ class OutputTest extends SupervisedTest {
     void anEndlessLinePassesThroughInSmallPieces() throws Exception {
         AtomicLong total = new AtomicLong();
         AtomicLong largest = new AtomicLong();
-        try (Supervisor supervisor = Supervisor.start(ENVIRONMENT, ENDLESS_GRACE, bytes -> {
-            total.addAndGet(bytes.length);
-            largest.accumulateAndGet(bytes.length, Math::max);
-        })) {
+        try (Supervisor supervisor = Supervisor.start(
+                ENVIRONMENT,
+                ENDLESS_GRACE,
+                bytes -> {
+                    total.addAndGet(bytes.length);
+                    largest.accumulateAndGet(bytes.length, Math::max);
+                },
+                "")) {
             Outcome outcome = worker(supervisor).run(bash("head -c 100000000 /dev/zero >&2; exit 1"));
             assertThat(outcome.stderrTail()).hasSize(Tail.BYTES);
         }
