@@ -81,8 +81,8 @@ final class Backlog {
         longestTime = Math.max(longestTime, WaitingJob.timeOf(record));
     }
 
-    void remove(Lane lane, WaitingJob entry) {
-        lane.remove(entry);
+    void remove(Lane lane, WaitingJob waiting) {
+        lane.remove(waiting);
         dropIfEmpty(lane);
     }
 

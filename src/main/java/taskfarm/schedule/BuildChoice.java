@@ -40,14 +40,14 @@ final class BuildChoice {
         for (int i = 0; i < lane.demands.size(); i++) {
             Demand demand = lane.demands.get(i);
             long memory = isAtMax(demand) ? -1 : demand.memoryLeft(member, room);
-            WaitingJob entry = memory < 0 ? null : lane.first(memory, window);
-            if (entry == null || (lane.demands.size() > 1 && isPassedOver(demand, lane, entry, member))) {
+            WaitingJob waiting = memory < 0 ? null : lane.first(memory, window);
+            if (waiting == null || (lane.demands.size() > 1 && isPassedOver(demand, lane, waiting, member))) {
                 continue;
             }
             if (best == null
-                    || entry.precedes(best.entry())
-                    || (entry.is(best.entry()) && score(demand, member) < score(best.demand(), member))) {
-                best = new Choice(lane, entry, demand);
+                    || waiting.precedes(best.waiting())
+                    || (waiting.is(best.waiting()) && score(demand, member) < score(best.demand(), member))) {
+                best = new Choice(lane, waiting, demand);
             }
         }
         return best;
@@ -55,25 +55,25 @@ final class BuildChoice {
 
     /** Whether the host could run the job with another build: one that the job hasn't tried, or one that works here. */
     boolean hasOther(Choice choice, Member member) {
-        return hasBetter(FAILED_THIS_JOB_AND_DOUBTFUL, choice.demand(), choice.lane(), choice.entry(), member);
+        return hasBetter(FAILED_THIS_JOB_AND_DOUBTFUL, choice.demand(), choice.lane(), choice.waiting(), member);
     }
 
     private boolean isAtMax(Demand demand) {
         return demand.build.max() > 0 && running[demand.index] >= demand.build.max();
     }
 
-    private boolean isPassedOver(Demand demand, Lane lane, WaitingJob entry, Member member) {
+    private boolean isPassedOver(Demand demand, Lane lane, WaitingJob waiting, Member member) {
         int standing = standing(demand, lane, member);
         boolean probes = standing == RETIRED
-                && entry.record.attempts == 0
+                && waiting.record.attempts == 0
                 && member.record.trial(demand.build.name()).isProbeDue();
-        return !probes && standing != UNTRIED && hasBetter(standing, demand, lane, entry, member);
+        return !probes && standing != UNTRIED && hasBetter(standing, demand, lane, waiting, member);
     }
 
-    private static boolean hasBetter(int standing, Demand demand, Lane lane, WaitingJob entry, Member member) {
+    private static boolean hasBetter(int standing, Demand demand, Lane lane, WaitingJob waiting, Member member) {
         for (Demand other : lane.demands) {
             if (other.index != demand.index
-                    && other.memoryLeft(member, member.capacity()) >= entry.memory
+                    && other.memoryLeft(member, member.capacity()) >= waiting.memory
                     && standing(other, lane, member) < standing) {
                 return true;
             }

@@ -122,8 +122,8 @@ final class Dispatcher {
     }
 
     private void start(Member member, Choice choice, Instant now) {
-        backlog.remove(choice.lane(), choice.entry());
-        everyHost |= choice.entry().reservations > 0;
+        backlog.remove(choice.lane(), choice.waiting());
+        everyHost |= choice.waiting().reservations > 0;
         Running started = member.take(choice, state.lastAttemptId() + 1, now);
         started.probe = hosts.sendsProbe(member, choice, now.toEpochMilli());
         running.put(started.attempt.id(), started);

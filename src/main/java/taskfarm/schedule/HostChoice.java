@@ -17,12 +17,12 @@ final class HostChoice {
         this.all = all;
     }
 
-    boolean allows(Member member, Lane lane, WaitingJob entry, long now) {
+    boolean allows(Member member, Lane lane, WaitingJob waiting, long now) {
         String failedOn = lane.setbacks.failedOn();
         int rank = rank(member, failedOn);
         return rank == SOUND
                 || (failedOn.isEmpty() && member.probes.isDue(now, all.successes))
-                || !hasBetter(rank, failedOn, lane, entry, now);
+                || !hasBetter(rank, failedOn, lane, waiting, now);
     }
 
     /** Whether the job is a test of this host, which then counts as sent. */
@@ -36,14 +36,14 @@ final class HostChoice {
 
     /** Whether another host, which is not suspect, could take the job. */
     boolean hasOther(Member member, Choice choice, long now) {
-        return hasBetter(FAILED_THIS_JOB, member.record.name(), choice.lane(), choice.entry(), now);
+        return hasBetter(FAILED_THIS_JOB, member.record.name(), choice.lane(), choice.waiting(), now);
     }
 
-    private boolean hasBetter(int rank, String failedOn, Lane lane, WaitingJob entry, long now) {
+    private boolean hasBetter(int rank, String failedOn, Lane lane, WaitingJob waiting, long now) {
         for (Member other : fleet.open()) {
             if (rank(other, failedOn) < rank
-                    && lane.mostMemory(other) >= entry.memory
-                    && lane.windowFor(timeLeft.on(other, now)).admits(entry.time)) {
+                    && lane.mostMemory(other) >= waiting.memory
+                    && lane.windowFor(timeLeft.on(other, now)).admits(waiting.time)) {
                 return true;
             }
         }

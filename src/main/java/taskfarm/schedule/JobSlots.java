@@ -10,6 +10,7 @@ final class JobSlots {
     private static final int PAGE = 4096;
 
     private @Nullable JobRecord[] @Nullable [] pages = {};
+    private int size;
     private int lastSerial;
 
     int lastSerial() {
@@ -24,7 +25,7 @@ final class JobSlots {
 
     /** A copy, in the order of their serials. */
     List<JobRecord> records() {
-        List<JobRecord> records = new ArrayList<>();
+        List<JobRecord> records = new ArrayList<>(size);
         for (@Nullable JobRecord[] page : pages) {
             for (int i = 0; page != null && i < PAGE; i++) {
                 JobRecord record = page[i];
@@ -36,7 +37,9 @@ final class JobSlots {
         return records;
     }
 
+    /** Into a slot that is empty. */
     void put(int serial, JobRecord record) {
+        size++;
         reserve(serial);
         int index = serial / PAGE;
         if (index >= pages.length) {

@@ -15,12 +15,12 @@ final class JobTree {
         return size(root);
     }
 
-    void add(WaitingJob entry) {
-        root = insert(root, entry);
+    void add(WaitingJob waiting) {
+        root = insert(root, waiting);
     }
 
-    void remove(WaitingJob entry) {
-        root = delete(root, entry);
+    void remove(WaitingJob waiting) {
+        root = delete(root, waiting);
     }
 
     @Nullable
@@ -68,31 +68,31 @@ final class JobTree {
         }
     }
 
-    private static WaitingJob insert(@Nullable WaitingJob node, WaitingJob entry) {
+    private static WaitingJob insert(@Nullable WaitingJob node, WaitingJob waiting) {
         if (node == null) {
-            return link(entry, null, null);
+            return link(waiting, null, null);
         }
-        if (entry.precedes(node)) {
-            WaitingJob left = insert(node.left, entry);
+        if (waiting.precedes(node)) {
+            WaitingJob left = insert(node.left, waiting);
             return weight(left) > weight(node)
                     ? link(left, left.left, link(node, left.right, node.right))
                     : link(node, left, node.right);
         }
-        WaitingJob right = insert(node.right, entry);
+        WaitingJob right = insert(node.right, waiting);
         return weight(right) > weight(node)
                 ? link(right, link(node, node.left, right.left), right.right)
                 : link(node, node.left, right);
     }
 
-    private static @Nullable WaitingJob delete(@Nullable WaitingJob node, WaitingJob entry) {
+    private static @Nullable WaitingJob delete(@Nullable WaitingJob node, WaitingJob waiting) {
         if (node == null) {
             return null;
-        } else if (node.is(entry)) {
+        } else if (node.is(waiting)) {
             return merge(node.left, node.right);
         }
-        return entry.precedes(node)
-                ? link(node, delete(node.left, entry), node.right)
-                : link(node, node.left, delete(node.right, entry));
+        return waiting.precedes(node)
+                ? link(node, delete(node.left, waiting), node.right)
+                : link(node, node.left, delete(node.right, waiting));
     }
 
     private static @Nullable WaitingJob merge(@Nullable WaitingJob left, @Nullable WaitingJob right) {

@@ -88,7 +88,7 @@ final class Member {
 
     /** Gives the job its share, on the lowest free worker. */
     Running take(Choice choice, long attemptId, Instant now) {
-        JobRecord job = choice.entry().record;
+        JobRecord job = choice.waiting().record;
         Demand demand = choice.demand();
         Room room = choice.room();
         int place = busy.nextClearBit(0);

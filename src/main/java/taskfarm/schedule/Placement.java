@@ -41,10 +41,10 @@ final class Placement {
         Choice next = first(member, member.free(), window, now);
         if (next == null) {
             return null;
-        } else if (next.entry().is(blocked.entry())) {
+        } else if (next.waiting().is(blocked.waiting())) {
             return lacksOnlyWorkersForItsGpu(blocked, member.free()) ? null : next;
         } else if (member.reservation.holdsFor(
-                blocked.entry(), member.capacity().workers())) {
+                blocked.waiting(), member.capacity().workers())) {
             return withoutDelaying(blocked, member, window, now);
         }
         member.reservation.passedBy(next);
@@ -73,8 +73,8 @@ final class Placement {
             Lane lane = lanes.get(i);
             Choice choice = member.quarantine.admits(lane) ? builds.first(lane, member, room, window) : null;
             if (choice != null
-                    && (best == null || choice.entry().precedes(best.entry()))
-                    && hosts.allows(member, lane, choice.entry(), now)) {
+                    && (best == null || choice.waiting().precedes(best.waiting()))
+                    && hosts.allows(member, lane, choice.waiting(), now)) {
                 best = choice;
             }
         }

@@ -14,14 +14,14 @@ final class Reservation {
     private boolean held;
 
     /** Whether the host keeps room for this job, which is the first in turn and doesn't fit now. */
-    boolean holdsFor(WaitingJob entry, int workers) {
-        if (!entry.is(blocked)) {
+    boolean holdsFor(WaitingJob waiting, int workers) {
+        if (!waiting.is(blocked)) {
             release();
-            blocked = entry;
+            blocked = waiting;
         }
-        if (!held && passedBy >= (long) workers * (1 + entry.reservations)) {
+        if (!held && passedBy >= (long) workers * (1 + waiting.reservations)) {
             held = true;
-            entry.reservations++;
+            waiting.reservations++;
         }
         return held;
     }
@@ -50,7 +50,7 @@ final class Reservation {
     static long millisUntil(Member member, Room needed, double ratio, long now) {
         TreeMap<Long, Room> freedAt = new TreeMap<>();
         for (Running running : member.running()) {
-            long time = running.choice.entry().time;
+            long time = running.choice.waiting().time;
             if (time > 0) {
                 long end = running.attempt.start().toEpochMilli() + (long) (time * ratio);
                 freedAt.merge(end, running.choice.room(), Room::plus);

@@ -25,6 +25,7 @@ public final class RunState {
     private List<Event.Wait> waits = List.of();
     private long lastAttemptId;
 
+    /** The three events of every job come first, and the rest is kept out of the way of the JIT compilers. */
     public void apply(Event event) {
         if (event instanceof Event.Started started) {
             start(started.attempt(), find(started.attempt().serial()));
@@ -33,11 +34,11 @@ public final class RunState {
         } else if (event instanceof Event.Listed listed) {
             table.list(listed.job());
         } else {
-            applyRare(event);
+            applyToJob(event);
         }
     }
 
-    private void applyRare(Event event) {
+    private void applyToJob(Event event) {
         if (event instanceof Event.Dropped dropped) {
             table.drop(dropped.serial());
         } else if (event instanceof Event.Reopened reopened) {

@@ -22,6 +22,6 @@ final class Running {
     }
 
     JobRecord record() {
-        return choice.entry().record;
+        return choice.waiting().record;
     }
 }
