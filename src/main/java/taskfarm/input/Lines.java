@@ -7,7 +7,7 @@ import java.io.InputStream;
 import java.util.function.ObjIntConsumer;
 import taskfarm.job.UserError;
 
-/** Splits a file into numbered raw lines. LF, CRLF and CR end a line, and a UTF-8 BOM at the start of one is dropped. */
+/** Splits a file into numbered raw lines. LF, CRLF and CR end a line, and a UTF-8 BOM before one is dropped. */
 public final class Lines {
     public static final int MAX_LINE = 64 * 1024;
     private static final String UTF8_BOM = "\u00ef\u00bb\u00bf";
@@ -21,7 +21,7 @@ public final class Lines {
     private int number;
     private boolean afterCarriageReturn;
 
-    /** @param name the file as the user typed it; a {@link UserError} from {@code lines} gets it and the line in front */
+    /** @param name the file as typed; a {@link UserError} from {@code lines} gets it and the line in front */
     public Lines(String name, ObjIntConsumer<String> lines) {
         this.name = name;
         this.lines = lines;

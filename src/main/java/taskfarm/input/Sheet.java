@@ -11,7 +11,7 @@ import org.apache.commons.csv.CSVParser;
 import org.apache.commons.csv.CSVRecord;
 import taskfarm.job.UserError;
 
-/** Splits a file that a spreadsheet saved into raw cells. Its first row tells the separator; empty rows are left out. */
+/** Splits a file that a spreadsheet saved into raw cells. Its first row tells the separator; empty rows are dropped. */
 final class Sheet {
     private static final String SEPARATORS = ",;\t|";
     private static final List<String> SEPARATOR_NAMES = List.of("commas", "semicolons", "tabs", "`|`");
