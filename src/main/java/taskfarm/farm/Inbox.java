@@ -1,8 +1,8 @@
 package taskfarm.farm;
 
 import java.time.Duration;
-import java.util.Queue;
-import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.Deque;
+import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * several percent.
  */
 final class Inbox {
-    private final Queue<Input> inputs = new ConcurrentLinkedQueue<>();
+    private final Deque<Input> inputs = new ConcurrentLinkedDeque<>();
     private final Lock stepping = new ReentrantLock();
     private final BooleanSupplier step;
     private volatile @Nullable Thread master;
@@ -27,7 +27,12 @@ final class Inbox {
     }
 
     void post(Input input) {
-        inputs.add(input);
+        // That signal puts the latest results in doubt, and behind a backlog it would come too late for the first.
+        if (input instanceof Input.Halt halt && halt.fromBatchSystem()) {
+            inputs.addFirst(input);
+        } else {
+            inputs.add(input);
+        }
         LockSupport.unpark(master);
     }
 
