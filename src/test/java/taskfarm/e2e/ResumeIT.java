@@ -195,7 +195,7 @@ class ResumeIT {
         assertThat(ran()).hasSizeBetween(400, 402);
 
         Farm.Result readOnly = farm.bash("unshare -rm bash -c 'mount -t tmpfs x small; echo . x > small/jobs.txt;"
-                + " mount -o remount,ro small; scheduler small/jobs.txt ./note'");
+                + " mount -o remount,bind,ro small; scheduler small/jobs.txt ./note'");
         assertThat(readOnly.status()).isZero();
         assertThat(readOnly.err())
                 .contains("jobs.txt.run: the run folder can't be made, as you can't write in ")
