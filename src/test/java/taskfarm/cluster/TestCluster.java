@@ -80,9 +80,7 @@ public final class TestCluster implements BeforeEachCallback, AfterAllCallback {
 
     /** The same, to be given a directory, input or another limit, or to be started in the background. */
     public ExternalCommand command(String host, List<String> words) {
-        List<String> line = new ArrayList<>(List.of(SCRIPT, "on", host));
-        line.addAll(words);
-        return ExternalCommand.of(line)
+        return ExternalCommand.of(line(host, words.toArray(String[]::new)))
                 .environment(environment)
                 .in(directory.toString())
                 .limit(LIMIT);
@@ -105,7 +103,7 @@ public final class TestCluster implements BeforeEachCallback, AfterAllCallback {
     public Map<String, String> forwarding(String host, String... programs) throws IOException {
         Path folder = Files.createTempDirectory(directory, "forward");
         for (String program : programs) {
-            String line = Shell.join(List.of(SCRIPT, "on", host, program));
+            String line = Shell.join(line(host, program));
             executable(folder.resolve(program), "PATH=" + Shell.quote(environment.get("PATH")) + " exec " + line);
         }
         Map<String, String> forwarding = new HashMap<>(environment);

@@ -4,12 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import taskfarm.cluster.TestCluster;
@@ -20,12 +17,7 @@ import taskfarm.job.Event;
 /** One master outlives many agents, each of which joins, takes a job, and is killed, terminated or frozen. */
 class ChurnSoakIT {
     private static final int JOINS = Integer.getInteger("soak.joins", 12);
-    private static final int WAVES = Math.max(2, JOINS / Site.HOSTS.size());
-
-    /** The JVM starts some threads and opens some files only when it first needs them. A leak adds one each join. */
-    private static final int SPARE = 3;
-
-    private static final long SPARE_KB = 24 * 1024;
+    private static final int WAVES = Math.max(2, (JOINS + Site.HOSTS.size() - 1) / Site.HOSTS.size());
 
     @RegisterExtension
     static final TestCluster cluster = new TestCluster();
@@ -33,28 +25,16 @@ class ChurnSoakIT {
     @RegisterExtension
     final Farm farm = new Farm();
 
-    private record Footprint(long threads, long descriptors, long residentKb) {
-        static Footprint of(long pid) throws IOException {
-            List<String> status = Files.readAllLines(Path.of("/proc/" + pid + "/status"));
-            try (Stream<Path> open = Files.list(Path.of("/proc/" + pid + "/fd"))) {
-                return new Footprint(number(status, "Threads:"), open.count(), number(status, "VmRSS:"));
-            }
-        }
-
-        private static long number(List<String> status, String key) {
-            String line =
-                    status.stream().filter(l -> l.startsWith(key)).findFirst().orElseThrow();
-            return Long.parseLong(line.replaceAll("\\D", ""));
-        }
-    }
-
     @Test
     void theMasterStaysFlatOverJoinsAndLosses() throws IOException {
+        System.out.println("churn: at least " + JOINS + " joins to come");
         Site site = new Site(farm, cluster, farm.path("run"));
         farm.write("jobs.txt", ". 3600\n".repeat(JOINS + 10));
         Running master = site.start("head", "jobs.txt sleep -nostdout --quiet --stay -j 1 --host-timeout 5s");
         site.until("the master runs a job", () -> site.count(Event.Started.class) > 0);
-        long pid = master.process().children().findFirst().orElseThrow().pid();
+        ProcessHandle jvm = master.process().children().findFirst().orElseThrow();
+        assertThat(jvm.info().command().orElseThrow()).as("what is watched").endsWith("/java");
+        long pid = jvm.pid();
         Random random = new Random(Site.SEED);
         List<Footprint> seen = new ArrayList<>();
         for (int wave = 1; wave <= WAVES; wave++) {
@@ -66,12 +46,8 @@ class ChurnSoakIT {
             }
         }
         assertThat(site.count(Event.Left.class)).isGreaterThanOrEqualTo((long) WAVES * Site.HOSTS.size());
-        // A lost link's classes and buffers stay until the next full collection, so memory is a sawtooth.
-        assertThat(peakKb(seen.subList((WAVES + 1) / 2, WAVES)))
-                .as("peak resident KB in the second half")
-                .isLessThan(peakKb(seen.subList(0, (WAVES + 1) / 2)) + SPARE_KB);
-        await().atMost(Farm.PATIENCE)
-                .untilAsserted(() -> assertThat(site.processes()).isEmpty());
+        Footprint.assertFlatMemory(seen);
+        Leftovers.awaitNone(cluster);
     }
 
     private static void wave(Site site, Random random, boolean freezes) {
@@ -97,15 +73,7 @@ class ChurnSoakIT {
 
     /** Links are torn down in the background. */
     private static Footprint settled(long pid, Footprint first) throws IOException {
-        await().atMost(Farm.PATIENCE).untilAsserted(() -> {
-            Footprint now = Footprint.of(pid);
-            assertThat(now.threads).as("threads").isLessThanOrEqualTo(first.threads + SPARE);
-            assertThat(now.descriptors).as("descriptors").isLessThanOrEqualTo(first.descriptors + SPARE);
-        });
+        await().atMost(Farm.PATIENCE).untilAsserted(() -> Footprint.of(pid).assertBackAt(first));
         return Footprint.of(pid);
-    }
-
-    private static long peakKb(List<Footprint> footprints) {
-        return footprints.stream().mapToLong(Footprint::residentKb).max().orElseThrow();
     }
 }

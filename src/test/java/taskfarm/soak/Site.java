@@ -18,9 +18,9 @@ final class Site {
     static final List<String> HOSTS = List.of("n1", "n2", "n3", "n4");
     static final long SEED = Long.getLong("soak.seed", 1);
 
-    final Farm farm;
     final TestCluster cluster;
     final RunFolder folder;
+    private final Farm farm;
     private final Instant deadline = Instant.now().plus(Duration.ofMinutes(Long.getLong("soak.minutes", 15)));
     private final List<Event> events = new ArrayList<>();
     private final Replay replay;
@@ -63,22 +63,6 @@ final class Site {
             throw new AssertionError("out of time before " + what + "; raise -Dsoak.minutes");
         }
         Farm.until(what, condition);
-    }
-
-    /** Every process on the nodes but their own daemons. */
-    List<String> processes() {
-        List<String> found = new ArrayList<>();
-        for (String host : HOSTS) {
-            var listed = cluster.on(host, "ps", "-e", "-ww", "-o", "args=");
-            if (!listed.succeeded()) {
-                throw new AssertionError(listed.complaint());
-            }
-            listed.stdout()
-                    .lines()
-                    .filter(line -> !line.matches("sleep infinity|(munged|slurmd|ps)( .*)?"))
-                    .forEach(line -> found.add(host + ": " + line));
-        }
-        return found;
     }
 
     /** Signals the JVM, which is the only child of the command that entered its host. */

@@ -1,7 +1,6 @@
 package taskfarm.soak;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
@@ -37,6 +36,7 @@ class SoakIT {
 
     @Test
     void noFaultLosesOverlapsOrRepeatsAJob() throws IOException {
+        say("at least " + JOBS + " jobs and " + FAULTS + " faults to come");
         try (SmallDisk disk = SmallDisk.mount(farm.path("disk"), (8 << 20) + 600L * JOBS)) {
             cluster.restart();
             Site site = new Site(farm, cluster, disk.path().resolve("run"));
@@ -50,9 +50,7 @@ class SoakIT {
                 say("round " + round + ": " + fault + ", with a long job on " + host);
             }
             ordeal.finish();
-            await().atMost(Farm.PATIENCE)
-                    .untilAsserted(() ->
-                            assertThat(site.processes()).as("processes left").isEmpty());
+            Leftovers.awaitNone(cluster);
             audit(site, workload, ordeal);
         }
     }
@@ -82,6 +80,7 @@ class SoakIT {
                 + woken.stream().map(Audit.Breach::job).distinct().count()
                 + " jobs woke on a frozen host after they had been given to another");
         assertThat(breaches).isEmpty();
+        assertThat(workload.jobs()).isGreaterThanOrEqualTo(JOBS);
         JsonNode status = new ObjectMapper()
                 .readTree(site.start("n1", "status jobs.txt --json").finish().out());
         assertThat(status.get("succeeded").asInt()).isEqualTo(workload.jobs());

@@ -1,0 +1,33 @@
+package taskfarm.soak;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import java.util.ArrayList;
+import java.util.List;
+import taskfarm.batch.ExternalCommand.Result;
+import taskfarm.cluster.TestCluster;
+import taskfarm.e2e.Farm;
+
+/** The processes on the nodes, less each node's process 1, its daemons and the {@code ps} that looks. */
+final class Leftovers {
+    private Leftovers() {}
+
+    static void awaitNone(TestCluster cluster) {
+        await().atMost(Farm.PATIENCE).untilAsserted(() -> assertNone(cluster));
+    }
+
+    static void assertNone(TestCluster cluster) {
+        List<String> found = new ArrayList<>();
+        for (String host : Site.HOSTS) {
+            Result listed = cluster.on(host, "ps", "-e", "-ww", "-o", "pid=,args=");
+            assertThat(listed.status()).as(listed.complaint()).isZero();
+            listed.stdout()
+                    .lines()
+                    .map(String::strip)
+                    .filter(line -> !line.matches("1 .*|\\d+ (munged|slurmd|ps)( .*)?"))
+                    .forEach(line -> found.add(host + ": " + line));
+        }
+        assertThat(found).as("processes left").isEmpty();
+    }
+}
