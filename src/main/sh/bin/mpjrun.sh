@@ -13,7 +13,13 @@ find_main_class() {
             -jar) shift && main=${1##*/} && [[ $main == scheduler.jar ]] && main=scheduler ;;
             -np | -dev | -machinesfile | -wdir | -cp | -classpath | -psl | -dport | -mxboardnum | -debug) shift ;;
             -*) ;;
-            *) main=$1 ;;
+            scheduler.x | */scheduler.x | */scheduler) main=scheduler ;; # as the line was under mpirun
+            *)
+                # The starter would print stack traces, and exit 0.
+                [[ $1 == *[./]* && $1 != *.jar && -f $1 ]] &&
+                    fail "mpjrun.sh: $1 is a file, not a class; write: mpjrun.sh -np N scheduler JOBFILE EXECUTABLE" 2
+                main=$1
+                ;;
         esac
         shift
     done

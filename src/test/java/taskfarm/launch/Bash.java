@@ -8,10 +8,11 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
+import taskfarm.e2e.Farm;
 
 /** Types lines into a bash whose environment holds little more than $DIST and $CHECKOUT. */
 record Bash(int status, String out, String err) {
-    static final Path DIST = Path.of(System.getProperty("scheduler.home"));
+    static final Path DIST = Farm.HOME;
 
     static Bash run(Path folder, String script) throws IOException, InterruptedException {
         Path out = Files.createTempFile(folder, "out", "");

@@ -48,6 +48,13 @@ class MpjrunIT {
         assertThat(folder.resolve("good.sh.slog")).doesNotExist();
     }
 
+    @ParameterizedTest
+    @CsvSource({"scheduler.x, 3", "/opt/old/scheduler.x, 3", "$DIST/bin/scheduler, 3", "'', 2"})
+    void aLineKeptFromMpirunOrWithoutTheClassNeverSucceedsFalsely(String program, int status) throws Exception {
+        Bash run = Bash.run(folder, "mpjrun.sh -np 2 " + program + " jobs.txt /bin/bash");
+        assertThat(run.status()).as(run.toString()).isEqualTo(status);
+    }
+
     @Test
     void runsUnderMpjExpresssOwnStarter() throws Exception {
         String out = Bash.output(folder, """
