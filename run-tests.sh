@@ -1,17 +1,21 @@
 #!/bin/bash
-# usage: run-tests.sh [--lint] [--no-skips] [MAVEN-ARG...]
-# Builds the distribution, runs every test, and lists those that were skipped.
+# usage: run-tests.sh [--lint] [--no-skips] [NameIT...] [MAVEN-ARG...]
+# Builds the distribution, runs every test or only the named end-to-end classes, and says why any were skipped.
 set -euo pipefail
 cd -- "$(dirname -- "$(readlink -f -- "$0")")"
 
-lint=false skips_fail=false maven=()
+lint=false skips_fail=false only='' maven=()
 for word; do
     case $word in
         --lint) lint=true maven+=(-Plint) ;;
         --no-skips) skips_fail=true ;;
+        [!-]*IT | [!-]*IT\#*) only+=${only:+,}$word ;;
         *) maven+=("$word") ;;
     esac
 done
+if [[ $only ]]; then
+    maven+=(-Dtest=none -Dsurefire.failIfNoSpecifiedTests=false "-Dit.test=$only")
+fi
 
 if $lint; then
     src/build/check-scripts.sh
@@ -22,14 +26,19 @@ rm -f "$skipped"
 status=0
 mvn -B -ntp "-Dmpj.home=$mpj_home" "${maven[@]}" verify || status=$?
 
+echo
 if [[ -s $skipped ]]; then
-    printf '\nSkipped:\n'
-    sort -u "$skipped" | sed 's/^/  /'
-    if $skips_fail; then
-        echo "Failing, because --no-skips was given." >&2
-        exit 1
-    fi
-elif ((status == 0)); then
-    printf '\nNo test was skipped.\n'
+    echo "Skipped, and named in $skipped:"
+    sed 's/^[^ ]* //' "$skipped" | sort | uniq -c
 fi
-exit "$status"
+if ((status != 0)); then
+    echo "FAILED: see Maven's [ERROR] lines above."
+    exit "$status"
+elif [[ ! -s $skipped ]]; then
+    echo "Passed, and no test was skipped."
+elif $skips_fail; then
+    echo "FAILED, because --no-skips was given."
+    exit 1
+else
+    echo "The other tests passed."
+fi

@@ -9,7 +9,14 @@ if [[ ! $seconds =~ ^[1-9][0-9]*$ ]]; then
     echo "fuzz.sh: '$seconds' is no number of seconds; usage: fuzz.sh [SECONDS [TARGET...]]" >&2
     exit 2
 fi
-((${#targets[@]})) || mapfile -t targets < <(ls "$inputs")
+mapfile -t known < <(ls "$inputs")
+((${#targets[@]})) || targets=("${known[@]}")
+for target in "${targets[@]}"; do
+    if [[ " ${known[*]} " != *" $target "* ]]; then
+        echo "fuzz.sh: there is no target '$target'; choose from: ${known[*]}" >&2
+        exit 2
+    fi
+done
 mvn -B -q -Pfuzz "-Dmpj.home=$(src/build/find-mpj.sh)" test-compile dependency:build-classpath
 classpath=target/test-classes:target/classes:$(<target/fuzz/classpath)
 

@@ -70,12 +70,9 @@ add_mpj_starter() {
 }
 
 add_texts() {
-    local item
-    for item in README.md LICENSE docs slurm jobfiles; do
-        [[ -e $item ]] || continue
-        # Less what running the examples leaves behind.
-        tar -c --exclude='*.run' --exclude='*.slog' --exclude='*.slog.*' --exclude='*.elog' "$item" | tar -x -C "$stage"
-    done
+    # Less what running the examples leaves behind.
+    tar -c --exclude={'*.run','*.slog','*.slog.*','*.elog','*.html',sweep,.gitignore} README.md docs slurm jobfiles |
+        tar -x -C "$stage"
     cp -R src/build/licenses/mpj-express "$stage/licenses"
     # Picocli's licence is Apache 2.0, which its jar doesn't carry.
     cp "$stage/licenses/commons-csv/LICENSE.txt" "$stage/licenses/picocli/LICENSE"
