@@ -3,6 +3,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
+import java.util.Locale;
 import java.util.SplittableRandom;
 import java.util.concurrent.Future;
 import taskfarm.api.TaskFarm;
@@ -34,9 +35,11 @@ public final class Pi {
         try (TaskFarm farm = builder.open()) {
             List<Long> hits = farm.map(Pi::hits, Collections.nCopies(CALLS, DARTS));
             long all = hits.stream().mapToLong(Long::longValue).sum();
-            System.out.println("pi is about " + 4.0 * all / CALLS / DARTS);
+            System.out.printf(Locale.ROOT, "pi is about %.4f%n", 4.0 * all / CALLS / DARTS);
 
-            Future<String> host = farm.submit(() -> Files.readString(Path.of("/proc/sys/kernel/hostname")), Duration.ofMinutes(10));
+            // For so short a call the farm warns that a run of its own costs more than the work.
+            Future<String> host =
+                    farm.submit(() -> Files.readString(Path.of("/proc/sys/kernel/hostname")), Duration.ofMinutes(10));
             System.out.println("one more call ran on " + host.get().strip());
         }
     }
