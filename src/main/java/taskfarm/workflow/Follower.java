@@ -4,10 +4,10 @@ import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import taskfarm.input.Bookmark;
@@ -35,7 +35,8 @@ public final class Follower {
     private volatile int lastSerial;
     private boolean behind;
     private @Nullable Newcomers newcomers;
-    private @Nullable Stamp seen;
+    private long seenSize;
+    private @Nullable FileTime seenModified;
     private int doubts;
     private boolean warnedOfWriters;
 
@@ -51,6 +52,7 @@ public final class Follower {
 
     /** The new jobs, with their serials and logs. An unchanged file costs one open and no read. */
     public List<Job> look() {
+        boolean wasBehind = behind;
         behind = false;
         if (request.place().piped()) {
             stop("its list was piped");
@@ -60,10 +62,12 @@ public final class Follower {
         }
         // Opened afresh, which is when NFS looks for changes.
         try (FileChannel channel = FileChannel.open(file)) {
-            Stamp stamp =
-                    new Stamp(channel.size(), Files.getLastModifiedTime(file).to(TimeUnit.NANOSECONDS));
-            if (doubts > 0 || seen == null || seen.size() != stamp.size() || seen.modified() != stamp.modified()) {
-                return read(channel, stamp);
+            long size = channel.size();
+            FileTime modified = Files.getLastModifiedTime(file);
+            if (doubts > 0 || wasBehind || size != seenSize || !modified.equals(seenModified)) {
+                seenSize = size;
+                seenModified = modified;
+                return read(channel);
             }
         } catch (IOException e) {
             doubt("the job file can't be read any more (" + FarmError.reason(e) + ")");
@@ -99,7 +103,7 @@ public final class Follower {
         stopped = true;
     }
 
-    private List<Job> read(FileChannel channel, Stamp stamp) throws IOException {
+    private List<Job> read(FileChannel channel) throws IOException {
         Optional<Growth> found = Growth.of(channel, bookmark);
         if (found.isEmpty()) {
             doubt("the job file was edited or replaced, not just appended to");
@@ -113,7 +117,6 @@ public final class Follower {
         int first = bookmark.lines() + 1;
         doubts = 0;
         behind = growth.isCut();
-        seen = behind ? null : stamp;
         bookmark = growth.end();
         if (obstacle.isPresent()) {
             passOver(first, obstacle.get());

@@ -236,8 +236,11 @@ class ResumeIT {
         farm.write("jobs.txt.run/agent-1.present", "");
         farm.write("jobs.txt", list);
         Farm.Running resume = farm.start("jobs.txt", "./note", "--resume");
-        Farm.until("it has said something", () -> !resume.err().isEmpty());
-        assertThat(resume.err()).contains("for the last master's jobs to be stopped");
+        String waiting = "for the last master's jobs to be stopped";
+        Farm.until(
+                "it waits or ends",
+                () -> resume.err().contains(waiting) || !resume.process().isAlive());
+        assertThat(resume.err()).contains(waiting);
         return resume;
     }
 

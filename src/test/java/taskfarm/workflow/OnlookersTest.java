@@ -20,6 +20,7 @@ import taskfarm.job.Attempt;
 import taskfarm.job.Build;
 import taskfarm.job.Cause;
 import taskfarm.job.Event;
+import taskfarm.job.Job;
 import taskfarm.job.Needs;
 import taskfarm.job.Outcome;
 import taskfarm.job.Recipe;
@@ -27,7 +28,7 @@ import taskfarm.job.Threads;
 import taskfarm.schedule.Policy;
 import taskfarm.schedule.RecentResults;
 
-/** What {@code add --wait} and {@code status} make of a real run folder, whose master's part the test plays. */
+/** What those who watch a run make of a real run folder, whose master's part the test plays. */
 class OnlookersTest {
     @TempDir
     Path folder;
@@ -110,6 +111,17 @@ class OnlookersTest {
         AddedJobs.Result result = addJobThatEnds(Cause.SUCCESS, "here").await(0).orElseThrow();
         assertThat(Instant.now()).isAfter(before.plusMillis(RecentResults.doubtMillis(0)));
         assertThat(result.log()).isEqualTo(folder + "/./in.slog");
+    }
+
+    @Test
+    void aLongAdditionIsTakenInSeveralLooksThoughTheFileChangesNoMore() throws IOException {
+        open("");
+        Files.writeString(folder.resolve("jobs"), ("#" + "x".repeat(999) + "\n").repeat(1500) + ". last\n");
+        Follower follower = new Follower(run, warning -> {});
+        assertThat(follower.look()).isEmpty();
+        assertThat(follower.isBehind()).isTrue();
+        assertThat(follower.look()).extracting(Job::line).containsExactly(1501);
+        assertThat(follower.isBehind()).isFalse();
     }
 
     @Test
