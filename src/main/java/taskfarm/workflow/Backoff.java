@@ -16,7 +16,11 @@ final class Backoff {
     }
 
     boolean isDue() {
-        return System.nanoTime() - askedAt >= Math.max(soonest, interval);
+        return left().isZero();
+    }
+
+    Duration left() {
+        return Duration.ofNanos(Math.max(0, Math.max(soonest, interval) - (System.nanoTime() - askedAt)));
     }
 
     void asked() {

@@ -16,6 +16,7 @@ import taskfarm.job.FarmError;
 import taskfarm.job.PathNames;
 import taskfarm.job.Raw;
 import taskfarm.job.Shell;
+import taskfarm.job.Threads;
 import taskfarm.job.Units;
 import taskfarm.job.UserError;
 import taskfarm.journal.RunFolder;
@@ -27,6 +28,7 @@ public final class SownRun implements StartedRun {
     public static final String SURVEY_OPTION = "--survey";
 
     private static final int MOST_REFUSALS = 10;
+    private static final int MOST_FETCHES = 6;
     private static final int MOST_WARNINGS = 20;
 
     private final String tree;
@@ -129,9 +131,16 @@ public final class SownRun implements StartedRun {
         reap().forEach(notes);
     }
 
+    /** It tries a few times, as its caller has no {@code reap} to fall back on. */
     @Override
     public void fetchAll() {
-        harvest(survey(Survey.ALL, ""));
+        backoff.expectNews();
+        for (int tried = 1; !attempt(() -> harvest(survey(Survey.ALL, ""))); tried++) {
+            if (tried == MOST_FETCHES) {
+                throw new FarmError(trouble);
+            }
+            Threads.pause(backoff.left());
+        }
     }
 
     @Override
@@ -206,10 +215,14 @@ public final class SownRun implements StartedRun {
         return List.of(sown.launcher(), subcommand, "./" + sown.jobFile(), "--run-dir=" + sown.runFolder());
     }
 
-    /** A host that can't be reached is asked again later: a laptop sleeps, and the run goes on. */
     private void askForState() {
+        attempt(() -> survey(Survey.STATE, ""));
+    }
+
+    /** False where it may work later: a laptop sleeps, and the run goes on. */
+    private boolean attempt(Runnable request) {
         try {
-            survey(Survey.STATE, "");
+            request.run();
             trouble = "";
             refusals = 0;
         } catch (UserError e) {
@@ -226,6 +239,7 @@ public final class SownRun implements StartedRun {
             }
         }
         backoff.asked();
+        return trouble.isEmpty();
     }
 
     /** Returns how many of the jobs' files it has fetched. */

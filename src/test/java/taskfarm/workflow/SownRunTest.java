@@ -78,6 +78,20 @@ class SownRunTest {
     }
 
     @Test
+    void theLastFetchIsTriedAFewTimes() throws IOException {
+        SownRun run = run(Duration.ZERO);
+        answer(false, 0);
+        answer("[[ -e $0.failed ]] || { : >\"$0.failed\"; exit 255; }; "
+                + Files.readString(folder.resolve("ssh.answer")));
+        run.fetchAll();
+        assertThat(Files.readAllLines(folder.resolve("ssh.calls"))).hasSize(2);
+
+        answer(OUT_OF_REACH);
+
+        assertThatThrownBy(run::fetchAll).hasMessageContaining("Connection timed out");
+    }
+
+    @Test
     void aRefusedLoginIsNotTriedAgain() throws IOException {
         answer("echo 'me@far: Permission denied (publickey).' >&2; exit 255");
 
