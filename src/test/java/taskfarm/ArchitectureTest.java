@@ -5,6 +5,7 @@ import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAPac
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAnyPackage;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
 import static java.util.Map.entry;
 
 import com.tngtech.archunit.core.domain.JavaClasses;
@@ -66,6 +67,11 @@ class ArchitectureTest {
                 .should()
                 .resideInAnyPackage(patterns("cli " + String.join(" ", packages())))
                 .check(MAIN);
+    }
+
+    @Test
+    void thePartsOfWorkflowFormNoCycle() {
+        slices().matching("taskfarm.workflow.(*)").should().beFreeOfCycles().check(MAIN);
     }
 
     @Test

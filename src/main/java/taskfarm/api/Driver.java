@@ -13,7 +13,7 @@ import taskfarm.job.Raw;
 import taskfarm.job.Threads;
 import taskfarm.job.Units;
 import taskfarm.job.UserError;
-import taskfarm.workflow.StartedRun;
+import taskfarm.workflow.submit.StartedRun;
 
 /**
  * Sees the calls of one map or submit through. That takes one run, unless a whole job is killed, as for its memory: the

@@ -15,9 +15,9 @@ import taskfarm.job.Outcome;
 import taskfarm.job.Raw;
 import taskfarm.job.Signal;
 import taskfarm.schedule.JobRecord;
-import taskfarm.workflow.CallResult;
-import taskfarm.workflow.RunView;
-import taskfarm.workflow.Serialized;
+import taskfarm.workflow.call.CallResult;
+import taskfarm.workflow.call.Serialized;
+import taskfarm.workflow.run.RunView;
 
 /** Reads the stacks of a run that is over, and gives each call its outcome. */
 final class Outcomes {

@@ -6,7 +6,7 @@ import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
-import taskfarm.workflow.CallStack;
+import taskfarm.workflow.call.CallStack;
 
 /** One call and its outcome, of which the first counts. The JDK's futures can't throw a {@link CallException}. */
 final class Pending<R extends @Nullable Object> implements Future<R> {

@@ -8,10 +8,11 @@ import org.jspecify.annotations.Nullable;
 import taskfarm.job.FarmError;
 import taskfarm.job.Raw;
 import taskfarm.job.UserError;
-import taskfarm.workflow.BatchChoices;
-import taskfarm.workflow.RemoteScratch;
-import taskfarm.workflow.RunOrder;
-import taskfarm.workflow.StartedRun;
+import taskfarm.workflow.remote.RemoteScratch;
+import taskfarm.workflow.remote.Sower;
+import taskfarm.workflow.submit.BatchChoices;
+import taskfarm.workflow.submit.RunOrder;
+import taskfarm.workflow.submit.StartedRun;
 
 /** The folder of one run, with its twin on a remote host. Closing removes both. */
 final class Place implements AutoCloseable {
@@ -48,7 +49,7 @@ final class Place implements AutoCloseable {
             return order.submit(batch, this::note);
         }
         twin = RemoteScratch.make(Raw.fromText(settings.remote()), site.remoteName(folder), order.environment());
-        return order.sow("calls", twin.address(), List.of(), batch, this::note);
+        return new Sower(order, "calls", twin.address(), List.of(), batch, this::note).sow(this::note);
     }
 
     /** For results that can't be brought home. */

@@ -12,7 +12,7 @@ import java.util.Objects;
 import java.util.TreeMap;
 import taskfarm.job.Raw;
 import taskfarm.job.Shell;
-import taskfarm.workflow.CallStack;
+import taskfarm.workflow.call.CallStack;
 
 /** The calls that are left, as a job file with a line for each stack. */
 final class Round {

@@ -11,8 +11,8 @@ import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 import taskfarm.job.Seeds;
 import taskfarm.job.Threads;
-import taskfarm.workflow.CallStack;
-import taskfarm.workflow.Serialized;
+import taskfarm.workflow.call.CallStack;
+import taskfarm.workflow.call.Serialized;
 
 /** A farm's maps and submits that are under way, each with a thread that sees it through. */
 final class Runs {

@@ -3,7 +3,7 @@ package taskfarm.api;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
-import taskfarm.workflow.CallStack;
+import taskfarm.workflow.call.CallStack;
 
 /** What a builder was told. Zero and empty mean "not given". */
 record Settings(

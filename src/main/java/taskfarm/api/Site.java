@@ -13,8 +13,8 @@ import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicInteger;
 import taskfarm.job.FarmError;
 import taskfarm.job.Raw;
-import taskfarm.workflow.RunOrder;
-import taskfarm.workflow.Trees;
+import taskfarm.workflow.submit.RunOrder;
+import taskfarm.workflow.submit.Trees;
 
 /** What a farm's runs share: the distribution, the private folder and this host's workers. */
 final class Site {

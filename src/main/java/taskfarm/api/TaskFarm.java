@@ -5,7 +5,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.Future;
 import org.jspecify.annotations.Nullable;
-import taskfarm.workflow.CallStack;
+import taskfarm.workflow.call.CallStack;
 
 /**
  * Runs Java calls as jobs of the farm, in other JVMs that have this one's class path.

@@ -17,10 +17,10 @@ import taskfarm.job.Raw;
 import taskfarm.job.State;
 import taskfarm.job.Units;
 import taskfarm.schedule.Ending;
-import taskfarm.workflow.AddedJobs;
-import taskfarm.workflow.Addition;
-import taskfarm.workflow.NewLines;
-import taskfarm.workflow.RunPlace;
+import taskfarm.workflow.run.AddedJobs;
+import taskfarm.workflow.run.Addition;
+import taskfarm.workflow.run.NewLines;
+import taskfarm.workflow.run.RunPlace;
 
 @Command(mixinStandardHelpOptions = true, description = "Append lines to a job file; a live run takes them at once.")
 final class AddCommand implements Callable<Integer> {

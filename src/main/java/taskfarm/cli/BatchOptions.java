@@ -11,8 +11,8 @@ import picocli.CommandLine.Model.ArgSpec;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import taskfarm.job.UserError;
-import taskfarm.workflow.BatchChoices;
-import taskfarm.workflow.Submitter;
+import taskfarm.workflow.submit.BatchChoices;
+import taskfarm.workflow.submit.Submitter;
 
 /** The batch options, as typed. {@code --walltime} is among the {@link RunOptions}. */
 final class BatchOptions {

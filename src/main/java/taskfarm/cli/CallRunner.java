@@ -13,9 +13,9 @@ import org.jspecify.annotations.Nullable;
 import taskfarm.api.RemoteFunction;
 import taskfarm.job.ExitStatus;
 import taskfarm.job.Raw;
-import taskfarm.workflow.CallResult;
-import taskfarm.workflow.CallStack;
-import taskfarm.workflow.Serialized;
+import taskfarm.workflow.call.CallResult;
+import taskfarm.workflow.call.CallStack;
+import taskfarm.workflow.call.Serialized;
 
 /** The JVM of a job of the Java API. It takes up its stack after the last result that an earlier JVM left. */
 public final class CallRunner {

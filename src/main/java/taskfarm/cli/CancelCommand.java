@@ -13,8 +13,8 @@ import taskfarm.journal.Mailbox;
 import taskfarm.journal.Owner;
 import taskfarm.journal.RunFolder;
 import taskfarm.process.ThisProcess;
-import taskfarm.workflow.SownRun;
-import taskfarm.workflow.SubmittedRun;
+import taskfarm.workflow.remote.SownRun;
+import taskfarm.workflow.submit.SubmittedRun;
 
 @Command(
         mixinStandardHelpOptions = true,

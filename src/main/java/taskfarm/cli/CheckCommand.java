@@ -9,8 +9,8 @@ import taskfarm.job.ExitStatus;
 import taskfarm.job.Raw;
 import taskfarm.process.StartDiagnosis;
 import taskfarm.process.ThisProcess;
-import taskfarm.workflow.Check;
-import taskfarm.workflow.RunRequest;
+import taskfarm.workflow.run.Check;
+import taskfarm.workflow.run.RunRequest;
 
 @Command(
         mixinStandardHelpOptions = true,

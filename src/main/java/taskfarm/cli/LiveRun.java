@@ -19,9 +19,9 @@ import taskfarm.journal.Tenure;
 import taskfarm.mpj.LocalWorld;
 import taskfarm.mpj.SiteWorld;
 import taskfarm.schedule.Ending;
-import taskfarm.workflow.Follower;
-import taskfarm.workflow.OpenRun;
-import taskfarm.workflow.RunRequest;
+import taskfarm.workflow.run.Follower;
+import taskfarm.workflow.run.OpenRun;
+import taskfarm.workflow.run.RunRequest;
 
 /** Wires an open run to its master, its agents, signals and the mailbox, and runs it to its end. */
 final class LiveRun {

@@ -20,8 +20,8 @@ import taskfarm.job.UserError;
 import taskfarm.process.ThisProcess;
 import taskfarm.report.Format;
 import taskfarm.report.LogSearch;
-import taskfarm.workflow.MapAnswer;
-import taskfarm.workflow.MapPlan;
+import taskfarm.workflow.map.MapAnswer;
+import taskfarm.workflow.map.MapPlan;
 
 /** {@code scheduler map}. */
 @Command(

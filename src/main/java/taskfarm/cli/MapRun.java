@@ -14,13 +14,14 @@ import taskfarm.job.UserError;
 import taskfarm.mpj.LocalWorld;
 import taskfarm.process.ThisProcess;
 import taskfarm.report.LogSearch;
-import taskfarm.workflow.BatchChoices;
-import taskfarm.workflow.MapAnswer;
-import taskfarm.workflow.MapFolder;
-import taskfarm.workflow.MapPlan;
-import taskfarm.workflow.OpenRun;
-import taskfarm.workflow.RunRequest;
-import taskfarm.workflow.SownRun;
+import taskfarm.workflow.map.MapAnswer;
+import taskfarm.workflow.map.MapFolder;
+import taskfarm.workflow.map.MapPlan;
+import taskfarm.workflow.remote.Sower;
+import taskfarm.workflow.remote.SownRun;
+import taskfarm.workflow.run.OpenRun;
+import taskfarm.workflow.run.RunRequest;
+import taskfarm.workflow.submit.BatchChoices;
 
 /** Runs a map's job file to its end: in this process, through a backend, or on a remote. */
 final class MapRun {
@@ -110,7 +111,9 @@ final class MapRun {
         }
         List<String> excludes = new ArrayList<>(typedExcludes);
         excludes.add(folder.notSown());
-        SownRun run = typed.order(implied, List.of()).sow(folder.sownName(), address, excludes, choices, Console::say);
+        SownRun run = new Sower(
+                        typed.order(implied, List.of()), folder.sownName(), address, excludes, choices, Console::say)
+                .sow(Console::say);
         int status = new Waiter().await(run);
         if (status == ExitStatus.ofSignal(Signal.INT)) {
             // What had finished by then is still worth its row.

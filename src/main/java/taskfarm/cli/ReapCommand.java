@@ -12,9 +12,9 @@ import taskfarm.job.FarmError;
 import taskfarm.job.Raw;
 import taskfarm.job.UserError;
 import taskfarm.process.ThisProcess;
-import taskfarm.workflow.RunPlace;
-import taskfarm.workflow.SownRun;
-import taskfarm.workflow.Surveyor;
+import taskfarm.workflow.remote.SownRun;
+import taskfarm.workflow.remote.Surveyor;
+import taskfarm.workflow.run.RunPlace;
 
 @Command(
         mixinStandardHelpOptions = true,

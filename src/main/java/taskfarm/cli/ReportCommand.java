@@ -16,8 +16,8 @@ import taskfarm.job.Raw;
 import taskfarm.job.UserError;
 import taskfarm.report.History;
 import taskfarm.report.HtmlReport;
-import taskfarm.workflow.RunPlace;
-import taskfarm.workflow.RunView;
+import taskfarm.workflow.run.RunPlace;
+import taskfarm.workflow.run.RunView;
 
 /** {@code scheduler report}. */
 @Command(mixinStandardHelpOptions = true, description = "Write a run's timeline, charts and tables as one HTML file.")

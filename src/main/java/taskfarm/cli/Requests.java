@@ -12,8 +12,8 @@ import taskfarm.job.Build;
 import taskfarm.job.Recipe;
 import taskfarm.job.UserError;
 import taskfarm.schedule.Policy;
-import taskfarm.workflow.RunPlace;
-import taskfarm.workflow.RunRequest;
+import taskfarm.workflow.run.RunPlace;
+import taskfarm.workflow.run.RunRequest;
 
 /** Checks a run's options against each other, and turns them into values. */
 record Requests(RunOptions options, List<String> arguments, Map<String, String> environment) {

@@ -10,7 +10,7 @@ import taskfarm.report.LogSearch;
 import taskfarm.report.LogValues;
 import taskfarm.report.Results;
 import taskfarm.report.Table;
-import taskfarm.workflow.RunView;
+import taskfarm.workflow.run.RunView;
 
 /** {@code scheduler results}. */
 @Command(mixinStandardHelpOptions = true, description = "Print a row for each job, in job-file order.")

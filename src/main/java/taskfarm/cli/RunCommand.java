@@ -12,9 +12,9 @@ import taskfarm.job.ExitStatus;
 import taskfarm.job.FarmError;
 import taskfarm.job.UserError;
 import taskfarm.process.ThisProcess;
-import taskfarm.workflow.ChainLink;
-import taskfarm.workflow.OpenRun;
-import taskfarm.workflow.RunRequest;
+import taskfarm.workflow.run.OpenRun;
+import taskfarm.workflow.run.RunRequest;
+import taskfarm.workflow.submit.ChainLink;
 
 /** {@code scheduler JOBFILE EXECUTABLE}: checks everything, opens the run, and hands it to a {@link LiveRun}. */
 @Command(mixinStandardHelpOptions = true)

@@ -7,8 +7,8 @@ import picocli.CommandLine.Parameters;
 import taskfarm.job.Event;
 import taskfarm.journal.RunFolder;
 import taskfarm.process.ThisProcess;
-import taskfarm.workflow.RunPlace;
-import taskfarm.workflow.RunView;
+import taskfarm.workflow.run.RunPlace;
+import taskfarm.workflow.run.RunView;
 
 /** JOBFILE and {@code --run-dir}, which every command about a run takes. */
 final class RunLocation {

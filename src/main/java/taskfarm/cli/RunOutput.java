@@ -21,7 +21,7 @@ import taskfarm.report.Remarks;
 import taskfarm.schedule.Ending;
 import taskfarm.schedule.Policy;
 import taskfarm.schedule.RunState;
-import taskfarm.workflow.OpenRun;
+import taskfarm.workflow.run.OpenRun;
 
 /** What a run prints: the original's lines on stdout, and everything else on stderr. */
 final class RunOutput implements Listener {

@@ -9,9 +9,9 @@ import taskfarm.job.ExitStatus;
 import taskfarm.job.Raw;
 import taskfarm.job.UserError;
 import taskfarm.report.Printable;
-import taskfarm.workflow.RunOrder;
-import taskfarm.workflow.Sower;
-import taskfarm.workflow.SownRun;
+import taskfarm.workflow.remote.Sower;
+import taskfarm.workflow.remote.SownRun;
+import taskfarm.workflow.submit.RunOrder;
 
 @Command(
         mixinStandardHelpOptions = true,

@@ -17,7 +17,7 @@ import taskfarm.job.Threads;
 import taskfarm.job.UserError;
 import taskfarm.journal.Owner;
 import taskfarm.journal.RunFolder;
-import taskfarm.workflow.RunPlace;
+import taskfarm.workflow.run.RunPlace;
 
 /**
  * After {@code scheduler jobs.txt ... &}, a script's next command may be up before the run has claimed its folder. Until

@@ -14,8 +14,8 @@ import taskfarm.job.Threads;
 import taskfarm.process.ThisProcess;
 import taskfarm.report.Phase;
 import taskfarm.report.Status;
-import taskfarm.workflow.RunWatch;
-import taskfarm.workflow.SownRun;
+import taskfarm.workflow.remote.SownRun;
+import taskfarm.workflow.submit.RunWatch;
 
 /** {@code scheduler status}. */
 @Command(mixinStandardHelpOptions = true, description = "Show how far a run has come, and what has failed.")

@@ -13,13 +13,13 @@ import taskfarm.input.Executables;
 import taskfarm.job.ExitStatus;
 import taskfarm.job.Raw;
 import taskfarm.job.UserError;
-import taskfarm.workflow.BatchChoices;
-import taskfarm.workflow.Check;
-import taskfarm.workflow.RunOrder;
-import taskfarm.workflow.RunPlace;
-import taskfarm.workflow.RunRequest;
-import taskfarm.workflow.SubmittedRun;
-import taskfarm.workflow.Submitter;
+import taskfarm.workflow.run.Check;
+import taskfarm.workflow.run.RunPlace;
+import taskfarm.workflow.run.RunRequest;
+import taskfarm.workflow.submit.BatchChoices;
+import taskfarm.workflow.submit.RunOrder;
+import taskfarm.workflow.submit.SubmittedRun;
+import taskfarm.workflow.submit.Submitter;
 
 @Command(
         mixinStandardHelpOptions = true,

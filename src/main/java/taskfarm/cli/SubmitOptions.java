@@ -7,8 +7,8 @@ import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Model.OptionSpec;
 import picocli.CommandLine.Spec;
 import taskfarm.process.ThisProcess;
-import taskfarm.workflow.BatchChoices;
-import taskfarm.workflow.RunOrder;
+import taskfarm.workflow.submit.BatchChoices;
+import taskfarm.workflow.submit.RunOrder;
 
 /** The words of {@code submit}, {@code sow} and {@code map} for a run that another process is to start. */
 final class SubmitOptions {

@@ -8,8 +8,8 @@ import taskfarm.job.Threads;
 import taskfarm.process.ThisProcess;
 import taskfarm.report.Phase;
 import taskfarm.report.Progress;
-import taskfarm.workflow.StartedRun;
-import taskfarm.workflow.SubmittedRun;
+import taskfarm.workflow.submit.StartedRun;
+import taskfarm.workflow.submit.SubmittedRun;
 
 /**
  * {@code --wait}: shows a run's progress on stderr. Ctrl-C cancels the run; a lost terminal or TERM leaves it going.

@@ -10,7 +10,7 @@ import taskfarm.job.Job;
 import taskfarm.job.Signal;
 import taskfarm.job.Threads;
 import taskfarm.journal.Mailbox;
-import taskfarm.workflow.Follower;
+import taskfarm.workflow.run.Follower;
 
 /** What reaches a master from outside. Each has a thread, so that a slow job file can't hold up {@code cancel}. */
 final class Watchers {

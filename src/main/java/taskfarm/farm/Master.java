@@ -27,6 +27,7 @@ import taskfarm.schedule.RunState;
 public final class Master {
     /** Under half a second, which is when {@code RecentResults} takes the master for stalled. */
     private static final Duration TICK = Duration.ofMillis(200);
+
     private static final Duration FAREWELL = Duration.ofSeconds(2);
     /** Bounds a step, so that workers aren't kept waiting by a flood of others' results. */
     private static final int MOST_INPUTS = 64;

@@ -26,7 +26,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import taskfarm.e2e.Farm;
-import taskfarm.workflow.CallStack;
+import taskfarm.workflow.call.CallStack;
 
 /** The API on this host, with this JVM as the caller. */
 @Timeout(180)

@@ -15,9 +15,9 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import taskfarm.cluster.StandIns;
 import taskfarm.e2e.Farm.Result;
-import taskfarm.workflow.BatchChoices;
-import taskfarm.workflow.RunOrder;
-import taskfarm.workflow.StartedRun;
+import taskfarm.workflow.submit.BatchChoices;
+import taskfarm.workflow.submit.RunOrder;
+import taskfarm.workflow.submit.StartedRun;
 
 /** {@code submit} with the local backend, and with the stand-ins for PBS, Torque and LSF. */
 class SubmitIT {

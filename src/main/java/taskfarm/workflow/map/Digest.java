@@ -1,0 +1,33 @@
+package taskfarm.workflow.map;
+
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
+import java.util.HexFormat;
+import taskfarm.job.Raw;
+
+/** SHA-256 of raw text. */
+final class Digest {
+    private final MessageDigest sha;
+
+    Digest() {
+        try {
+            sha = MessageDigest.getInstance("SHA-256");
+        } catch (NoSuchAlgorithmException inEveryJvm) {
+            throw new IllegalStateException(inEveryJvm);
+        }
+    }
+
+    /** Adds text whose end counts: two fields differ from the one that joins them. */
+    Digest field(String text) {
+        return part(text.length() + ":" + text);
+    }
+
+    Digest part(String text) {
+        sha.update(Raw.bytes(text));
+        return this;
+    }
+
+    String hex() {
+        return HexFormat.of().formatHex(sha.digest());
+    }
+}

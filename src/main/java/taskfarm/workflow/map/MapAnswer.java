@@ -1,0 +1,87 @@
+package taskfarm.workflow.map;
+
+import java.nio.file.Files;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+import taskfarm.input.Parameters;
+import taskfarm.job.Event;
+import taskfarm.job.PathNames;
+import taskfarm.job.Raw;
+import taskfarm.job.State;
+import taskfarm.report.Cell;
+import taskfarm.report.LogSearch;
+import taskfarm.report.LogValues;
+import taskfarm.report.Table;
+import taskfarm.schedule.JobRecord;
+import taskfarm.workflow.run.RunPlace;
+import taskfarm.workflow.run.RunView;
+
+/** The rows that a map was asked for, with what its journal and logs say of each. */
+public final class MapAnswer {
+    private final MapPlan plan;
+    private final LogValues values;
+    private final RunView view;
+    private final Map<String, JobRecord> byDirectory = new HashMap<>();
+
+    public MapAnswer(MapPlan plan, LogSearch search, Consumer<String> warnings) {
+        RunPlace place = plan.place();
+        this.plan = plan;
+        this.values = new LogValues(search);
+        this.view = RunView.open(place.requiredFolder(), place.jobFolder(), values, warnings);
+        // A remote run that never began leaves the journal of the request before.
+        Event.Began began = view.state().began();
+        if (began != null && plan.hasExecutableOf(began.recipe())) {
+            for (JobRecord record : view.state().inFileOrder()) {
+                byDirectory.put(PathNames.lastPart(record.job().place()), record);
+            }
+        }
+    }
+
+    public Table table() {
+        List<String> columns = new ArrayList<>(plan.parameters().keys());
+        columns.addAll(Parameters.OWN_COLUMNS);
+        return new Table(
+                columns,
+                () -> IntStream.range(0, plan.size()).mapToObj(this::cells).iterator());
+    }
+
+    public boolean allSucceeded() {
+        return IntStream.range(0, plan.size()).allMatch(row -> stateOf(record(row)) == State.SUCCEEDED);
+    }
+
+    /** Whether there is nothing left to run or to fetch. */
+    public boolean isComplete() {
+        return IntStream.range(0, plan.size())
+                .mapToObj(this::record)
+                .allMatch(record -> record != null && record.state() == State.SUCCEEDED && hasLog(record));
+    }
+
+    private boolean hasLog(JobRecord record) {
+        return view.logOf(record.job()).map(log -> Files.exists(Raw.path(log))).orElse(true);
+    }
+
+    private List<Cell> cells(int row) {
+        List<Cell> cells = new ArrayList<>();
+        plan.parameters().rows().get(row).forEach(value -> cells.add(Cell.text(value)));
+        JobRecord record = record(row);
+        cells.add(Cell.text(stateOf(record).word()));
+        cells.add(record == null ? Cell.UNKNOWN : values.of(record, view.logOf(record.job())));
+        return cells;
+    }
+
+    /** Null where no master has listed the job, as when the batch job died first. */
+    private @Nullable JobRecord record(int row) {
+        Combination combination = plan.combination(row);
+        JobRecord record = byDirectory.get(combination.directory());
+        return record != null && plan.isJobOf(combination, record.job()) ? record : null;
+    }
+
+    private static State stateOf(@Nullable JobRecord record) {
+        return record == null ? State.PENDING : record.state();
+    }
+}

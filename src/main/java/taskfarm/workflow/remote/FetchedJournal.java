@@ -1,0 +1,63 @@
+package taskfarm.workflow.remote;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import taskfarm.job.Raw;
+import taskfarm.job.UserError;
+import taskfarm.workflow.submit.Stored;
+import taskfarm.workflow.submit.Trees;
+
+/** The copy at home of a remote run folder. */
+final class FetchedJournal {
+    /** In the copy, a line on where it came from. */
+    static final String NOTE = "copy-of.txt";
+
+    private FetchedJournal() {}
+
+    /**
+     * Where the copy goes, from the tree. Segments of two runs in one folder would read as one run, so a folder with any
+     * other journal is left alone.
+     *
+     * @param there the files of the remote run folder
+     */
+    static String folder(String tree, String usual, String name, Ledger ledger, Map<String, Stamp> there) {
+        String other = usual + "-" + name;
+        for (String candidate : List.of(usual, other)) {
+            if (!holdsAnotherRun(tree, candidate, ledger, there)) {
+                return candidate;
+            }
+        }
+        throw new UserError(tree + "/" + other + ": it holds another run's journal; move it away");
+    }
+
+    static void note(String folder, String title) {
+        try {
+            if (Files.isDirectory(Raw.path(folder))) {
+                Files.write(Raw.path(folder + "/" + NOTE), Raw.bytes(title + "\n"));
+            }
+        } catch (IOException e) {
+            throw Stored.unwritable(folder + "/" + NOTE, e);
+        }
+    }
+
+    private static boolean holdsAnotherRun(String tree, String folder, Ledger ledger, Map<String, Stamp> there) {
+        List<String> foreign = new ArrayList<>();
+        Trees.walk(
+                tree + "/" + folder,
+                ".",
+                (file, directory) -> !file.matches("journal-.*\\.log|submission-.*\\.json"),
+                (file, attributes) -> {
+                    Stamp theirs = there.get(file);
+                    Stamp here = Stamp.of(attributes);
+                    Stamp fetched = ledger.fetched().get(folder + "/" + file);
+                    if (theirs == null || !(here.matches(theirs) || here.equals(fetched))) {
+                        foreign.add(file);
+                    }
+                },
+                foreign::add);
+        return !foreign.isEmpty();
+    }
+}

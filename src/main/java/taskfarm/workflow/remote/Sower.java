@@ -1,0 +1,224 @@
+package taskfarm.workflow.remote;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import taskfarm.batch.ExternalCommand;
+import taskfarm.batch.Remote;
+import taskfarm.job.FarmError;
+import taskfarm.job.PathNames;
+import taskfarm.job.Raw;
+import taskfarm.job.Shell;
+import taskfarm.job.Units;
+import taskfarm.job.UserError;
+import taskfarm.workflow.run.RunPlace;
+import taskfarm.workflow.submit.BatchChoices;
+import taskfarm.workflow.submit.RunOrder;
+import taskfarm.workflow.submit.Trees;
+
+/** Copies a working tree and this product to a remote folder, and submits the run there. */
+public final class Sower {
+    private final RunOrder order;
+    private final String tree;
+    private final String name;
+    private final Remote remote;
+    private final BatchChoices batch;
+    private final Consumer<String> notes;
+    private final Sown sown;
+    private final String product;
+    private final Map<String, Stamp> files = new LinkedHashMap<>();
+
+    /** Lists the tree, and touches nothing yet. */
+    public Sower(
+            RunOrder order,
+            String name,
+            String address,
+            List<String> excludes,
+            BatchChoices batch,
+            Consumer<String> notes) {
+        this.order = order;
+        this.tree = realTree(order.directory());
+        this.name = name;
+        this.remote = Remote.of(address, order.environment());
+        this.batch = batch;
+        this.notes = notes;
+        this.product = Trees.OWN_FOLDER + "/product-" + buildId(order.home());
+        RunPlace place = order.place();
+        if (place.piped()) {
+            throw new UserError("a piped list can't be sown; save it in a file in this directory");
+        }
+        this.sown = new Sown(
+                remote.address(),
+                inTree(place.jobPath(), "the job file"),
+                inTree(place.requiredFolder().name(), "the run folder"),
+                product + "/bin/scheduler",
+                batch.setup());
+        requireFreeName();
+        list(new Excludes(excludes));
+    }
+
+    /** What {@link #sow} would do. */
+    public List<String> plan() {
+        List<String> lines = new ArrayList<>(List.of("Would copy to " + remote.address() + ", unless they are there:"));
+        files.forEach((file, stamp) -> lines.add("  " + file + (stamp.equals(Stamp.DIRECTORY) ? "/" : "")));
+        lines.add("  " + product + "/");
+        lines.add("and run there: " + Shell.join(submitCommand()));
+        return lines;
+    }
+
+    /** Copies and submits, and hands on the answer that {@code submit} prints there. */
+    public SownRun sow(Consumer<String> answer) {
+        remote.sendFolder(order.home(), product, "/lib/cds");
+        SownRun run = new SownRun(tree, name, sown, order.environment(), notes);
+        Survey there = run.survey(Survey.NAMED, Survey.NAMED + "\0" + String.join("\0", files.keySet()));
+        if (there.active()) {
+            throw new UserError(remote.address() + ": " + sown.jobFile() + " is still queued or running there ("
+                    + there.progress() + "); wait for it, or stop it with: " + run.cancelCommand());
+        }
+        int sent = Ledger.use(tree, sown.remote(), ledger -> send(ledger, there.files()));
+        notes.accept("copied " + Units.count(sent, "file") + " to " + remote.address());
+        // Before the submission, whose answer a dropped connection may lose.
+        sown.write(tree, name);
+        ExternalCommand.Result submitted = remote.run(batch.setup(), submitCommand(), "");
+        RunOrder.passOn(submitted, notes);
+        submitted.stdout().lines().filter(line -> line.startsWith("Submitted ")).forEach(answer);
+        return new SownRun(tree, name, sown, order.environment(), notes);
+    }
+
+    public static String realTree(String directory) {
+        try {
+            return Raw.of(Raw.path(directory).toRealPath());
+        } catch (IOException e) {
+            throw new UserError(directory + ": can't read it (" + FarmError.reason(e) + "); check its permissions");
+        }
+    }
+
+    /** A file there is replaced only if it is still as it was sown; anything else may be a job's output. */
+    private int send(Ledger ledger, Map<String, Stamp> there) {
+        List<String> toSend = new ArrayList<>();
+        List<String> kept = new ArrayList<>();
+        String barred = "/";
+        for (Map.Entry<String, Stamp> entry : files.entrySet()) {
+            String file = entry.getKey();
+            Stamp here = entry.getValue();
+            Stamp theirs = there.get(file);
+            Stamp asSown = ledger.sown().get(file);
+            if (file.startsWith(barred)) {
+                continue;
+            }
+            if (theirs == null || (asSown != null && theirs.matches(asSown) && !here.equals(asSown))) {
+                toSend.add(file);
+                // At once for a new file, which a copy that is cut off may leave there.
+                if (theirs == null && !here.equals(Stamp.DIRECTORY)) {
+                    ledger.wasSown(file, here);
+                }
+            } else if (here.matches(theirs)) {
+                ledger.isAlike(file, here);
+            } else if (!ledger.last(file).filter(here::equals).isPresent()) {
+                kept.add(file);
+                barred = file + "/";
+            }
+        }
+        warnOfKept(kept);
+        return copy(toSend, ledger);
+    }
+
+    private int copy(List<String> names, Ledger ledger) {
+        List<String> plain = names.stream()
+                .filter(file -> !Stamp.DIRECTORY.equals(files.get(file)))
+                .toList();
+        if (!names.isEmpty()) {
+            remote.send(tree, names);
+        }
+        plain.forEach(file -> ledger.wasSown(file, files.getOrDefault(file, Stamp.DIRECTORY)));
+        return plain.size();
+    }
+
+    private void warnOfKept(List<String> kept) {
+        String executable =
+                order.words().isEmpty() ? "" : portable(order.words().get(0)).replaceFirst("^\\./", "");
+        for (String needed : List.of(sown.jobFile(), executable)) {
+            if (kept.contains(needed)) {
+                throw new UserError(
+                        remote.address() + ": it has another " + needed + ", which was not sown from here or"
+                                + " has changed since; remove it there, or choose another folder");
+            }
+        }
+        SownRun.warn(
+                kept.stream()
+                        .map(file -> file + " is not copied, as " + remote.host() + " has another that may be a job's"
+                                + " output; remove it there to send yours")
+                        .toList(),
+                notes);
+    }
+
+    private void list(Excludes excludes) {
+        Trees.walk(
+                tree,
+                ".",
+                (file, directory) -> excludes.match(file, directory)
+                        || file.equals(sown.runFolder())
+                        || (directory && Trees.isRunFolder(tree + "/" + file)),
+                (file, attributes) -> files.put(file, Stamp.of(attributes)),
+                problem -> {
+                    throw new UserError(problem + "; mend its permissions, or --exclude it");
+                });
+        if (!files.containsKey(sown.jobFile())) {
+            throw new UserError(sown.jobFile() + ": "
+                    + (Files.exists(Raw.path(order.place().jobPath()))
+                            ? "it is excluded or behind a link, and the run needs it; mend --exclude, or name the file itself"
+                            : "no such file in " + tree + "; check its name"));
+        }
+    }
+
+    private void requireFreeName() {
+        Sown earlier = Sown.read(tree, name).orElse(sown);
+        if (!earlier.remote().equals(sown.remote()) || !earlier.runFolder().equals(sown.runFolder())) {
+            throw new UserError("`" + name + "` is the name of " + earlier.jobFile() + " on " + earlier.remote()
+                    + "; choose another, or forget that run by removing " + Sown.folder(tree) + "/" + name + ".json");
+        }
+    }
+
+    private List<String> submitCommand() {
+        List<String> words = new ArrayList<>(order.words());
+        if (!words.isEmpty()) {
+            words.set(0, portable(words.get(0)));
+        }
+        String runDir = order.runDir() == null ? null : sown.runFolder();
+        RunOrder there = new RunOrder(product, Map.of(), ".", sown.jobFile(), runDir, words, order.arguments());
+        List<String> command = there.submitWords(batch.words());
+        command.add(0, sown.launcher());
+        return command;
+    }
+
+    /** The tree has another name there. */
+    private String portable(String word) {
+        for (String root : List.of(tree, order.directory())) {
+            if (word.startsWith(root + "/")) {
+                return "." + word.substring(root.length());
+            }
+        }
+        return word;
+    }
+
+    private String inTree(String absolute, String what) {
+        String relative = portable(PathNames.normalize(absolute));
+        if (!relative.startsWith("./")) {
+            throw new UserError(absolute + ": " + what + " must be inside " + tree + ", the tree that is copied; sow"
+                    + " from a directory above it");
+        }
+        return relative.substring(2);
+    }
+
+    private static String buildId(String home) {
+        try {
+            return Raw.of(Files.readAllBytes(Raw.path(home + "/lib/build-id"))).strip();
+        } catch (IOException e) {
+            throw new FarmError(home + ": not a whole distribution, so it can't be copied; unpack it again", e);
+        }
+    }
+}

@@ -1,0 +1,268 @@
+package taskfarm.workflow.remote;
+
+import java.nio.file.Files;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import taskfarm.batch.ExternalCommand;
+import taskfarm.batch.Remote;
+import taskfarm.job.ExitStatus;
+import taskfarm.job.FarmError;
+import taskfarm.job.PathNames;
+import taskfarm.job.Raw;
+import taskfarm.job.Shell;
+import taskfarm.job.Threads;
+import taskfarm.job.Units;
+import taskfarm.job.UserError;
+import taskfarm.journal.RunFolder;
+import taskfarm.report.Printable;
+import taskfarm.workflow.run.RunView;
+import taskfarm.workflow.submit.Backoff;
+import taskfarm.workflow.submit.RunOrder;
+import taskfarm.workflow.submit.StartedRun;
+import taskfarm.workflow.submit.Stored;
+
+/** A run on another host, seen from the tree that it was sown from. */
+public final class SownRun implements StartedRun {
+    /** The option of {@code reap} under which it answers for the host that it is on. */
+    public static final String SURVEY_OPTION = "--survey";
+
+    private static final int MOST_REFUSALS = 10;
+    private static final int MOST_FETCHES = 6;
+    private static final int MOST_WARNINGS = 20;
+
+    private final String tree;
+    private final String name;
+    private final Sown sown;
+    private final Remote remote;
+    private final Consumer<String> notes;
+    private final Backoff backoff;
+    private @Nullable Survey last;
+    private String trouble = "";
+    private int refusals;
+    private String localFolder;
+
+    SownRun(String tree, String name, Sown sown, Map<String, String> environment, Consumer<String> notes) {
+        this(tree, name, sown, environment, notes, new Backoff(Duration.ofSeconds(1), Duration.ofMinutes(1)));
+    }
+
+    SownRun(
+            String tree,
+            String name,
+            Sown sown,
+            Map<String, String> environment,
+            Consumer<String> notes,
+            Backoff backoff) {
+        this.backoff = backoff;
+        this.tree = tree;
+        this.name = name;
+        this.sown = sown;
+        this.remote = Remote.of(sown.remote(), environment);
+        this.notes = notes;
+        this.localFolder = sown.runFolder();
+    }
+
+    /**
+     * The runs that were sown from this directory, or else from the nearest one above it.
+     *
+     * @param name null for all
+     */
+    public static List<SownRun> find(
+            String directory, @Nullable String name, Map<String, String> environment, Consumer<String> notes) {
+        String tree = Sower.realTree(directory);
+        while (!Files.isDirectory(Raw.path(Sown.folder(tree)))) {
+            if (tree.equals("/")) {
+                throw new UserError("nothing was sown from " + directory + "; go to where you ran `scheduler sow`");
+            }
+            tree = PathNames.parent(tree);
+        }
+        List<String> names = Sown.names(tree);
+        if (name != null && !names.contains(name)) {
+            throw new UserError(
+                    "no run named `" + name + "` was sown from " + tree + "; there are: " + String.join(", ", names));
+        }
+        List<SownRun> runs = new ArrayList<>();
+        for (String each : name == null ? names : List.of(name)) {
+            Sown sown = Sown.read(tree, each).orElse(null);
+            if (sown != null) {
+                runs.add(new SownRun(tree, each, sown, environment, notes));
+            }
+        }
+        return runs;
+    }
+
+    /** Whether {@link #reap} has filled this run folder. */
+    public static boolean isCopy(RunFolder folder) {
+        return Files.exists(Raw.path(folder.name() + "/" + FetchedJournal.NOTE));
+    }
+
+    /** Such as {@code sweep on me@cluster:work}. */
+    public String title() {
+        return name + " on " + remote.address();
+    }
+
+    /** A line for the user to paste. */
+    public String cancelCommand() {
+        List<String> steps = new ArrayList<>(List.of("cd", "cd " + Shell.quote(remote.directory())));
+        steps.addAll(sown.setup());
+        steps.add(Shell.join(command("cancel")));
+        return "ssh " + remote.host() + " bash -l <<<" + Shell.quote(String.join(" && ", steps));
+    }
+
+    @Override
+    public OptionalInt poll() {
+        if ((last == null || last.active()) && backoff.isDue()) {
+            askForState();
+        }
+        if (last == null || last.active()) {
+            return OptionalInt.empty();
+        }
+        return OptionalInt.of(last.status() < 0 ? ExitStatus.FARM_FAILED : last.status());
+    }
+
+    @Override
+    public String progress() {
+        return Printable.line(
+                !trouble.isEmpty() ? "Asking again later: " + trouble : last == null ? "Sown" : last.progress());
+    }
+
+    @Override
+    public void fetch() {
+        reap().forEach(notes);
+    }
+
+    /** It tries a few times, as its caller has no {@code reap} to fall back on. */
+    @Override
+    public void fetchAll() {
+        backoff.expectNews();
+        for (int tried = 1; !attempt(() -> harvest(survey(Survey.ALL, ""))); tried++) {
+            if (tried == MOST_FETCHES) {
+                throw new FarmError(trouble);
+            }
+            Threads.pause(backoff.left());
+        }
+    }
+
+    @Override
+    public boolean hasBegun() {
+        askForState();
+        return last != null && last.begun();
+    }
+
+    @Override
+    public List<String> lines() {
+        return last == null
+                ? List.of()
+                : last.lines().stream().map(Printable::line).toList();
+    }
+
+    /** Fetches what is new, and returns lines that say what. Warnings go to the notes. */
+    public List<String> reap() {
+        Survey survey = survey(Survey.FINISHED, "");
+        long fetched = harvest(survey);
+        List<String> lines =
+                new ArrayList<>(List.of(fetched == 0 ? "No new files" : "Fetched " + Units.count(fetched, "file")));
+        if (!localFolder.equals(sown.runFolder())) {
+            lines.add(sown.runFolder() + " holds another run, so for this one's results give --run-dir "
+                    + Shell.quote(localFolder));
+        }
+        if (survey.active()) {
+            lines.add("Cancel with: " + cancelCommand());
+        }
+        return lines;
+    }
+
+    @Override
+    public Optional<RunView> view() {
+        RunFolder folder = new RunFolder(tree + "/" + localFolder);
+        if (last == null || !last.begun() || folder.latestGeneration() == 0) {
+            return Optional.empty();
+        }
+        String jobFolder = PathNames.parent(tree + "/" + sown.jobFile());
+        return Optional.of(RunView.open(folder, jobFolder, event -> {}, warning -> {}));
+    }
+
+    @Override
+    public void cancel() {
+        RunOrder.passOn(remote.run(sown.setup(), command("cancel"), ""), notes);
+        askForState();
+    }
+
+    Survey survey(String question, String input) {
+        List<String> command = new ArrayList<>(command("reap"));
+        command.add(SURVEY_OPTION + "=" + question);
+        ExternalCommand.Result result = remote.run(sown.setup(), command, input);
+        int mark = result.stdout().lastIndexOf("\n" + Survey.MARK);
+        if (!result.succeeded() || mark < 0) {
+            String said = result.complaint().replaceFirst("scheduler: ", "");
+            throw new UserError(remote.address() + ": " + said
+                    + (said.contains("Java") ? "; give that line to sow, as in --setup 'module load java'" : ""));
+        }
+        Survey survey = Stored.parse(
+                result.stdout().substring(mark + 1 + Survey.MARK.length()), Survey.class, remote.address());
+        last = survey;
+        return survey;
+    }
+
+    static void warn(List<String> warnings, Consumer<String> notes) {
+        warnings.stream().limit(MOST_WARNINGS).forEach(warning -> notes.accept("warning: " + Printable.line(warning)));
+        if (warnings.size() > MOST_WARNINGS) {
+            notes.accept("warning: and " + (warnings.size() - MOST_WARNINGS) + " more such");
+        }
+    }
+
+    private List<String> command(String subcommand) {
+        return List.of(sown.launcher(), subcommand, "./" + sown.jobFile(), "--run-dir=" + sown.runFolder());
+    }
+
+    private void askForState() {
+        attempt(() -> survey(Survey.STATE, ""));
+    }
+
+    /** False where it may work later: a laptop sleeps, and the run goes on. */
+    private boolean attempt(Runnable request) {
+        try {
+            request.run();
+            trouble = "";
+            refusals = 0;
+        } catch (UserError e) {
+            // A busy login node may fail to start Java or load a module, hours into a run that is doing well.
+            trouble = String.valueOf(e.getMessage());
+            if (++refusals >= MOST_REFUSALS) {
+                throw new FarmError(trouble + "; the run may still be going: see `scheduler reap`", e);
+            }
+        } catch (FarmError e) {
+            // Sites lock an account whose logins keep failing.
+            trouble = String.valueOf(e.getMessage());
+            if (trouble.contains("Permission denied")) {
+                throw e;
+            }
+        }
+        backoff.asked();
+        return trouble.isEmpty();
+    }
+
+    /** Returns how many of the jobs' files it has fetched. */
+    private long harvest(Survey survey) {
+        List<String> warnings = new ArrayList<>(survey.warnings());
+        long fetched = Ledger.use(tree, sown.remote(), ledger -> {
+            Harvest harvest = new Harvest(tree, remote, ledger);
+            survey.files().forEach((file, stamp) -> harvest.consider(file, file, stamp));
+            localFolder = FetchedJournal.folder(tree, sown.runFolder(), name, ledger, survey.runFiles());
+            survey.runFiles()
+                    .forEach((file, stamp) ->
+                            harvest.consider(sown.runFolder() + "/" + file, localFolder + "/" + file, stamp));
+            List<String> names = harvest.fetch();
+            warnings.addAll(harvest.warnings());
+            return names.stream().filter(survey.files()::containsKey).count();
+        });
+        warn(warnings, notes);
+        FetchedJournal.note(tree + "/" + localFolder, title());
+        return fetched;
+    }
+}

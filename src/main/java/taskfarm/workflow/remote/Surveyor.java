@@ -1,0 +1,142 @@
+package taskfarm.workflow.remote;
+
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import taskfarm.job.Event;
+import taskfarm.job.ExitStatus;
+import taskfarm.job.Job;
+import taskfarm.job.Outcome;
+import taskfarm.job.Raw;
+import taskfarm.job.UserError;
+import taskfarm.report.BatchNews;
+import taskfarm.report.Printable;
+import taskfarm.report.Status;
+import taskfarm.schedule.JobRecord;
+import taskfarm.workflow.run.RunPlace;
+import taskfarm.workflow.run.RunView;
+import taskfarm.workflow.submit.RunWatch;
+import taskfarm.workflow.submit.Stored;
+import taskfarm.workflow.submit.Trees;
+
+/** The far end of {@code sow} and {@code reap}: it looks at the run and its tree, and changes nothing. */
+public final class Surveyor {
+    private static final int MOST_FAILURES = 20;
+    private static final int TAIL_LINES = 5;
+    private static final int WIDEST_LINE = 200;
+
+    private final RunPlace place;
+    private final String tree;
+    private final Map<String, Stamp> files = new TreeMap<>();
+    private final Map<String, Stamp> runFiles = new TreeMap<>();
+    private final Set<String> warnings = new TreeSet<>();
+    private final Map<Integer, Outcome> failures = new LinkedHashMap<>();
+
+    private Surveyor(RunPlace place) throws IOException {
+        this.place = place;
+        this.tree = Raw.of(Raw.path(place.launchDirectory()).toRealPath());
+    }
+
+    /** The answer to a question, as a line to print. */
+    public static String answer(String question, String input, RunPlace place, Map<String, String> environment)
+            throws IOException {
+        return "\n" + Survey.MARK + Stored.text(new Surveyor(place).survey(question, input, environment));
+    }
+
+    private Survey survey(String question, String input, Map<String, String> environment) throws IOException {
+        RunWatch watch = new RunWatch(place, environment, this::note, warnings::add);
+        Status status = watch.hasRun() ? watch.look() : null;
+        RunView view = watch.view().orElse(null);
+        if (question.equals(Survey.NAMED)) {
+            listNamed(List.of(input.split("\0", 0)));
+        }
+        if (status == null) {
+            String never = "Never submitted";
+            return new Survey(false, -1, false, never, List.of(never), files, runFiles, List.of());
+        }
+        List<String> lines = new ArrayList<>(status.lines());
+        if (question.equals(Survey.FINISHED) || question.equals(Survey.ALL)) {
+            listRunFolder();
+            if (view != null) {
+                new JobOutputs(tree, files, warnings).list(view, question.equals(Survey.ALL));
+                lines.addAll(failureLines(view, lines));
+            }
+        }
+        boolean active = !status.phase().isOver();
+        int exit = active ? -1 : exitStatus(status);
+        return new Survey(active, exit, view != null, status.oneLine(), lines, files, runFiles, List.copyOf(warnings));
+    }
+
+    private static int exitStatus(Status status) {
+        BatchNews news = status.batch();
+        Integer ofSubmission = news == null ? null : news.status();
+        Event.Finished finished = status.state().finished();
+        return ofSubmission != null ? ofSubmission : finished != null ? finished.status() : ExitStatus.FARM_FAILED;
+    }
+
+    /** A name that got lost would pass for a file that isn't here, and be overwritten. */
+    private void listNamed(List<String> words) {
+        if (words.isEmpty() || !words.get(0).equals(Survey.NAMED)) {
+            throw new UserError("a login script has read from stdin; make it do that only on a terminal");
+        }
+        for (String name : words.subList(1, words.size())) {
+            Stamp.of(tree + "/" + name).ifPresent(stamp -> files.put(name, stamp));
+        }
+    }
+
+    private void note(Event event) {
+        if (event instanceof Event.Ended ended) {
+            failures.remove(ended.attempt().serial());
+            if (ended.outcome().state().isFailure() && failures.size() < MOST_FAILURES) {
+                failures.put(ended.attempt().serial(), ended.outcome());
+            }
+        }
+    }
+
+    /** The status shows one job for each reason; these are the others. */
+    private List<String> failureLines(RunView view, List<String> shown) {
+        List<String> lines = new ArrayList<>();
+        failures.forEach((serial, outcome) -> {
+            JobRecord record = view.state().find(serial);
+            if (record == null || !record.listed() || !record.state().isFailure()) {
+                return;
+            }
+            Job job = record.job();
+            String line = "line " + job.line() + " (";
+            if (shown.stream()
+                    .noneMatch(text -> text.startsWith("  " + line) || text.startsWith("  such as " + line))) {
+                lines.add(
+                        Printable.line(line + (job.directory() + " " + job.file()).strip() + "): " + outcome.reason()));
+                Printable.tail(outcome.stderrTail(), TAIL_LINES, WIDEST_LINE)
+                        .forEach(text -> lines.add("    stderr| " + text));
+                Printable.tail(outcome.stdoutTail(), TAIL_LINES, WIDEST_LINE)
+                        .forEach(text -> lines.add("    stdout| " + text));
+            }
+        });
+        if (!lines.isEmpty()) {
+            lines.add(0, "");
+        }
+        return lines;
+    }
+
+    /** Claims and submissions mean something only on the cluster, and a secret must not leave it. */
+    private void listRunFolder() throws IOException {
+        String folder = Raw.of(place.requiredFolder().path().toRealPath());
+        Trees.walk(
+                folder,
+                ".",
+                (name, directory) -> !name.matches("journal-.*\\.log|submission-.*\\.(out|sh)|logs(/.*)?")
+                        || name.endsWith(".secret"),
+                (name, file) -> {
+                    if (file.isRegularFile()) {
+                        runFiles.put(name, Stamp.of(file));
+                    }
+                },
+                warnings::add);
+    }
+}

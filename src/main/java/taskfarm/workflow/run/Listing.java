@@ -1,0 +1,132 @@
+package taskfarm.workflow.run;
+
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.Comparator;
+import java.util.List;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import taskfarm.input.JobLine;
+import taskfarm.job.Event;
+import taskfarm.job.Job;
+import taskfarm.job.Recipe;
+import taskfarm.job.State;
+import taskfarm.schedule.JobRecord;
+import taskfarm.schedule.RunState;
+
+/** Compares today's job file with what a generation has seen, and says as events what differs. It changes nothing. */
+final class Listing implements Consumer<JobLine> {
+    private final RunState state;
+    private final Recipe recipe;
+    private final Identities identities;
+    private final KnownJobs known;
+    private final BitSet present = new BitSet();
+    private final List<Job> amended = new ArrayList<>();
+    private final List<Job> returning = new ArrayList<>();
+    private final List<Job> added = new ArrayList<>();
+    private @Nullable LogNames logs;
+    private int succeeded;
+    private int unfinished;
+
+    /** How the lines compare with the generation. A changed job has the directory and FILE of one that is gone. */
+    record Changes(int succeeded, int unfinished, int changed, int added, int removed) {
+        String describe() {
+            return succeeded + " already succeeded; " + added + " new, " + changed + " changed and " + unfinished
+                    + " unfinished to run" + (removed == 0 ? "" : "; " + removed + " no longer listed");
+        }
+    }
+
+    Listing(RunState state, Recipe recipe) {
+        this.state = state;
+        this.recipe = recipe;
+        this.identities = new Identities(recipe);
+        this.known = new KnownJobs(state, new Overwritten(state, recipe));
+    }
+
+    @Override
+    public void accept(JobLine line) {
+        Job job = identities.job(line, state.lastSerial() + added.size() + 1);
+        JobRecord record = known.take(job);
+        if (record == null) {
+            added.add(job);
+            return;
+        }
+        Job before = record.job();
+        present.set(before.serial());
+        if (record.state() == State.SUCCEEDED) {
+            succeeded++;
+        } else {
+            unfinished++;
+        }
+        if (!record.listed() || !isUnchanged(before, job)) {
+            (record.listed() ? amended : returning).add(before.restated(job));
+        }
+    }
+
+    /** Call it before {@link #record} changes the state. */
+    Changes changes() {
+        List<Job> gone = gone();
+        HashIndex goneByPlace = new HashIndex(gone.size());
+        for (Job job : gone) {
+            long place = Identities.hashOfPlace(job);
+            goneByPlace.put(place, Math.max(1, goneByPlace.get(place)) + 1); // The count and 1, as an index holds no 0.
+        }
+        int changed = 0;
+        for (int i = 0; i < added.size() && changed < gone.size(); i++) {
+            long place = Identities.hashOfPlace(added.get(i));
+            if (goneByPlace.get(place) > 1) {
+                goneByPlace.put(place, goneByPlace.get(place) - 1);
+                changed++;
+            }
+        }
+        return new Changes(succeeded, unfinished, changed, added.size() - changed, gone.size() - changed);
+    }
+
+    /** Hands out the events that bring the state up to date. The receiver applies each before it returns. */
+    void record(Consumer<Event> events) {
+        for (Job job : gone()) {
+            events.accept(new Event.Dropped(job.serial()));
+        }
+        for (Job job : amended) {
+            events.accept(new Event.Listed(job));
+        }
+        if (returning.size() > 1) {
+            returning.sort(Comparator.comparingInt(Job::serial));
+        }
+        if (!returning.isEmpty() || !added.isEmpty()) {
+            logs = LogNames.inUse(state, recipe, returning.size() + added.size());
+            // A line that has come back keeps the log that holds its result, even below a new line that wants it.
+            for (List<Job> entering : List.of(returning, added)) {
+                for (Job job : entering) {
+                    events.accept(new Event.Listed(logs.assign(job)));
+                }
+            }
+        }
+    }
+
+    /** After {@link #record}: what the user should know of logs that are not one job's alone. */
+    List<String> warnings(String jobFile) {
+        return logs != null && logs.areAllApart() ? List.of() : SharedLogs.warnings(state, recipe, jobFile);
+    }
+
+    /** The listed jobs that no line of today is. */
+    private List<Job> gone() {
+        List<Job> gone = new ArrayList<>();
+        for (int serial = present.nextClearBit(1);
+                serial <= state.lastSerial();
+                serial = present.nextClearBit(serial + 1)) {
+            JobRecord record = state.find(serial);
+            if (record != null && record.listed()) {
+                gone.add(record.job());
+            }
+        }
+        return gone;
+    }
+
+    @SuppressWarnings("ReferenceEquality") // The usual case needs no comparison of fields.
+    private static boolean isUnchanged(Job before, Job job) {
+        return before.line() == job.line()
+                && before.directory().equals(job.directory())
+                && (before.needs() == job.needs() || before.needs().equals(job.needs()));
+    }
+}

@@ -1,0 +1,53 @@
+package taskfarm.workflow.run;
+
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+import taskfarm.job.Job;
+import taskfarm.job.PathNames;
+import taskfarm.job.Recipe;
+import taskfarm.schedule.JobRecord;
+import taskfarm.schedule.RunState;
+
+/** Whether another job has since written a job's log, as when a line was changed and then changed back. */
+final class Overwritten implements Predicate<JobRecord> {
+    private final RunState state;
+    private final Recipe recipe;
+    private @Nullable HashIndex lastWriters;
+
+    Overwritten(RunState state, Recipe recipe) {
+        this.state = state;
+        this.recipe = recipe;
+    }
+
+    @Override
+    public boolean test(JobRecord record) {
+        if (recipe.mode() == Recipe.Mode.COMMANDS) {
+            return false; // Its logs are named by serial.
+        }
+        if (lastWriters == null) {
+            lastWriters = lastWriters();
+        }
+        JobRecord last = state.find(lastWriters.get(hashOfLog(record.job())));
+        return last != null && !Identities.same(last.job(), record.job());
+    }
+
+    private HashIndex lastWriters() {
+        HashIndex writers = new HashIndex(state.lastSerial());
+        for (int serial = 1; serial <= state.lastSerial(); serial++) {
+            JobRecord record = state.find(serial);
+            if (record != null && record.attempts() > 0) {
+                long log = hashOfLog(record.job());
+                JobRecord rival = state.find(writers.get(log));
+                if (rival == null || rival.lastAttemptId() < record.lastAttemptId()) {
+                    writers.put(log, serial);
+                }
+            }
+        }
+        return writers;
+    }
+
+    private long hashOfLog(Job job) {
+        String directory = PathNames.resolve(recipe.jobFolder(), job.place());
+        return HashIndex.hash(0, PathNames.normalize(PathNames.resolve(directory, job.logStem() + ".slog")));
+    }
+}

@@ -1,0 +1,96 @@
+package taskfarm.workflow.run;
+
+import java.time.Duration;
+import java.util.Set;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import taskfarm.input.Bookmark;
+import taskfarm.input.InputFile;
+import taskfarm.input.JobFile;
+import taskfarm.input.JobLine;
+import taskfarm.job.Event;
+import taskfarm.job.Needs;
+import taskfarm.job.Recipe;
+import taskfarm.job.UserError;
+import taskfarm.journal.RunFolder;
+import taskfarm.schedule.Policy;
+
+/**
+ * What the command line asks for.
+ *
+ * @param recipe without the seed's key and the folder for {@code --commands} logs, which depend on the generation
+ * @param defaults the settings of a line that has none
+ * @param resumesBatchJobs without {@code resume}, it still continues a generation that one of these batch jobs ran last
+ */
+public record RunRequest(
+        RunPlace place,
+        Recipe recipe,
+        Needs defaults,
+        Policy policy,
+        boolean resume,
+        Set<String> resumesBatchJobs,
+        @Nullable Long seed,
+        Duration hostTimeout) {
+
+    /** The same request, with its piped list read from a copy. */
+    public RunRequest reading(String copy) {
+        RunPlace saved = new RunPlace(
+                place.launchDirectory(), copy, true, place.jobFolder(), place.folder(), place.folderWasNamed());
+        return new RunRequest(saved, recipe, defaults, policy, resume, resumesBatchJobs, seed, hostTimeout);
+    }
+
+    /** Whether the run may not go on without its run folder. */
+    boolean needsFolder() {
+        return resume || place.folderWasNamed();
+    }
+
+    @Nullable
+    RunFolder folder() {
+        return resume ? place.requiredFolder() : place.folder();
+    }
+
+    boolean keepsLogsInFolder() {
+        return recipe.mode() == Recipe.Mode.COMMANDS && (recipe.keepsStdout() || recipe.stderr() == Recipe.Stderr.FILE);
+    }
+
+    /** What to tell the user of a run that has no usable run folder, unless it can't do without one. */
+    String withoutFolder() {
+        RunFolder folder = place.folder();
+        String why = folder == null
+                ? place.jobFile() + ": a piped list has no run folder"
+                : folder.name() + ": the run folder " + folder.whyUnwritable();
+        if (keepsLogsInFolder()) {
+            throw new UserError(why + ". --commands keeps its logs in the run folder; give --run-dir or -nostdout");
+        }
+        return why + ". The run keeps no journal; give --run-dir to be able to resume it";
+    }
+
+    /** Null where the key is yet to be drawn. {@code resumed} is null for a fresh run. */
+    @Nullable
+    Long seedKey(Event.@Nullable Began resumed) {
+        if (resumed == null) {
+            return seed;
+        }
+        long key = resumed.recipe().seedKey();
+        if (seed != null && seed != key) {
+            throw new UserError("--seed: the run that is being resumed has the key " + key
+                    + ", and its jobs keep their seeds; leave out --seed, or start afresh without --resume");
+        }
+        return key;
+    }
+
+    /** Reads and checks the whole job file. */
+    Bookmark read(Consumer<JobLine> lines, Consumer<String> warnings) {
+        InputFile file = new InputFile(place.launchDirectory(), place.jobFile());
+        JobFile list = new JobFile(file, recipe.mode() == Recipe.Mode.COMMANDS, defaults);
+        OwnFiles own = new OwnFiles(place, recipe);
+        Consumer<JobLine> harmless = line -> {
+            own.protectFrom(line);
+            lines.accept(line);
+        };
+        if (list.read(harmless, warnings) == 0 && !policy.stay()) {
+            throw new UserError(place.jobFile() + ": there are no jobs in it; write a `DIRECTORY FILE` line for each");
+        }
+        return list.end();
+    }
+}

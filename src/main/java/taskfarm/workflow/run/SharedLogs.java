@@ -1,0 +1,80 @@
+package taskfarm.workflow.run;
+
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.List;
+import taskfarm.job.Job;
+import taskfarm.job.Recipe;
+import taskfarm.job.Units;
+import taskfarm.schedule.JobRecord;
+import taskfarm.schedule.RunState;
+
+/** Finds the logs that are not one job's alone: identical lines write the same one, and a FILE may be another's. */
+final class SharedLogs {
+    static final String EXTENSION = ".slog";
+
+    private final HashIndex writers;
+    private final BitSet sharing = new BitSet();
+    private final List<Job> readers = new ArrayList<>();
+    private final RunState state;
+
+    SharedLogs(RunState state, Recipe.Mode mode) {
+        this.state = state;
+        int last = mode == Recipe.Mode.COMMANDS ? 0 : state.lastSerial();
+        this.writers = new HashIndex(last);
+        for (int serial = 1; serial <= last; serial++) {
+            JobRecord record = state.find(serial);
+            if (record != null && record.listed()) {
+                add(record.job());
+            }
+        }
+    }
+
+    /** One line for each kind of sharing that the list has. */
+    static List<String> warnings(RunState state, Recipe recipe, String jobFile) {
+        List<String> warnings = new ArrayList<>();
+        if (recipe.keepsStdout()) {
+            SharedLogs logs = new SharedLogs(state, recipe.mode());
+            logs.warnOfRepeats(jobFile, warnings);
+            logs.warnOfReaders(jobFile, warnings);
+        }
+        return warnings;
+    }
+
+    boolean isShared(Job job) {
+        return sharing.get(job.serial());
+    }
+
+    private void add(Job job) {
+        int earlier = writers.put(Identities.hashOfLog(job, job.logStem()), job.serial());
+        if (earlier != 0) {
+            sharing.set(earlier);
+            sharing.set(job.serial());
+        }
+        if (job.file().endsWith(EXTENSION)) {
+            readers.add(job);
+        }
+    }
+
+    private void warnOfRepeats(String jobFile, List<String> warnings) {
+        JobRecord first = sharing.isEmpty() ? null : state.find(sharing.nextSetBit(0));
+        if (first != null) {
+            warnings.add(jobFile + ":" + first.job().line() + ": " + Units.count(sharing.cardinality(), "job")
+                    + " on repeated lines, such as this one, overwrite each other's logs; an argument that differs,"
+                    + " such as `-- {seed}`, gives each its own");
+        }
+    }
+
+    private void warnOfReaders(String jobFile, List<String> warnings) {
+        for (Job reader : readers) {
+            String stem = reader.file().substring(0, reader.file().length() - EXTENSION.length());
+            JobRecord writer = state.find(writers.get(Identities.hashOfLog(reader, stem)));
+            if (writer != null) {
+                warnings.add(jobFile + ":" + reader.line() + ": `" + reader.file() + "` is the log that line "
+                        + writer.job().line() + " overwrites, and jobs don't wait for each other; if it is meant as"
+                        + " input, list it for a later run");
+                return;
+            }
+        }
+    }
+}

@@ -1,0 +1,66 @@
+package taskfarm.workflow.submit;
+
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * The batch options, but for {@code --wait} and {@code --dry-run}. Text is raw; empty and zero mean "not given".
+ *
+ * @param directives each a {@code --batch-option}
+ * @param chain how many further allocations may follow the first
+ */
+public record BatchChoices(
+        String backend,
+        int nodes,
+        Duration walltime,
+        String queue,
+        String account,
+        String jobName,
+        List<String> directives,
+        List<String> setup,
+        int chain) {
+
+    public BatchChoices {
+        directives = List.copyOf(directives);
+        setup = List.copyOf(setup);
+    }
+
+    /** With a size that is worked out. */
+    public static BatchChoices of(String backend, List<String> setup) {
+        return new BatchChoices(backend, 0, Duration.ZERO, "", "", "", List.of(), setup, 0);
+    }
+
+    /** As {@code scheduler submit} takes them. */
+    public List<String> words() {
+        List<String> words = new ArrayList<>();
+        add(words, "--backend", backend);
+        add(words, "--nodes", nodes == 0 ? "" : Integer.toString(nodes));
+        add(words, "--walltime", walltime.isZero() ? "" : exactly(walltime));
+        add(words, "--queue", queue);
+        add(words, "--account", account);
+        add(words, "--job-name", jobName);
+        directives.forEach(directive -> add(words, "--batch-option", directive));
+        setup.forEach(line -> add(words, "--setup", line));
+        add(words, "--chain", chain == 0 ? "" : Integer.toString(chain));
+        return words;
+    }
+
+    static String exactly(Duration duration) {
+        if (duration.toMillisPart() != 0) {
+            return duration.toMillis() + "ms";
+        }
+        return duration.toSecondsPart() == 0 ? duration.toMinutes() + "m" : duration.toSeconds() + "s";
+    }
+
+    /** Whether a directive holds a word that starts with a match of this pattern. */
+    boolean mention(String pattern) {
+        return directives.stream().anyMatch(directive -> directive.matches("(.*[\\s,:])?(" + pattern + ").*"));
+    }
+
+    private static void add(List<String> words, String option, String value) {
+        if (!value.isEmpty()) {
+            words.add(option + "=" + value);
+        }
+    }
+}

@@ -1,0 +1,101 @@
+package taskfarm.workflow.submit;
+
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Consumer;
+import taskfarm.batch.Backend;
+import taskfarm.batch.NodeKind;
+import taskfarm.job.Job;
+import taskfarm.job.UserError;
+import taskfarm.journal.Replay;
+import taskfarm.journal.RunFolder;
+import taskfarm.schedule.RunState;
+import taskfarm.workflow.run.RunRequest;
+import taskfarm.workflow.submit.Sizing.Size;
+
+/** What to ask the batch system for: the user's choices, completed from the jobs' needs. */
+record BatchPlan(Size size, List<String> directives) {
+    /** Directives of any system that give the allocation's shape, and its time. */
+    private static final String SHAPE =
+            "--ntasks|--nodes|--cpus-per|-n[\\s\\d]|-pe\\s|-nnodes|(-l)?(select|nodes|procs)=";
+
+    private static final String TIME = "--time[=\\s]|-W\\s+\\d|(-l)?(walltime|h_rt)=";
+
+    /** To the other systems these letters are a job's name, a checkpoint and an array. */
+    private static final String SLURM_SHAPE = "|-[Nc][\\s\\d]";
+
+    private static final String SLURM_TIME = "|-t[\\s\\d]";
+
+    /** @param workers the limit that {@code -j} sets, or 0 */
+    static BatchPlan of(
+            Backend backend,
+            BatchChoices given,
+            RunRequest request,
+            List<Job> jobs,
+            int workers,
+            Consumer<String> notes) {
+        Size asGiven = new Size(Math.max(1, given.nodes()), 0, given.walltime());
+        if (backend.name().equals("local")) {
+            return new BatchPlan(asGiven, given.directives());
+        }
+        boolean shaped = given.mention(SHAPE + (isSlurm(backend) ? SLURM_SHAPE : ""));
+        boolean timed = directivesGiveTime(backend, given);
+        boolean hasNodes = given.nodes() > 0 || shaped;
+        boolean hasTime = !given.walltime().isZero() || timed;
+        if (hasNodes && hasTime) {
+            return new BatchPlan(asGiven, withGpus(backend, given, jobs, 0, notes));
+        }
+        if (shaped || timed || request.policy().stay()) {
+            throw new UserError("the size can't be worked out "
+                    + (request.policy().stay() ? "for --stay" : "where a --batch-option gives part of it") + "; give "
+                    + (hasNodes ? "--walltime" : hasTime ? "--nodes" : "--nodes and --walltime") + " too");
+        }
+        if (jobs.isEmpty()) {
+            Duration walltime = hasTime ? given.walltime() : Duration.ofMinutes(2);
+            notes.accept("sizing: every job has succeeded, so one CPU will do to record that");
+            return new BatchPlan(new Size(asGiven.nodes(), 1, walltime), given.directives());
+        }
+        List<NodeKind> kinds = backend.nodes(given.queue());
+        if (kinds.isEmpty()) {
+            throw new UserError(backend.name() + " doesn't say what nodes "
+                    + (given.queue().isEmpty() ? "its default queue has; name a" : "`" + given.queue() + "` has; check")
+                    + " --queue, or give both --nodes and --walltime; --backend local runs on this host");
+        }
+        NodeKind node = Sizing.usualNode(kinds, jobs, request.place().jobFile());
+        Estimates estimates =
+                new Estimates(jobs, latestGeneration(request.place().requiredFolder()));
+        Size size = new Sizing(estimates, given, node, workers, request.policy().grace(), notes).size();
+        return new BatchPlan(size, withGpus(backend, given, jobs, node.gpus(), notes));
+    }
+
+    static boolean directivesGiveTime(Backend backend, BatchChoices given) {
+        return given.mention(TIME + (isSlurm(backend) ? SLURM_TIME : ""));
+    }
+
+    private static boolean isSlurm(Backend backend) {
+        return backend.name().equals("slurm");
+    }
+
+    /** Only SLURM has one way to ask for GPUs at every site. */
+    private static List<String> withGpus(
+            Backend backend, BatchChoices given, List<Job> jobs, int gpusOfNode, Consumer<String> notes) {
+        int most = jobs.stream().mapToInt(job -> job.needs().gpus()).max().orElse(0);
+        if (most == 0 || given.mention(".*(gpu|gres)|-G")) {
+            return given.directives();
+        }
+        if (!isSlurm(backend)) {
+            notes.accept("warning: jobs need GPUs, and none are asked for; add your site's --batch-option for them");
+            return given.directives();
+        }
+        List<String> directives = new ArrayList<>(given.directives());
+        directives.add(0, "--gres=gpu:" + Math.max(most, gpusOfNode));
+        return directives;
+    }
+
+    static RunState latestGeneration(RunFolder folder) {
+        RunState state = new RunState();
+        new Replay(folder, folder.latestGeneration(), state::apply, warning -> {}).read();
+        return state;
+    }
+}

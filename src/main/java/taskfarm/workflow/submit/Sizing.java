@@ -1,0 +1,170 @@
+package taskfarm.workflow.submit;
+
+import java.time.Duration;
+import java.util.Comparator;
+import java.util.List;
+import java.util.function.Consumer;
+import taskfarm.batch.NodeKind;
+import taskfarm.job.Job;
+import taskfarm.job.Units;
+import taskfarm.job.UserError;
+
+/** Works out the nodes and the walltime that weren't given, and says how. docs/submit.md has the rules. */
+final class Sizing {
+    private static final Duration START_AND_STOP = Duration.ofMinutes(1);
+    private static final Duration AIM = Duration.ofHours(1);
+    private static final int MARGIN_PERCENT = 25;
+    private static final int MOST_NODES = 64;
+
+    private final Estimates estimates;
+    private final BatchChoices given;
+    private final NodeKind node;
+    private final Workload load;
+    private final Duration overhead;
+    private final Consumer<String> notes;
+
+    /** @param cpusPerNode 0 for whole nodes */
+    record Size(int nodes, int cpusPerNode, Duration walltime) {}
+
+    Sizing(
+            Estimates estimates,
+            BatchChoices given,
+            NodeKind node,
+            int workers,
+            Duration grace,
+            Consumer<String> notes) {
+        this.estimates = estimates;
+        this.given = given;
+        this.node = node;
+        this.load = new Workload(estimates, node, workers);
+        this.overhead = START_AND_STOP.plus(grace);
+        this.notes = notes;
+    }
+
+    /** The most common kind that every job fits on; the smaller of equals, so that the time is rather too long. */
+    static NodeKind usualNode(List<NodeKind> kinds, List<Job> jobs, String jobFile) {
+        boolean gpusKnown = kinds.stream().anyMatch(kind -> kind.gpus() > 0);
+        List<NodeKind> fitting = kinds;
+        Job last = null;
+        for (Job job : jobs) {
+            if (last != null && last.needs().equals(job.needs())) {
+                continue;
+            }
+            last = job;
+            fitting = fitting.stream()
+                    .filter(kind -> Workload.perNode(job.needs(), kind) > 0)
+                    .filter(kind -> !gpusKnown || kind.gpus() >= job.needs().gpus())
+                    .toList();
+            if (fitting.isEmpty()) {
+                throw new UserError(jobFile + ":" + job.line() + ": the queue's nodes seem too small for this job's"
+                        + " cores=, mem= or gpus=; choose another --queue, or give both --nodes and --walltime");
+            }
+        }
+        Comparator<NodeKind> order = Comparator.comparingInt((NodeKind kind) -> -kind.count())
+                .thenComparingInt(NodeKind::cpus)
+                .thenComparingLong(NodeKind::memory)
+                .thenComparingInt(NodeKind::gpus);
+        return fitting.stream().min(order).orElseThrow();
+    }
+
+    Size size() {
+        boolean needsTimes = given.walltime().isZero() || load.mostNodes() > 1;
+        if (needsTimes && estimates.unknown() > 0) {
+            throw new UserError("there is nothing to tell how long " + Units.count(estimates.unknown(), "job")
+                    + " will take; give --time with a job's usual run time, such as --time 10m, or give both --nodes"
+                    + " and --walltime");
+        }
+        if (estimates.unknown() == 0) {
+            notes.accept("sizing: " + Units.duration(load.total()) + " of jobs, the longest "
+                    + Units.duration(load.longest()) + " (" + estimates.sources() + ")");
+        }
+        int nodes = given.nodes() > 0 ? given.nodes() : chooseNodes();
+        Duration walltime = given.walltime().isZero() ? chooseWalltime(nodes) : given.walltime();
+        warnIfShort(nodes, walltime);
+        return new Size(nodes, given.nodes() == 0 && nodes == 1 ? partOfNode() : 0, walltime);
+    }
+
+    private int chooseNodes() {
+        Duration aim = given.walltime().isZero() ? aim() : given.walltime();
+        int most = Math.min(load.mostNodes(), node.count() > 0 ? Math.min(node.count(), MOST_NODES) : MOST_NODES);
+        int nodes = 1;
+        while (nodes < most && needed(nodes).compareTo(aim) > 0) {
+            nodes++;
+        }
+        String why = needed(nodes).compareTo(aim) <= 0
+                ? "the fewest that finish within " + Units.duration(aim)
+                : "the most that are chosen unasked";
+        notes.accept("sizing: " + Units.count(nodes, "node") + " of " + describeNode() + ": "
+                + (nodes == load.mostNodes() ? "more would stand idle" : why));
+        return nodes;
+    }
+
+    /** Long enough that the last jobs leave nodes idle for only a small part of it. */
+    private Duration aim() {
+        Duration aim = longer(AIM, withMargin(load.longest().multipliedBy(5)));
+        return exceedsQueue(aim) ? node.timeLimit() : aim;
+    }
+
+    private Duration chooseWalltime(int nodes) {
+        Duration needed = needed(nodes);
+        Duration walltime =
+                Duration.ofMinutes(needed.plusMinutes(1).minusMillis(1).toMinutes());
+        notes.accept("sizing: walltime " + Units.duration(walltime) + " = "
+                + Units.duration(load.timeOn(nodes, given.chain() + 1)) + " on " + Units.count(nodes, "node")
+                + (given.chain() == 0 ? "" : " in each of " + (given.chain() + 1) + " allocations") + " + "
+                + MARGIN_PERCENT + "% margin + " + Units.duration(overhead)
+                + " overhead to start and stop, rounded up");
+        if (exceedsQueue(walltime)) {
+            notes.accept("sizing: the queue grants at most " + Units.duration(node.timeLimit()) + ", so that it is");
+            return node.timeLimit();
+        }
+        return walltime;
+    }
+
+    private void warnIfShort(int nodes, Duration walltime) {
+        if (estimates.unknown() > 0) {
+            return;
+        }
+        if (load.longestUnbroken().compareTo(walltime) > 0) {
+            notes.accept("warning: the longest job is not expected to end within the walltime; give it more time, or a"
+                    + " checkpoint= and --chain");
+        } else if (load.timeOn(nodes, given.chain() + 1).compareTo(walltime) > 0) {
+            notes.accept("warning: the jobs may need " + Units.duration(load.timeOn(nodes, 1))
+                    + " on these nodes; give more --nodes, or go on in further allocations with --chain");
+        }
+    }
+
+    /** A few jobs shouldn't be charged for a whole node. With mem= or gpus=, only a whole one is sure to hold them. */
+    private int partOfNode() {
+        boolean onlyCores = estimates.jobs().stream()
+                .allMatch(job -> job.needs().memory() == 0 && job.needs().gpus() == 0);
+        if (!onlyCores || load.mostCores() >= node.cpus()) {
+            return 0;
+        }
+        int cpus = (int) Math.max(1, load.mostCores());
+        notes.accept("sizing: only " + Units.count(cpus, "CPU") + " of that node, as the jobs can use no more");
+        return cpus;
+    }
+
+    private Duration needed(int nodes) {
+        return withMargin(load.timeOn(nodes, given.chain() + 1));
+    }
+
+    private Duration withMargin(Duration time) {
+        return time.multipliedBy(100 + MARGIN_PERCENT).dividedBy(100).plus(overhead);
+    }
+
+    private boolean exceedsQueue(Duration walltime) {
+        return !node.timeLimit().isZero() && walltime.compareTo(node.timeLimit()) > 0;
+    }
+
+    private String describeNode() {
+        return Units.count(node.cpus(), "CPU")
+                + (node.memory() == 0 ? "" : ", " + Units.size(node.memory()))
+                + (node.gpus() == 0 ? "" : ", " + Units.count(node.gpus(), "GPU"));
+    }
+
+    private static Duration longer(Duration one, Duration other) {
+        return one.compareTo(other) > 0 ? one : other;
+    }
+}
