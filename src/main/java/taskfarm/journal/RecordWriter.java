@@ -6,6 +6,7 @@ import java.util.Arrays;
 import java.util.Collection;
 import java.util.zip.CRC32;
 import org.jspecify.annotations.Nullable;
+import taskfarm.job.Raw;
 
 /**
  * Builds records: lines of the form {@code CRC32 type<TAB>key=value...}. Values are raw, with backslash, tab, CR, LF
@@ -18,7 +19,8 @@ public final class RecordWriter {
     static final int CHECKSUM_DIGITS = 8;
     static final String ESCAPED = "\\\t\r\n\0";
     static final String ESCAPES = "\\trn0";
-    private static final int LONGEST_NUMBER = 20;
+    private static final byte[] HEX_DIGITS = Raw.bytes("0123456789abcdef");
+    private static final int MOST_DIGITS = 19;
 
     private final CRC32 checksum = new CRC32();
     private byte[] bytes = new byte[1024];
@@ -29,8 +31,7 @@ public final class RecordWriter {
         reserve(CHECKSUM_DIGITS + 1 + type.length());
         start = size;
         size += CHECKSUM_DIGITS;
-        bytes[size++] = ' ';
-        plain(type);
+        name(' ', type);
         return this;
     }
 
@@ -76,7 +77,7 @@ public final class RecordWriter {
         checksum.update(bytes, body, size - body);
         long sum = checksum.getValue();
         for (int i = CHECKSUM_DIGITS - 1; i >= 0; i--, sum >>>= 4) {
-            bytes[start + i] = (byte) Character.forDigit((int) (sum & 0xf), 16);
+            bytes[start + i] = HEX_DIGITS[(int) (sum & 0xf)];
         }
         reserve(1);
         bytes[size++] = '\n';
@@ -95,47 +96,57 @@ public final class RecordWriter {
 
     private RecordWriter text(String key, String value) {
         key(key, 2 * value.length());
-        int from = size;
-        plain(value);
-        for (int at = from; at < size; at++) {
-            if (bytes[at] == '\\' || (bytes[at] & 0xff) <= '\r') {
-                size = from;
-                return escaped(value);
-            }
-        }
-        return this;
-    }
-
-    private RecordWriter escaped(String value) {
+        byte[] out = bytes;
+        int at = size;
         for (int i = 0; i < value.length(); i++) {
             char c = value.charAt(i);
             int escape = c == '\\' || c <= '\r' ? ESCAPED.indexOf(c) : -1;
             if (escape >= 0) {
-                bytes[size++] = '\\';
+                out[at++] = '\\';
                 c = ESCAPES.charAt(escape);
             }
-            bytes[size++] = c > 0xff ? (byte) '?' : (byte) c;
+            out[at++] = c > 0xff ? (byte) '?' : (byte) c;
         }
+        size = at;
         return this;
     }
 
+    /** By hand: through {@code Long.toString}, the numbers took a quarter of a busy master's time. */
     private RecordWriter number(String key, long value) {
-        key(key, LONGEST_NUMBER);
-        plain(Long.toString(value));
+        if (value < 0) {
+            return text(key, Long.toString(value));
+        }
+        key(key, MOST_DIGITS);
+        int digits = 1;
+        for (long bound = 10; digits < MOST_DIGITS && value >= bound; bound *= 10) {
+            digits++;
+        }
+        byte[] out = bytes;
+        int first = size;
+        long rest = value;
+        for (int at = first + digits - 1; at >= first; at--) {
+            long tens = rest / 10;
+            out[at] = (byte) ('0' + rest - 10 * tens);
+            rest = tens;
+        }
+        size = first + digits;
         return this;
     }
 
     private void key(String key, int valueRoom) {
         reserve(key.length() + 2 + valueRoom);
-        bytes[size++] = '\t';
-        plain(key);
+        name('\t', key);
         bytes[size++] = '=';
     }
 
-    @SuppressWarnings("deprecation") // The one copy without an allocation, and exact for raw text.
-    private void plain(String raw) {
-        raw.getBytes(0, raw.length(), bytes, size);
-        size += raw.length();
+    private void name(char separator, String name) {
+        byte[] out = bytes;
+        int at = size;
+        out[at++] = (byte) separator;
+        for (int i = 0; i < name.length(); i++) {
+            out[at++] = (byte) name.charAt(i);
+        }
+        size = at;
     }
 
     private void reserve(int more) {
