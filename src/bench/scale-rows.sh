@@ -16,7 +16,10 @@ serve_hollow() {
     rm -rf hollow.jobs.run hollow.out
     mkfifo hollow.out
     start run_hollow_master
-    java -XX:+UseSerialGC -Xss256k -cp ".:$lib/scheduler.jar" HollowAgents "$PWD/hollow.jobs.run" "$2" 128 "$1" >hollow.out &
+    # Real agents have hosts of their own. These load their copies of MPJ Express on the master's cores, so cheaply.
+    java -XX:+UseSerialGC -Xss256k -XX:InlineSmallCode=500 -XX:MetaspaceSize=1g \
+        -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote -cp ".:$lib/scheduler.jar" \
+        HollowAgents "$PWD/hollow.jobs.run" "$2" 128 "$1" >hollow.out &
     hollow=$!
     { read -r seconds_to_link && read -r seconds_to_answer; } <hollow.out ||
         die "the master or its agents ended: $(tail -n 5 err)"

@@ -168,7 +168,8 @@ plan_launch() {
     # One large step spares a long list the full collections of a heap that doubles; untouched, it takes no memory.
     flags+=(-XX:MinHeapDeltaBytes=256m)
     if computes_much "${@:2}"; then
-        flags+=(-Xms48m -Xmn32m)
+        # Left alone, the compiler copies the codec's loops into every caller, and takes as long as the work does.
+        flags+=(-Xms48m -Xmn32m -XX:InlineSmallCode=500)
     else
         flags+=(-Xms16m -Xmn8m -XX:TieredStopAtLevel=1)
     fi
