@@ -44,6 +44,7 @@ final class JoinCommand implements Callable<Integer> {
     public Integer call() {
         Grounds grounds =
                 Grounds.find(ThisProcess.environment(), null, Requests.inRange("-j", workers, 1, Requests.MAX_WORKERS));
+        StartingRun.await(location.folder());
         String contact = contact(location.folder());
         Instant end = grounds.end(Instant.now(), null);
         Share local = grounds.local();

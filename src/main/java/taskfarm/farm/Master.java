@@ -246,7 +246,9 @@ public final class Master {
     private void record(Event event) {
         journal.append(event);
         state.apply(event);
-        listener.recorded(event);
+        if (ending == null) { // What comes later is for the closing summary to tell.
+            listener.recorded(event);
+        }
     }
 
     private static Ending failure(FarmError error) {

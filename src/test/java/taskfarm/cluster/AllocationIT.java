@@ -120,6 +120,32 @@ class AllocationIT extends OnCluster {
     }
 
     @Test
+    void aHostThatIsStillAwaitedAtTheEndIsNamedOnce() {
+        jobs.write(1, "", "");
+        farm.write("hosts", "head 1\nn1 1\n");
+        farm.script("slow/ssh", "exec sleep 600");
+
+        Result result = exited(0, run("head", "PATH=$PWD/slow:$PATH " + RUN + " --hostfile hosts"));
+
+        assertThat(result.err()).containsOnlyOnce("doing without n1: the list was done first");
+    }
+
+    @Test
+    void aRunThatWasJustLaunchedCanBeJoined() {
+        jobs.write(2, "", HOLD);
+        farm.script("slow/scheduler", "echo >launched; sleep 2; exec scheduler \"$@\"");
+        Running run = start("head", "slow/" + RUN + " -j 1");
+        farm.awaitFile("launched");
+
+        Running joined = start("head", "scheduler join jobs.txt -j 1");
+
+        jobs.awaitStarts(2);
+        jobs.release();
+        exited(0, run.finish());
+        exited(0, joined.finish());
+    }
+
+    @Test
     void underSrunItSaysWhatToTypeAndRunsNothing() {
         jobs.write(2, "", "");
 
