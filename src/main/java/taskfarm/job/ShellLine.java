@@ -22,12 +22,15 @@ final class ShellLine {
 
     /**
      * After {@code f;true} or {@code f|gzip} a shell has only the last command's status, so the program's own comes
-     * back on a descriptor. Where none does, a redirection failed and the program never ran.
+     * back on a pipe. Where none does, a redirection failed and the program never ran. The reader stops once it has
+     * both, since a command that is left in the background keeps the pipe open.
      */
     private static String keepingStatus(String command) {
-        return "farm_job() { \"$@\" 8>&-; set -- $?; echo $1 >&8; return $1; };"
-                + " { farm_own=$(eval " + Shell.quote("farm_job " + command) + " 8>&1 >&9 9>&-); farm_last=$?; } 9>&1;"
-                + " [ \"$farm_own\" = 0 ] && exit $farm_last; exit ${farm_own:-126}";
+        return "farm_job() { \"$@\" 8>&-; set -- $?; echo own=$1 >&8; return $1; };"
+                + " { { (eval " + Shell.quote("farm_job " + command) + ") 8>&1 >&9 9>&-; echo last=$?; }"
+                + " | { own=; last=; while [ -z \"$own\" ] || [ -z \"$last\" ] && IFS== read -r tag status;"
+                + " do case $tag in own) own=$status;; last) last=$status;; esac; done;"
+                + " [ \"$own\" = 0 ] && exit ${last:-126}; exit ${own:-126}; }; } 9>&1";
     }
 
     private static String openLogs(Recipe recipe, Job job) {

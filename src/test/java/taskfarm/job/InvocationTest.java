@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.nio.file.Path;
 import java.util.BitSet;
 import java.util.List;
+import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -73,6 +74,21 @@ class InvocationTest {
             assertThat(Raw.of(job.getInputStream().readAllBytes()).trim().replace('\n', ' '))
                     .isEqualTo(out);
             assertThat(job.waitFor()).as(shell).isEqualTo(status);
+        }
+    }
+
+    /** The command in the background reads the test's pipe, and so lives until that is closed. */
+    @ParameterizedTest
+    @CsvSource({"/bin/sh, 0", "/bin/sh, 3", "/bin/bash, 0", "/bin/bash, 3"})
+    void underShellACommandLeftInTheBackgroundIsNotAwaited(String shell, int status) throws Exception {
+        List<String> argv = of("/bin/sh", Recipe.Mode.SHELL, List.of("-c", "exit $0"), status + ";exec 7<&0;cat <&7&")
+                .argv();
+        Process job = new ProcessBuilder(shell, argv.get(1), argv.get(2)).start();
+        try {
+            assertThat(job.waitFor(60, TimeUnit.SECONDS)).isTrue();
+            assertThat(job.exitValue()).isEqualTo(status);
+        } finally {
+            job.getOutputStream().close();
         }
     }
 
