@@ -112,12 +112,39 @@ final class JobFiles implements AutoCloseable {
             setAside(path, launch.attempt());
         }
         wait.beforeStart(LOG);
-        int start = launch.earlierLog() == Launch.EarlierLog.APPEND ? Libc.O_APPEND : Libc.O_TRUNC;
+        boolean appends = launch.earlierLog() == Launch.EarlierLog.APPEND;
+        // An open that outlasts the timeout may return when a later attempt has written the log.
+        boolean emptiesLater = !appends && launch.timeout() != null;
+        int start = appends ? Libc.O_APPEND : emptiesLater ? 0 : Libc.O_TRUNC;
         int descriptor = openFile(path, Libc.O_WRONLY | Libc.O_CREAT | start);
         if (descriptor < 0) {
-            throw StartFailure.of("cannot write the log", Libc.errno(), LOG_REMEDY);
+            throw unwritableLog();
+        }
+        if (emptiesLater) {
+            try {
+                empty(descriptor);
+            } catch (StartFailure failure) {
+                Libc.close(descriptor);
+                throw failure;
+            }
         }
         return descriptor;
+    }
+
+    /** Like {@code O_TRUNC}, this leaves alone what is no regular file: that gives EINVAL. */
+    private void empty(int descriptor) throws StartFailure {
+        long size = Libc.lseek(descriptor, 0, Libc.SEEK_END);
+        wait.beforeStart(LOG);
+        if (size != 0 && Libc.ftruncate(descriptor, 0) != 0 && Libc.errno() != Libc.EINVAL) {
+            throw unwritableLog();
+        }
+        if (size > 0 && Libc.lseek(descriptor, 0, Libc.SEEK_SET) != 0) {
+            throw unwritableLog();
+        }
+    }
+
+    private static StartFailure unwritableLog() {
+        return StartFailure.of("cannot write the log", Libc.errno(), LOG_REMEDY);
     }
 
     private int openFile(String path, int flags) {

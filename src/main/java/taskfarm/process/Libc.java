@@ -30,6 +30,8 @@ final class Libc {
     static final int O_NONBLOCK = 0x800;
     static final int O_CLOEXEC = 0x80000;
     static final int F_SETFL = 4;
+    static final int SEEK_SET = 0;
+    static final int SEEK_END = 2;
     static final int WNOHANG = 1;
     static final int SIGCHLD = 17;
     static final int SIGCONT = 18;
@@ -40,6 +42,7 @@ final class Libc {
     static final int ENOEXEC = 8;
     static final int EAGAIN = 11;
     static final int ENOMEM = 12;
+    static final int EINVAL = 22;
     static final int ENFILE = 23;
     static final int EMFILE = 24;
     static final int ETXTBSY = 26;
@@ -112,6 +115,10 @@ final class Libc {
     static native int open(long path, int flags, int mode);
 
     static native int close(int descriptor);
+
+    static native long lseek(int descriptor, long offset, int whence);
+
+    static native int ftruncate(int descriptor, long size);
 
     static native int fcntl(int descriptor, int command, long argument);
 

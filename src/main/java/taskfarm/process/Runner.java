@@ -15,10 +15,14 @@ import taskfarm.job.Threads;
  * but the JVM's death ends some of those waits, so the thread is then given up, and a new one relieves it.
  */
 public final class Runner implements AutoCloseable {
+    /** Each keeps its descriptors, so with this many that have not come back, only a stop gives up another. */
+    static final int MOST_HELD_SHIFTS = 4;
+
     private final Supervisor supervisor;
     private Shift shift;
     private @Nullable Launch running;
     private @Nullable Consumer<Outcome> relief;
+    private int heldShifts;
     private boolean closed;
 
     Runner(Supervisor supervisor) {
@@ -86,9 +90,11 @@ public final class Runner implements AutoCloseable {
     synchronized void relieveIfHeld() {
         Consumer<Outcome> takeOver = relief;
         int signal = shift.stopSignal();
-        Outcome outcome = running == null ? null : shift.giveUpIfHeld(running.timeout());
+        Outcome outcome =
+                running == null ? null : shift.giveUpIfHeld(heldShifts < MOST_HELD_SHIFTS ? running.timeout() : null);
         if (outcome != null && takeOver != null) {
             running = null;
+            countHeldShifts(1);
             shift = new Shift(supervisor);
             shift.stop(signal);
             Threads.start("worker-relief", () -> takeOver.accept(outcome));
@@ -110,12 +116,19 @@ public final class Runner implements AutoCloseable {
     /** Whether the thread has been relieved. */
     private synchronized boolean end(Shift own) {
         boolean relieved = own != shift;
-        if (!relieved) {
+        if (relieved) {
+            countHeldShifts(-1);
+        } else {
             running = null;
         }
         if (relieved || closed) {
             own.close();
         }
         return relieved;
+    }
+
+    private void countHeldShifts(int change) {
+        heldShifts += change;
+        supervisor.countHeldShifts(change);
     }
 }

@@ -138,7 +138,7 @@ final class Shift {
         place.starter().enter(directory);
         place.files().open(launch, directory);
         requireNoStop();
-        wait.beforeStart("its program");
+        wait.beforeStart(Starter.PROGRAM);
         long started = System.nanoTime();
         int pid = place.starter().start(launch, directory, place.files());
         place.tree().begin(pid, started);

@@ -7,6 +7,7 @@ import taskfarm.job.Raw;
 
 /** Starts one worker's jobs: in their directory, on their CPUs, with their variables and the worker's mark. */
 final class Starter implements AutoCloseable {
+    static final String PROGRAM = "its program";
     private static final int CLONE_FS = 0x200;
     private static final int X_OK = 1;
     private static final int PATH_MAX = 4096;
@@ -25,8 +26,9 @@ final class Starter implements AutoCloseable {
     private final Affinity affinity = new Affinity();
     private final Spawner spawner;
     private final Mark mark;
+    private final FileWait wait;
 
-    Starter(List<String> environment, Mark mark) {
+    Starter(List<String> environment, Mark mark, FileWait wait) {
         List<String> inherited = new ArrayList<>();
         for (String variable : mark.addTo(environment)) {
             if (!variable.startsWith(PWD)) {
@@ -35,6 +37,7 @@ final class Starter implements AutoCloseable {
         }
         this.spawner = Spawner.ofJobs(inherited, pwd.holding(PWD));
         this.mark = mark;
+        this.wait = wait;
     }
 
     void enter(String directory) throws StartFailure {
@@ -100,6 +103,7 @@ final class Starter implements AutoCloseable {
         affinity.bind(cpus);
         mark.putOnJvm();
         try {
+            wait.beforeStart(PROGRAM); // any step up to here may have held this thread until it was given up
             return spawner.spawn(actions);
         } finally {
             mark.takeOffJvm();

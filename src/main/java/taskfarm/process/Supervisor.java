@@ -5,6 +5,7 @@ import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import taskfarm.job.FarmError;
 
@@ -22,6 +23,7 @@ public final class Supervisor implements AutoCloseable {
     private final Sampler sampler;
     private final Queue<Runner> runners = new LinkedBlockingQueue<>();
     private final Watchdog watchdog = new Watchdog(runners);
+    private final AtomicInteger heldShifts = new AtomicInteger();
     private boolean closed;
 
     private Supervisor(List<String> environment, Duration grace, Consumer<byte[]> stderr, String successor) {
@@ -108,8 +110,13 @@ public final class Supervisor implements AutoCloseable {
         return id;
     }
 
-    int workers() {
-        return runners.size();
+    /** One for each worker, and those that were given up and still have their descriptors. */
+    int shifts() {
+        return runners.size() + heldShifts.get();
+    }
+
+    void countHeldShifts(int change) {
+        heldShifts.addAndGet(change);
     }
 
     List<String> environment() {

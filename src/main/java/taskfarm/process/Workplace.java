@@ -9,7 +9,7 @@ record Workplace(
 
     /** On the worker's own thread, which this gives a working directory of its own. */
     static Workplace open(Supervisor supervisor, FileWait wait) throws StartFailure {
-        ThisProcess.allowDescriptors(DESCRIPTORS_OF_THE_JVM + DESCRIPTORS_OF_A_WORKER * supervisor.workers());
+        ThisProcess.allowDescriptors(DESCRIPTORS_OF_THE_JVM + DESCRIPTORS_OF_A_WORKER * supervisor.shifts());
         StderrPipe pipe = null;
         Waker waker = null;
         try {
@@ -18,7 +18,7 @@ record Workplace(
             JobFiles files = new JobFiles(pipe, wait);
             ThisProcess.favourThisThread();
             Mark mark = new Mark(supervisor.id());
-            Starter starter = new Starter(supervisor.environment(), mark);
+            Starter starter = new Starter(supervisor.environment(), mark, wait);
             Usage usage = new Usage();
             ProcessTree tree = new ProcessTree(supervisor.orphans(), mark, usage);
             return new Workplace(pipe, waker, files, mark, starter, usage, tree);
