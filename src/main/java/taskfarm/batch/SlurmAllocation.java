@@ -87,7 +87,7 @@ record SlurmAllocation(Map<String, String> environment, List<Grant> grants, Map<
     public boolean isSuspended() {
         try {
             return List.of("SUSPENDED", "STOPPED").contains(ask().state());
-        } catch (UserError unanswered) {
+        } catch (UserError | OutOfMemoryError unanswered) { // The latter where ulimit -u leaves no thread.
             return false;
         }
     }

@@ -1,23 +1,30 @@
 package taskfarm.farm;
 
+import java.time.Duration;
 import java.time.Instant;
+import java.time.InstantSource;
+import java.util.concurrent.Executor;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import taskfarm.job.Threads;
 
 /**
  * Decides when to ask again for the end of the allocation, which a new limit or a suspension moves: seldom, then each
- * time that half of the time to act on it has gone. It belongs to the master's step; times are epoch milliseconds.
+ * time that half of the time to act on it has gone. All but {@link #beat} belongs to the master's step; times
+ * are epoch milliseconds.
  */
 final class EndWatch {
     private static final long LONGEST_WAIT = 300_000;
     private static final long SHORTEST_WAIT = 2_000;
-    /** Steps are never this far apart, unless the master was suspended or stalled. */
+    private static final Duration PULSE = Duration.ofMillis(200);
+    /** Beats are never this far apart, unless the whole process was frozen. */
     private static final long GAP = 2_000;
 
     private final Runnable ask;
     private long askedAt;
-    private long steppedAt;
+    private long beatAt;
+    private long frozenAt;
+    private long frozenFor;
     private boolean asking;
     private boolean woke;
     private boolean askedSinceWaking;
@@ -25,11 +32,44 @@ final class EndWatch {
     EndWatch(Runnable ask, long now) {
         this.ask = ask;
         askedAt = now;
-        steppedAt = now;
+        beatAt = now;
     }
 
-    static EndWatch of(Supplier<@Nullable Instant> question, Inbox inbox, long now) {
-        return new EndWatch(() -> Threads.start("ask-end", () -> inbox.post(new Input.Ends(question.get()))), now);
+    static EndWatch of(Supplier<@Nullable Instant> question, Inbox inbox, InstantSource clock) {
+        Executor threads = work -> Threads.start("ask-end", work);
+        EndWatch watch = new EndWatch(() -> put(question, threads, inbox), clock.millis());
+        // It touches no file, so it goes on while a step is stalled by the journal or the terminal.
+        Threads.start("pulse", () -> {
+            while (true) {
+                Threads.pause(PULSE);
+                watch.beat(clock.millis());
+            }
+        });
+        return watch;
+    }
+
+    /** Always posts a reply. While jobs fill {@code ulimit -u}, starting a thread throws OutOfMemoryError. */
+    static void put(Supplier<@Nullable Instant> question, Executor threads, Inbox inbox) {
+        orUnanswered(
+                inbox,
+                () -> threads.execute(() -> orUnanswered(inbox, () -> inbox.post(new Input.Ends(question.get())))));
+    }
+
+    private static void orUnanswered(Inbox inbox, Runnable work) {
+        try {
+            work.run();
+        } catch (RuntimeException | Error failure) {
+            inbox.post(new Input.EndUnanswered());
+        }
+    }
+
+    /** The step beats too, so whichever thread thaws first notes the freeze. */
+    synchronized void beat(long now) {
+        if (now - beatAt > GAP) {
+            frozenAt = frozenFor == 0 ? beatAt : frozenAt;
+            frozenFor += now - beatAt;
+        }
+        beatAt = Math.max(beatAt, now); // A stalled step brings an old time.
     }
 
     /**
@@ -37,12 +77,10 @@ final class EndWatch {
      * answer: meanwhile the known end would stop or hold back jobs for nothing.
      */
     boolean isTrusted(long now, long actAt) {
-        long gap = now - steppedAt;
-        if (gap > GAP && actAt > steppedAt && gap > (actAt - now) / 10) {
+        if (hasLostMuchTime(now, actAt)) {
             woke = true;
             askedSinceWaking = false;
         }
-        steppedAt = now;
         long wait = actAt > now ? Math.max(SHORTEST_WAIT, Math.min(LONGEST_WAIT, actAt - now)) : LONGEST_WAIT;
         if (!asking && (woke || now - askedAt >= wait)) {
             asking = true;
@@ -51,6 +89,13 @@ final class EndWatch {
             ask.run();
         }
         return !woke;
+    }
+
+    private synchronized boolean hasLostMuchTime(long now, long actAt) {
+        beat(now);
+        long lost = frozenFor;
+        frozenFor = 0;
+        return lost > 0 && actAt > frozenAt && lost > (actAt - now) / 10;
     }
 
     void answered() {

@@ -23,5 +23,8 @@ sealed interface Input {
     /** What the batch system now gives as the end of the run; null for none. */
     record Ends(@Nullable Instant end) implements Input {}
 
+    /** The question for the end failed, so the last end stands. */
+    record EndUnanswered() implements Input {}
+
     record Halt(int signal, boolean fromBatchSystem) implements Input {}
 }

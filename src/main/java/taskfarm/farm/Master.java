@@ -99,7 +99,7 @@ public final class Master {
 
     /** Before {@link #run}. The question may take a while, and gives null where the run has no end. */
     public void followEnd(Supplier<@Nullable Instant> question) {
-        endWatch = EndWatch.of(question, inbox, clock.millis());
+        endWatch = EndWatch.of(question, inbox, clock);
     }
 
     public void absent(List<String> hosts, String reason) {
@@ -159,6 +159,8 @@ public final class Master {
             added.jobs().get().forEach(planner::add);
         } else if (input instanceof Input.Ends ends) {
             moveEnd(ends.end());
+        } else if (input instanceof Input.EndUnanswered) {
+            moveEnd(runEnd);
         } else if (input instanceof Input.Halt halt) {
             planner.halt(halt.signal(), halt.fromBatchSystem(), now);
         }

@@ -2,6 +2,7 @@ package taskfarm.farm;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -47,6 +48,46 @@ class EndWatchTest {
 
         assertThat(watch.isTrusted(now, HOUR)).isTrue();
         assertThat(asked).hasSize(2);
+    }
+
+    @Test
+    void stepsThatStallNearTheEndAreNoSuspension() {
+        for (; now < 30_000; now += 200) {
+            watch.beat(now);
+            if (now % 6_000 == 0) {
+                assertThat(watch.isTrusted(Math.max(0, now - 3_000), 20_000)).isTrue();
+            }
+        }
+    }
+
+    @Test
+    void aSuspensionCountsOnceWhereThePulseThawsFirst() {
+        watch.beat(2 * HOUR);
+        watch.beat(2 * HOUR + 200);
+
+        assertThat(watch.isTrusted(2 * HOUR + 300, HOUR)).isFalse();
+        watch.answered();
+        assertThat(watch.isTrusted(2 * HOUR + 400, HOUR)).isTrue();
+    }
+
+    @Test
+    void aQuestionThatFailsOrGetsNoThreadIsUnanswered() {
+        Inbox inbox = new Inbox(() -> true);
+
+        EndWatch.put(() -> Instant.EPOCH, work -> noThread(), inbox);
+        EndWatch.put(EndWatchTest::noThread, Runnable::run, inbox);
+        EndWatch.put(() -> Instant.parse("soon"), Runnable::run, inbox);
+        EndWatch.put(() -> Instant.EPOCH, Runnable::run, inbox);
+
+        for (int i = 0; i < 3; i++) {
+            assertThat(inbox.poll()).isEqualTo(new Input.EndUnanswered());
+        }
+        assertThat(inbox.poll()).isEqualTo(new Input.Ends(Instant.EPOCH));
+        assertThat(inbox.poll()).isNull();
+    }
+
+    private static Instant noThread() {
+        throw new OutOfMemoryError("unable to create native thread");
     }
 
     @Test
