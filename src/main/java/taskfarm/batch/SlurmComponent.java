@@ -21,7 +21,27 @@ record SlurmComponent(Map<String, String> environment, int group) {
             components.add(new SlurmComponent(environment, group));
             isOwn |= components.get(group).text("SLURM_JOB_ID").equals(id);
         }
-        return isOwn ? components : List.of(new SlurmComponent(environment, -1));
+        if (!isOwn) {
+            return List.of(new SlurmComponent(environment, -1));
+        }
+        if (Tasks.inNumberedStep(environment)) {
+            for (SlurmComponent component : components) {
+                if (component.holdsStep()) {
+                    return List.of(component);
+                }
+            }
+        }
+        return components;
+    }
+
+    /**
+     * No variable names a step's component, and the plain ones can't stand for it: they hold the first component's id,
+     * the step's nodes and the CPU counts of the step's component.
+     */
+    private boolean holdsStep() {
+        List<String> nodes = SlurmLists.hosts(BatchVariables.text(environment, "SLURM_JOB_NODELIST"));
+        return text("SLURM_JOB_CPUS_PER_NODE").equals(BatchVariables.text(environment, "SLURM_JOB_CPUS_PER_NODE"))
+                && SlurmLists.hosts(text("SLURM_JOB_NODELIST")).containsAll(nodes);
     }
 
     String text(String variable) {

@@ -56,6 +56,10 @@ class AllocationTest {
 
         assertThat(own.grants()).containsExactly(new Grant("n1", 4), new Grant("n2", 2));
         assertThat(own.coresPerWorker()).isEqualTo(2);
+        String step = "SLURM_JOB_ID=7 SLURM_STEP_ID=0" + components;
+        assertThat(detect(step, "n1").grants()).containsExactly(new Grant("n1", 4));
+        assertThat(detect(step.replace("PER_NODE=4", "PER_NODE=2(x2)"), "n1").grants())
+                .containsExactly(new Grant("n1", 2), new Grant("n2", 2));
         assertThat(detect("SLURM_JOB_ID=9" + components, "n1").grants()).containsExactly(new Grant("n1", 4));
     }
 

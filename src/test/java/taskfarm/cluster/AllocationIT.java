@@ -198,6 +198,19 @@ class AllocationIT extends OnCluster {
     }
 
     @Test
+    void aFarmInAStepOfAHeterogeneousJobKeepsToItsComponent() {
+        jobs.write(4, "", Witness.HOLD);
+        farm.script("second", "srun --het-group=1 -N1 -n1 " + RUN + "; echo $? >status");
+        ask("head", "sbatch -n1 -w n1 : -N2 -n3 -w n2,n3 second");
+        jobs.awaitStarts(3);
+        jobs.release();
+
+        Farm.until("the run has ended", () -> farm.read("status").contains("\n"));
+        assertThat(farm.read("status")).isEqualTo("0\n");
+        assertThat(jobs.startsByHost()).containsOnlyKeys("n2", "n3");
+    }
+
+    @Test
     void aHostfileIsReachedOverSsh() {
         damage().startSshd("n1", "n2");
         jobs.write(3, "", "echo $GREETING in $(pwd -P); " + HOLD);
