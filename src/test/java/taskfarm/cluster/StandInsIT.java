@@ -8,6 +8,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import taskfarm.e2e.Farm;
+import taskfarm.schedule.RecentResults;
 
 /** Whole runs under the {@link StandIns}, whose hosts are all this one. */
 class StandInsIT {
@@ -18,16 +19,26 @@ class StandInsIT {
     void theIntWithWhichLsfStopsAJobWithdrawsTheSuccessesJustBefore() throws IOException {
         Witness jobs = new Witness(farm);
         // The first job exits with 0, as if it had trapped the signal. The second brings the master its own.
-        jobs.write(2, "", "(($1 == 1)) || { kill -INT $PPID; " + Witness.HOLD + "; }");
+        String second = "trap 'date +%s%3N >stopped; exit' INT TERM; kill -INT $PPID; " + Witness.HOLD;
+        jobs.write(2, "", "if (($1 == 1)); then date +%s%3N >succeeded; else " + second + "; fi");
         farm.environment.putAll(StandIns.environment("lsf", farm.directory()));
         farm.environment.merge("PATH", ":" + System.getenv("PATH"), String::concat);
 
-        Farm.Result result =
-                farm.bash("LSB_JOBID=7 LSB_MCPU_HOSTS=\"$(uname -n) 1\" exec " + Farm.SCHEDULER + " jobs.txt ./job");
+        String line = "LSB_JOBID=7 LSB_MCPU_HOSTS=\"$(uname -n) 1\" exec " + Farm.SCHEDULER + " jobs.txt ./job";
 
-        assertThat(result.status()).as(result.err()).isEqualTo(130);
-        assertThat(result.err()).contains("warning: bjobs failed: Job <7> is not found; give --walltime");
+        // On a busy machine the signal may come too late to put the success in doubt. Such a run shows nothing.
+        Farm.until("the signal has come just after the success", () -> {
+            Farm.Result result = farm.bash("rm -f succeeded stopped; " + line);
+            assertThat(result.status()).as(result.err()).isEqualTo(130);
+            assertThat(result.err()).contains("warning: bjobs failed: Job <7> is not found; give --walltime");
+            return millisIn("stopped") - millisIn("succeeded") < RecentResults.MOMENT_MILLIS;
+        });
+
         assertThat(farm.column("state")).containsExactly("interrupted", "interrupted");
+    }
+
+    private long millisIn(String file) {
+        return Long.parseLong(farm.read(file).strip());
     }
 
     @ParameterizedTest(name = "{0}")

@@ -95,13 +95,15 @@ class WalltimeIT extends OnCluster {
 
     @Test
     void aRaisedLimitIsUsedEvenWhereTheFarmWasSuspendedPastTheFirstEnd() {
-        jobs.write(2, "", "echo $SCHEDULER_DEADLINE; " + HOLD);
-        Batch batch =
-                sbatch("-n1 --time=5", "scontrol update JobId=$SLURM_JOB_ID EndTime=now+20; " + RUN + " --grace 1s");
-        Farm.until("a job knows its end", () -> farm.read("1.slog").contains("\n"));
-        long first = Long.parseLong(farm.read("1.slog").strip());
+        String update = "scontrol update JobId=$SLURM_JOB_ID ";
+        String raise = "(($1 > 1)) || { " + update + "TimeLimit=10; scontrol suspend $SLURM_JOB_ID; }; ";
+        jobs.write(2, "", "echo $SCHEDULER_DEADLINE; " + raise + HOLD);
+        // The short limit counts from the farm's first question, however long it took to get there.
+        farm.script("squeue", "rm \"$0\"; " + update + "EndTime=now+20; exec /usr/bin/squeue \"$@\"");
+        Batch batch = sbatch("-n1 --time=5", "PATH=$PWD:$PATH " + RUN + " --grace 1s");
 
-        ask("head", "scontrol update TimeLimit=10 JobId=" + batch.id() + "; scontrol suspend " + batch.id());
+        Farm.until("it is suspended", () -> ask("head", "squeue -h -o %T").equals("SUSPENDED"));
+        long first = Long.parseLong(farm.read("1.slog").strip());
         Farm.until("the first end has passed", () -> Instant.now().getEpochSecond() > first);
         ask("head", "scontrol resume " + batch.id());
 
@@ -114,12 +116,10 @@ class WalltimeIT extends OnCluster {
 
     @Test
     void aLimitThatIsLoweredStopsTheJobsBeforeSlurmDoes() {
-        jobs.write(1, "", HOLD);
+        String earlier = "$(date -d @$((SCHEDULER_DEADLINE - 15)) +%FT%T)";
+        jobs.write(1, "", "scontrol update JobId=$SLURM_JOB_ID EndTime=" + earlier + "; " + HOLD);
         // The farm asks when half of its time has gone. The grace shortens that wait.
         Batch batch = sbatch("-n1 --time=1", RUN + " --grace 27s");
-        jobs.awaitStarts(1);
-
-        ask("head", "scontrol update EndTime=now+45 JobId=" + batch.id());
 
         assertThat(exited(75, batch.finish()).err()).contains("the allocation now ends at", "the allocation ran out");
     }
