@@ -6,7 +6,6 @@ import java.io.RandomAccessFile;
 import java.io.StringWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -28,7 +27,9 @@ public final class CallRunner {
     private final RandomAccessFile output;
     private final int stride;
     private final long started = System.nanoTime();
-    private final List<CallStack.Call> calls = new ArrayList<>();
+    // One stack at a time, as the arguments of all might not fit the heap. So many calls came before it.
+    private List<CallStack.Call> calls = List.of();
+    private int first;
     private @Nullable RemoteFunction<@Nullable Object, @Nullable Object> function;
     private CallStack lastSeen;
     private int next;
@@ -63,7 +64,7 @@ public final class CallRunner {
 
     private int run(String earlierStatus) throws IOException {
         Files.deleteIfExists(stack.doneMark());
-        calls.addAll(stack.read());
+        hold(stack);
         long whole = CallResult.read(stack.results(), earlier -> next++);
         results.setLength(whole);
         results.seek(whole);
@@ -74,7 +75,7 @@ public final class CallRunner {
             Files.write(stack.upMark(), new byte[0]);
         }
         while (!stopped && hasNext(System.nanoTime() - started < CallStack.WORTH_A_JVM.toNanos())) {
-            call(calls.get(next));
+            call(calls.get(next - first));
         }
         results.close();
         Files.write(stack.doneMark(), new byte[0]);
@@ -83,7 +84,7 @@ public final class CallRunner {
 
     /** The stacks that this job's earlier JVMs took over all come before the first that is free. */
     private boolean hasNext(boolean mayTakeOver) throws IOException {
-        while (next >= calls.size()) {
+        while (next >= first + calls.size()) {
             CallStack later = new CallStack(stack.folder(), lastSeen.serial() + stride);
             if (stride == 0 || !later.exists()) {
                 return false;
@@ -95,11 +96,17 @@ public final class CallRunner {
                 return false;
             }
             if (later.runner() == stack.serial()) {
-                calls.addAll(later.read());
+                hold(later);
             }
             lastSeen = later;
         }
         return true;
+    }
+
+    private void hold(CallStack taken) throws IOException {
+        first += calls.size();
+        calls = List.of(); // Frees the last stack before the next is read.
+        calls = taken.read();
     }
 
     @SuppressWarnings("NullAway") // It takes the function's nullable type argument for a non-null one.
@@ -138,7 +145,7 @@ public final class CallRunner {
     private void store(CallResult.Kind kind, long nanos, byte[] payload) throws IOException {
         System.out.flush();
         System.err.flush();
-        results.write(new CallResult(kind, calls.get(next).seed, nanos, output.length(), payload).toBytes());
+        results.write(new CallResult(kind, calls.get(next - first).seed, nanos, output.length(), payload).toBytes());
         next++;
         stopped = stopsAtError && kind != CallResult.Kind.RETURNED;
     }

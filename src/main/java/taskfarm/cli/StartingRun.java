@@ -1,22 +1,18 @@
 package taskfarm.cli;
 
 import java.io.IOException;
-import java.nio.file.DirectoryIteratorException;
-import java.nio.file.DirectoryStream;
-import java.nio.file.Files;
-import java.nio.file.Path;
-import java.nio.file.attribute.UserPrincipal;
 import java.time.Duration;
-import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import taskfarm.job.PathNames;
-import taskfarm.job.Raw;
 import taskfarm.job.Threads;
 import taskfarm.job.UserError;
+import taskfarm.journal.Claim;
 import taskfarm.journal.Owner;
 import taskfarm.journal.RunFolder;
+import taskfarm.process.ThisProcess;
 import taskfarm.workflow.run.RunPlace;
 
 /**
@@ -25,46 +21,72 @@ import taskfarm.workflow.run.RunPlace;
  */
 final class StartingRun {
     private static final Duration LONGEST_START = Duration.ofSeconds(30);
+    /** A start, and the default lease of a master that crashed. */
+    private static final Duration LONGEST_TAKEOVER = LONGEST_START.plusMinutes(2);
+
+    private static final Duration SLOW_ANSWER = Claim.RENEWAL.multipliedBy(4);
     private static final Duration LOOK_AGAIN = Duration.ofMillis(50);
     private static final Set<String> LAUNCHERS = Set.of("scheduler", "run-mpj.sh", Main.class.getName());
     private static final String RUN_DIR = "--run-dir";
 
     private StartingRun() {}
 
-    /** Returns at once unless a run of this folder has just been launched, and is not live yet. */
+    /** Returns at once unless a run of this folder has just been launched, and has not claimed it yet. */
     static void await(RunFolder folder) {
-        while (folder.whyUnwritable().isEmpty()
-                && exists(folder)
-                && !Owner.latest(folder).isLive()) {
+        if (!folder.whyUnwritable().isEmpty()) {
+            return;
+        }
+        Owner last = Owner.latest(folder);
+        long asked = System.nanoTime();
+        if (last.isLive()) {
+            return;
+        }
+        // Only a master that fell silent on another host takes so long to tell, and only its lease is waited out.
+        boolean leased = System.nanoTime() - asked > SLOW_ANSWER.toNanos();
+        Duration patience = leased ? LONGEST_TAKEOVER : LONGEST_START;
+        List<ProcEntry> starting = find(folder, patience);
+        // The last master may still be on its way out.
+        starting.removeIf(
+                process -> last.describe().startsWith("process " + process.pid() + " on " + ThisProcess.hostName()));
+        while (!starting.isEmpty()
+                && folder.latestMaster() == last.number()
+                && System.nanoTime() - asked < patience.toNanos()) {
             Threads.pause(LOOK_AGAIN);
+            starting.removeIf(ProcEntry::hasEnded);
         }
     }
 
-    private static boolean exists(RunFolder folder) {
-        try (DirectoryStream<Path> processes = Files.newDirectoryStream(Path.of("/proc"))) {
-            UserPrincipal user = Files.getOwner(Path.of("/proc/self"));
-            for (Path process : processes) {
-                if (Character.isDigit(String.valueOf(process.getFileName()).charAt(0))
-                        && starts(process, user, folder)) {
+    private static List<ProcEntry> find(RunFolder folder, Duration oldest) {
+        List<ProcEntry> found = new ArrayList<>();
+        for (ProcEntry process : ProcEntry.ownYoungerThan(oldest)) {
+            if (starts(process, folder)) {
+                found.add(process);
+            }
+        }
+        return found;
+    }
+
+    private static boolean starts(ProcEntry process, RunFolder folder) {
+        try {
+            String commandLine = process.commandLine();
+            List<String> words = runWords(commandLine);
+            return !words.isEmpty() && names(words, process.directory(), folder) && !isOfCaller(commandLine);
+        } catch (IOException | UserError goneOrMistaken) {
+            return false;
+        }
+    }
+
+    /** A script that calls this command may have a run's words for its arguments, and so then have its subshells. */
+    private static boolean isOfCaller(String commandLine) {
+        try {
+            for (ProcEntry caller = ProcEntry.self(); caller.parent() > 0; ) {
+                caller = ProcEntry.of(caller.parent());
+                if (caller.commandLine().equals(commandLine)) {
                     return true;
                 }
             }
             return false;
-        } catch (IOException | DirectoryIteratorException hidden) {
-            return false;
-        }
-    }
-
-    private static boolean starts(Path process, UserPrincipal user, RunFolder folder) {
-        try {
-            if (!Files.getOwner(process).equals(user)) {
-                return false;
-            }
-            List<String> words = runWords(Raw.of(Files.readAllBytes(process.resolve("cmdline"))));
-            return !words.isEmpty()
-                    && names(words, Raw.of(Files.readSymbolicLink(process.resolve("cwd"))), folder)
-                    && isYoung(Long.parseLong(String.valueOf(process.getFileName())));
-        } catch (IOException | UserError goneOrMistaken) {
+        } catch (IOException hidden) {
             return false;
         }
     }
@@ -104,12 +126,5 @@ final class StartingRun {
             }
         }
         return null;
-    }
-
-    private static boolean isYoung(long pid) {
-        return ProcessHandle.of(pid)
-                .flatMap(process -> process.info().startInstant())
-                .filter(start -> Duration.between(start, Instant.now()).abs().compareTo(LONGEST_START) < 0)
-                .isPresent();
     }
 }

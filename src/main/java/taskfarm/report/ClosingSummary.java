@@ -23,15 +23,17 @@ public final class ClosingSummary {
         if (!ending.reason().isEmpty()) {
             lines.add("The run ended early: " + Printable.line(ending.reason()));
         }
-        lines.add(counts(state));
+        String earlier = earlierSuccesses(state);
+        lines.add(Phrases.counts(state) + (earlier.isEmpty() ? "" : " (" + earlier + ")"));
         lines.addAll(measures(state, now));
         lines.addAll(resume(state));
         return lines;
     }
 
-    static String counts(RunState state) {
+    /** Empty where there are none. */
+    static String earlierSuccesses(RunState state) {
         long earlier = state.count(State.SUCCEEDED) - state.totals().successes();
-        return Phrases.counts(state) + (earlier > 0 ? " (" + earlier + " had succeeded before this run)" : "");
+        return earlier > 0 ? earlier + " had succeeded before this run" : "";
     }
 
     static List<String> badHostsAndNotes(RunState state) {

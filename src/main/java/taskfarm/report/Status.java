@@ -31,7 +31,7 @@ public record Status(
         if (batch != null && state.began() == null) {
             return List.of(headline(), Units.count(batch.unlistedJobs(), "job") + " to run");
         }
-        List<String> lines = new ArrayList<>(List.of(headline(), ClosingSummary.counts(state)));
+        List<String> lines = new ArrayList<>(List.of(headline(), Phrases.counts(state)));
         if (live()) {
             lines.add(Progress.gauge(state, GAUGE_WIDTH));
             lines.add(Progress.line(state, now));
@@ -39,6 +39,7 @@ public record Status(
         } else {
             lines.addAll(ClosingSummary.measures(state, until()));
         }
+        lines.add(ClosingSummary.earlierSuccesses(state));
         lines.removeIf(String::isEmpty);
         section(lines, waits());
         section(lines, RunTables.lines(RunTables.hosts(state), MOST_ROWS, "more host"));

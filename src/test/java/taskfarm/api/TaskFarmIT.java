@@ -13,6 +13,7 @@ import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Duration;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Future;
@@ -120,15 +121,30 @@ class TaskFarmIT {
     @Test
     void jvmsThatTakeOverStacksRunEachCallOnce() throws Exception {
         String record = scratch.path("record").toString();
-        RemoteFunction<Integer, Integer> noted = n -> {
+        RemoteFunction<Integer, long[]> noted = n -> {
             Files.writeString(Path.of(record), n + "\n", StandardOpenOption.CREATE, StandardOpenOption.APPEND);
-            return n;
+            return new long[] {n, ProcessHandle.current().pid()};
         };
         try (TaskFarm farm = builder().workers(3).open()) {
-            assertThat(farm.map(noted, upTo(500))).isEqualTo(upTo(500));
+            List<long[]> calls = farm.map(noted, upTo(500));
+
+            assertThat(calls).extracting(call -> (int) call[0]).isEqualTo(upTo(500));
+            int stacks = 3 * 16;
+            assertThat(calls.stream().map(call -> call[1]).distinct()).hasSizeLessThan(stacks);
         }
         assertThat(scratch.read("record").lines().map(Integer::valueOf).sorted())
                 .isEqualTo(upTo(500));
+    }
+
+    @Test
+    void aJvmHoldsTheArgumentsOfOneStackAtATime() throws Exception {
+        List<byte[]> arguments = Collections.nCopies(16, new byte[8 << 20]);
+        try (TaskFarm farm = builder().workers(1).memory(64 << 20).open()) {
+            List<Long> pids = farm.map(bytes -> ProcessHandle.current().pid(), arguments);
+
+            assertThat(pids).hasSize(16);
+            assertThat(pids.stream().distinct()).hasSizeLessThan(16);
+        }
     }
 
     private static Object misbehave(String how) throws Exception {

@@ -223,7 +223,17 @@ class ResumeIT {
         farm.run("jobs.txt", "./note");
         assertThat(farm.run("status", "jobs.txt").out()).doesNotContain("before this run");
         farm.run("jobs.txt", "./note", "--resume");
-        assertThat(farm.run("status", "jobs.txt").out()).contains("2 had succeeded before this run");
+        assertThat(farm.run("status", "jobs.txt").out().lines())
+                .contains("2 jobs: 2 succeeded", "2 had succeeded before this run");
+    }
+
+    @Test
+    void checkNotesThatNoJournalWouldBeKept() {
+        listJobs(1);
+        farm.write("jobs.txt.run", "");
+        assertThat(farm.run("check", "jobs.txt", "./note").out().lines())
+                .contains(farm.path("jobs.txt.run")
+                        + ": note: the run folder is not a folder, so the run would keep no journal");
     }
 
     /** A resume of this list that waits for an agent of a crashed master, until {@link #signAgentOut}. */

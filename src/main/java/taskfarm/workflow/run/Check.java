@@ -118,8 +118,11 @@ public final class Check {
         }
         if (folder != null && request.needsFolder()) {
             mistake("folders", folder.name() + ": the run folder " + why + "; choose another with --run-dir");
-        } else {
-            find("folders", "note: " + request.withoutFolder());
+            return null;
+        }
+        request.doWithoutFolder();
+        if (folder != null) {
+            find("folders", folder.name() + ": note: the run folder " + why + ", so the run would keep no journal");
         }
         return null;
     }

@@ -47,7 +47,9 @@ final class LogNames {
         for (int serial = 1; serial <= state.lastSerial(); serial++) {
             JobRecord record = state.find(serial);
             if (record != null && record.listed()) {
-                logs.assign(record.job());
+                // A listed job keeps its log, even one that it would not be given today.
+                Job named = logs.assign(record.job());
+                logs.allApart &= named.logSuffixes() == record.job().logSuffixes();
             }
         }
         return logs;

@@ -153,7 +153,7 @@ public final class OpenRun implements AutoCloseable {
     /** Returns the folder for the logs of {@code --commands}. */
     private String beginSegment() {
         if (tenure == null) {
-            warn(request.withoutFolder());
+            warn(request.doWithoutFolder() + ". The run keeps no journal; give --run-dir to be able to resume it");
             return "";
         }
         RunFolder folder = tenure.folder();

@@ -53,8 +53,8 @@ public record RunRequest(
         return recipe.mode() == Recipe.Mode.COMMANDS && (recipe.keepsStdout() || recipe.stderr() == Recipe.Stderr.FILE);
     }
 
-    /** What to tell the user of a run that has no usable run folder, unless it can't do without one. */
-    String withoutFolder() {
+    /** Refuses a run that has no usable run folder, if it can't do without one. Else returns why it has none. */
+    String doWithoutFolder() {
         RunFolder folder = place.folder();
         String why = folder == null
                 ? place.jobFile() + ": a piped list has no run folder"
@@ -62,7 +62,7 @@ public record RunRequest(
         if (keepsLogsInFolder()) {
             throw new UserError(why + ". --commands keeps its logs in the run folder; give --run-dir or -nostdout");
         }
-        return why + ". The run keeps no journal; give --run-dir to be able to resume it";
+        return why;
     }
 
     /** Null where the key is yet to be drawn. {@code resumed} is null for a fresh run. */

@@ -142,6 +142,14 @@ class ListingTest {
     }
 
     @Test
+    void warnsOfALogThatIsStillSharedAfterASettingChanged() {
+        run(". x", ". x");
+        run(". x", ". x cores=2", ". new");
+        assertThat(logs()).containsExactly("x", "x", "new");
+        assertThat(warnings).singleElement().asString().startsWith("jobs:1: 2 jobs on repeated lines");
+    }
+
+    @Test
     void jobsThatDifferGetLogsOfTheirOwn() {
         run(
                 "a x.3",

@@ -70,13 +70,18 @@ class OnlookersTest {
 
     /** Adds a job, which has ended at once by the time that the master is seen to have taken it. */
     private AddedJobs addJobThatEnds(Cause cause, String host) throws IOException {
+        AddedJobs watch = addUnseenJobThatEnds(cause, host);
+        assertThat(watch.awaitTaken()).isEmpty();
+        return watch;
+    }
+
+    private AddedJobs addUnseenJobThatEnds(Cause cause, String host) throws IOException {
         AddedJobs watch = Addition.of(request.place(), NewLines.of(List.of(". in")), false, warning -> {})
                 .watch();
         new Follower(run, warning -> {}).look().forEach(job -> record(new Event.Listed(job)));
         Instant now = Instant.now();
         Attempt attempt = new Attempt(1, 1, 1, 1, host, Build.DEFAULT, 0, 0, List.of(), List.of(), false, now);
         record(new Event.Ended(now, attempt, Outcome.of(cause, ""), Event.Verdict.FINAL));
-        assertThat(watch.awaitTaken()).isEmpty();
         return watch;
     }
 
@@ -107,8 +112,11 @@ class OnlookersTest {
     @Test
     void aResultThatStandsComesWhileTheBatchJobGoesOn() throws IOException {
         open("77");
+        AddedJobs watch = addUnseenJobThatEnds(Cause.SUCCESS, "here");
+        // The doubt counts from when the result is first read.
         Instant before = Instant.now();
-        AddedJobs.Result result = addJobThatEnds(Cause.SUCCESS, "here").await(0).orElseThrow();
+        assertThat(watch.awaitTaken()).isEmpty();
+        AddedJobs.Result result = watch.await(0).orElseThrow();
         assertThat(Instant.now()).isAfter(before.plusMillis(RecentResults.doubtMillis(0)));
         assertThat(result.log()).isEqualTo(folder + "/./in.slog");
     }
