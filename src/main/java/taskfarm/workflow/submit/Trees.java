@@ -25,6 +25,8 @@ public final class Trees {
     private Trees() {}
 
     /**
+     * Visits what a tree holds below one of its names.
+     *
      * @param start {@code .} for the whole tree
      * @param skip is asked of each name below the start, and told whether that is a directory
      * @param found gets the directories, files and links
