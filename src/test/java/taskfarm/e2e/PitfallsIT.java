@@ -96,6 +96,15 @@ class PitfallsIT {
     }
 
     @Test
+    void checkNotesThatNoJournalWouldBeKept() {
+        farm.write("jobs.txt", ". x\n");
+        farm.write("jobs.txt.run", "");
+        assertThat(farm.run("check", "jobs.txt", "true").out().lines())
+                .contains(farm.path("jobs.txt.run")
+                        + ": note: the run folder is not a folder, so the run would keep no journal");
+    }
+
+    @Test
     void checkLooksForAnInterpreterOnPath() {
         farm.write("jobs.txt", ". x\n");
         Farm.Result result = farm.bash("""

@@ -227,15 +227,6 @@ class ResumeIT {
                 .contains("2 jobs: 2 succeeded", "2 had succeeded before this run");
     }
 
-    @Test
-    void checkNotesThatNoJournalWouldBeKept() {
-        listJobs(1);
-        farm.write("jobs.txt.run", "");
-        assertThat(farm.run("check", "jobs.txt", "./note").out().lines())
-                .contains(farm.path("jobs.txt.run")
-                        + ": note: the run folder is not a folder, so the run would keep no journal");
-    }
-
     /** A resume of this list that waits for an agent of a crashed master, until {@link #signAgentOut}. */
     private Farm.Running resumeAfterCrash(String list) {
         farm.write("jobs.txt", "");
