@@ -9,10 +9,9 @@ import org.jspecify.annotations.Nullable;
 import taskfarm.job.PathNames;
 import taskfarm.job.Threads;
 import taskfarm.job.UserError;
-import taskfarm.journal.Claim;
 import taskfarm.journal.Owner;
+import taskfarm.journal.ProcEntry;
 import taskfarm.journal.RunFolder;
-import taskfarm.process.ThisProcess;
 import taskfarm.workflow.run.RunPlace;
 
 /**
@@ -24,7 +23,6 @@ final class StartingRun {
     /** A start, and the default lease of a master that crashed. */
     private static final Duration LONGEST_TAKEOVER = LONGEST_START.plusMinutes(2);
 
-    private static final Duration SLOW_ANSWER = Claim.RENEWAL.multipliedBy(4);
     private static final Duration LOOK_AGAIN = Duration.ofMillis(50);
     private static final Set<String> LAUNCHERS = Set.of("scheduler", "run-mpj.sh", Main.class.getName());
     private static final String RUN_DIR = "--run-dir";
@@ -37,17 +35,18 @@ final class StartingRun {
             return;
         }
         Owner last = Owner.latest(folder);
-        long asked = System.nanoTime();
-        if (last.isLive()) {
+        long lastPid = last.pidHere();
+        // The jobs of a live master here may be stuck on a hung mount, and then their command lines can't be read.
+        if (lastPid != 0 && last.isLive()) {
             return;
         }
-        // Only a master that fell silent on another host takes so long to tell, and only its lease is waited out.
-        boolean leased = System.nanoTime() - asked > SLOW_ANSWER.toNanos();
-        Duration patience = leased ? LONGEST_TAKEOVER : LONGEST_START;
+        Duration patience = lastPid != 0 || last.isReleased() ? LONGEST_START : LONGEST_TAKEOVER;
         List<ProcEntry> starting = find(folder, patience);
-        // The last master may still be on its way out.
-        starting.removeIf(
-                process -> last.describe().startsWith("process " + process.pid() + " on " + ThisProcess.hostName()));
+        starting.removeIf(process -> process.pid() == lastPid); // It may still be on its way out.
+        long asked = System.nanoTime();
+        if (starting.isEmpty() || last.isLive()) {
+            return;
+        }
         while (!starting.isEmpty()
                 && folder.latestMaster() == last.number()
                 && System.nanoTime() - asked < patience.toNanos()) {

@@ -63,6 +63,21 @@ public final class Owner {
         }
     }
 
+    /** Its process id where it is or was on this host, else 0. It doesn't wait. */
+    public long pidHere() {
+        try {
+            Holder holder = look(folder.fileOf(master, Claim.KIND));
+            return holder != null && isHere(holder) ? holder.process().pid() : 0;
+        } catch (IOException e) {
+            return 0; // isLive says why.
+        }
+    }
+
+    /** Whether it had released its claim when last looked at, or never had one. */
+    public boolean isReleased() {
+        return lastSeen == null || lastSeen.released();
+    }
+
     /** Who it is, as of the last {@link #isLive}. */
     public String describe() {
         return lastSeen == null ? "a master that is just starting" : lastSeen.describe();

@@ -1,8 +1,6 @@
 package taskfarm.journal;
 
-import java.io.FileInputStream;
 import java.io.IOException;
-import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import taskfarm.job.Raw;
@@ -14,33 +12,21 @@ import taskfarm.job.Raw;
  * @param started the start time, in ticks since boot
  */
 record ProcessIdentity(String pidSpace, long pid, String started) {
-    private static final int START_TIME_AFTER_NAME = 19;
-
     static ProcessIdentity current() throws IOException {
-        String space = read("/proc/sys/kernel/random/boot_id").strip() + " "
-                + Files.readSymbolicLink(Path.of("/proc/self/ns/pid")) + " " + System.getProperty("user.name");
-        long pid = Long.parseLong(Files.readSymbolicLink(Path.of("/proc/self")).toString());
-        return new ProcessIdentity(space, pid, startOf(pid));
+        String boot = Raw.of(Files.readAllBytes(Path.of("/proc/sys/kernel/random/boot_id")));
+        String space = boot.strip() + " " + Files.readSymbolicLink(Path.of("/proc/self/ns/pid")) + " "
+                + System.getProperty("user.name");
+        ProcEntry self = ProcEntry.self();
+        return new ProcessIdentity(space, self.pid(), Long.toString(self.started()));
     }
 
     /** Meaningful only within its own pid space. */
     boolean isAlive() {
         try {
-            return startOf(pid).equals(started);
+            ProcEntry now = ProcEntry.of(pid);
+            return !now.zombie() && Long.toString(now.started()).equals(started);
         } catch (IOException gone) {
             return false;
-        }
-    }
-
-    private static String startOf(long pid) throws IOException {
-        String stat = read("/proc/" + pid + "/stat");
-        String[] fields = stat.substring(stat.lastIndexOf(')') + 2).split(" ", -1);
-        return fields[0].equals("Z") ? "" : fields[START_TIME_AFTER_NAME];
-    }
-
-    private static String read(String file) throws IOException {
-        try (InputStream in = new FileInputStream(file)) {
-            return Raw.of(in.readNBytes(4096));
         }
     }
 }

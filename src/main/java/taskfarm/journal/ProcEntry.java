@@ -1,4 +1,4 @@
-package taskfarm.cli;
+package taskfarm.journal;
 
 import java.io.IOException;
 import java.nio.file.DirectoryIteratorException;
@@ -16,22 +16,22 @@ import taskfarm.job.Raw;
  *
  * @param started in ticks since boot
  */
-record ProcEntry(long pid, long parent, long started, boolean zombie) {
+public record ProcEntry(long pid, long parent, long started, boolean zombie) {
     private static final Path SELF = Path.of("/proc/self");
     private static final String USER = "unix:uid";
     private static final long TICK_MILLIS = 10;
     private static final int START_TIME_AFTER_NAME = 19;
 
-    static ProcEntry self() throws IOException {
+    public static ProcEntry self() throws IOException {
         return read(SELF);
     }
 
-    static ProcEntry of(long pid) throws IOException {
+    public static ProcEntry of(long pid) throws IOException {
         return read(Path.of("/proc/" + pid));
     }
 
     /** This user's processes that were no older than that when this one started. */
-    static List<ProcEntry> ownYoungerThan(Duration age) {
+    public static List<ProcEntry> ownYoungerThan(Duration age) {
         List<ProcEntry> young = new ArrayList<>();
         try (DirectoryStream<Path> folders = Files.newDirectoryStream(Path.of("/proc"))) {
             Object user = Files.getAttribute(SELF, USER);
@@ -54,15 +54,15 @@ record ProcEntry(long pid, long parent, long started, boolean zombie) {
     }
 
     /** Its words, each ended by a NUL. */
-    String commandLine() throws IOException {
+    public String commandLine() throws IOException {
         return Raw.of(Files.readAllBytes(Path.of("/proc/" + pid + "/cmdline")));
     }
 
-    String directory() throws IOException {
+    public String directory() throws IOException {
         return Raw.of(Files.readSymbolicLink(Path.of("/proc/" + pid + "/cwd")));
     }
 
-    boolean hasEnded() {
+    public boolean hasEnded() {
         try {
             ProcEntry now = of(pid);
             return now.zombie || now.started != started;
