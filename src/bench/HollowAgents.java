@@ -115,7 +115,9 @@ public final class HollowAgents {
         List<Message> results = new ArrayList<>();
         for (Message message : channel.receive()) {
             if (message instanceof Message.Assign assign) {
-                firstJob.compareAndSet(0, System.nanoTime());
+                if (firstJob.get() == 0) {
+                    firstJob.compareAndSet(0, System.nanoTime());
+                }
                 results.add(new Message.Ready(assign.attempt().id(), SUCCESS));
                 jobsToAnswer.countDown();
             } else if (message instanceof Message.Welcome welcome) {

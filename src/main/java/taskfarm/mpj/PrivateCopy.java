@@ -1,9 +1,13 @@
 package taskfarm.mpj;
 
+import java.io.IOException;
+import java.io.InputStream;
 import java.net.URL;
 import java.net.URLClassLoader;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import mpi.MPI;
 import mpjdev.MPJDev;
 import xdev.niodev.NIODevice;
@@ -13,17 +17,22 @@ import xdev.niodev.NIODevice;
  * loaders of a jar share its descriptor, so this one needs no closing.
  */
 final class PrivateCopy extends URLClassLoader {
+    /** Reading the jars again for each copy would make a link take a quarter longer to set up. */
+    private static final Map<String, byte[]> CLASS_FILES = new ConcurrentHashMap<>();
+
     static {
         registerAsParallelCapable();
     }
 
+    private final boolean oneOfMany;
     private final List<String> prefixes;
     private final Set<String> shared;
 
-    private PrivateCopy(Class<?> device, List<String> prefixes, Set<String> shared) {
+    private PrivateCopy(Class<?> device, List<String> prefixes, Set<String> shared, boolean oneOfMany) {
         super(
                 new URL[] {sourceOf(MPI.class), sourceOf(device), sourceOf(PrivateCopy.class)},
                 PrivateCopy.class.getClassLoader());
+        this.oneOfMany = oneOfMany;
         this.prefixes = prefixes;
         this.shared = shared;
     }
@@ -37,12 +46,26 @@ final class PrivateCopy extends URLClassLoader {
                 "mpjdev.Request",
                 "mpjdev.MPJDevException",
                 "mpjdev.CompletionHandler");
-        return new PrivateCopy(MPJDev.class, List.of("mpi.", "mpjdev.", rank), shared).create(rank, Rank.class);
+        return new PrivateCopy(MPJDev.class, List.of("mpi.", "mpjdev.", rank), shared, false).create(rank, Rank.class);
     }
 
+    /** Only the pool of buffers has state. The buffers' own classes are the largest, and cost most to load again. */
     static Communicator ofNiodevRank() {
         String rank = "taskfarm.mpj.NioRank";
-        return new PrivateCopy(NIODevice.class, List.of("mpi.", "mpjdev.", "mpjbuf.", "xdev.", rank), Set.of())
+        Set<String> shared = Set.of(
+                "mpjbuf.Buffer",
+                "mpjbuf.NIOBuffer",
+                "mpjbuf.RawBuffer",
+                "mpjbuf.Type",
+                "mpjbuf.BufferException",
+                "mpjbuf.BufferOverflowException",
+                "mpjbuf.BufferUnderflowException",
+                "mpjbuf.DynamicBufferException",
+                "mpjbuf.IllegalArgumentException",
+                "mpjbuf.SectionSizeMismatchException",
+                "mpjbuf.TypeMismatchException",
+                "mpjbuf.WrongStateException");
+        return new PrivateCopy(NIODevice.class, List.of("mpi.", "mpjdev.", "mpjbuf.", "xdev.", rank), shared, true)
                 .create(rank, Communicator.class);
     }
 
@@ -62,6 +85,32 @@ final class PrivateCopy extends URLClassLoader {
         synchronized (getClassLoadingLock(name)) {
             Class<?> loaded = findLoadedClass(name);
             return loaded == null ? findClass(name) : loaded;
+        }
+    }
+
+    @Override
+    protected Class<?> findClass(String name) throws ClassNotFoundException {
+        if (!oneOfMany) {
+            return super.findClass(name);
+        }
+        byte[] classFile = CLASS_FILES.get(name);
+        if (classFile == null) {
+            classFile = read(name);
+            CLASS_FILES.put(name, classFile);
+        }
+        return defineClass(name, classFile, 0, classFile.length);
+    }
+
+    /** Not through the parent, which would search the JDK's modules first. */
+    private byte[] read(String name) throws ClassNotFoundException {
+        URL file = findResource(name.replace('.', '/') + ".class");
+        if (file == null) {
+            throw new ClassNotFoundException(name);
+        }
+        try (InputStream in = file.openStream()) {
+            return in.readAllBytes();
+        } catch (IOException e) {
+            throw new ClassNotFoundException(name, e);
         }
     }
 
