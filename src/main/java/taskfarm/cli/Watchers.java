@@ -15,6 +15,8 @@ import taskfarm.workflow.run.Follower;
 /** What reaches a master from outside. Each has a thread, so that a slow job file can't hold up {@code cancel}. */
 final class Watchers {
     private static final Duration PERIOD = Duration.ofMillis(200);
+    /** Longer, since a run that waits should cost next to nothing, and no job waits for mail. */
+    private static final Duration MAIL_PERIOD = Duration.ofMillis(500);
 
     private Watchers() {}
 
@@ -64,7 +66,7 @@ final class Watchers {
     private static void readMail(Mailbox mailbox, Reception door, Halts halts) {
         boolean listening = false;
         do {
-            Threads.pause(PERIOD);
+            Threads.pause(MAIL_PERIOD);
             if (!listening && mailbox.holds(Mailbox.Request.LISTEN)) {
                 listening = true;
                 try {

@@ -31,6 +31,7 @@ public final class Claim {
     private final int master;
     private final Holder holder;
     private final FileChannel file;
+    private final Path successor;
     private final @Nullable Crash crash;
     private volatile @Nullable FarmError failure;
     private volatile long confirmed = System.currentTimeMillis();
@@ -48,6 +49,7 @@ public final class Claim {
         this.master = master;
         this.holder = holder;
         this.crash = crash;
+        this.successor = folder.fileOf(master + 1, KIND);
         this.file = FileChannel.open(folder.fileOf(master, KIND), CREATE_NEW, WRITE);
         try {
             write(false);
@@ -112,7 +114,7 @@ public final class Claim {
 
     /** The file that appears when another master takes over. */
     public Path successor() {
-        return folder.fileOf(master + 1, KIND);
+        return successor;
     }
 
     /** Called each {@link #RENEWAL}. What goes wrong here, {@link #confirm} throws. */

@@ -144,7 +144,7 @@ class TargetsSimulationTest {
         Random random = new Random(1);
         double[] seconds = random.doubles(256_001, 9, 11).toArray();
         Simulation farm = new Simulation(attempt -> success(seconds[attempt.serial()]));
-        farm.costPerJob = Duration.ofNanos(Long.getLong("masterMicros", 24) * 1000);
+        farm.costPerJob = Duration.ofNanos(Long.getLong("masterMicros", 18) * 1000);
         farm.latency = Duration.ofMillis(1);
         List<Instant> sent = new ArrayList<>();
         farm.observer = event -> {
