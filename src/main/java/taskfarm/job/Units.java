@@ -4,7 +4,7 @@ import java.time.Duration;
 
 /** Sizes and durations for people, in forms that the job file accepts. */
 public final class Units {
-    private static final String PREFIXES = "KMGTP";
+    private static final String PREFIXES = "KMGT";
 
     private Units() {}
 
