@@ -14,7 +14,7 @@ import taskfarm.job.Recipe;
 /** Opens the stdin, stdout and stderr of one worker's jobs. */
 final class JobFiles implements AutoCloseable {
     private static final int READ_AND_WRITE_FOR_ALL = 0b110_110_110;
-    private static final String LOG = "its log";
+    static final String LOG = "its log";
     private static final String LOG_REMEDY = "make the log and its folder writable, or use -nostdout";
 
     private final NativeBlock name = new NativeBlock(256);

@@ -173,7 +173,7 @@ final class Shift {
 
     /** With what the program's first line and the job's last lines tell. */
     private Outcome explained(Outcome failure, Launch launch, JobFiles files) {
-        wait.afterEnd("its log", failure);
+        wait.afterEnd(JobFiles.LOG, failure);
         Outcome outcome = failure.withTails(files.stderrTail(), files.stdoutTail());
         boolean notFound = failure.cause() == Cause.EXIT
                 && Integer.valueOf(StartFailure.NOT_FOUND).equals(failure.exit());

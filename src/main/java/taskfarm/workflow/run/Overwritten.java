@@ -48,6 +48,7 @@ final class Overwritten implements Predicate<JobRecord> {
 
     private long hashOfLog(Job job) {
         String directory = PathNames.resolve(recipe.jobFolder(), job.place());
-        return HashIndex.hash(0, PathNames.normalize(PathNames.resolve(directory, job.logStem() + ".slog")));
+        return HashIndex.hash(
+                0, PathNames.normalize(PathNames.resolve(directory, job.logStem() + SharedLogs.EXTENSION)));
     }
 }

@@ -63,7 +63,7 @@ final class LocalRun implements StartedRun {
     public Optional<RunView> view() {
         RunPlace place = order.place();
         return place.requiredFolder().latestWriter() > masterBefore
-                ? Optional.of(RunView.open(place.requiredFolder(), place.jobFolder(), event -> {}, warning -> {}))
+                ? Optional.of(RunView.open(place, event -> {}, warning -> {}))
                 : Optional.empty();
     }
 
