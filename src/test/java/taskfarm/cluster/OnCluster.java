@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.Map;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -26,6 +27,7 @@ abstract class OnCluster {
     final Witness jobs = new Witness(farm);
     private boolean damaged;
     private int submitted;
+    private String account = "";
 
     /** A batch job, whose files are named after it. */
     record Batch(Farm farm, String id, String name) {
@@ -62,9 +64,20 @@ abstract class OnCluster {
         return cluster;
     }
 
+    /** This test's cluster has these lines in its slurm.conf. */
+    void configure(String... settings) {
+        damage().restart(settings);
+    }
+
+    /** The test's further lines run as an ordinary user. Returns the distribution that they find. */
+    Path becomeUser() {
+        account = "user@";
+        return cluster.admitUser(farm);
+    }
+
     /** The shell stays, because nsenter would stop for good along with a child of its own that is frozen. */
     Running start(String host, String line) {
-        return farm.startCommand(cluster.line(host, "bash", "-c", line + "; exit"));
+        return farm.startCommand(cluster.line(account + host, "bash", "-c", line + "; exit"));
     }
 
     Result run(String host, String line) {

@@ -18,6 +18,7 @@ import org.junit.jupiter.api.extension.BeforeEachCallback;
 import org.junit.jupiter.api.extension.ExtensionContext;
 import taskfarm.batch.ExternalCommand;
 import taskfarm.batch.ExternalCommand.Result;
+import taskfarm.e2e.Farm;
 import taskfarm.job.Raw;
 import taskfarm.job.Shell;
 
@@ -34,7 +35,13 @@ public final class TestCluster implements BeforeEachCallback, AfterAllCallback {
 
     private final Map<String, String> environment = new HashMap<>();
     private final Thread downAtExit = new Thread(() -> script("down"));
+    private final String settings;
     private Path directory;
+
+    /** @param settings lines for slurm.conf, which replace its own for the same setting */
+    public TestCluster(String... settings) {
+        this.settings = String.join("\n", settings);
+    }
 
     @Override
     public void beforeEach(ExtensionContext context) throws IOException {
@@ -47,6 +54,7 @@ public final class TestCluster implements BeforeEachCallback, AfterAllCallback {
                 .run();
         require(namespaces.succeeded(), "the test cluster needs namespaces: " + namespaces.complaint());
         directory = Files.createTempDirectory(Path.of("/tmp"), "cluster");
+        check(ExternalCommand.of("chmod", "go+x", directory.toString()).run());
         System.getenv().forEach((name, value) -> environment.put(name, Raw.fromText(value)));
         environment.keySet().removeIf(name -> name.matches("(SLURM|SBATCH|SRUN|SALLOC|SGE|PBS|LSB).*"));
         environment.put("CLUSTER_DIR", directory.resolve("slurm").toString());
@@ -54,7 +62,7 @@ public final class TestCluster implements BeforeEachCallback, AfterAllCallback {
         environment.put("OMPI_ALLOW_RUN_AS_ROOT", "1");
         environment.put("OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", "1");
         Runtime.getRuntime().addShutdownHook(downAtExit);
-        script("up");
+        up();
     }
 
     @Override
@@ -67,10 +75,34 @@ public final class TestCluster implements BeforeEachCallback, AfterAllCallback {
         }
     }
 
-    /** Takes everything down and brings it up as new, without sshd or Grid Engine. */
-    public void restart() {
+    /** Takes everything down and brings it up as new, without sshd or Grid Engine, and with these further settings. */
+    public void restart(String... further) {
         script("down");
+        up(further);
+    }
+
+    private void up(String... further) {
+        environment.put("SLURM_EXTRA", settings + "\n" + String.join("\n", further));
         script("up");
+    }
+
+    /**
+     * Gives a test's folder to the ordinary account, as which commands run on the hosts {@code user@head} and so on.
+     * From then on the test's PATH has a copy of the distribution, since the build may lie in root's home.
+     *
+     * @return that copy
+     */
+    public Path admitUser(Farm farm) {
+        Path copy = directory.resolve("distribution");
+        String script = """
+                [ -e "$2" ] || { cp -a "$1" "$2" && chmod -R go+rX "$2"; } || exit
+                chmod go+x "$3/.." && chown -R user: "$3"
+                """;
+        check(on("head", "sh", "-c", script, "sh", "" + Farm.HOME, "" + copy, "" + farm.directory()));
+        farm.environment.putAll(variables());
+        farm.environment.put("PATH", copy.resolve("bin") + ":" + environment.get("PATH"));
+        farm.environment.put("XDG_CACHE_HOME", "/run/home/.cache");
+        return copy;
     }
 
     /** Runs raw words on a host, in the cluster's own folder, and waits for them. */
