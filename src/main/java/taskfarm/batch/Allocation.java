@@ -42,6 +42,11 @@ public interface Allocation {
     /** This host's grant, where this process can use it: not in an {@code salloc} shell, for one. */
     Optional<Grant> here();
 
+    /** What the user should know about {@link #grants}, such as a granted host that is missing from them. */
+    default List<String> warnings() {
+        return List.of();
+    }
+
     default int coresPerWorker() {
         return 1;
     }

@@ -23,7 +23,11 @@ final class Grants {
     }
 
     private static Grant sum(Grant earlier, Grant later) {
-        return new Grant(earlier.host(), Math.max(1, earlier.cpus()) + Math.max(1, later.cpus()));
+        return new Grant(
+                earlier.host(),
+                Math.max(1, earlier.cpus()) + Math.max(1, later.cpus()),
+                earlier.memory() == 0 || later.memory() == 0 ? 0 : earlier.memory() + later.memory(),
+                earlier.gpus() + later.gpus());
     }
 
     /** The grant of this name, or else the only one that differs from it just in having a domain or not. */
