@@ -14,7 +14,7 @@ record Gpus(List<String> devices, String variable) {
     private static final String HIP = "HIP_VISIBLE_DEVICES";
     private static final List<String> BATCH_JOB_IDS = List.of("SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID", "SGE_TASK_ID");
 
-    static Gpus granted(String root, Map<String, String> environment) {
+    static Gpus granted(String root, Map<String, String> environment, int counted) {
         boolean amd = new File(root + "/dev/kfd").exists() && !new File(root + "/dev/nvidiactl").exists();
         // SLURM may set all of them. HIP's indexes count within ROCR's list, so where both are set HIP's is the grant.
         for (String variable : amd ? List.of(HIP, ROCR, CUDA) : List.of(CUDA, HIP, ROCR)) {
@@ -30,7 +30,7 @@ record Gpus(List<String> devices, String variable) {
         }
         for (String id : BATCH_JOB_IDS) {
             if (environment.containsKey(id)) {
-                return new Gpus(List.of(), variable);
+                return new Gpus(indexes(counted), variable);
             }
         }
         return new Gpus(

@@ -14,26 +14,33 @@ public final class HostProbe {
 
     private final String root;
     private final Map<String, String> environment;
+    private final int grantedGpus;
 
-    private HostProbe(String root, Map<String, String> environment) {
+    private HostProbe(String root, Map<String, String> environment, int grantedGpus) {
+        this.grantedGpus = grantedGpus;
         this.root = root;
         this.environment = environment;
     }
 
     public static Host probe(Map<String, String> environment) {
-        return probe("", environment);
+        return probe(environment, 0);
+    }
+
+    /** @param grantedGpus the batch system's count, which holds where it names no devices */
+    public static Host probe(Map<String, String> environment, int grantedGpus) {
+        return probe("", environment, grantedGpus);
     }
 
     /** With {@code /proc}, {@code /sys} and {@code /dev} under another folder. */
-    static Host probe(String root, Map<String, String> environment) {
-        return new HostProbe(root, environment).host();
+    static Host probe(String root, Map<String, String> environment, int grantedGpus) {
+        return new HostProbe(root, environment, grantedGpus).host();
     }
 
     private Host host() {
         ControlGroups groups = new ControlGroups(root);
         List<Integer> allowed = allowedCpus();
         int cpus = (int) ControlGroups.smaller(allowed.size(), groups.cpus());
-        Gpus gpus = Gpus.granted(root, environment);
+        Gpus gpus = Gpus.granted(root, environment, grantedGpus);
         String cpuinfo = KernelFiles.read(root + "/proc/cpuinfo", CPUINFO_BYTES);
         String node = environment.getOrDefault("SLURMD_NODENAME", "");
         return new Host(

@@ -138,12 +138,21 @@ class HostProbeTest {
         assertThat(host.gpuVariable() + "=" + String.join(",", host.gpus())).isEqualTo(grant);
     }
 
+    @Test
+    void gpusThatTheBatchSystemOnlyCountsAreTheFirstOnes() {
+        Map<String, String> counted = Map.of("PBS_JOBID", "1.server");
+        Map<String, String> named = Map.of("PBS_JOBID", "1.server", "CUDA_VISIBLE_DEVICES", "2,3");
+
+        assertThat(HostProbe.probe(root.toString(), counted, 2).gpus()).containsExactly("0", "1");
+        assertThat(HostProbe.probe(root.toString(), named, 2).gpus()).containsExactly("2", "3");
+    }
+
     private Host probe(String variables) {
         Map<String, String> environment = new HashMap<>();
         for (String variable : KernelFiles.words(variables, " ")) {
             environment.put(variable.split("=", 2)[0], variable.split("=", 2)[1]);
         }
-        return HostProbe.probe(root.toString(), environment);
+        return HostProbe.probe(root.toString(), environment, 0);
     }
 
     private void write(String name, String text) throws IOException {
