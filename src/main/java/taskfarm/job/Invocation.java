@@ -29,6 +29,10 @@ public final class Invocation {
         this(recipe, job, attempt.build(), attempt.cores());
     }
 
+    public int line() {
+        return job.line();
+    }
+
     /** The launch directory, a slash, and the field as typed. */
     public String directory() {
         return directory;
@@ -39,7 +43,7 @@ public final class Invocation {
         return switch (recipe.mode()) {
             case DIRECT -> words(build.path(), false);
             case SHELL -> ShellLine.argv(recipe, job, shellCommand());
-            case COMMANDS -> List.of(build.path(), "-c", "--", job.arguments().get(0));
+            case COMMANDS -> BashLine.argv(build.path(), job.arguments().get(0));
         };
     }
 
