@@ -65,6 +65,12 @@ public final class Main {
             Console.say(String.valueOf(failure.getMessage()));
             return failure instanceof UserError ? ExitStatus.USAGE : ExitStatus.FARM_FAILED;
         }
+        if (failure instanceof OutOfMemoryError
+                && String.valueOf(failure.getMessage()).contains("native thread")) {
+            Console.say("the farm could not start a thread, because the limit on processes (ulimit -u) or on address"
+                    + " space (ulimit -v) is used up; use fewer workers or have it raised, and go on with --resume");
+            return ExitStatus.FARM_FAILED;
+        }
         if (failure instanceof OutOfMemoryError) {
             Console.say("the farm ran out of memory (" + failure.getMessage()
                     + "); allow it more, as in SCHEDULER_JAVA_OPTS=-Xmx4g, and go on with --resume");

@@ -13,6 +13,7 @@ import taskfarm.job.FarmError;
 import taskfarm.job.Raw;
 import taskfarm.journal.Mailbox;
 import taskfarm.mpj.Hub;
+import taskfarm.process.Inheritance;
 import taskfarm.process.ThisProcess;
 
 /** The master's port for agents in other processes. It opens only when there is one to let in. */
@@ -40,14 +41,21 @@ final class Reception implements AutoCloseable {
     /** Returns the contact file. */
     synchronized String open() {
         if (hub == null && !closed) {
+            Inheritance launch = Inheritance.ofThisProcess();
             ThisProcess.allowDescriptors(DESCRIPTORS);
             Secret secret = Secret.draw();
             try {
                 Hub opened = Hub.open(secret, link -> master.attach(link, true), this::tellOnce);
                 hub = opened;
-                mailbox.publishContact(
-                        new Contact(secret, opened.addresses(), opened.port(), patience, coresPerWorker, environment)
-                                .toBytes());
+                mailbox.publishContact(new Contact(
+                                secret,
+                                opened.addresses(),
+                                opened.port(),
+                                patience,
+                                coresPerWorker,
+                                environment,
+                                launch)
+                        .toBytes());
             } catch (IOException e) {
                 throw new FarmError(
                         "can't let other hosts in (" + FarmError.reason(e) + "); check that the run folder has room",

@@ -32,6 +32,8 @@ final class RemoteAgent {
     static final String OPTION = "--agent";
     private static final String NO_END = "-";
     private static final Duration LOOK_AGAIN = Duration.ofMillis(200);
+    private static final Duration LONGEST_MARGIN = Duration.ofSeconds(4);
+    private static final int MARGINS_IN_A_SHORT_ALLOCATION = 25;
 
     private RemoteAgent() {}
 
@@ -70,6 +72,7 @@ final class RemoteAgent {
                     + "; choose a --run-dir that every host can see");
         }
         CompletableFuture<Link> linking = connect(contact);
+        contact.inheritance().adopt();
         Station station = share.inWorkersOf(contact.coresPerWorker())
                 .station(contact.environment(), ThisProcess.environment(), end, false);
         Link link = await(linking, file, station.host().name());
@@ -121,12 +124,30 @@ final class RemoteAgent {
             received.set(signal);
             agent.halt();
         });
+        Instant end = station.host().end();
+        if (end != null) {
+            leaveBefore(end, agent);
+        }
         Agent.Departure why = agent.run();
         if (why.reason() == Agent.Reason.MASTER_LOST && (!station.sharesHost() || agent.hadJobsToStop())) {
             Console.say(station.host().name() + " lost the master (" + why.detail() + "), and has stopped its jobs");
             return ExitStatus.FARM_FAILED;
         }
-        return why.reason() == Agent.Reason.HALTED ? ExitStatus.ofSignal(received.get()) : ExitStatus.OK;
+        boolean signalled = why.reason() == Agent.Reason.HALTED && received.get() != 0;
+        return signalled ? ExitStatus.ofSignal(received.get()) : ExitStatus.OK;
+    }
+
+    /**
+     * A joined allocation that waited for the batch system's kill would be billed to the last, and end as failed. The
+     * master has stopped its jobs by the time that this leaves.
+     */
+    private static void leaveBefore(Instant end, Agent agent) {
+        Duration margin = Duration.between(Instant.now(), end).dividedBy(MARGINS_IN_A_SHORT_ALLOCATION);
+        Instant leaveAt = end.minus(margin.compareTo(LONGEST_MARGIN) < 0 ? margin : LONGEST_MARGIN);
+        Threads.start("leave", () -> {
+            Threads.pause(Duration.between(Instant.now(), leaveAt));
+            agent.halt();
+        });
     }
 
     private static @Nullable Contact read(String contactFile) {

@@ -10,6 +10,7 @@ import org.jspecify.annotations.Nullable;
 import taskfarm.journal.Fields;
 import taskfarm.journal.RecordScanner;
 import taskfarm.journal.RecordWriter;
+import taskfarm.process.Inheritance;
 
 /**
  * What an agent in another process needs to reach a master and work for it. It travels in a file that only its owner
@@ -23,11 +24,10 @@ public record Contact(
         int port,
         Duration patience,
         int coresPerWorker,
-        Map<String, String> environment) {
+        Map<String, String> environment,
+        Inheritance inheritance) {
 
     public byte[] toBytes() {
-        List<String> variables = new ArrayList<>();
-        environment.forEach((name, value) -> variables.add(name + "=" + value));
         RecordWriter out = new RecordWriter();
         out.begin("contact")
                 .put("secret", secret.text())
@@ -35,7 +35,10 @@ public record Contact(
                 .put("port", port)
                 .put("patience", patience)
                 .put("cores", coresPerWorker)
-                .putAll("variable", variables)
+                .putAll("variable", entries(environment))
+                .put("umask", Integer.toOctalString(inheritance.umask()))
+                .put("nice", Math.max(0, inheritance.nice()))
+                .putAll("limit", entries(inheritance.softLimits()))
                 .end();
         return out.take();
     }
@@ -48,17 +51,34 @@ public record Contact(
     }
 
     private static Contact of(Fields in) {
-        Map<String, String> environment = new LinkedHashMap<>();
-        for (String variable : in.texts("variable")) {
-            int equals = variable.indexOf('=');
-            environment.put(variable.substring(0, Math.max(0, equals)), variable.substring(equals + 1));
-        }
+        Map<String, Long> limits = new LinkedHashMap<>();
+        map(in.texts("limit")).forEach((name, soft) -> limits.put(name, Long.valueOf(soft)));
+        // The master of an earlier release says nothing of these.
+        int umask = in.has("umask")
+                ? Integer.parseInt(in.text("umask"), 8)
+                : Inheritance.ofThisProcess().umask();
         return new Contact(
                 Secret.parse(in.text("secret")),
                 in.texts("address"),
                 in.count("port"),
                 Objects.requireNonNullElse(in.duration("patience"), Duration.ZERO),
                 Math.max(1, in.count("cores")),
-                environment);
+                map(in.texts("variable")),
+                new Inheritance(umask, in.count("nice"), limits));
+    }
+
+    private static List<String> entries(Map<String, ?> values) {
+        List<String> entries = new ArrayList<>();
+        values.forEach((name, value) -> entries.add(name + "=" + value));
+        return entries;
+    }
+
+    private static Map<String, String> map(List<String> entries) {
+        Map<String, String> values = new LinkedHashMap<>();
+        for (String entry : entries) {
+            int equals = entry.indexOf('=');
+            values.put(entry.substring(0, Math.max(0, equals)), entry.substring(equals + 1));
+        }
+        return values;
     }
 }

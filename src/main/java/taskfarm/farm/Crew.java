@@ -6,6 +6,7 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
+import taskfarm.job.Signal;
 import taskfarm.job.Threads;
 import taskfarm.process.Supervisor;
 
@@ -59,6 +60,12 @@ final class Crew implements AutoCloseable {
         for (Worker worker : workers.values()) {
             worker.stop(signal);
         }
+    }
+
+    /** The same with TERM, or with each job's own checkpoint signal. */
+    synchronized void askAllToEnd() {
+        stopSignal = Signal.TERM;
+        workers.values().forEach(Worker::askToEnd);
     }
 
     /** Waits until every attempt has been reported, but no longer than the limit. */

@@ -2,6 +2,7 @@ package taskfarm.farm;
 
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicReference;
@@ -13,7 +14,9 @@ import taskfarm.process.Launch;
 
 /** Turns what the master sends into what this host runs. */
 record Launches(Message.Welcome terms, Station station, AtomicReference<@Nullable Instant> end) {
-    private static final String MPI_BINDING = "OMPI_MCA_hwloc_base_binding_policy";
+    /** Of Open MPI 4 and 5. */
+    private static final List<String> MPI_BINDINGS =
+            List.of("OMPI_MCA_hwloc_base_binding_policy", "PRTE_MCA_hwloc_default_binding_policy");
 
     /** The part of the environment that all jobs here share. */
     List<String> environment() {
@@ -51,8 +54,8 @@ record Launches(Message.Welcome terms, Station station, AtomicReference<@Nullabl
         if (attempt.cores() > 0) {
             variables.add("OMP_NUM_THREADS=" + attempt.cores());
             // Each mpirun would bind its ranks to the host's first cores, on top of every other job's.
-            if (!station.environment().containsKey(MPI_BINDING)) {
-                variables.add(MPI_BINDING + "=none");
+            if (Collections.disjoint(station.environment().keySet(), MPI_BINDINGS)) {
+                MPI_BINDINGS.forEach(binding -> variables.add(binding + "=none"));
             }
         }
         if (!attempt.gpus().isEmpty()) {

@@ -4,6 +4,7 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import taskfarm.job.Outcome;
+import taskfarm.job.Signal;
 import taskfarm.job.Threads;
 import taskfarm.process.Runner;
 
@@ -19,6 +20,7 @@ final class Worker {
     private volatile Message.@Nullable Assign next;
     private volatile long attemptId;
     private volatile long reportedId;
+    private volatile int checkpoint;
 
     Worker(int number, Runner runner, Launches launches, Channel channel) {
         this.runner = runner;
@@ -42,6 +44,7 @@ final class Worker {
         if (signal != 0) {
             runner.stop(signal);
         }
+        checkpoint = assign.job().needs().checkpoint();
         attemptId = assign.attempt().id();
         next = assign;
         LockSupport.unpark(thread);
@@ -57,6 +60,11 @@ final class Worker {
         if (isBusy()) {
             runner.stop(signal);
         }
+    }
+
+    /** Stops the attempt with the signal that lets it save its state, where it has one. */
+    void askToEnd() {
+        stop(checkpoint == 0 ? Signal.TERM : checkpoint);
     }
 
     /** Until the READY of its attempt has been sent. */

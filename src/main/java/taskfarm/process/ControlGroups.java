@@ -44,6 +44,23 @@ final class ControlGroups {
         return bytes;
     }
 
+    /** The file with the count of {@code oom_kill}: that of the innermost group that keeps one, else the host's. */
+    String oomCounter() {
+        List<String> files = new ArrayList<>();
+        for (String folder : folders("")) {
+            files.add(0, folder + "/memory.events");
+        }
+        for (String folder : folders("memory")) {
+            files.add(0, folder + "/memory.oom_control");
+        }
+        for (String file : files) {
+            if (!KernelFiles.value(KernelFiles.read(file), "oom_kill").isEmpty()) {
+                return file;
+            }
+        }
+        return "/proc/vmstat";
+    }
+
     /** Up to the mount itself, which in a container is the container's group. Version 2 has no controller's name. */
     private List<String> folders(String controller) {
         List<String> folders = new ArrayList<>();

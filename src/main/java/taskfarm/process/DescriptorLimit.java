@@ -5,17 +5,14 @@ package taskfarm.process;
  * start unless it is given {@code -XX:-MaxFDLimit}.
  */
 final class DescriptorLimit {
-    private static final int RLIMIT_NOFILE = 7;
+    private static long allowed;
 
     private DescriptorLimit() {}
 
     static synchronized void allow(long descriptors) {
-        try (NativeBlock limit = new NativeBlock(2 * Long.BYTES)) {
-            if (Libc.prlimit(0, RLIMIT_NOFILE, 0, limit.address()) == 0
-                    && limit.bytes().getLong(0) < descriptors) {
-                limit.bytes().putLong(0, Math.min(descriptors, limit.bytes().getLong(Long.BYTES)));
-                Libc.prlimit(0, RLIMIT_NOFILE, limit.address(), 0);
-            }
+        if (descriptors > allowed) {
+            allowed = descriptors;
+            ResourceLimit.NOFILE.raiseTo(descriptors);
         }
     }
 }

@@ -4,6 +4,7 @@ import java.time.Duration;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import taskfarm.job.Cause;
+import taskfarm.job.ExitStatus;
 import taskfarm.job.Outcome;
 import taskfarm.job.Signal;
 import taskfarm.job.Units;
@@ -30,6 +31,24 @@ record Ending(Launch launch, int status, Duration wall, Usage usage, String warn
             return as(Cause.SIGNAL, "killed by " + (Character.isDigit(name.charAt(0)) ? "signal " : "SIG") + name);
         }
         return as(Cause.EXIT, "exit " + exit());
+    }
+
+    /** Whether it died of KILL, or passed on that status from a child as a shell does. */
+    boolean wasKilled() {
+        return status > 0 && (signal() == Signal.KILL || exit() == ExitStatus.ofSignal(Signal.KILL));
+    }
+
+    Outcome killedForMemory() {
+        return as(
+                Cause.OUT_OF_MEMORY,
+                "the kernel killed it when the jobs on its host ran out of memory; give each job its true mem=, or ask"
+                        + " for more memory");
+    }
+
+    /** Whether a status is the end that a script gives a helper which it no longer needs. */
+    static boolean isDismissal(int status) {
+        int signal = (status & 0x7f) == 0 ? ((status >> 8) & 0xff) - ExitStatus.ofSignal(0) : status & 0x7f;
+        return signal == Signal.TERM || signal == Signal.INT || signal == Signal.HUP || signal == Signal.number("PIPE");
     }
 
     Outcome cutOff() {

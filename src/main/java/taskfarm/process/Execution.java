@@ -7,6 +7,7 @@ import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 import taskfarm.job.Cause;
 import taskfarm.job.Outcome;
+import taskfarm.job.Raw;
 import taskfarm.job.Signal;
 
 /** One attempt, from the start of its first process to the end of its last. */
@@ -23,6 +24,7 @@ final class Execution {
     private final Launch launch;
     private final Runnable stillRunning;
     private final long started;
+    private final long oomKillsBefore;
 
     private boolean isLong;
     private int status = -1;
@@ -31,6 +33,8 @@ final class Execution {
     private String warning = "";
     private boolean over;
     private volatile boolean outOfMemory;
+    private volatile boolean stoppedAtTerminal;
+    private boolean toldOfTerminal;
 
     /** The place's tree has begun with the attempt's leader. */
     Execution(Supervisor supervisor, Shift shift, Workplace place, Launch launch, Runnable stillRunning) {
@@ -40,6 +44,7 @@ final class Execution {
         this.launch = launch;
         this.stillRunning = stillRunning;
         this.started = place.tree().started();
+        this.oomKillsBefore = supervisor.oomKiller().lastCount();
     }
 
     static long nanos(@Nullable Duration duration) {
@@ -47,6 +52,9 @@ final class Execution {
     }
 
     Outcome await() {
+        if (supervisor.oomKiller().isTightFor(supervisor.shifts())) {
+            OomKiller.prefer(place.tree().leader());
+        }
         place.waker().watch(place.tree().leader());
         try {
             awaitLeader();
@@ -62,7 +70,12 @@ final class Execution {
             imposed = Cause.STOPPED;
         }
         Ending ending = new Ending(launch, status, Duration.ofNanos(ageNanos()), place.usage(), warning);
-        return supervisor.leaseExpired() ? ending.cutOff() : ending.outcome(imposed);
+        if (supervisor.leaseExpired()) {
+            return ending.cutOff();
+        }
+        boolean killedForMemory =
+                imposed == null && status != 0 && supervisor.oomKiller().count() > oomKillsBefore && ending.wasKilled();
+        return killedForMemory ? ending.killedForMemory() : ending.outcome(imposed);
     }
 
     long ageNanos() {
@@ -75,9 +88,19 @@ final class Execution {
 
     /** On the sampler's thread. */
     synchronized void sample() {
-        if (!over && place.tree().sampleExceeds(launch.memory())) {
+        if (over) {
+            return;
+        }
+        List<ProcessStatus> members = place.tree().members();
+        if (place.tree().sampleExceeds(members, launch.memory())) {
             outOfMemory = true;
             place.waker().wake();
+        }
+        for (int i = 0; i < members.size() && !stoppedAtTerminal; i++) {
+            if (members.get(i).isStoppedAtTerminal()) {
+                stoppedAtTerminal = true;
+                place.waker().wake();
+            }
         }
     }
 
@@ -117,7 +140,12 @@ final class Execution {
     private void outlast(List<ProcessStatus> leftovers) {
         place.waker().unwatch();
         List<ProcessStatus> left = leftovers;
-        long graceEnds = ageNanos() + nanos(supervisor.grace());
+        long grace = nanos(supervisor.grace());
+        long graceEnds = ageNanos() + grace;
+        // Only behind exit 0 could unfinished work pass for a success.
+        Leftovers judge = status == 0 && termination == null
+                ? new Leftovers(ageNanos(), place.tree().cpuNanos(left), grace, nanos(launch.timeout()))
+                : null;
         for (long pause = FIRST_LOOK; !left.isEmpty(); pause = Math.min(SLOWEST_LOOK, pause + pause / 4)) {
             if (isHopeless()) {
                 warning = "could not kill " + names(left);
@@ -127,9 +155,10 @@ final class Execution {
             }
             if (termination != null) {
                 termination.endBystanders(left);
+            } else if (judge != null) {
+                carryOut(judge.look(ageNanos(), place.tree().cpuNanos(left), left), left);
             } else if (ageNanos() >= graceEnds) {
-                warning = "killed what the job left running: " + names(left) + "; end the job with wait";
-                terminate(Signal.TERM);
+                carryOut(Leftovers.Verdict.KILL, left);
             }
             long lookAt = ageNanos() + pause;
             boolean woken = false;
@@ -137,6 +166,31 @@ final class Execution {
                 woken = sleep(lookAt - ageNanos());
             }
             left = place.tree().members();
+            if (judge != null && termination == null && status == 0) {
+                takeOverFailure(judge.worked());
+            }
+        }
+    }
+
+    private void carryOut(Leftovers.Verdict verdict, List<ProcessStatus> left) {
+        if (verdict == Leftovers.Verdict.TIME_OUT) {
+            impose(Cause.TIMEOUT, Signal.TERM);
+        } else if (verdict == Leftovers.Verdict.KILL) {
+            warning = "killed what the job left running: " + names(left) + "; end the job with wait";
+            terminate(Signal.TERM);
+        }
+    }
+
+    /** A failure of the job's work is the job's. Of quiet leftovers it is not known what they were. */
+    private void takeOverFailure(boolean ofWork) {
+        int failure = place.tree().leftoverStatus();
+        if (failure == 0 || Ending.isDismissal(failure)) {
+            return;
+        }
+        if (ofWork) {
+            status = failure;
+        } else {
+            warning = "a process that the job left running has failed; end the job with wait";
         }
     }
 
@@ -153,6 +207,15 @@ final class Execution {
         if (outOfMemory) {
             impose(Cause.OUT_OF_MEMORY, Signal.KILL);
         }
+        if (stoppedAtTerminal && !toldOfTerminal) {
+            toldOfTerminal = true;
+            supervisor
+                    .stderr()
+                    .accept(Raw.bytes("scheduler: warning: the job of line "
+                            + launch.invocation().line()
+                            + " is stopped, as any job is that uses the terminal, for example to ask for a password; press"
+                            + " Ctrl-C, and give it its input another way\n"));
+        }
         long limit = isLong ? nanos : Math.min(nanos, untilLong);
         boolean woken = place.waker().sleep(termination == null ? limit : Math.min(limit, termination.advance()));
         if (place.waker().sawStderr()) {
@@ -165,6 +228,9 @@ final class Execution {
         isLong = true;
         if (supervisor.leaseExpired()) {
             impose(Cause.STOPPED, Signal.KILL); // it may have started just after the guardian's sweep
+        }
+        for (ProcessStatus member : place.tree().members()) {
+            OomKiller.prefer(member.pid());
         }
         supervisor.sampler().watch(this);
         if (!shift.isGivenUp()) {

@@ -19,6 +19,8 @@ import taskfarm.job.Raw;
  * which a file server needn't share.
  */
 final class ExpectedFiles {
+    static final String ANY = "a file of expect=";
+
     private static final Duration FINE_TICK = Duration.ofMillis(20);
     private static final Duration COARSE_TICK = Duration.ofMillis(1020);
     private static final Duration LARGEST_SKEW = Duration.ofMinutes(5);
@@ -34,6 +36,10 @@ final class ExpectedFiles {
             Path path = Raw.path(PathNames.resolve(directory, names.get(i)));
             files.add(new Expected(path, version(path)));
         }
+    }
+
+    List<String> paths() {
+        return files.stream().map(file -> Raw.of(file.path())).toList();
     }
 
     /** How long to wait before the start, so that a file that is written again gets another time. */

@@ -152,7 +152,8 @@ final class Guardian {
                 Integer.toString(TICKS_IN_A_LEASE),
                 successor);
         spawner.setCommand(argv, List.of("GUARDIAN=" + script()));
-        int started = spawner.spawn(spawner.prepare(connection, connection, connection, null));
+        // Any byte on the socket means that the lease has run out, so bash's own complaints must not go there.
+        int started = spawner.spawn(spawner.prepare(connection, JobFiles.nowhere(), JobFiles.nowhere(), null));
         if (started < 0) {
             throw StartFailure.ofProgram(argv.get(0), -started);
         }

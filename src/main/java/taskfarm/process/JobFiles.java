@@ -1,9 +1,12 @@
 package taskfarm.process;
 
 import java.io.IOException;
+import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 import taskfarm.job.FarmError;
 import taskfarm.job.Invocation;
@@ -11,13 +14,16 @@ import taskfarm.job.PathNames;
 import taskfarm.job.Raw;
 import taskfarm.job.Recipe;
 
-/** Opens the stdin, stdout and stderr of one worker's jobs. */
+/** Opens the stdin, stdout and stderr of one worker's jobs, and keeps the logs open until the attempt is judged. */
 final class JobFiles implements AutoCloseable {
     private static final int READ_AND_WRITE_FOR_ALL = 0b110_110_110;
     static final String LOG = "its log";
     private static final String LOG_REMEDY = "make the log and its folder writable, or use -nostdout";
 
-    private final NativeBlock name = new NativeBlock(256);
+    private static int sharedNowhere = -1;
+
+    private final NativeBlock name;
+    private final StoredOutput stored;
     private final StderrPipe pipe;
     private final FileWait wait;
     private final int nowhere;
@@ -31,12 +37,22 @@ final class JobFiles implements AutoCloseable {
     JobFiles(StderrPipe pipe, FileWait wait) throws StartFailure {
         this.pipe = pipe;
         this.wait = wait;
-        nowhere = Libc.open(name.holding("/dev/null"), Libc.O_RDWR | Libc.O_CLOEXEC, 0);
-        if (nowhere < 0) {
-            int errno = Libc.errno();
-            name.close();
-            throw StartFailure.of("cannot open /dev/null", errno, "tell this host's administrator");
+        nowhere = nowhere();
+        name = new NativeBlock(256);
+        stored = new StoredOutput();
+    }
+
+    /** One descriptor of {@code /dev/null} for the whole JVM, which is never closed. */
+    static synchronized int nowhere() throws StartFailure {
+        if (sharedNowhere < 0) {
+            try (NativeBlock path = new NativeBlock(16)) {
+                sharedNowhere = Libc.open(path.holding("/dev/null"), Libc.O_RDWR | Libc.O_CLOEXEC, 0);
+                if (sharedNowhere < 0) {
+                    throw StartFailure.of("cannot open /dev/null", Libc.errno(), "tell this host's administrator");
+                }
+            }
         }
+        return sharedNowhere;
     }
 
     /** Opens what is not open yet, so that another try after a passing failure sets no log aside twice. */
@@ -73,7 +89,25 @@ final class JobFiles implements AutoCloseable {
         return stderr;
     }
 
-    /** Closes the farm's copies, once the job has its own. */
+    /** The job has its own copy by now, and a writer of a named pipe must learn when the job has closed that. */
+    void releaseInput() {
+        input = closed(input);
+    }
+
+    /** After exit 0: why a log or one of these other files is not whole; null where nothing is known to be lost. */
+    @Nullable
+    String loss(List<String> expected) {
+        int errno = log < 0 ? 0 : stored.loss(log);
+        errno = errno != 0 || errorLog < 0 ? errno : stored.loss(errorLog);
+        if (errno != 0) {
+            return StoredOutput.reason(LOG, errno);
+        }
+        for (int i = 0; i < expected.size() && errno == 0; i++) {
+            errno = stored.loss(expected.get(i));
+        }
+        return errno == 0 ? null : StoredOutput.reason(ExpectedFiles.ANY, errno);
+    }
+
     void release() {
         input = closed(input);
         log = closed(log);
@@ -91,7 +125,7 @@ final class JobFiles implements AutoCloseable {
     @Override
     public void close() {
         release();
-        Libc.close(nowhere);
+        stored.close();
         name.close();
     }
 
@@ -151,22 +185,47 @@ final class JobFiles implements AutoCloseable {
         return Libc.open(name.holding(path), flags | Libc.O_CLOEXEC | Libc.O_NOCTTY, READ_AND_WRITE_FOR_ALL);
     }
 
+    /** Identical lines share a log, so another worker may move it, or take the free name, at any moment. */
     private void setAside(String path, int attempt) throws StartFailure {
         wait.beforeStart(LOG);
         Path earlier = Raw.path(path);
-        if (!Files.isRegularFile(earlier)) {
-            return;
+        while (Files.isRegularFile(earlier)) {
+            Path kept = Raw.path(path + "." + freeNumber(path, Math.max(1, attempt - 1)));
+            wait.beforeStart(LOG);
+            try {
+                Files.move(earlier, kept);
+                return;
+            } catch (IOException failure) {
+                if (failure instanceof NoSuchFileException) {
+                    return;
+                } else if (!(failure instanceof FileAlreadyExistsException) || !isTaken(kept)) {
+                    throw StartFailure.of("cannot keep the earlier log: " + FarmError.reason(failure), 0, LOG_REMEDY);
+                }
+            }
         }
-        int number = Math.max(1, attempt - 1);
-        while (Files.exists(Raw.path(path + "." + number), LinkOption.NOFOLLOW_LINKS)) {
-            number++;
+    }
+
+    /** The number after the logs that are kept from this one on. It halves its way there, as there may be thousands. */
+    private static int freeNumber(String path, int first) {
+        int taken = first - 1;
+        int free = first;
+        while (isTaken(Raw.path(path + "." + free))) {
+            taken = free;
+            free += free - first + 1;
         }
-        wait.beforeStart(LOG);
-        try {
-            Files.move(earlier, Raw.path(path + "." + number));
-        } catch (IOException failure) {
-            throw StartFailure.of("cannot keep the earlier log: " + FarmError.reason(failure), 0, LOG_REMEDY);
+        while (free - taken > 1) {
+            int middle = taken + (free - taken) / 2;
+            if (isTaken(Raw.path(path + "." + middle))) {
+                taken = middle;
+            } else {
+                free = middle;
+            }
         }
+        return free;
+    }
+
+    private static boolean isTaken(Path name) {
+        return Files.exists(name, LinkOption.NOFOLLOW_LINKS);
     }
 
     private static int closed(int descriptor) {

@@ -31,6 +31,7 @@ final class Libc {
     static final int O_CLOEXEC = 0x80000;
     static final int F_SETFL = 4;
     static final int SEEK_SET = 0;
+    static final int SEEK_CUR = 1;
     static final int SEEK_END = 2;
     static final int WNOHANG = 1;
     static final int SIGCHLD = 17;
@@ -46,6 +47,9 @@ final class Libc {
     static final int ENFILE = 23;
     static final int EMFILE = 24;
     static final int ETXTBSY = 26;
+    static final int ENOSPC = 28;
+    static final int EOPNOTSUPP = 95;
+    static final int EDQUOT = 122;
 
     /** Its default is to be ignored, and the JVM has no use for it. */
     private static final int SIGURG = 23;
@@ -96,6 +100,12 @@ final class Libc {
 
     static native int prlimit(int pid, int resource, long wanted, long previous);
 
+    static native int umask(int mask);
+
+    static native int getpriority(int kind, int id);
+
+    static native int setpriority(int kind, int id, int nice);
+
     static native int prctl(int option, long value, long third, long fourth, long fifth);
 
     static native int schedGetaffinity(int thread, long size, long mask);
@@ -120,6 +130,14 @@ final class Libc {
 
     static native int ftruncate(int descriptor, long size);
 
+    static native int fsync(int descriptor);
+
+    static native int fallocate(int descriptor, int mode, long offset, long length);
+
+    static native int statx(int descriptor, long path, int flags, int wanted, long status);
+
+    static native int fstatfs(int descriptor, long status);
+
     static native int fcntl(int descriptor, int command, long argument);
 
     static native int pipe2(long descriptors, int flags);
@@ -131,6 +149,8 @@ final class Libc {
     static native int eventfdWrite(int descriptor, long value);
 
     static native long read(int descriptor, long buffer, long size);
+
+    static native long write(int descriptor, byte[] bytes, long size);
 
     static native long pread(int descriptor, long buffer, long size, long offset);
 

@@ -13,7 +13,8 @@ import taskfarm.job.Signal;
  *
  * <p>A job must be born with the limit: one that is given it afterwards has sometimes forked by then. Limits belong to
  * a whole process, so the workers take turns to put their mark on the JVM. A turn is over as soon as the worker has a
- * child, long before {@code posix_spawn} returns, so a program that is slow to load holds up no one else.
+ * child, long before {@code posix_spawn} returns, so a program that is slow to load holds up no one else. For the same
+ * turn the JVM has the {@linkplain Overhead#processesOfJobs jobs' limit on processes}.
  */
 final class Mark implements AutoCloseable {
     static final String VARIABLE = "SCHEDULER_MARK";
@@ -21,10 +22,12 @@ final class Mark implements AutoCloseable {
     private static final long PAUSE_NANOS = 10_000;
     private static final int RLIMIT_LOCKS = 10;
 
-    // The offsets of three struct rlimit.
+    // The offsets of five struct rlimit.
     private static final int OWN = 0;
     private static final int ORIGINAL = 16;
     private static final int PRESENT = 32;
+    private static final int JOBS_PROCESSES = 48;
+    private static final int FARMS_PROCESSES = 64;
 
     /** The one lock that supervisors in different class loaders share. */
     private static final Properties JVM = System.getProperties();
@@ -33,7 +36,8 @@ final class Mark implements AutoCloseable {
 
     private final long number;
     private final long original;
-    private final NativeBlock limits = new NativeBlock(48);
+    private final NativeBlock limits = new NativeBlock(80);
+    private final boolean sparesProcesses = Overhead.processesOfJobs() < Overhead.processesOfFarm();
     private final NativeBlock scratch = new NativeBlock(64);
 
     /** For the worker whose thread this is. */
@@ -45,6 +49,11 @@ final class Mark implements AutoCloseable {
         long hard = limits.bytes().getLong(PRESENT + Long.BYTES);
         limits.bytes().putLong(OWN, number).putLong(OWN + Long.BYTES, hard);
         limits.bytes().putLong(ORIGINAL, original).putLong(ORIGINAL + Long.BYTES, hard);
+        if (sparesProcesses) {
+            long most = ResourceLimit.forKernel(ResourceLimit.NPROC.hard());
+            long[] processes = {Overhead.processesOfJobs(), most, Overhead.processesOfFarm(), most};
+            limits.putLongs(JOBS_PROCESSES / Long.BYTES, processes);
+        }
     }
 
     /** The marks of outer farms stay, so that each still finds the jobs of a farm that runs inside it. */
@@ -74,6 +83,7 @@ final class Mark implements AutoCloseable {
         synchronized (JVM) {
             if (present() == number) {
                 Libc.prlimit(0, RLIMIT_LOCKS, limits.address() + ORIGINAL, 0);
+                limitProcesses(FARMS_PROCESSES);
             }
         }
     }
@@ -117,8 +127,15 @@ final class Mark implements AutoCloseable {
             boolean free = present == original || present == number || isDone(present);
             if (free) {
                 Libc.prlimit(0, RLIMIT_LOCKS, limits.address() + OWN, 0);
+                limitProcesses(JOBS_PROCESSES);
             }
             return free;
+        }
+    }
+
+    private void limitProcesses(int offset) {
+        if (sparesProcesses) {
+            Libc.prlimit(0, ResourceLimit.NPROC.number, limits.address() + offset, 0);
         }
     }
 

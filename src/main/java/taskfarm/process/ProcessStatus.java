@@ -7,6 +7,12 @@ import org.jspecify.annotations.Nullable;
 /** One reading of {@code /proc/PID/status}. */
 record ProcessStatus(int pid, String text) {
     private static final int SIGILL = 4;
+    private static final long NANOS_IN_A_TICK = 10_000_000;
+
+    // Fields of /proc/PID/stat, counted from the one after the name.
+    private static final int TERMINAL = 4;
+    private static final int USER_TIME = 11;
+    private static final int CHILDRENS_SYSTEM_TIME = 14;
 
     /** Null where the process is gone. */
     static @Nullable ProcessStatus of(int pid) {
@@ -29,6 +35,20 @@ record ProcessStatus(int pid, String text) {
     /** A process whose first thread has ended shows as a zombie while its other threads work on. */
     boolean hasEnded() {
         return KernelFiles.value(text, "State").startsWith("Z") && number("Threads") <= 1;
+    }
+
+    boolean isRunnable() {
+        return KernelFiles.value(text, "State").startsWith("R");
+    }
+
+    /** Whether it is stopped and has a terminal, which stops any job that reads it or changes its settings. */
+    boolean isStoppedAtTerminal() {
+        return KernelFiles.value(text, "State").startsWith("T") && sumOfFields(TERMINAL, TERMINAL) != 0;
+    }
+
+    /** Its own CPU time and that of the children that it has waited for, in nanoseconds. */
+    long cpuNanos() {
+        return sumOfFields(USER_TIME, CHILDRENS_SYSTEM_TIME) * NANOS_IN_A_TICK;
     }
 
     long residentKb() {
@@ -73,6 +93,16 @@ record ProcessStatus(int pid, String text) {
             children.addAll(KernelFiles.numbers(KernelFiles.read(tasks + thread + "/children")));
         }
         return children;
+    }
+
+    private long sumOfFields(int first, int last) {
+        String stat = KernelFiles.read("/proc/" + pid + "/stat");
+        List<String> fields = KernelFiles.words(stat.substring(stat.lastIndexOf(')') + 1), " ");
+        long sum = 0;
+        for (int i = first; i <= last && i < fields.size(); i++) {
+            sum += KernelFiles.leadingNumber(fields.get(i), 10);
+        }
+        return sum;
     }
 
     private boolean has(String set, int signal) {

@@ -27,6 +27,7 @@ final class ProcessTree {
     private int leader;
     private boolean leaderReaped;
     private boolean hadOrphans;
+    private int leftoverStatus;
 
     ProcessTree(Orphans orphans, Mark mark, Usage usage) {
         this.orphans = orphans;
@@ -39,6 +40,7 @@ final class ProcessTree {
         leader = pid;
         leaderReaped = false;
         hadOrphans = false;
+        leftoverStatus = 0;
         known = Set.of();
         usage.reset();
     }
@@ -89,6 +91,20 @@ final class ProcessTree {
         return hadOrphans;
     }
 
+    /** The wait status of the first process that outlived the leader and then failed; 0 for none. */
+    synchronized int leftoverStatus() {
+        return leftoverStatus;
+    }
+
+    /** The CPU time of these members and of all that have been reaped, in nanoseconds. */
+    synchronized long cpuNanos(List<ProcessStatus> members) {
+        long nanos = usage.cpu().toNanos();
+        for (ProcessStatus member : members) {
+            nanos += member.cpuNanos();
+        }
+        return nanos;
+    }
+
     /** Sends the signal once to each member, and to what the leader's group has forked since they were listed. */
     synchronized void signalAll(int signal) {
         List<ProcessStatus> members = members();
@@ -108,8 +124,8 @@ final class ProcessTree {
     }
 
     /** Notes the memory held now, and says whether that is more than a limit other than 0. */
-    synchronized boolean sampleExceeds(long limitBytes) {
-        List<ProcessStatus> members = withOwnMemory(members());
+    synchronized boolean sampleExceeds(List<ProcessStatus> alive, long limitBytes) {
+        List<ProcessStatus> members = withOwnMemory(alive);
         long totalKb = 0;
         long largestKb = 0;
         for (ProcessStatus member : members) {
@@ -152,8 +168,13 @@ final class ProcessTree {
             anyNew = true;
             if (!owns(pid)) {
                 foreign.add(pid);
-            } else if (usage.reap(pid) == 0) {
+                continue;
+            }
+            int reaped = usage.reap(pid);
+            if (reaped == 0) {
                 addWithDescendants(pid, members, seen);
+            } else if (reaped == pid && leftoverStatus == 0 && leaderReaped && known.contains(pid)) {
+                leftoverStatus = usage.status();
             }
         }
         return anyNew;

@@ -15,7 +15,6 @@ final class Shift {
     private static final long LAST_PAUSE_MILLIS = 1000;
     private static final Duration PAUSE_FOR_FILES = Duration.ofMillis(100);
     private static final int LOOKS_FOR_FILES = 30;
-    private static final String EXPECTED = "a file of expect=";
 
     private final Supervisor supervisor;
     private final FileWait wait = new FileWait();
@@ -34,15 +33,21 @@ final class Shift {
             if (outcome.cause() == Cause.SUCCESS && expected != null) {
                 outcome = awaitFiles(expected, outcome);
             }
+            if (outcome.cause() == Cause.SUCCESS) {
+                wait.afterEnd(JobFiles.LOG, outcome);
+                String loss = place.files().loss(expected == null ? List.of() : expected.paths());
+                outcome = loss == null ? outcome : outcome.as(Cause.MISSING_OUTPUT, loss);
+            }
+            wait.afterEnd(JobFiles.LOG, outcome); // closing a log may wait for its server too
             boolean failed = outcome.cause() != Cause.SUCCESS && outcome.cause() != Cause.STOPPED;
             return failed ? explained(outcome, launch, place.files()) : outcome;
         } catch (StartFailure failure) {
+            return failure.outcome();
+        } finally {
             Workplace place = workplace;
             if (place != null) {
                 place.files().release();
             }
-            return failure.outcome();
-        } finally {
             wait.end();
         }
     }
@@ -102,7 +107,7 @@ final class Shift {
         if (names.isEmpty()) {
             return null;
         }
-        wait.beforeStart(EXPECTED);
+        wait.beforeStart(ExpectedFiles.ANY);
         ExpectedFiles expected = new ExpectedFiles(launch.invocation().directory(), names);
         wait.end();
         Threads.pause(expected.untilTimesDiffer());
@@ -142,7 +147,7 @@ final class Shift {
         long started = System.nanoTime();
         int pid = place.starter().start(launch, directory, place.files());
         place.tree().begin(pid, started);
-        place.files().release();
+        place.files().releaseInput();
         wait.end();
         return place;
     }
@@ -155,7 +160,7 @@ final class Shift {
 
     private Outcome awaitFiles(ExpectedFiles expected, Outcome success) {
         for (int look = 0; ; look++) {
-            wait.afterEnd(EXPECTED, success);
+            wait.afterEnd(ExpectedFiles.ANY, success);
             String fault = expected.fault();
             wait.end();
             if (fault == null) {
@@ -173,7 +178,6 @@ final class Shift {
 
     /** With what the program's first line and the job's last lines tell. */
     private Outcome explained(Outcome failure, Launch launch, JobFiles files) {
-        wait.afterEnd(JobFiles.LOG, failure);
         Outcome outcome = failure.withTails(files.stderrTail(), files.stdoutTail());
         boolean notFound = failure.cause() == Cause.EXIT
                 && Integer.valueOf(StartFailure.NOT_FOUND).equals(failure.exit());

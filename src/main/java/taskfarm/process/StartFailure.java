@@ -25,7 +25,14 @@ final class StartFailure extends Exception {
     /** A step failed with this error number, or with 0 where the cause is in the words alone. */
     static StartFailure of(String step, int errno, String remedy) {
         String why = errno == 0 ? "" : ": " + Libc.strerror(errno);
-        String advice = isShortage(errno) ? "use fewer workers, or raise the limits of ulimit -n, -u and -v" : remedy;
+        String advice =
+                switch (errno) {
+                    case Libc.EAGAIN ->
+                        "the limit on processes (ulimit -u) is used up, so use fewer workers or have it raised";
+                    case Libc.EMFILE, Libc.ENFILE -> "use fewer workers, or raise the limit on open files (ulimit -n)";
+                    case Libc.ENOMEM -> "use fewer workers, or raise the limit on memory (ulimit -v)";
+                    default -> remedy;
+                };
         return new StartFailure(Cause.CANNOT_START, errno, NOT_RUNNABLE, step + why + "; " + advice);
     }
 

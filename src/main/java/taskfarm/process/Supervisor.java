@@ -21,6 +21,7 @@ public final class Supervisor implements AutoCloseable {
     private final Guardian guardian;
     private final Orphans orphans;
     private final Sampler sampler;
+    private final OomKiller oomKiller = new OomKiller(new ControlGroups(""));
     private final Queue<Runner> runners = new LinkedBlockingQueue<>();
     private final Watchdog watchdog = new Watchdog(runners);
     private final AtomicInteger heldShifts = new AtomicInteger();
@@ -133,6 +134,10 @@ public final class Supervisor implements AutoCloseable {
 
     Orphans orphans() {
         return orphans;
+    }
+
+    OomKiller oomKiller() {
+        return oomKiller;
     }
 
     Watchdog watchdog() {

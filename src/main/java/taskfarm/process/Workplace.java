@@ -4,12 +4,9 @@ package taskfarm.process;
 record Workplace(
         StderrPipe pipe, Waker waker, JobFiles files, Mark mark, Starter starter, Usage usage, ProcessTree tree) {
     private static final int DESCRIPTORS_OF_THE_JVM = 256;
-    /** The pipe, the event, /dev/null and the pidfd; and during a start, stdin and two logs. */
-    private static final int DESCRIPTORS_OF_A_WORKER = 8;
-
     /** On the worker's own thread, which this gives a working directory of its own. */
     static Workplace open(Supervisor supervisor, FileWait wait) throws StartFailure {
-        ThisProcess.allowDescriptors(DESCRIPTORS_OF_THE_JVM + DESCRIPTORS_OF_A_WORKER * supervisor.shifts());
+        ThisProcess.allowDescriptors(DESCRIPTORS_OF_THE_JVM + Overhead.DESCRIPTORS_OF_A_WORKER * supervisor.shifts());
         StderrPipe pipe = null;
         Waker waker = null;
         try {

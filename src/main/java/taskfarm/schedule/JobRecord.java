@@ -24,6 +24,7 @@ public final class JobRecord {
     FailureGroups.@Nullable Group failure;
     private @Nullable Cause cause;
     private String reason = "";
+    private String warning = "";
     private short exit = UNKNOWN;
     private byte signal = UNKNOWN;
     private long wallMicros = UNKNOWN;
@@ -81,7 +82,12 @@ public final class JobRecord {
                 reason,
                 "",
                 "",
-                "");
+                warning);
+    }
+
+    /** What puts its success in doubt; empty where nothing does, and for a job that has not succeeded. */
+    public String doubt() {
+        return state == State.SUCCEEDED ? warning : "";
     }
 
     /** A million failures for one reason then hold one string. */
@@ -102,6 +108,7 @@ public final class JobRecord {
     void end(Outcome outcome) {
         cause = outcome.cause();
         reason = outcome.reason();
+        warning = outcome.warning().isEmpty() ? "" : outcome.warning().intern();
         exit = outcome.exit() == null ? UNKNOWN : outcome.exit().shortValue();
         signal = outcome.signal() == null ? UNKNOWN : outcome.signal().byteValue();
         wallMicros = micros(outcome.wall());

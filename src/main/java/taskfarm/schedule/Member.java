@@ -49,7 +49,7 @@ final class Member {
         this.record = record;
         this.deadline = new Deadline(host.end(), now, policy.grace());
         this.freeGpus = new ArrayList<>(host.gpus());
-        this.cpus = policy.pin() ? new CpuPool(host.numaNodes()) : null;
+        this.cpus = policy.pin() ? new CpuPool(host.numaNodes(), host.siblings()) : null;
         this.capacity = new Room(0, host.memory() > 0 ? host.memory() : UNKNOWN_MEMORY, freeGpus.size());
         this.free = capacity;
     }
@@ -74,8 +74,9 @@ final class Member {
         return capacity;
     }
 
+    /** The farm's own memory is kept back, except from a job that states so much that it must run alone anyway. */
     Room free() {
-        return free;
+        return free.memory() == capacity.memory() ? free : free.minus(new Room(0, host.reservedMemory(), 0));
     }
 
     List<Running> running() {

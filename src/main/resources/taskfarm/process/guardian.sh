@@ -3,7 +3,6 @@
 # Each line "tick SECONDS" renews the lease for a number of such ticks. Counting ticks, and not reading a clock,
 # means that a suspension of the whole host costs one tick, however long it lasts.
 # Where there is no lease, it kills them when the file of a successor to their master appears.
-exec >/dev/null 2>&1
 trap '' HUP INT QUIT USR1 USR2 TERM PIPE TSTP XCPU
 cd / || exit
 # Shed any mark, so that the guardian of a farm inside a job outlives that farm and clears up after it.
@@ -26,14 +25,28 @@ kill_owners() {
     return "$none"
 }
 
+# Builtins only, since the jobs may have used up the limit on processes.
+kill_by_limit() {
+    local file limits marked=()
+    for file in /proc/[0-9]*/limits; do
+        limits=''
+        read -r -d '' limits <"$file"
+        [[ $limits == *" $mark"[0-9][0-9][0-9][0-9][0-9][0-9][0-9]" "* ]] && marked+=("$file")
+    done
+    kill_owners "${marked[@]}"
+}
+
 # Twice clear, since a process that is being started shows neither sign for a moment.
 # shellcheck disable=SC2046  # the names hold no blanks
 kill_jobs() {
     local round clear=0
+    for ((round = 0; round < 20; round++)); do
+        kill_by_limit || break
+    done
     for ((round = 0; clear < 2 && round < 600; round++)); do
         ((round == 0)) || sleep 0.05
         ((clear++))
-        kill_owners $(grep -lsE "^Max file locks +${mark}[0-9]{7} " /proc/[0-9]*/limits) && clear=0
+        kill_by_limit && clear=0
         kill_owners $(grep -lsazE "^SCHEDULER_MARK=.*:${mark}" /proc/[0-9]*/environ) && clear=0
     done
 }
