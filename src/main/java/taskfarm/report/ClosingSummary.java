@@ -49,6 +49,11 @@ public final class ClosingSummary {
         }
         List<String> remarks = first(bad, "more bad host");
         remarks.addAll(first(notes, "more note"));
+        List<String> doubts = new ArrayList<>();
+        for (WarningGroup group : WarningGroup.of(state)) {
+            doubts.add(group.line());
+        }
+        remarks.addAll(first(doubts, "more warning"));
         return remarks;
     }
 

@@ -16,7 +16,7 @@ import taskfarm.schedule.Totals;
 
 /** {@code status --json}. Scripts depend on these keys. */
 final class StatusJson {
-    private static final List<String> WAIT_KEYS = List.of("jobs", "first_line", "reason");
+    private static final List<String> GROUP_KEYS = List.of("jobs", "first_line", "reason");
     private static final List<String> FAILURE_KEYS =
             List.of("jobs", "state", "reason", "line", "stderr", "stdout", "command");
 
@@ -91,10 +91,15 @@ final class StatusJson {
         table("builds", RunTables.builds(state));
         table(
                 "waits",
-                new Table(WAIT_KEYS, state.waits().stream().map(this::row).toList()));
+                new Table(GROUP_KEYS, state.waits().stream().map(this::row).toList()));
         table(
                 "failures",
                 new Table(FAILURE_KEYS, state.failures().stream().map(this::row).toList()));
+        table(
+                "warnings",
+                new Table(
+                        GROUP_KEYS,
+                        WarningGroup.of(state).stream().map(this::row).toList()));
         json.writeArrayFieldStart("notes");
         for (Event.Noted note : state.notes()) {
             json.writeString(Raw.toText(note.text()));
@@ -108,6 +113,10 @@ final class StatusJson {
                 Cell.number(wait.jobs()),
                 first == null ? Cell.UNKNOWN : Cell.number(first.job().line()),
                 Cell.text(wait.reason()));
+    }
+
+    private List<Cell> row(WarningGroup group) {
+        return List.of(Cell.number(group.jobs()), Cell.number(group.first().line()), Cell.text(group.warning()));
     }
 
     private List<Cell> row(FailureGroup group) {
