@@ -5,6 +5,8 @@ import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
 import taskfarm.job.FarmError;
 import taskfarm.job.PathNames;
 import taskfarm.job.Raw;
@@ -19,6 +21,7 @@ final class BatchScript {
     private final StringBuilder text = new StringBuilder("#!/bin/bash\n");
     private final String prefix;
     private final BatchRequest request;
+    private final StringBuilder restore = new StringBuilder();
 
     BatchScript(String prefix, BatchRequest request) {
         this.prefix = prefix;
@@ -43,6 +46,25 @@ final class BatchScript {
         return directiveIf(!value.isEmpty(), option + " " + value);
     }
 
+    /**
+     * For systems that pass the submission's variables on, but then replace some: a login shell resets the paths, and
+     * PBS sets OMP_NUM_THREADS and a umask of its own.
+     */
+    BatchScript restoring(Map<String, String> submission) {
+        for (String name : List.of("PATH", "LD_LIBRARY_PATH", "OMP_NUM_THREADS")) {
+            String value = submission.get(name);
+            if (value != null) {
+                restore.append("export " + name + "=" + ShellWords.asciiQuote(value) + "\n");
+            } else if (name.equals("OMP_NUM_THREADS")) {
+                restore.append("[[ ${OMP_NUM_THREADS-} != \"${NCPUS-}\" ]] || unset OMP_NUM_THREADS\n");
+            }
+        }
+        restore.append("export " + JobEnvironment.THREADS_RESTORED + "=1\n");
+        restore.append(
+                ExternalCommand.of("bash", "--norc", "-pc", "umask -p").run().stdout());
+        return this;
+    }
+
     /** The whole script, in which the command takes the shell's place, so that signals reach it. */
     String exec() {
         return endWith("exec " + ShellWords.asciiJoin(request.command()) + "\n");
@@ -50,9 +72,17 @@ final class BatchScript {
 
     String endWith(String lines) {
         request.directives().forEach(this::directive);
-        text.append("\nexec >>").append(ShellWords.asciiQuote(request.output())).append(" 2>&1\n");
+        text.append('\n').append(restore);
+        text.append("exec >>").append(ShellWords.asciiQuote(request.output())).append(" 2>&1\n");
         String enter = "cd " + ShellWords.asciiQuote(request.directory()) + " || exit 2\n";
         text.append(enter);
+        if (!request.setup().isEmpty()) {
+            // A module that the jobs need may bring a Java that is too old for the farm.
+            String java = Raw.fromText(System.getProperty("java.home"));
+            text.append("export SCHEDULER_SPARE_JAVA=")
+                    .append(ShellWords.asciiQuote(java))
+                    .append('\n');
+        }
         for (String line : request.setup()) {
             String failed = ShellWords.asciiQuote("scheduler: --setup failed: " + line);
             text.append("eval ").append(ShellWords.asciiQuote(line));

@@ -21,6 +21,9 @@ public final class JobEnvironment {
                     + " OMPI_APP_CTX_NUM_PROCS OMPI_NUM_APP_CTX OMPI_FIRST_RANKS OMPI_ARGV OMPI_COMMAND"
                     + " OMPI_FILE_LOCATION OMPI_MCA_initial_wdir OMPI_MCA_ess OMPI_MCA_orte_ OMPI_MCA_pmix";
 
+    /** Set by a batch script that has put the submission's OMP_NUM_THREADS, or none, in place of PBS's. */
+    static final String THREADS_RESTORED = "SCHEDULER_THREADS_RESTORED";
+
     private JobEnvironment() {}
 
     /**
@@ -93,6 +96,10 @@ public final class JobEnvironment {
         environment.putIfAbsent("HYDRA_RMK", "user");
         forkLocally(environment, "HYDRA_BOOTSTRAP", "HYDRA_LAUNCHER_EXTRA_ARGS");
         forkLocally(environment, "I_MPI_HYDRA_BOOTSTRAP", "I_MPI_HYDRA_BOOTSTRAP_EXEC_EXTRA_ARGS");
+        if ("fork".equals(environment.get("I_MPI_HYDRA_BOOTSTRAP"))) {
+            // Intel MPI still takes its hosts from the allocation. On any host, this file is a list of just that host.
+            environment.putIfAbsent("I_MPI_HYDRA_HOST_FILE", "/proc/sys/kernel/hostname");
+        }
     }
 
     private static void forkLocally(Map<String, String> environment, String launcher, String arguments) {
@@ -104,10 +111,12 @@ public final class JobEnvironment {
 
     /** OpenPBS sets OMP_NUM_THREADS to a whole chunk's CPUs, which every job on the host would then take. */
     private static void undoPbsThreads(Map<String, String> environment) {
+        boolean restored = environment.remove(THREADS_RESTORED) != null;
         String cpus = environment.get("NCPUS");
+        String threads = environment.get("OMP_NUM_THREADS");
         if (cpus != null
                 && BatchVariables.system(environment) == BatchVariables.PBS
-                && cpus.equals(environment.get("OMP_NUM_THREADS"))) {
+                && (restored ? threads == null : cpus.equals(threads))) {
             environment.put("OMP_NUM_THREADS", "1");
         }
     }
