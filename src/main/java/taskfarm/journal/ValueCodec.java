@@ -116,6 +116,7 @@ public final class ValueCodec {
                 .put("cpus", host.cpus())
                 .putAll("numa", nodes)
                 .put("mem", host.memory())
+                .put("reserved", host.reservedMemory())
                 .putAll("gpu", host.gpus())
                 .put("gpuvar", host.gpuVariable())
                 .put("arch", host.arch())
@@ -134,7 +135,9 @@ public final class ValueCodec {
                 in.text("name"),
                 in.count("cpus"),
                 List.copyOf(nodes),
+                List.of(),
                 in.amount("mem"),
+                in.amount("reserved"),
                 in.texts("gpu"),
                 in.text("gpuvar"),
                 in.text("arch"),
