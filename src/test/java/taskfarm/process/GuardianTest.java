@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -49,6 +50,25 @@ class GuardianTest extends SupervisedTest {
         Jobs.until(() -> ProcessStatus.of(first) == null);
         Libc.kill(jvm, Signal.KILL);
         Jobs.until(() -> !Jobs.isAlive(job));
+    }
+
+    @Test
+    void aGuardianThatIsReplacedFromARemovedDirectoryEndsNoLease() throws Exception {
+        Path directory = Files.createDirectory(folder.resolve("own"));
+        int jvm = (int) ProcessHandle.current().pid();
+        Supervisor supervisor = supervisor(ENDLESS_GRACE);
+        supervisor.renewLease(Duration.ofHours(1));
+        Worker worker = worker(supervisor);
+        assertThat(worker.run(Jobs.bash(directory, "rm -r \"$PWD\"")).cause()).isEqualTo(Cause.SUCCESS);
+        int first = guardianOf(jvm);
+        Libc.kill(first, Signal.KILL);
+        Jobs.until(() -> !Jobs.isAlive(first));
+
+        // The worker's thread, still in the removed directory, replaces the guardian as it starts this job.
+        String guardianIsUp = "until [[ $(readlink /proc/$(pgrep -nf '[s]cheduler-guardian " + supervisor.id()
+                + "')/cwd) == / ]]; do sleep 0.02; done";
+        assertThat(worker.run(bash(guardianIsUp)).cause()).isEqualTo(Cause.SUCCESS);
+        assertThat(supervisor.leaseExpired()).isFalse();
     }
 
     @Test
