@@ -14,9 +14,10 @@ import taskfarm.process.Launch;
 
 /** Turns what the master sends into what this host runs. */
 record Launches(Message.Welcome terms, Station station, AtomicReference<@Nullable Instant> end) {
-    /** Of Open MPI 4 and 5. */
-    private static final List<String> MPI_BINDINGS =
+    private static final List<String> OPEN_MPI_BINDINGS =
             List.of("OMPI_MCA_hwloc_base_binding_policy", "PRTE_MCA_hwloc_default_binding_policy");
+    private static final List<String> INTEL_MPI_BINDINGS =
+            List.of("I_MPI_PIN", "I_MPI_PIN_DOMAIN", "I_MPI_PIN_PROCESSOR_LIST");
 
     /** The part of the environment that all jobs here share. */
     List<String> environment() {
@@ -54,8 +55,11 @@ record Launches(Message.Welcome terms, Station station, AtomicReference<@Nullabl
         if (attempt.cores() > 0) {
             variables.add("OMP_NUM_THREADS=" + attempt.cores());
             // Each mpirun would bind its ranks to the host's first cores, on top of every other job's.
-            if (Collections.disjoint(station.environment().keySet(), MPI_BINDINGS)) {
-                MPI_BINDINGS.forEach(binding -> variables.add(binding + "=none"));
+            if (Collections.disjoint(station.environment().keySet(), OPEN_MPI_BINDINGS)) {
+                OPEN_MPI_BINDINGS.forEach(binding -> variables.add(binding + "=none"));
+            }
+            if (Collections.disjoint(station.environment().keySet(), INTEL_MPI_BINDINGS)) {
+                variables.add("I_MPI_PIN=off");
             }
         }
         if (!attempt.gpus().isEmpty()) {

@@ -41,6 +41,15 @@ class JobEnvironmentTest {
     }
 
     @Test
+    void intelMpiStaysOnItsHostUnlessTheUserListsOthers() {
+        String job = "SLURM_JOB_ID=7 SLURM_JOB_NODELIST=n[1-2]";
+        assertThat(JobEnvironment.of(variables(job), Map.of(), true))
+                .containsEntry("I_MPI_HYDRA_HOST_FILE", "/proc/sys/kernel/hostname");
+        assertThat(JobEnvironment.of(variables(job + " I_MPI_HYDRA_HOST_FILE=mine"), Map.of(), true))
+                .containsEntry("I_MPI_HYDRA_HOST_FILE", "mine");
+    }
+
+    @Test
     void pbsDoesNotGiveEveryJobAllThreads() {
         String pbs = "PBS_JOBID=7 PBS_NODEFILE=/x NCPUS=32 OMP_NUM_THREADS=";
 

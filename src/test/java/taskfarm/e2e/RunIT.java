@@ -125,6 +125,18 @@ class RunIT {
     }
 
     @Test
+    void anMpiInAJobWithCoresBindsNoRankUnlessTheUserChoseABinding() {
+        farm.script(
+                "show", "echo $OMPI_MCA_hwloc_base_binding_policy,$PRTE_MCA_hwloc_default_binding_policy,$I_MPI_PIN");
+        farm.write("jobs.txt", "a plain\na wide cores=1\n");
+        farm.bash("scheduler jobs.txt ./show");
+        assertThat(farm.read("a/plain.slog")).isEqualTo(",,\n");
+        assertThat(farm.read("a/wide.slog")).isEqualTo("none,none,off\n");
+        farm.bash("OMPI_MCA_hwloc_base_binding_policy=core I_MPI_PIN_DOMAIN=omp scheduler jobs.txt ./show");
+        assertThat(farm.read("a/wide.slog")).isEqualTo("core,,\n");
+    }
+
+    @Test
     void fileMayBeStdinAndStderrMayGoToAFile() {
         farm.write("jobs.txt", "a ok.sh\n");
         Farm.Result result = farm.run("jobs.txt", "/bin/bash", "--stdin", "--stderr", "file");
