@@ -1,8 +1,12 @@
 package taskfarm.farm;
 
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Objects;
+import java.util.StringJoiner;
 import org.jspecify.annotations.Nullable;
+import taskfarm.job.Host;
 import taskfarm.journal.Fields;
 import taskfarm.journal.RecordWriter;
 import taskfarm.journal.ValueCodec;
@@ -24,6 +28,7 @@ final class MessageCodec {
         } else if (message instanceof Message.Hello hello) {
             out.begin("HELLO").put("workers", hello.workers()).put("shares", hello.sharesHost());
             ValueCodec.put(out, hello.host());
+            putSiblings(out, hello.host());
         } else if (message instanceof Message.Welcome welcome) {
             out.begin("WELCOME").put("grace", welcome.grace()).put("keep", welcome.keepsLogs());
             out.put("timeout", welcome.hostTimeout()).put("end", welcome.end()).put("successor", welcome.successor());
@@ -49,7 +54,11 @@ final class MessageCodec {
             case "JOB" -> new Message.Assign(ValueCodec.job(in), ValueCodec.attempt(in));
             case "READY" -> new Message.Ready(in.number("id"), ValueCodec.outcome(in));
             case "RUNNING" -> new Message.Running(in.number("id"));
-            case "HELLO" -> new Message.Hello(ValueCodec.host(in), in.count("workers", MAX_WORKERS), in.has("shares"));
+            case "HELLO" ->
+                new Message.Hello(
+                        ValueCodec.host(in).withSiblings(siblings(in)),
+                        in.count("workers", MAX_WORKERS),
+                        in.has("shares"));
             case "WELCOME" ->
                 new Message.Welcome(
                         ValueCodec.recipe(in),
@@ -66,6 +75,31 @@ final class MessageCodec {
             case "BYE" -> new Message.Bye();
             default -> null;
         };
+    }
+
+    /** Only the live master needs them, so they are no part of the host's record in the journal. */
+    private static void putSiblings(RecordWriter out, Host host) {
+        List<String> cores = new ArrayList<>();
+        for (List<Integer> core : host.siblings()) {
+            StringJoiner threads = new StringJoiner(",");
+            for (int cpu : core) {
+                threads.add(Integer.toString(cpu));
+            }
+            cores.add(threads.toString());
+        }
+        out.putAll("core", cores);
+    }
+
+    private static List<List<Integer>> siblings(Fields in) {
+        List<List<Integer>> cores = new ArrayList<>();
+        for (String core : in.texts("core")) {
+            List<Integer> threads = new ArrayList<>();
+            for (String cpu : core.split(",", -1)) {
+                threads.add(Integer.valueOf(cpu));
+            }
+            cores.add(List.copyOf(threads));
+        }
+        return List.copyOf(cores);
     }
 
     private static Duration duration(Fields in, String key) {

@@ -26,7 +26,7 @@ public final class HostProbe {
         return probe(environment, 0);
     }
 
-    /** @param grantedGpus the batch system's count, which holds where it names no devices */
+    /** With the batch system's count of GPUs, which holds where that names no devices. */
     public static Host probe(Map<String, String> environment, int grantedGpus) {
         return probe("", environment, grantedGpus);
     }
@@ -47,7 +47,9 @@ public final class HostProbe {
                 node.isEmpty() ? read("/proc/sys/kernel/hostname") : node,
                 cpus,
                 numaNodes(allowed),
+                siblings(allowed),
                 memory(groups, cpus),
+                0,
                 gpus.devices(),
                 gpus.variable(),
                 ThisProcess.architecture(),
@@ -78,6 +80,29 @@ public final class HostProbe {
             }
         }
         return nodes.isEmpty() ? List.of(List.copyOf(allowed)) : List.copyOf(nodes);
+    }
+
+    /** The allowed CPUs of each core that has several. It takes one file for each core, and none without SMT. */
+    private List<List<Integer>> siblings(List<Integer> allowed) {
+        if (read("/sys/devices/system/cpu/smt/active").equals("0")) {
+            return List.of();
+        }
+        List<List<Integer>> cores = new ArrayList<>();
+        Set<Integer> unseen = new HashSet<>(allowed);
+        for (int cpu : allowed) {
+            if (unseen.contains(cpu)) {
+                List<Integer> core = KernelFiles.numbers(
+                        read("/sys/devices/system/cpu/cpu" + cpu + "/topology/thread_siblings_list"));
+                core.retainAll(unseen);
+                for (int thread : core) {
+                    unseen.remove(thread);
+                }
+                if (core.size() > 1) {
+                    cores.add(List.copyOf(core));
+                }
+            }
+        }
+        return List.copyOf(cores);
     }
 
     private long memory(ControlGroups groups, int cpus) {

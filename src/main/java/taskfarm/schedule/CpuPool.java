@@ -14,10 +14,6 @@ final class CpuPool {
 
     private final BitSet free = new BitSet();
 
-    CpuPool(List<List<Integer>> numaNodes) {
-        this(numaNodes, List.of());
-    }
-
     /** @param siblings the CPUs that share a core; any other CPU is a core of its own */
     CpuPool(List<List<Integer>> numaNodes, List<List<Integer>> siblings) {
         Map<Integer, List<Integer>> coreOf = new HashMap<>();

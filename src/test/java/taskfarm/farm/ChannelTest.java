@@ -41,6 +41,7 @@ class ChannelTest {
     private static void assertArrives(Samples samples, int piece) throws IOException {
         List<Message> messages = List.of(
                 new Message.Hello(samples.host(), samples.count(), true),
+                new Message.Hello(samples.host().withSiblings(List.of(List.of(0, 32), List.of(1, 33))), 4, false),
                 new Message.Welcome(
                         samples.recipe(), samples.span(), true, samples.span(), samples.time(), samples.text()),
                 new Message.Assign(samples.job(), samples.attempt()),

@@ -57,6 +57,15 @@ class HostProbeTest {
     }
 
     @Test
+    void siblingsAreTheAllowedThreadsOfOneCore() throws IOException {
+        for (int cpu = 0; cpu < 8; cpu++) {
+            write("sys/devices/system/cpu/cpu" + cpu + "/topology/thread_siblings_list", cpu / 2 * 2 + "-" + (cpu | 1));
+        }
+
+        assertThat(probe("").siblings()).containsExactly(List.of(2, 3), List.of(4, 5));
+    }
+
+    @Test
     void anArmHostHasFeaturesAndAHighestClock() throws IOException {
         write("proc/cpuinfo", "Features\t: fp asimd sve\nCPU implementer\t: 0x41\nCPU part\t: 0xd40");
         assertThat(probe("").mhz()).isZero();
