@@ -1,6 +1,7 @@
 package taskfarm.batch;
 
 import static taskfarm.batch.BatchVariables.count;
+import static taskfarm.batch.BatchVariables.has;
 import static taskfarm.batch.BatchVariables.text;
 
 import java.time.Instant;
@@ -11,26 +12,73 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 import taskfarm.job.UserError;
 
-/**
- * A SLURM job, seen from its batch script, from an {@code salloc} shell or from one of its steps.
- *
- * @param groups the component in which each host's agent runs: the first that holds the host
- */
-record SlurmAllocation(Map<String, String> environment, List<Grant> grants, Map<String, Integer> groups)
-        implements Allocation {
-    static Allocation read(Map<String, String> environment) {
-        List<Grant> grants = new ArrayList<>();
-        Map<String, Integer> groups = new HashMap<>();
-        for (SlurmComponent component : SlurmComponent.of(environment)) {
-            for (Grant grant : component.grants()) {
-                if (groups.putIfAbsent(grant.host(), component.group()) == null) {
-                    grants.add(grant);
-                }
+/** A SLURM job, seen from its batch script, from an {@code salloc} shell or from one of its steps. */
+final class SlurmAllocation implements Allocation, Preemptible {
+    /** From 24.11: 1 in a step of which the kernel kills every process as soon as one runs out of memory. */
+    static final String OOM_KILL_STEP = "SLURM_OOM_KILL_STEP";
+
+    private static final String CLUSTERS = "SLURM_CLUSTERS";
+
+    private final Map<String, String> environment;
+    private final List<SlurmComponent> components;
+    /** The component in which each host's agent runs: the first that holds the host. */
+    private final Map<String, SlurmComponent> homes = new HashMap<>();
+
+    private @Nullable List<Grant> grants;
+
+    private SlurmAllocation(Map<String, String> environment) {
+        this.environment = environment;
+        components = SlurmComponent.of(environment);
+        for (SlurmComponent component : components) {
+            for (Grant node : component.cpus()) {
+                homes.putIfAbsent(node.host(), component);
             }
         }
-        return new SlurmAllocation(environment, List.copyOf(grants), groups);
+    }
+
+    static Allocation read(Map<String, String> environment) {
+        return new SlurmAllocation(environment);
+    }
+
+    /** Commands that ask this job's own cluster, whichever others the user has named for submitting. */
+    static Tools tools(Map<String, String> environment) {
+        Tools local = new Tools(environment).without(List.of(CLUSTERS));
+        // salloc sets this for a job on another cluster, and of SLURM's commands only srun reads it.
+        String working = text(environment, "SLURM_WORKING_CLUSTER");
+        return working.isEmpty() || has(environment, "SLURMD_NODENAME")
+                ? local
+                : local.with(CLUSTERS, working.split(":", 2)[0]);
+    }
+
+    @Override
+    public synchronized List<Grant> grants() {
+        if (grants == null) {
+            List<Grant> all = new ArrayList<>();
+            for (SlurmComponent component : components) {
+                for (Grant grant : component.grants()) {
+                    if (component.equals(homes.get(grant.host()))) {
+                        all.add(grant);
+                    }
+                }
+            }
+            grants = List.copyOf(all);
+        }
+        return grants;
+    }
+
+    @Override
+    public List<String> warnings() {
+        for (SlurmComponent component : components) {
+            if (homes.size() > 1 && component.holdings().isEmpty()) {
+                return List.of("`scontrol --details show job " + component.text("SLURM_JOB_ID") + "` gave no answer"
+                        + " here, so each node is taken to have this one's GPUs and the memory that was asked for;"
+                        + " ask for nodes that are alike, and give --mem");
+            }
+        }
+        return List.of();
     }
 
     @Override
@@ -45,19 +93,28 @@ record SlurmAllocation(Map<String, String> environment, List<Grant> grants, Map<
 
     @Override
     public Optional<Grant> here() {
-        return Grants.find(grants, text(environment, "SLURMD_NODENAME")).filter(grant -> !confinedToPartOf(grant));
+        // Where one job's excess would kill the master with it, this node's jobs get a step of their own.
+        return text(environment, OOM_KILL_STEP).equals("1")
+                ? Optional.empty()
+                : thisNode().filter(grant -> !confinedToPartOf(grant));
     }
 
-    /** Under {@code srun -n1 -c1} only an agent, in a step of its own, can reach the node's other CPUs. */
+    private Optional<Grant> thisNode() {
+        return Grants.find(grants(), text(environment, "SLURMD_NODENAME"));
+    }
+
+    /** Under {@code srun -n1 -c1} only an agent, in a step of its own, can reach the node's other CPUs, or its GPUs. */
     private boolean confinedToPartOf(Grant grant) {
-        return Tasks.inNumberedStep(environment) && count(environment, "SLURM_CPUS_ON_NODE", 0) < grant.cpus();
+        return Tasks.inNumberedStep(environment)
+                && (count(environment, "SLURM_CPUS_ON_NODE", 0) < grant.cpus()
+                        || (grant.gpus() > 0 && !has(environment, "SLURM_GPUS_ON_NODE")));
     }
 
     /** All workers of a run are alike, so among components the narrowest task counts. */
     @Override
     public int coresPerWorker() {
         int cores = Integer.MAX_VALUE;
-        for (SlurmComponent component : SlurmComponent.of(environment)) {
+        for (SlurmComponent component : components) {
             cores = Math.min(cores, component.coresPerTask());
         }
         return cores;
@@ -95,7 +152,7 @@ record SlurmAllocation(Map<String, String> environment, List<Grant> grants, Map<
     private record Row(String state, String end, String left) {}
 
     private Row ask() {
-        String answer = new Tools(environment)
+        String answer = tools(environment)
                 .without(List.of("SQUEUE_"))
                 .with("SLURM_TIME_FORMAT", "%s")
                 .answer(Tools.GIVE_WALLTIME, "squeue", "-h", "-j", id(), "-o", "%A %T %e %L");
@@ -119,12 +176,29 @@ record SlurmAllocation(Map<String, String> environment, List<Grant> grants, Map<
     public AgentStart startAgents(
             List<Grant> hosts, List<String> command, Consumer<byte[]> stderr, BiConsumer<List<String>, String> gone) {
         AgentStart start = new AgentStart(SlurmSteps.tools(environment), stderr, gone);
-        for (SlurmComponent component : SlurmComponent.of(environment)) {
+        for (SlurmComponent component : components) {
             List<Grant> own = hosts.stream()
-                    .filter(grant -> groups.getOrDefault(grant.host(), -1) == component.group())
+                    .filter(grant -> component.equals(homes.get(grant.host())))
                     .toList();
             start.launch(() -> new SlurmSteps(component, command).launchers(own, SlurmSteps.MAX_STEPS));
         }
         return start;
+    }
+
+    /** At the start of a GraceTime SLURM sends TERM to a job's steps only, so this starts one that does nothing. */
+    @Override
+    public void listenForNotice(Runnable noticed) {
+        String master = "--pid=" + ProcessHandle.current().pid();
+        List<String> idle = List.of("tail", master, "--sleep-interval=0.5", "--follow", "/dev/null");
+        try {
+            startAgents(thisNode().stream().toList(), idle, said -> {}, (hosts, reason) -> noticed.run());
+        } catch (OutOfMemoryError noThreadLeft) {
+            // Under a full ulimit -u, the regular questions for the end must do.
+        }
+    }
+
+    @Override
+    public boolean mayBeRequeuedAtEnd() {
+        return SlurmJob.ask(tools(environment), id()).isPreemptedAndRequeueable();
     }
 }

@@ -3,15 +3,23 @@ package taskfarm.batch;
 import static taskfarm.batch.BatchVariables.unreadable;
 
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
-/**
- * One component of a heterogeneous SLURM job, which has its own id, nodes and variables; or all of a plain job.
- *
- * @param group its number for {@code srun --het-group}; negative for a plain job
- */
-record SlurmComponent(Map<String, String> environment, int group) {
+/** One component of a heterogeneous SLURM job, which has its own id, nodes and variables; or all of a plain job. */
+final class SlurmComponent {
+    private final Map<String, String> environment;
+    private final int group;
+    private @Nullable List<SlurmJob.Holding> holdings;
+
+    /** @param group its number for {@code srun --het-group}; negative for a plain job */
+    SlurmComponent(Map<String, String> environment, int group) {
+        this.environment = environment;
+        this.group = group;
+    }
+
     static List<SlurmComponent> of(Map<String, String> environment) {
         List<SlurmComponent> components = new ArrayList<>();
         // A plain job that was submitted from a heterogeneous one has inherited its variables.
@@ -44,6 +52,10 @@ record SlurmComponent(Map<String, String> environment, int group) {
                 && SlurmLists.hosts(text("SLURM_JOB_NODELIST")).containsAll(nodes);
     }
 
+    int group() {
+        return group;
+    }
+
     String text(String variable) {
         return BatchVariables.text(environment, own(variable));
     }
@@ -52,7 +64,8 @@ record SlurmComponent(Map<String, String> environment, int group) {
         return Math.max(1, BatchVariables.count(environment, own("SLURM_CPUS_PER_TASK"), 1));
     }
 
-    List<Grant> grants() {
+    /** The nodes and their CPUs, which variables tell. */
+    List<Grant> cpus() {
         List<String> hosts = SlurmLists.hosts(text("SLURM_JOB_NODELIST"));
         if (hosts.isEmpty()) {
             throw unreadable(environment, own("SLURM_JOB_NODELIST"), "a list of nodes such as n[1-4]");
@@ -66,6 +79,51 @@ record SlurmComponent(Map<String, String> environment, int group) {
             grants.add(new Grant(hosts.get(i), cpus.get(i)));
         }
         return grants;
+    }
+
+    /** Asks the controller, once. Empty where it doesn't answer. */
+    synchronized List<SlurmJob.Holding> holdings() {
+        if (holdings == null) {
+            holdings = SlurmJob.ask(SlurmAllocation.tools(environment), text("SLURM_JOB_ID"))
+                    .holdings();
+        }
+        return holdings;
+    }
+
+    /** With memory and GPUs. Without the controller's answer, every node is taken to be like the first. */
+    List<Grant> grants() {
+        Map<String, SlurmJob.Holding> byNode = new HashMap<>();
+        for (SlurmJob.Holding holding : holdings()) {
+            for (String node : SlurmLists.hosts(holding.nodes())) {
+                byNode.put(node, holding);
+            }
+        }
+        SlurmJob.Holding likeTheFirst = new SlurmJob.Holding("", 0, (int) amount("SLURM_GPUS_ON_NODE"));
+        Map<String, Long> wholeNodes = null;
+        List<Grant> grants = new ArrayList<>();
+        for (Grant node : cpus()) {
+            SlurmJob.Holding held = byNode.getOrDefault(node.host(), likeTheFirst);
+            long memory = held.memory() > 0 ? held.memory() : memoryAskedFor(node.cpus(), held.gpus());
+            if (memory == 0 && !byNode.isEmpty()) {
+                if (wholeNodes == null) {
+                    wholeNodes = SlurmMemory.ofNodes(SlurmAllocation.tools(environment), text("SLURM_JOB_NODELIST"));
+                }
+                memory = wholeNodes.getOrDefault(node.host(), 0L);
+            }
+            grants.add(new Grant(node.host(), node.cpus(), memory, held.gpus()));
+        }
+        return grants;
+    }
+
+    /** For a site that doesn't schedule memory, and so keeps no figure. 0 stands for the whole node's. */
+    private long memoryAskedFor(int cpus, int gpus) {
+        long perNode = amount("SLURM_MEM_PER_NODE");
+        long perGpu = amount("SLURM_MEM_PER_GPU") * gpus;
+        return (perNode > 0 ? perNode : perGpu > 0 ? perGpu : amount("SLURM_MEM_PER_CPU") * cpus) << 20;
+    }
+
+    private long amount(String variable) {
+        return Math.max(0, BatchVariables.number(text(variable)));
     }
 
     private String own(String variable) {

@@ -1,14 +1,9 @@
 package taskfarm.batch;
 
-import static taskfarm.batch.BatchVariables.has;
-
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 
 /**
  * The {@code srun} steps that put one agent on each node, with all that the job holds there.
@@ -23,11 +18,20 @@ record SlurmSteps(SlurmComponent component, List<String> command) {
     private static final List<String> TASK_SHAPE = List.of(
             ("SLURM_ARBITRARY_NODELIST SLURM_CPUS_PER_ SLURM_CPU_BIND SLURM_DISTRIBUTION SLURM_DIST_ SLURM_EXACT"
                             + " SLURM_EXCLUSIVE SLURM_GPUS SLURM_GPU_BIND SLURM_GRES SLURM_HINT SLURM_HOSTFILE"
-                            + " SLURM_LABELIO SLURM_MEM_ SLURM_NPROCS SLURM_NTASKS SLURM_OOM_KILL_STEP SLURM_PTY_"
+                            + " SLURM_LABELIO SLURM_MEM_ SLURM_NPROCS SLURM_NTASKS SLURM_PTY_"
                             + " SLURM_STDERRMODE SLURM_STDINMODE SLURM_STDOUTMODE SLURM_STEP SLURM_THREADS_PER_CORE"
                             + " SLURM_TRES_ SRUN_CPUS_PER_TASK SRUN_ERROR SRUN_INPUT SRUN_OUTPUT"
                             + " SLURM_BCAST SLURM_EXTERNAL_LAUNCHER SLURM_RESV_PORTS SLURM_SRUN_MULTI SLURM_TIMELIMIT")
                     .split(" ", -1));
+
+    /** The first node's devices. SLURM leaves these as they are in a step that has no GPUs. */
+    private static final List<String> DEVICES = List.of(
+            "CUDA_VISIBLE_DEVICES",
+            "ROCR_VISIBLE_DEVICES",
+            "HIP_VISIBLE_DEVICES",
+            "GPU_DEVICE_ORDINAL",
+            "ZE_AFFINITY_MASK",
+            "SLURM_JOB_GPUS");
 
     private static final List<String> SRUN = List.of(
             "srun",
@@ -44,16 +48,18 @@ record SlurmSteps(SlurmComponent component, List<String> command) {
             "--export=ALL");
 
     static Tools tools(Map<String, String> environment) {
-        return new Tools(environment).without(TASK_SHAPE);
+        // Where SLURM manages no GPUs, a list of devices is the user's own, and meant for every node.
+        boolean devicesAreSlurms = BatchVariables.has(environment, "SLURM_GPUS_ON_NODE");
+        return SlurmAllocation.tools(environment)
+                .without(TASK_SHAPE)
+                .without(devicesAreSlurms ? DEVICES : List.of())
+                .with(SlurmAllocation.OOM_KILL_STEP, "0"); // As an option, it would be refused before 24.11.
     }
 
     List<Launcher> launchers(List<Grant> hosts, int maxSteps) {
-        Map<String, Integer> gpus = mayHaveGpus() ? gpusByNode() : Map.of();
-        int whereUnknown = Math.max(0, BatchVariables.number(component.text("SLURM_GPUS_ON_NODE")));
         Map<Integer, List<String>> alike = new TreeMap<>();
         for (Grant grant : hosts) {
-            alike.computeIfAbsent(gpus.getOrDefault(grant.host(), whereUnknown), count -> new ArrayList<>())
-                    .add(grant.host());
+            alike.computeIfAbsent(grant.gpus(), count -> new ArrayList<>()).add(grant.host());
         }
         int size = (hosts.size() + maxSteps - 1) / maxSteps;
         List<Launcher> launchers = new ArrayList<>();
@@ -87,55 +93,22 @@ record SlurmSteps(SlurmComponent component, List<String> command) {
         if (gpus > 0) {
             // As a total: a count for each node, as in --gres, is refused where the job's nodes hold different counts.
             words.add("--gpus=" + gpus * nodes.size());
+            words.addAll(excludingUnlike(gpus));
         }
-        words.addAll(memoryGrant());
         // To srun a lone ":" begins another component of the step.
         return Launcher.concat(
                 words,
                 command.contains(":") ? List.of("/bin/bash", "-c", "exec " + ShellWords.asciiJoin(command)) : command);
     }
 
-    /** A step with {@code --mem=0} has all the job's memory, but is not told how much that is. */
-    private List<String> memoryGrant() {
-        for (String name : List.of("SLURM_MEM_PER_NODE", "SLURM_MEM_PER_CPU")) {
-            if (!component.text(name).isEmpty()) {
-                return List.of("/usr/bin/env", name + "=" + component.text(name));
+    /** SLURM tests a step's GPUs against every node of the job that isn't excluded, not just against those named. */
+    private List<String> excludingUnlike(int gpus) {
+        List<String> unlike = new ArrayList<>();
+        for (SlurmJob.Holding holding : component.holdings()) {
+            if (holding.gpus() != gpus) {
+                unlike.add(holding.nodes());
             }
         }
-        return List.of();
-    }
-
-    /** An {@code salloc} shell isn't always told, and a batch script only about its own component. */
-    private boolean mayHaveGpus() {
-        Map<String, String> environment = component.environment();
-        return component.group() >= 0 || has(environment, "SLURM_GPUS_ON_NODE") || !has(environment, "SLURMD_NODENAME");
-    }
-
-    /** From lines such as {@code Nodes=n[3-4] CPU_IDs=0-3 Mem=0 GRES=gpu:a100:2(IDX:0-1)}. No variable tells. */
-    private Map<String, Integer> gpusByNode() {
-        String detail = tools(component.environment())
-                .ask("scontrol", "--details", "show", "job", component.text("SLURM_JOB_ID"))
-                .stdout();
-        Pattern gpu = Pattern.compile("[=,]gpu(?::[^:(,]+)?:(\\d{1,6})\\(");
-        Map<String, Integer> gpus = new HashMap<>();
-        Matcher line = Pattern.compile("(?m)^\\s+Nodes=(\\S+) CPU_IDs=.*").matcher(ownRecord(detail));
-        while (line.find()) {
-            int count = gpu.matcher(line.group())
-                    .results()
-                    .mapToInt(found -> Integer.parseInt(found.group(1)))
-                    .sum();
-            SlurmLists.hosts(line.group(1)).forEach(node -> gpus.put(node, count));
-        }
-        return gpus;
-    }
-
-    /** The id also stands for the rest of its job array or heterogeneous job. */
-    private String ownRecord(String detail) {
-        for (String job : detail.split("(?m)^(?=JobId=)", -1)) {
-            if (job.startsWith("JobId=" + component.text("SLURM_JOB_ID") + " ")) {
-                return job;
-            }
-        }
-        return "";
+        return unlike.isEmpty() ? List.of() : List.of("--exclude=" + String.join(",", unlike));
     }
 }

@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
 import taskfarm.batch.AgentStart;
 import taskfarm.batch.Allocation;
 import taskfarm.batch.Grant;
+import taskfarm.batch.Preemptible;
 import taskfarm.batch.WorkerShares;
 import taskfarm.input.Hostfile;
 import taskfarm.input.InputFile;
@@ -35,6 +36,9 @@ final class Grounds {
             local = new Share("", 0, workers);
         } else {
             spread(allocation, workers);
+            for (String warning : allocation.warnings()) {
+                Console.warn(warning);
+            }
         }
     }
 
@@ -116,6 +120,18 @@ final class Grounds {
         return runEnd.askAgain();
     }
 
+    /** Agents on other hosts hear of a preemption by themselves. Without any, this costs a process or two. */
+    void listenForPreemption(Runnable noticed) {
+        if (allocation instanceof Preemptible preemptible && remoteGrants.isEmpty()) {
+            preemptible.listenForNotice(noticed);
+        }
+    }
+
+    /** May ask the batch system. */
+    boolean mayBeRequeuedAtEnd() {
+        return allocation instanceof Preemptible preemptible && preemptible.mayBeRequeuedAtEnd();
+    }
+
     /** Starts an agent on each other host, which finds the master through the contact file. */
     AgentStart startAgents(String contact, @Nullable Instant end, BiConsumer<List<String>, String> gone) {
         if (allocation == null) {
@@ -136,7 +152,7 @@ final class Grounds {
         Grant here = granted.here().orElse(null);
         for (int i = 0; i < grants.size(); i++) {
             Grant grant = grants.get(i);
-            Share share = new Share(grant.host(), grant.cpus(), counts.get(i));
+            Share share = Share.of(grant, counts.get(i));
             if (workers != 0 && share.workers() == 0) {
                 continue;
             }

@@ -28,6 +28,10 @@ final class Halts {
         halt(Signal.TERM, false);
     }
 
+    synchronized boolean hasCome() {
+        return requests > 0;
+    }
+
     private synchronized void halt(int signal, boolean fromBatchSystem) {
         if (requests > 0 && (signal != Signal.INT || System.nanoTime() - haltedAt <= ECHO.toNanos())) {
             return;

@@ -12,7 +12,9 @@ import taskfarm.farm.Master;
 import taskfarm.farm.Message;
 import taskfarm.farm.RollCall;
 import taskfarm.farm.Station;
+import taskfarm.job.ExitStatus;
 import taskfarm.job.Raw;
+import taskfarm.job.Threads;
 import taskfarm.job.UserError;
 import taskfarm.journal.Mailbox;
 import taskfarm.journal.Tenure;
@@ -26,6 +28,7 @@ import taskfarm.workflow.run.RunRequest;
 /** Wires an open run to its master, its agents, signals and the mailbox, and runs it to its end. */
 final class LiveRun {
     private static final Duration SHORTEST_ARRIVAL = Duration.ofSeconds(30);
+    private static final Duration LOOK_AGAIN = Duration.ofMillis(100);
 
     private final OpenRun run;
     private final RunRequest request;
@@ -37,6 +40,7 @@ final class LiveRun {
     private final Follower follower;
     private @Nullable Reception reception;
     private @Nullable AgentStart agents;
+    private @Nullable Halts halts;
 
     LiveRun(
             OpenRun run,
@@ -67,6 +71,16 @@ final class LiveRun {
             agents.close();
         }
         return ending.status();
+    }
+
+    /** SLURM requeues a preempted job only if it has to end that job itself, so a run with jobs left waits for that. */
+    void awaitRequeue(int status) {
+        if (status == ExitStatus.OUT_OF_TIME && halts != null && !halts.hasCome() && grounds.mayBeRequeuedAtEnd()) {
+            Console.say("this batch job is being preempted; waiting for the batch system to end or requeue it");
+            while (!halts.hasCome()) {
+                Threads.pause(LOOK_AGAIN);
+            }
+        }
     }
 
     private Ending inOwnWorld(LocalWorld world) {
@@ -128,10 +142,11 @@ final class LiveRun {
     }
 
     private void watch(Master master) {
-        Halts halts = new Halts(master, grounds);
+        halts = new Halts(master, grounds);
         Signals.handle(halts::signal);
         if (!grounds.batchJob().isEmpty()) {
             master.followEnd(grounds::endNow);
+            master.beforeFirstCheckpointJob(() -> grounds.listenForPreemption(master::doubtEnd));
         }
         Watchers.watchJobFile(follower, master);
         Tenure tenure = run.tenure();

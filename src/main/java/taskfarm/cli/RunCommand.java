@@ -74,14 +74,17 @@ final class RunCommand extends JobsCommand {
                 link == null ? shellLineFromAnywhere("", !options.resume) : link.resumeCommand(),
                 Succession::awaitEarlierJobs);
         OpenRun run = OpenRun.open(request, origin, Console::say);
+        LiveRun live;
         int status;
         try (run) {
             Instant end = grounds.end(launched, options.walltime);
-            status = new LiveRun(run, ranks, grounds, environment, end, options.quiet).run();
+            live = new LiveRun(run, ranks, grounds, environment, end, options.quiet);
+            status = live.run();
         }
         if (link != null) {
             link.leave(status, run.state(), request.policy());
         }
+        live.awaitRequeue(status);
         return status;
     }
 

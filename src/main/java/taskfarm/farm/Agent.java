@@ -139,7 +139,11 @@ public final class Agent {
         if (workers != null) {
             try (workers) {
                 hadJobsToStop = workers.isBusy();
-                workers.stopAll(why.signal());
+                if (why.reason() == Reason.HALTED) {
+                    workers.askAllToEnd();
+                } else {
+                    workers.stopAll(why.signal());
+                }
                 workers.awaitIdle(why.grace());
                 workers.stopAll(Signal.KILL);
                 workers.awaitIdle(REAPING);

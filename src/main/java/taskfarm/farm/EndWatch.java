@@ -10,7 +10,7 @@ import taskfarm.job.Threads;
 
 /**
  * Decides when to ask again for the end of the allocation, which a new limit or a suspension moves: seldom, then each
- * time that half of the time to act on it has gone. All but {@link #beat} belongs to the master's step; times
+ * time that half of the time to act on it has gone. All but {@link #beat} and {@link #doubt} belongs to the master's step; times
  * are epoch milliseconds.
  */
 final class EndWatch {
@@ -27,6 +27,7 @@ final class EndWatch {
     private long frozenFor;
     private boolean asking;
     private boolean woke;
+    private volatile boolean doubted;
     private boolean askedSinceWaking;
 
     EndWatch(Runnable ask, long now) {
@@ -72,6 +73,11 @@ final class EndWatch {
         beatAt = Math.max(beatAt, now); // A stalled step brings an old time.
     }
 
+    /** There are signs that the end has just moved, as it does when a job is preempted. */
+    void doubt() {
+        doubted = true;
+    }
+
     /**
      * Asks where that is due. Returns false from a suspension that has used up a good part of the time until the next
      * answer: meanwhile the known end would stop or hold back jobs for nothing.
@@ -82,7 +88,8 @@ final class EndWatch {
             askedSinceWaking = false;
         }
         long wait = actAt > now ? Math.max(SHORTEST_WAIT, Math.min(LONGEST_WAIT, actAt - now)) : LONGEST_WAIT;
-        if (!asking && (woke || now - askedAt >= wait)) {
+        if (!asking && (woke || doubted || now - askedAt >= wait)) {
+            doubted = false;
             asking = true;
             askedSinceWaking = true;
             askedAt = now;

@@ -42,6 +42,7 @@ public final class Master {
     private final Inbox inbox = new Inbox(this::stepOrFail);
     private final Planner planner;
     private @Nullable EndWatch endWatch;
+    private @Nullable Runnable beforeCheckpointJob;
     private @Nullable Instant runEnd;
     private boolean rollClosed;
     private @Nullable Ending ending;
@@ -100,6 +101,18 @@ public final class Master {
     /** Before {@link #run}. The question may take a while, and gives null where the run has no end. */
     public void followEnd(Supplier<@Nullable Instant> question) {
         endWatch = EndWatch.of(question, inbox, clock);
+    }
+
+    /** Before {@link #run}. The action must return at once. */
+    public void beforeFirstCheckpointJob(Runnable action) {
+        beforeCheckpointJob = action;
+    }
+
+    /** Has the question of {@link #followEnd} put at once. */
+    public void doubtEnd() {
+        if (endWatch != null) {
+            endWatch.doubt();
+        }
     }
 
     public void absent(List<String> hosts, String reason) {
@@ -175,6 +188,7 @@ public final class Master {
             welcome(peer, hello, now);
         } else if (message instanceof Message.Halted && peer.hostId != 0) {
             planner.hostHalted(peer.hostId, now);
+            doubtEnd();
         } else if (message instanceof Message.Bye) {
             lose(peer, "its agent was told to end", Duration.ZERO, now);
         }
@@ -265,6 +279,10 @@ public final class Master {
             if (event instanceof Event.Started started) {
                 Attempt attempt = started.attempt();
                 Job job = Objects.requireNonNull(state.find(attempt.serial())).job();
+                if (beforeCheckpointJob != null && job.needs().checkpoint() != 0) {
+                    beforeCheckpointJob.run();
+                    beforeCheckpointJob = null;
+                }
                 peers.sendToWorker(attempt.worker(), new Message.Assign(job, attempt));
             }
         }

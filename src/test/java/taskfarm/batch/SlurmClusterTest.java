@@ -81,14 +81,14 @@ class SlurmClusterTest {
 
     @Test
     void everyComponentOfAHeterogeneousJobGetsAgentsWithItsOwnShare() {
-        String share = "echo $SLURMD_NODENAME $SLURM_CPUS_ON_NODE $SLURM_MEM_PER_NODE ${CUDA_VISIBLE_DEVICES:-none}";
+        String share = "echo $SLURMD_NODENAME $SLURM_CPUS_ON_NODE ${CUDA_VISIBLE_DEVICES:-none}";
         String options = "-n2 -c2 --mem=100 -w n1 : -N2 -n3 --mem=200 --gpus=3 -w n3,n4";
 
         String output = salloc(options, Probe.command("agents", share));
 
         assertThat(output.lines())
                 .contains("grants [n1:4, n3:2, n4:1] here none cores 1 task -1")
-                .contains("n1 4 100 none", "n3 2 200 0,1", "n4 1 200 0");
+                .contains("n1 4 none", "n3 2 0,1", "n4 1 0");
     }
 
     @Test

@@ -26,6 +26,20 @@ class EndWatchTest {
     }
 
     @Test
+    void aDoubtBringsOneQuestionThatIsPutAfterIt() {
+        watch.doubt();
+        watch.isTrusted(200, HOUR);
+        watch.doubt();
+        watch.doubt();
+        for (now = 400; now < 10_000; now += 200) {
+            watch.isTrusted(now, HOUR);
+            watch.answered();
+        }
+
+        assertThat(asked).containsExactly(0L, 600L);
+    }
+
+    @Test
     void aSlowAnswerHoldsNothingUpAndIsNotAskedForTwice() {
         for (; now < 60_000; now += 200) {
             assertThat(watch.isTrusted(now, 50_000)).isTrue();
