@@ -5,6 +5,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import taskfarm.job.UserError;
 
 /** A batch system to submit to. All text is raw. Each call may run one of the system's commands. */
@@ -22,6 +23,13 @@ public interface Backend {
             return Optional.of(named("lsf", environment));
         }
         return tools.has("qsub") ? Optional.of(named(ownerOfQsub(tools), environment)) : Optional.empty();
+    }
+
+    /** The commands on PATH that submit a job. With more than one, {@link #detect} has had a choice. */
+    static List<String> submitCommands(Map<String, String> environment) {
+        return Stream.of("sbatch", "qsub", "bsub")
+                .filter(new Tools(environment)::has)
+                .toList();
     }
 
     private static String ownerOfQsub(Tools tools) {
@@ -58,6 +66,11 @@ public interface Backend {
      * @throws UserError where the system doesn't answer
      */
     List<NodeKind> nodes(String queue);
+
+    /** Where the request, though the system may take it, won't give the jobs what they need. */
+    default List<String> warnings(BatchRequest request) {
+        return List.of();
+    }
 
     /** The text of the batch script. */
     String script(BatchRequest request);

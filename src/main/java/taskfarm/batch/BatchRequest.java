@@ -8,6 +8,7 @@ import taskfarm.job.UserError;
  * What to ask of a batch system. All text is raw.
  *
  * @param cpusPerNode 0 for whole nodes
+ * @param needs what a node must have for every job to fit
  * @param walltime zero for the queue's default
  * @param queue empty for the default, as is {@code account}
  * @param directives further options, in the system's own syntax; they win over the rest
@@ -17,6 +18,7 @@ import taskfarm.job.UserError;
 public record BatchRequest(
         int nodes,
         int cpusPerNode,
+        NodeNeeds needs,
         Duration walltime,
         String queue,
         String account,
@@ -44,6 +46,18 @@ public record BatchRequest(
         if (value.chars().anyMatch(c -> c < ' ' && c != '\t')) {
             throw new UserError(option + ": holds a line break or another control character; give one line");
         }
+    }
+
+    /** Whether jobs need GPUs, and the user's own directives ask for none. */
+    boolean lacksGpus() {
+        return needs.gpus() > 0 && !mentions("(?i:.*(gpu|gres))");
+    }
+
+    /** For a script that adds no GPUs to those of the user's directives. */
+    List<String> gpuWarning() {
+        return lacksGpus()
+                ? List.of("jobs need GPUs, and none are asked for; add your site's --batch-option for them")
+                : List.of();
     }
 
     /** Whether the user's own directives hold a match of this pattern. */

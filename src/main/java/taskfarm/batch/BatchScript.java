@@ -104,13 +104,6 @@ final class BatchScript {
         return path.matches("[\\w./+-]+");
     }
 
-    /** For the systems that have no way to ask for a whole node but by its size. */
-    static int cpusPerNode(BatchRequest request, Backend backend) {
-        return request.cpusPerNode() > 0
-                ? request.cpusPerNode()
-                : backend.nodes(request.queue()).get(0).cpus();
-    }
-
     /** Replaces the file whole, since a job may be reading the earlier one. Returns its folder. */
     static String save(String script, String path) {
         try {

@@ -4,8 +4,16 @@ import java.util.OptionalInt;
 
 /** Where a submitted job stands. The texts are raw, in the batch system's own words. */
 public sealed interface BatchState {
-    /** Waiting or held; the reason may be empty. */
-    record Queued(String reason) implements BatchState {}
+    /**
+     * Waiting or held; the reason may be empty.
+     *
+     * @param stranded whether it will never start, as the job that it waits for is gone
+     */
+    record Queued(String reason, boolean stranded) implements BatchState {
+        public Queued(String reason) {
+            this(reason, false);
+        }
+    }
 
     /** Started, and not yet gone: suspended and completing jobs count too. */
     record Running() implements BatchState {}

@@ -65,16 +65,20 @@ final class BatchVariables {
 
     /** The lines that aren't blank, of which there is at least one, of the file that a variable names. */
     static List<String> lines(Map<String, String> environment, String name) {
+        List<String> lines = linesIfAny(environment, name);
+        if (lines.isEmpty()) {
+            throw unreadable(environment, name, "a file of hosts, but it is empty");
+        }
+        return lines;
+    }
+
+    static List<String> linesIfAny(Map<String, String> environment, String name) {
         try {
-            List<String> lines = Raw.of(Files.readAllBytes(Raw.path(text(environment, name))))
+            return Raw.of(Files.readAllBytes(Raw.path(text(environment, name))))
                     .lines()
                     .map(String::strip)
                     .filter(line -> !line.isEmpty())
                     .toList();
-            if (lines.isEmpty()) {
-                throw unreadable(environment, name, "a file of hosts, but it is empty");
-            }
-            return lines;
         } catch (IOException e) {
             throw unreadable(environment, name, "a file of hosts (" + FarmError.reason(e) + ")");
         }

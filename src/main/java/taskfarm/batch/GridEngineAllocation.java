@@ -15,17 +15,31 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import taskfarm.job.Raw;
 
-/** A Grid Engine job, with or without a parallel environment. */
-record GridEngineAllocation(Map<String, String> environment, String thisHost, List<Grant> grants)
+/**
+ * A Grid Engine job, with or without a parallel environment.
+ *
+ * @param record what {@code qstat -j} said of it
+ */
+record GridEngineAllocation(
+        Map<String, String> environment, String thisHost, List<Grant> grants, ExternalCommand.Result record)
         implements Allocation {
     static Allocation read(Map<String, String> environment, String thisHost) {
-        List<Grant> grants = has(environment, "PE_HOSTFILE")
+        List<Grant> slots = has(environment, "PE_HOSTFILE")
                 ? parallelHosts(environment)
                 : List.of(new Grant(thisHost, count(environment, "NSLOTS", 1)));
-        return new GridEngineAllocation(environment, thisHost, grants);
+        ExternalCommand.Result record = tools(environment).ask("qstat", "-j", text(environment, "JOB_ID"));
+        // Grid Engine kills a job whose processes on a host take more than this for each slot there.
+        Matcher memory = Pattern.compile("(?m)^hard[ _]resource_list.*\\bh_vmem=([\\w.]+)")
+                .matcher(record.stdout());
+        long perSlot = memory.find() ? GridEngineNodes.bytes(memory.group(1)) : 0;
+        List<Grant> grants = slots.stream()
+                .map(host -> new Grant(host.host(), host.cpus(), host.cpus() * perSlot, 0))
+                .toList();
+        return new GridEngineAllocation(environment, thisHost, grants, record);
     }
 
     /** A host has a line for each queue that the job uses on it. */
@@ -67,8 +81,9 @@ record GridEngineAllocation(Map<String, String> environment, String thisHost, Li
         try {
             Path config = Raw.path(text(environment, "SGE_JOB_SPOOL_DIR") + "/config");
             Instant start = Files.getLastModifiedTime(config).toInstant();
-            String job = tools().answer(Tools.GIVE_WALLTIME, "qstat", "-j", text(environment, "JOB_ID"));
-            String queue = tools().ask("qconf", "-sq", text(environment, "QUEUE") + "@" + thisHost)
+            String job = Tools.answerIn(record, "qstat", Tools.GIVE_WALLTIME);
+            String queue = tools(environment)
+                    .ask("qconf", "-sq", text(environment, "QUEUE") + "@" + thisHost)
                     .stdout();
             return Pattern.compile("(?m)(?:^hard[ _]resource_list.*\\bh_rt=|^[hs]_rt\\s+)([0-9:]+)")
                     .matcher(job + "\n" + queue)
@@ -82,7 +97,7 @@ record GridEngineAllocation(Map<String, String> environment, String thisHost, Li
     }
 
     /** A job's PATH is the queue's, which need not lead to Grid Engine's own commands. */
-    private Tools tools() {
+    private static Tools tools(Map<String, String> environment) {
         String path = text(environment, "PATH") + ":" + environment.getOrDefault("SGE_BINARY_PATH", "/usr/bin");
         return new Tools(environment).with("PATH", path);
     }
@@ -92,6 +107,7 @@ record GridEngineAllocation(Map<String, String> environment, String thisHost, Li
             List<Grant> hosts, List<String> command, Consumer<byte[]> stderr, BiConsumer<List<String>, String> gone) {
         Launcher.Spelling spelling = (host, words) -> Launcher.concat(
                 List.of("qrsh", "-inherit", "-nostdin", "-V", host), ShellWords.throughRemoteShell(words));
-        return new AgentStart(tools(), stderr, gone).launch(() -> Launcher.forEach(hosts, command, spelling));
+        return new AgentStart(tools(environment), stderr, gone)
+                .launch(() -> Launcher.forEach(hosts, command, spelling));
     }
 }

@@ -36,9 +36,12 @@ record GridEngineBackend(Tools tools) implements Backend {
 
     @Override
     public List<NodeKind> nodes(String queue) {
-        String slots = "^\\S+@\\S+\\s+\\S+\\s+\\d+/\\d+/(\\d+)";
-        return NodeKind.withCpus(
-                tools.usualCpus("-pe mpi 64", slots, "qstat", "-f", "-q", queue.isEmpty() ? "*" : queue));
+        return GridEngineNodes.of(tools, queue);
+    }
+
+    @Override
+    public List<String> warnings(BatchRequest request) {
+        return request.gpuWarning();
     }
 
     @Override
@@ -48,7 +51,7 @@ record GridEngineBackend(Tools tools) implements Backend {
                 .named("-q", "--queue", request.queue())
                 .named("-A", "--account", request.account());
         if (!request.mentions("-pe\\s")) {
-            int slots = request.nodes() * BatchScript.cpusPerNode(request, this);
+            int slots = request.nodes() * NodeKinds.cpusPerNode(request, this);
             if (slots > 1) {
                 script.directive("-pe " + parallelEnvironment(request.nodes()) + " " + slots);
             }
@@ -59,6 +62,7 @@ record GridEngineBackend(Tools tools) implements Backend {
                 .directive("-notify")
                 .directive("-j y")
                 .directive("-o " + (BatchScript.isPlain(request.output()) ? request.output() : "/dev/null"))
+                .restoring(tools.environment())
                 .endWith(WITH_WARNING.replace("%s", ShellWords.asciiJoin(request.command())));
     }
 
@@ -84,12 +88,12 @@ record GridEngineBackend(Tools tools) implements Backend {
     @Override
     public String submit(BatchRequest request, String scriptPath, String after) {
         String script = script(request);
-        String folder = BatchScript.save(script, scriptPath);
+        BatchScript.save(script, scriptPath);
         List<String> words = new ArrayList<>(List.of("qsub", "-terse"));
         if (!after.isEmpty()) {
             words.addAll(List.of("-hold_jid", after));
         }
-        return tools.submit(words, folder, script, "^(\\d+)$");
+        return tools.submit(words, request.directory(), script, "^(\\d+)$");
     }
 
     @Override

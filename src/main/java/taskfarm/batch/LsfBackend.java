@@ -1,9 +1,11 @@
 package taskfarm.batch;
 
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.OptionalInt;
 import java.util.function.Consumer;
+import java.util.regex.Pattern;
 
 /** Submits to LSF. */
 record LsfBackend(Tools tools) implements Backend {
@@ -14,10 +16,28 @@ record LsfBackend(Tools tools) implements Backend {
         return "lsf";
     }
 
-    /** The fourth column, MAX, is a host's slots. */
     @Override
     public List<NodeKind> nodes(String queue) {
-        return NodeKind.withCpus(tools.usualCpus("-n 128", "^(?:\\S+ +){3}(\\d+) ", "bhosts", "-w"));
+        return tools.nodeKinds("-n 128", LsfBackend::hosts, "bhosts", "-w");
+    }
+
+    /** The second column is a host's status, and the fourth, MAX, its slots. */
+    private static List<NodeKind> hosts(String listing) {
+        return Pattern.compile("(?m)^\\S+ +(\\S+) +\\S+ +(\\d{1,9}) ")
+                .matcher(listing)
+                .results()
+                .map(host -> NodeKinds.one(
+                        !host.group(1).matches("unavail|unreach|closed_Adm"),
+                        Integer.parseInt(host.group(2)),
+                        0,
+                        0,
+                        Duration.ZERO))
+                .toList();
+    }
+
+    @Override
+    public List<String> warnings(BatchRequest request) {
+        return request.gpuWarning();
     }
 
     @Override
@@ -25,7 +45,7 @@ record LsfBackend(Tools tools) implements Backend {
         BatchScript script =
                 new BatchScript("#BSUB", request).directive("-J " + BatchScript.plainName(request, MAX_NAME));
         if (!request.mentions("-n\\s|-nnodes\\s")) {
-            int cpus = BatchScript.cpusPerNode(request, this);
+            int cpus = NodeKinds.cpusPerNode(request, this);
             script.directive("-n " + request.nodes() * cpus);
             script.directiveIf(!request.mentions("\\S*span\\["), "-R \"span[ptile=" + cpus + "]\"");
         }
@@ -36,6 +56,7 @@ record LsfBackend(Tools tools) implements Backend {
                 .named("-q", "--queue", request.queue())
                 .named("-P", "--account", request.account())
                 .directive("-o " + (BatchScript.isPlain(request.output()) ? request.output() : "/dev/null"))
+                .restoring(tools.environment())
                 .exec();
     }
 
@@ -43,14 +64,14 @@ record LsfBackend(Tools tools) implements Backend {
     @Override
     public String submit(BatchRequest request, String scriptPath, String after) {
         String script = script(request);
-        String folder = BatchScript.save(script, scriptPath);
+        BatchScript.save(script, scriptPath);
         List<String> words = new ArrayList<>(List.of("bsub"));
         if (!after.isEmpty() && !(state(after) instanceof BatchState.Ended)) {
             words.addAll(List.of("-w", "ended(" + after + ")"));
         }
         // These hide the line with the id, send it to stderr, or make bsub wait for the job.
         return tools.without(List.of("BSUB_QUIET", "BSUB_STDERR", "BSUB_BLOCK"))
-                .submit(words, folder, script, "^Job <(\\d+)> is submitted");
+                .submit(words, request.directory(), script, "^Job <(\\d+)> is submitted");
     }
 
     @Override

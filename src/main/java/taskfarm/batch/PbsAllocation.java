@@ -4,34 +4,80 @@ import static taskfarm.batch.BatchVariables.count;
 import static taskfarm.batch.BatchVariables.has;
 import static taskfarm.batch.BatchVariables.text;
 
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
 import java.time.Instant;
 import java.time.LocalDateTime;
 import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
 import java.time.format.DateTimeParseException;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import taskfarm.job.Raw;
 
-/**
- * A job of OpenPBS, PBS Professional or Torque.
- *
- * @param nodeFile a name for each MPI process, whose index is what {@code pbsdsh -n} takes
- * @param attributes the server's record of the job; empty where it didn't answer
- */
-record PbsAllocation(
-        Map<String, String> environment, String thisHost, List<String> nodeFile, Map<String, String> attributes)
-        implements Allocation {
+/** A job of OpenPBS, PBS Professional or Torque. */
+final class PbsAllocation implements Allocation {
+    private final Map<String, String> environment;
+    private final Tools tools;
+    private final String thisHost;
+    /** A name for each MPI process, whose index is what {@code pbsdsh -n} takes. */
+    private final List<String> nodeFile;
+    /** The server's record of the job; empty where it didn't answer. */
+    private final Map<String, String> attributes;
+
+    private final List<PbsChunk> chunks;
+    private final PbsHosts hosts;
+    private final FrozenTime frozen = new FrozenTime();
+
+    /** Torque lists a host for each CPU. OpenPBS lists it for each process, and only its server knows the chunks. */
+    private PbsAllocation(Map<String, String> environment, String thisHost) {
+        this.environment = environment;
+        this.thisHost = thisHost;
+        tools = withOwnCommands(environment);
+        nodeFile = BatchVariables.linesIfAny(environment, "PBS_NODEFILE");
+        attributes = PbsStatus.attributes(
+                tools.ask("qstat", "-f", text(environment, "PBS_JOBID")).stdout());
+        chunks = isTorque(environment) ? List.of() : PbsChunk.of(attributes);
+        // Without the server's answer, NCPUS tells the CPUs of the first chunk.
+        int least = isTorque(environment) ? 1 : count(environment, "NCPUS", 1);
+        List<Grant> listed = Grants.merge(
+                        nodeFile.stream().map(host -> new Grant(host, 1)).toList())
+                .stream()
+                .map(host -> new Grant(host.host(), Math.max(host.cpus(), least)))
+                .toList();
+        hosts = PbsHosts.of(listed, chunks, thisHost);
+        if (hosts.grants().isEmpty()) {
+            throw BatchVariables.unreadable(environment, "PBS_NODEFILE", "a file of hosts, but it is empty");
+        }
+    }
+
     static Allocation read(Map<String, String> environment, String thisHost) {
-        List<String> nodeFile = BatchVariables.lines(environment, "PBS_NODEFILE");
-        String listing = new Tools(environment)
-                .ask("qstat", "-f", text(environment, "PBS_JOBID"))
-                .stdout();
-        return new PbsAllocation(environment, thisHost, nodeFile, PbsStatus.attributes(listing));
+        return new PbsAllocation(environment, thisHost);
+    }
+
+    /** A job's PATH may be that of the login node, or a script's own. The node's pbs.conf says where OpenPBS is. */
+    private static Tools withOwnCommands(Map<String, String> environment) {
+        Tools tools = new Tools(environment);
+        if (tools.has("pbs_tmrsh") || tools.has("pbsdsh")) {
+            return tools;
+        }
+        try {
+            Path settings = Raw.path(environment.getOrDefault("PBS_CONF_FILE", "/etc/pbs.conf"));
+            Matcher home = Pattern.compile("(?m)^PBS_EXEC=(/.*)").matcher(Raw.of(Files.readAllBytes(settings)));
+            return home.find() ? tools.with("PATH", home.group(1) + "/bin:" + text(environment, "PATH")) : tools;
+        } catch (IOException none) {
+            return tools;
+        }
     }
 
     @Override
@@ -41,45 +87,17 @@ record PbsAllocation(
 
     @Override
     public boolean requeued() {
-        return BatchVariables.number(text(attributes, isTorque() ? "start_count" : "run_count")) > 1;
+        return BatchVariables.number(text(attributes, isTorque(environment) ? "start_count" : "run_count")) > 1;
     }
 
-    private boolean isTorque() {
+    private static boolean isTorque(Map<String, String> environment) {
         return has(environment, "PBS_NUM_PPN")
                 || text(environment, "PBS_VERSION").startsWith("TORQUE");
     }
 
-    /**
-     * Torque lists a host for each CPU. OpenPBS lists it for each process, and only its server knows the CPUs of each
-     * chunk; without its answer, NCPUS tells those of the first.
-     */
     @Override
     public List<Grant> grants() {
-        List<Grant> listed =
-                Grants.merge(nodeFile.stream().map(host -> new Grant(host, 1)).toList());
-        if (isTorque()) {
-            return listed;
-        }
-        int firstChunk = count(environment, "NCPUS", 1);
-        List<Grant> chunks = chunks();
-        return listed.stream()
-                .map(grant -> new Grant(
-                        grant.host(),
-                        Grants.find(chunks, grant.host()).map(Grant::cpus).orElse(Math.max(grant.cpus(), firstChunk))))
-                .toList();
-    }
-
-    /** From the likes of {@code n1/0*4+n1/1*4+n2/0}. */
-    private List<Grant> chunks() {
-        List<Grant> chunks = new ArrayList<>();
-        for (String chunk : text(attributes, "exec_host").split("\\+", -1)) {
-            int star = chunk.indexOf('*');
-            int cpus = star < 0 ? 1 : BatchVariables.number(chunk.substring(star + 1));
-            if (chunk.indexOf('/') > 0 && cpus > 0) {
-                chunks.add(new Grant(chunk.substring(0, chunk.indexOf('/')), cpus));
-            }
-        }
-        return Grants.merge(chunks);
+        return hosts.grants();
     }
 
     @Override
@@ -88,12 +106,73 @@ record PbsAllocation(
     }
 
     @Override
+    public List<String> warnings() {
+        List<String> warnings = new ArrayList<>();
+        if (!hosts.unreachable().isEmpty()) {
+            warnings.add("doing without " + String.join(", ", hosts.unreachable())
+                    + ": PBS starts nothing on a node whose chunks have mpiprocs=0; leave that out of -l select");
+        }
+        List<String> shared = nodesWithUnnamedGpus();
+        if (!shared.isEmpty()) {
+            warnings.add(String.join(", ", shared) + ": PBS has granted some of the GPUs without saying which, so jobs"
+                    + " get the first ones, which another batch job may use too; ask for all of a node's ngpus");
+        }
+        return warnings;
+    }
+
+    /** Only a hook, such as that for cgroups, names a job's devices. */
+    private List<String> nodesWithUnnamedGpus() {
+        Map<String, Integer> granted = new LinkedHashMap<>();
+        chunks.stream()
+                .filter(chunk -> chunk.gpus() > 0)
+                .forEach(chunk -> granted.merge(chunk.node(), chunk.gpus(), Integer::sum));
+        if (granted.isEmpty() || environment.keySet().stream().anyMatch(name -> name.endsWith("_VISIBLE_DEVICES"))) {
+            return List.of();
+        }
+        List<String> question = Launcher.concat(List.of("pbsnodes"), List.copyOf(granted.keySet()));
+        Map<String, Map<String, String>> nodes =
+                PbsStatus.records(tools.ask(question.toArray(String[]::new)).stdout());
+        granted.entrySet()
+                .removeIf(node -> node.getValue()
+                        >= PbsStatus.count(
+                                text(nodes.getOrDefault(node.getKey(), Map.of()), "resources_available.ngpus")));
+        return List.copyOf(granted.keySet());
+    }
+
+    /** The variables can't tell a user's {@code ompthreads} from PBS's default, which is a chunk's CPUs. */
+    @Override
+    public int coresPerWorker() {
+        return chunks.stream()
+                .filter(chunk -> chunk.cpus() > 0)
+                .mapToInt(PbsChunk::threads)
+                .min()
+                .orElse(1);
+    }
+
+    @Override
     public Optional<Instant> end() {
-        Map<String, String> now = PbsStatus.attributes(
-                new Tools(environment).with("TZ", "UTC").answer(Tools.GIVE_WALLTIME, "qstat", "-f", id()));
-        return ClockTime.parse(text(now, "Resource_List.walltime"))
-                .flatMap(limit ->
-                        instant(text(now, isTorque() ? "start_time" : "stime")).map(start -> start.plus(limit)));
+        boolean torque = isTorque(environment);
+        Duration stoodStill = torque ? Duration.ZERO : frozen.soFar();
+        String listing = tools.with("TZ", "UTC").answer(Tools.GIVE_WALLTIME, "qstat", "-f", id());
+        return end(PbsStatus.attributes(listing), torque ? "start_time" : "stime", stoodStill);
+    }
+
+    /**
+     * OpenPBS doesn't count the time of a suspension. Its figure for the time used is up to two minutes older than the
+     * record's {@code mtime}, and so would give back too much; so would a freeze that was no suspension. The less of
+     * the two is safe.
+     */
+    static Optional<Instant> end(Map<String, String> job, String startAttribute, Duration stoodStill) {
+        Instant start = instant(text(job, startAttribute)).orElse(null);
+        Duration limit = ClockTime.parse(text(job, "Resource_List.walltime")).orElse(null);
+        if (start == null || limit == null) {
+            return Optional.empty();
+        }
+        Duration used = ClockTime.parse(text(job, "resources_used.walltime")).orElse(Duration.ZERO);
+        Duration uncounted = Duration.between(start, instant(text(job, "mtime")).orElse(start))
+                .minus(used);
+        return Optional.of(
+                start.plus(limit).plusSeconds(Math.max(0, Math.min(uncounted.toSeconds(), stoodStill.toSeconds()))));
     }
 
     /** qstat prints times as C's ctime() does, in the zone that it is given; with some settings, as seconds. */
@@ -113,14 +192,13 @@ record PbsAllocation(
     /** Neither launcher uses a shell. Only {@code pbs_tmrsh} returns the agent's status, and Torque lacks it. */
     @Override
     public AgentStart startAgents(
-            List<Grant> hosts, List<String> command, Consumer<byte[]> stderr, BiConsumer<List<String>, String> gone) {
-        Tools tools = new Tools(environment);
-        boolean tmrsh = !isTorque() && tools.has("pbs_tmrsh");
+            List<Grant> others, List<String> command, Consumer<byte[]> stderr, BiConsumer<List<String>, String> gone) {
+        boolean tmrsh = !isTorque(environment) && tools.has("pbs_tmrsh");
         Launcher.Spelling spelling = (host, words) -> Launcher.concat(
                 tmrsh
                         ? List.of("pbs_tmrsh", host)
                         : List.of("pbsdsh", "-n", Integer.toString(nodeFile.indexOf(host)), "--"),
                 words);
-        return new AgentStart(tools, stderr, gone).launch(() -> Launcher.forEach(hosts, command, spelling));
+        return new AgentStart(tools, stderr, gone).launch(() -> Launcher.forEach(others, command, spelling));
     }
 }

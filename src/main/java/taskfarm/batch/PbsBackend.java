@@ -3,15 +3,35 @@ package taskfarm.batch;
 import static taskfarm.batch.BatchVariables.text;
 
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalInt;
 import java.util.function.Consumer;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import taskfarm.job.Units;
 
 /** Submits to OpenPBS and PBS Professional, or to Torque. Both end a job with TERM, and KILL a little later. */
-record PbsBackend(Tools tools, boolean torque) implements Backend {
+final class PbsBackend implements Backend {
     /** Older releases take no more. */
     private static final int MAX_NAME = 15;
+
+    private static final String OWN_SHAPE = "(-l|\\S*,)?(select|nodes|procs)=";
+    /** Releases before 19 refuse a job that names {@code tolerate_node_failures}. */
+    private static final Pattern TOO_OLD_TO_TOLERATE = Pattern.compile("pbs_version = (?:PBSPro_)?1[0-8]\\.");
+
+    private static final Pattern PREDECESSOR = Pattern.compile("(?:^|,)afterany:(\\d+[^@,:]*)");
+
+    private final Tools tools;
+    private final boolean torque;
+    /** Each link of a chain has a script, and a large site takes seconds to list its nodes. */
+    private final Map<String, PbsQueue> queues = new HashMap<>();
+
+    PbsBackend(Tools tools, boolean torque) {
+        this.tools = tools;
+        this.torque = torque;
+    }
 
     @Override
     public String name() {
@@ -20,67 +40,157 @@ record PbsBackend(Tools tools, boolean torque) implements Backend {
 
     @Override
     public List<NodeKind> nodes(String queue) {
-        String cpus = "^\\s+(?:np|resources_available\\.ncpus) = (\\d+)";
-        return NodeKind.withCpus(tools.usualCpus(shape(2, 64), cpus, "pbsnodes", "-a"));
+        return queue(queue).kinds();
+    }
+
+    private PbsQueue queue(String name) {
+        return queues.computeIfAbsent(name, unasked -> new PbsQueue(tools, name, shape(2, 64, 0, 0)));
+    }
+
+    @Override
+    public List<String> warnings(BatchRequest request) {
+        if (request.mentions(OWN_SHAPE) || request.cpusPerNode() > 0) {
+            return request.gpuWarning();
+        }
+        List<String> warnings = new ArrayList<>(node(request).gpus() == 0 ? request.gpuWarning() : List.of());
+        int granted = nodes(request.queue()).stream()
+                .filter(kind -> kind.cpus() >= node(request).cpus())
+                .filter(request.needs()::fit)
+                .filter(kind ->
+                        !request.lacksGpus() || kind.gpus() >= node(request).gpus())
+                .mapToInt(NodeKind::count)
+                .sum();
+        if (granted > 0 && request.nodes() > granted) {
+            warnings.add("--nodes " + request.nodes() + ": the queue seems to grant only "
+                    + Units.count(granted, "such node") + ", and the job may never start; give fewer");
+        }
+        return warnings;
     }
 
     @Override
     public String script(BatchRequest request) {
         BatchScript script =
                 new BatchScript("#PBS", request).directive("-N " + BatchScript.plainName(request, MAX_NAME));
-        if (!request.mentions("(-l|\\S*,)?(select|nodes|procs)=")) {
-            int cpus = BatchScript.cpusPerNode(request, this);
-            script.directive(shape(request.nodes(), cpus));
+        if (!request.mentions(OWN_SHAPE)) {
+            script.directive(shape(request));
             script.directiveIf(!torque && !request.mentions("\\S*place="), "-l place=scatter");
         }
-        // PBS replaces this file when the job ends, with what agents on other hosts have printed.
         return script.directiveIf(!request.walltime().isZero(), "-l walltime=" + ClockTime.format(request.walltime()))
                 .named("-q", "--queue", request.queue())
                 .named("-A", "--account", request.account())
+                .directiveIf(canOutliveANode(request), "-W tolerate_node_failures=all")
                 .directive("-S /bin/bash")
                 .directive("-V")
                 .directive("-j oe")
-                .directiveIf(BatchScript.isPlain(request.output()), "-o " + request.output() + ".pbs")
+                .directive("-o " + ownOutput(request))
+                .restoring(tools.environment())
                 .exec();
     }
 
-    private String shape(int nodes, int cpus) {
-        return torque
-                ? "-l nodes=" + nodes + ":ppn=" + cpus
-                : "-l select=" + nodes + ":ncpus=" + cpus + ":mpiprocs=" + cpus;
+    private NodeKind node(BatchRequest request) {
+        return NodeKinds.usual(nodes(request.queue()), request.needs());
+    }
+
+    /** PBS grants only the memory and GPUs that are named, so where jobs need any, the node's are asked for. */
+    private String shape(BatchRequest request) {
+        if (request.cpusPerNode() > 0) {
+            return shape(request.nodes(), request.cpusPerNode(), 0, 0);
+        }
+        NodeKind node = node(request);
+        PbsQueue queue = queue(request.queue());
+        boolean lacksMemory = request.needs().memory() > 0 && !request.mentions("(-l|\\S*,)?mem=");
+        return shape(
+                request.nodes(),
+                node.cpus(),
+                lacksMemory ? queue.share("mem", node.memory(), request.nodes()) : 0,
+                request.lacksGpus() ? queue.share("ngpus", node.gpus(), request.nodes()) : 0);
+    }
+
+    private String shape(int nodes, int cpus, long memory, long gpus) {
+        if (torque) {
+            return "-l nodes=" + nodes + ":ppn=" + cpus + (gpus == 0 ? "" : ":gpus=" + gpus);
+        }
+        return "-l select=" + nodes + ":ncpus=" + cpus + ":mpiprocs=" + cpus
+                + (memory >> 20 == 0 ? "" : ":mem=" + (memory >> 20) + "mb")
+                + (gpus == 0 ? "" : ":ngpus=" + gpus);
+    }
+
+    private boolean canOutliveANode(BatchRequest request) {
+        return !torque
+                && (request.nodes() > 1 || request.mentions(OWN_SHAPE))
+                && !request.mentions("\\S*tolerate_node_failures=")
+                && !TOO_OLD_TO_TOLERATE
+                        .matcher(tools.ask("qstat", "--version").stdout())
+                        .find();
+    }
+
+    /**
+     * PBS replaces this file when the job ends, with what agents on other hosts have printed. Left to itself it would
+     * put one into the launch directory, from which a relative name starts too.
+     */
+    private static String ownOutput(BatchRequest request) {
+        String path = request.output() + ".pbs";
+        String launch = request.directory() + "/";
+        if (!BatchScript.isPlain(path) && path.startsWith(launch)) {
+            path = "./" + path.substring(launch.length());
+        }
+        return BatchScript.isPlain(path) ? path : "/dev/null";
     }
 
     @Override
     public String submit(BatchRequest request, String scriptPath, String after) {
         String script = script(request);
-        String folder = BatchScript.save(script, scriptPath);
+        BatchScript.save(script, scriptPath);
         List<String> words = new ArrayList<>(List.of("qsub"));
         // PBS rejects, or holds for good, a job that waits for one that it has forgotten.
         if (!after.isEmpty() && !(state(after) instanceof BatchState.Ended)) {
             words.addAll(List.of("-W", "depend=afterany:" + after));
         }
         // With another prefix, qsub would pass over every directive.
-        return tools.without(List.of("PBS_DPREFIX")).submit(words, folder, script, "^(\\d+(?:\\.\\S+)?)$");
+        return tools.without(List.of("PBS_DPREFIX")).submit(words, request.directory(), script, "^(\\d+(?:\\.\\S+)?)$");
     }
 
+    /**
+     * OpenPBS releases a job when the one before it has run, but not when that is deleted from the queue, and only an
+     * administrator can lift the hold. The second look tells this from a release that was under way.
+     */
     @Override
     public BatchState state(String id) {
+        Sighting first = look(id);
+        String awaited = first.awaited();
+        if (awaited.isEmpty() || torque || !(look(awaited).state() instanceof BatchState.Ended)) {
+            return first.state();
+        }
+        Sighting second = look(id);
+        return second.awaited().equals(awaited)
+                ? new BatchState.Queued("PBS holds it for " + awaited + ", which was deleted before it ran", true)
+                : second.state();
+    }
+
+    /** @param awaited the job for whose end it is held; or empty */
+    private record Sighting(BatchState state, String awaited) {}
+
+    private Sighting look(String id) {
         ExternalCommand.Result shown = tools.ask("qstat", "-f", id);
         boolean finished = shown.stderr().contains("Job has finished");
         if (finished) {
             shown = tools.ask("qstat", "-x", "-f", id);
         }
         Map<String, String> job = PbsStatus.attributes(shown.stdout());
-        return switch (text(job, "job_state")) {
-            case "" ->
-                finished || shown.stderr().contains("Unknown Job Id")
-                        ? BatchState.Ended.forgotten()
-                        : new BatchState.Unknown(shown.complaint());
-            case "Q", "W", "T", "M" -> new BatchState.Queued(text(job, "comment"));
-            case "H" -> new BatchState.Queued(job.getOrDefault("comment", "held"));
-            case "F", "C", "X" -> ended(text(job, torque ? "exit_status" : "Exit_status"));
-            default -> new BatchState.Running();
-        };
+        BatchState state =
+                switch (text(job, "job_state")) {
+                    case "" ->
+                        finished || shown.stderr().contains("Unknown Job Id")
+                                ? BatchState.Ended.forgotten()
+                                : new BatchState.Unknown(shown.complaint());
+                    case "Q", "W", "T", "M" -> new BatchState.Queued(text(job, "comment"));
+                    case "H" -> new BatchState.Queued(job.getOrDefault("comment", "held"));
+                    case "F", "C", "X" -> ended(text(job, torque ? "exit_status" : "Exit_status"));
+                    default -> new BatchState.Running();
+                };
+        Matcher predecessor = PREDECESSOR.matcher(text(job, "depend"));
+        return new Sighting(
+                state, text(job, "job_state").equals("H") && predecessor.find() ? predecessor.group(1) : "");
     }
 
     /** A negative status is PBS's own reason, and one from 256 is a signal. */

@@ -5,8 +5,8 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.TreeMap;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import taskfarm.job.FarmError;
@@ -44,9 +44,12 @@ record Tools(Map<String, String> environment) {
 
     /** The output of a question that must be answered; otherwise an error with the command's own words. */
     String answer(String remedy, String... words) {
-        ExternalCommand.Result result = ask(words);
+        return answerIn(ask(words), words[0], remedy);
+    }
+
+    static String answerIn(ExternalCommand.Result result, String program, String remedy) {
         if (!result.succeeded()) {
-            throw new UserError(words[0] + " failed: " + said(result) + "; " + remedy);
+            throw new UserError(program + " failed: " + said(result) + "; " + remedy);
         }
         return result.stdout();
     }
@@ -81,23 +84,18 @@ record Tools(Map<String, String> environment) {
     }
 
     /**
-     * The most frequent of the numbers that a pattern's group finds in a command's output.
+     * The kinds among the nodes that a command lists.
      *
      * @param example a directive that asks for CPUs, with which the user can do without this answer
+     * @param reader gives one entry for each node in the command's output
      */
-    int usualCpus(String example, String pattern, String... words) {
+    List<NodeKind> nodeKinds(String example, Function<String, List<NodeKind>> reader, String... words) {
         String remedy = "ask for the CPUs yourself, as in --batch-option '" + example + "'";
-        Map<Integer, Integer> times = new TreeMap<>();
-        Pattern.compile(pattern, Pattern.MULTILINE)
-                .matcher(answer(remedy, words))
-                .results()
-                .map(found -> BatchVariables.number(found.group(1)))
-                .filter(count -> count > 0)
-                .forEach(count -> times.merge(count, 1, Integer::sum));
-        return times.entrySet().stream()
-                .max(Map.Entry.comparingByValue())
-                .orElseThrow(() -> new UserError(String.join(" ", words) + " lists no node's CPUs; " + remedy))
-                .getKey();
+        List<NodeKind> kinds = NodeKinds.count(reader.apply(answer(remedy, words)));
+        if (kinds.isEmpty()) {
+            throw new UserError(String.join(" ", words) + " lists no node's CPUs; " + remedy);
+        }
+        return kinds;
     }
 
     boolean has(String program) {

@@ -160,6 +160,7 @@ class BackendTest {
         return new BatchRequest(
                 1,
                 2,
+                NodeNeeds.NONE,
                 Duration.ZERO,
                 queue,
                 "",

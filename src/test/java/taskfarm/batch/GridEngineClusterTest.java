@@ -23,12 +23,20 @@ class GridEngineClusterTest {
         cluster.startGridEngine();
         Backend sge = Backend.detect(cluster.forwarding("head", "qsub", "qstat", "qdel", "qconf", "qacct"))
                 .orElseThrow();
+        assertThat(cluster.on("head", "qconf", "-mattr", "queue", "h_rt", "48:00:00", "all.q")
+                        .status())
+                .isZero();
+        assertThat(sge.nodes("")).singleElement().satisfies(kind -> {
+            assertThat(List.of(kind.count(), kind.cpus())).containsExactly(2, 4);
+            assertThat(kind.timeLimit()).hasDays(2);
+        });
         String launch = folder + "/launch";
         String job = Shell.join(Probe.command("job", launch, "mpirun -n 2 sh -c 'echo rank on $(uname -n)'"));
         String script = "env -0 >" + launch + "; "
                 + Shell.join(Probe.command("agents", Probe.REPORT + "; [ $3 = n1 ] || " + job))
+                + "; echo \"from $SGE_O_WORKDIR\""
                 + "; trap 'echo warned; exit' TERM; echo waiting; while sleep 0.05; do :; done";
-        BatchRequest request = Requests.of(folder, 2, List.of(), List.of("sh", "-c", script));
+        BatchRequest request = Requests.of(folder, 2, List.of("-l h_vmem=16G"), List.of("sh", "-c", script));
 
         String held = Requests.submit(sge, Requests.of(folder, 1, List.of("-h"), List.of("true")), "");
         String id = Requests.submit(sge, request, held);
@@ -42,6 +50,7 @@ class GridEngineClusterTest {
         String output = Requests.output(request);
         assertThat(output).containsPattern("grants \\[n.:4, n.:4] here n. cores 1 task -1");
         assertThat(output.lines()).contains("minutes left 30", Probe.report("n1"), Probe.report("n2"), "warned");
+        assertThat(output.lines()).contains("from " + request.directory(), "gigabytes [64, 64]");
         assertThat(output.lines().filter(line -> line.startsWith("rank"))).containsExactly("rank on n2", "rank on n2");
     }
 }

@@ -83,6 +83,8 @@ final class Probe {
                 + " here " + allocation.here().map(Grant::host).orElse("none")
                 + " cores " + allocation.coresPerWorker()
                 + " task " + Tasks.indexOfMany(System.getenv()).orElse(-1));
+        System.out.println("gigabytes "
+                + allocation.grants().stream().map(g -> g.memory() >> 30).toList());
         System.out.println("minutes left "
                 + allocation
                         .end()

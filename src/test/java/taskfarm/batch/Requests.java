@@ -22,6 +22,7 @@ final class Requests {
         return new BatchRequest(
                 nodes,
                 0,
+                NodeNeeds.NONE,
                 Duration.ofMinutes(30),
                 "",
                 "",
@@ -34,7 +35,7 @@ final class Requests {
     }
 
     static String submit(Backend backend, BatchRequest request, String after) {
-        return backend.submit(request, request.directory() + "/job.sh", after);
+        return backend.submit(request, request.directory() + "/run/job.sh", after);
     }
 
     static String output(BatchRequest request) throws IOException {

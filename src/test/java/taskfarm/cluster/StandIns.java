@@ -9,8 +9,9 @@ import java.util.Map;
 import taskfarm.job.Shell;
 
 /**
- * The commands of OpenPBS, Torque and LSF, which can't be installed for tests. The scripts in
- * {@code src/test/resources/stand-ins} follow those systems' source and manuals, and run everything on this host.
+ * The commands of OpenPBS, Torque and LSF, which no package provides. The scripts in
+ * {@code src/test/resources/stand-ins} run everything on this host. They answer as OpenPBS did in
+ * {@code src/test/resources/pbs-answers}, and as the source and manuals of the others say.
  */
 public final class StandIns {
     private static final Path SCRIPTS = Path.of("src/test/resources/stand-ins").toAbsolutePath();
@@ -26,7 +27,7 @@ public final class StandIns {
     /**
      * A login node's environment. PATH holds the system's commands and a few basic ones, so that no real batch command
      * is found. The nodes are n1 to n4 with four CPUs each; a job's first host is n1. A file {@code down} in
-     * {@code folder} takes the server down.
+     * {@code folder} takes the server down, and a file {@code no-history} makes OpenPBS forget jobs as they end.
      *
      * @param system pbs, torque or lsf
      */

@@ -3,6 +3,7 @@ package taskfarm.workflow.submit;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.regex.Pattern;
 
 /**
  * The batch options, but for {@code --wait} and {@code --dry-run}. Text is raw; empty and zero mean "not given".
@@ -20,6 +21,10 @@ public record BatchChoices(
         List<String> directives,
         List<String> setup,
         int chain) {
+    private static final Pattern QUEUE = Pattern.compile("(?:^|\\s)-q\\s+(\\w[\\w.@-]*)(?!\\S)");
+    /** To SLURM, -q is a quality of service. */
+    private static final Pattern PARTITION =
+            Pattern.compile("(?:^|\\s)(?:-p\\s*|--partition[=\\s]+)(\\w[\\w.,-]*)(?!\\S)");
 
     public BatchChoices {
         directives = List.copyOf(directives);
@@ -44,6 +49,16 @@ public record BatchChoices(
         setup.forEach(line -> add(words, "--setup", line));
         add(words, "--chain", chain == 0 ? "" : Integer.toString(chain));
         return words;
+    }
+
+    /** With the queue that a directive names, which wins, and whose nodes are the ones to size for. */
+    BatchChoices withQueueOfDirectives(String system) {
+        Pattern option = system.equals("slurm") ? PARTITION : QUEUE;
+        String named = directives.stream()
+                .flatMap(directive -> option.matcher(directive).results())
+                .map(found -> found.group(1))
+                .reduce(queue, (earlier, later) -> later);
+        return new BatchChoices(backend, nodes, walltime, named, account, jobName, directives, setup, chain);
     }
 
     static String exactly(Duration duration) {

@@ -44,7 +44,7 @@ record BatchPlan(Size size, List<String> directives) {
         boolean hasNodes = given.nodes() > 0 || shaped;
         boolean hasTime = !given.walltime().isZero() || timed;
         if (hasNodes && hasTime) {
-            return new BatchPlan(asGiven, withGpus(backend, given, jobs, 0, notes));
+            return new BatchPlan(asGiven, withGpus(backend, given, jobs, 0));
         }
         if (shaped || timed || request.policy().stay()) {
             throw new UserError("the size can't be worked out "
@@ -66,7 +66,7 @@ record BatchPlan(Size size, List<String> directives) {
         Estimates estimates =
                 new Estimates(jobs, latestGeneration(request.place().requiredFolder()));
         Size size = new Sizing(estimates, given, node, workers, request.policy().grace(), notes).size();
-        return new BatchPlan(size, withGpus(backend, given, jobs, node.gpus(), notes));
+        return new BatchPlan(size, withGpus(backend, given, jobs, node.gpus()));
     }
 
     static boolean directivesGiveTime(Backend backend, BatchChoices given) {
@@ -77,15 +77,10 @@ record BatchPlan(Size size, List<String> directives) {
         return backend.name().equals("slurm");
     }
 
-    /** Only SLURM has one way to ask for GPUs at every site. */
-    private static List<String> withGpus(
-            Backend backend, BatchChoices given, List<Job> jobs, int gpusOfNode, Consumer<String> notes) {
+    /** The other backends ask for GPUs as part of a node, or warn that they can't. */
+    private static List<String> withGpus(Backend backend, BatchChoices given, List<Job> jobs, int gpusOfNode) {
         int most = jobs.stream().mapToInt(job -> job.needs().gpus()).max().orElse(0);
-        if (most == 0 || given.mention(".*(gpu|gres)|-G")) {
-            return given.directives();
-        }
-        if (!isSlurm(backend)) {
-            notes.accept("warning: jobs need GPUs, and none are asked for; add your site's --batch-option for them");
+        if (most == 0 || !isSlurm(backend) || given.mention(".*(gpu|gres)|-G")) {
             return given.directives();
         }
         List<String> directives = new ArrayList<>(given.directives());

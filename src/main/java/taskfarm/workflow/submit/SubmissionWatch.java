@@ -7,6 +7,7 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import taskfarm.batch.Backend;
 import taskfarm.batch.BatchState;
@@ -28,6 +29,7 @@ final class SubmissionWatch {
     private final Map<String, String> environment;
     private @Nullable BatchJobs batchJobs;
     private Optional<Link> lastSeen = Optional.empty();
+    private List<String> stranded = List.of();
 
     SubmissionWatch(SubmissionFiles files, Map<String, String> environment) {
         this.files = files;
@@ -85,10 +87,29 @@ final class SubmissionWatch {
         return left && latest == ids.size() ? new Standing.Over(status, "") : afterAllLinks(submission);
     }
 
+    /** Takes the links that will never start out of the queue, the last first. */
+    void removeStranded(Consumer<String> notes) {
+        Submission submission = files.number() == 0 ? null : files.submission().orElse(null);
+        if (submission != null && look() instanceof Standing.Over) {
+            for (int i = stranded.size() - 1; i >= 0; i--) {
+                batchJobs(submission).cancel(stranded.get(i), notes);
+            }
+        }
+    }
+
     private Standing pending(Submission submission, int number, BatchState state) {
         String id = submission.batchJobs().get(number - 1);
         String job = "batch job " + id
                 + (submission.links() == 1 ? "" : " (allocation " + number + " of at most " + submission.links() + ")");
+        if (state instanceof BatchState.Queued queued && queued.stranded()) {
+            stranded = submission
+                    .batchJobs()
+                    .subList(number - 1, submission.batchJobs().size());
+            return new Standing.Over(
+                    ExitStatus.FARM_FAILED,
+                    job + " will never start: " + queued.reason()
+                            + "; submit the run anew, or clear the queue with `scheduler cancel`");
+        }
         if (state instanceof BatchState.Queued queued) {
             return new Standing.Waiting(
                     id, "Queued as " + job + (queued.reason().isEmpty() ? "" : ": " + queued.reason()));

@@ -11,6 +11,7 @@ import java.util.Optional;
 import java.util.function.Consumer;
 import taskfarm.batch.Backend;
 import taskfarm.batch.BatchRequest;
+import taskfarm.batch.NodeNeeds;
 import taskfarm.job.Build;
 import taskfarm.job.ExitStatus;
 import taskfarm.job.FarmError;
@@ -35,6 +36,7 @@ public final class Submitter {
     private final SubmissionFiles files;
     private final BatchPlan plan;
     private final int jobs;
+    private final NodeNeeds needs;
     private final Consumer<String> notes;
 
     /**
@@ -50,12 +52,14 @@ public final class Submitter {
             Consumer<String> notes) {
         this.order = order;
         this.request = request;
-        this.choices = choices;
-        this.backend = backend(choices.backend(), order.environment());
+        this.backend = backend(choices.backend(), order.environment(), notes);
+        this.choices = choices.withQueueOfDirectives(backend.name());
         this.files = SubmissionFiles.latest(request.place().requiredFolder()).next();
-        this.plan = BatchPlan.of(backend, choices, request, toRun, workers, notes);
+        this.plan = BatchPlan.of(backend, this.choices, request, toRun, workers, notes);
         this.jobs = toRun.size();
+        this.needs = NodeNeeds.of(toRun);
         this.notes = notes;
+        backend.warnings(link(1)).forEach(warning -> notes.accept("warning: " + warning));
     }
 
     /** Refuses a run folder whose run is live or queued. */
@@ -102,6 +106,7 @@ public final class Submitter {
     public SubmittedRun submit(String resumeCommand) {
         script();
         requireVacant(request.place(), order.environment());
+        new SubmissionWatch(SubmissionFiles.latest(files.folder()), order.environment()).removeStranded(notes);
         int masterBefore = files.folder().latestMaster();
         Submission submission = new Submission(
                 backend.name(), choices.chain() + 1, List.of(), jobs, request.resume(), masterBefore, resumeCommand);
@@ -168,6 +173,7 @@ public final class Submitter {
         return new BatchRequest(
                 plan.size().nodes(),
                 plan.size().cpusPerNode(),
+                needs,
                 plan.size().walltime(),
                 choices.queue(),
                 choices.account(),
@@ -179,15 +185,21 @@ public final class Submitter {
                 command);
     }
 
-    private static Backend backend(String name, Map<String, String> environment) {
+    private static Backend backend(String name, Map<String, String> environment, Consumer<String> notes) {
         // A run that a job submits has an allocation of its own, not that job's share.
         Map<String, String> outside = new HashMap<>(environment);
         outside.keySet().removeIf(variable -> variable.matches("SCHEDULER_(JOB|CORES)"));
         if (!name.isEmpty()) {
             return Backend.named(name, name.equalsIgnoreCase("local") ? environment : outside);
         }
-        return Backend.detect(outside)
+        Backend detected = Backend.detect(outside)
                 .orElseThrow(() -> new UserError("no batch system found: none of sbatch, qsub and bsub is on PATH;"
                         + " load its module, or give --backend local to run detached on this host"));
+        List<String> commands = Backend.submitCommands(outside);
+        if (commands.size() > 1) {
+            notes.accept(String.join(" and ", commands) + " are on PATH; chose " + detected.name()
+                    + ", and --backend names another system");
+        }
+        return detected;
     }
 }
