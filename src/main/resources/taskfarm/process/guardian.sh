@@ -9,14 +9,39 @@ cd / || exit
 ulimit -S -x hard
 mark=$1 jvm_group=$2 ticks_in_a_lease=$3 successor=$4
 
-# Takes names of the form /proc/PID/FILE, and succeeds where any of those processes was still alive.
-kill_owners() {
-    local file pid stat state group none=1
-    for file; do
-        pid=${file#/proc/} && pid=${pid%/*} && stat=''
-        read -r -d '' stat <"/proc/$pid/stat"
-        stat=${stat##*) } && state=${stat%% *}
-        group=${stat#* * } && group=${group%% *}
+# Sets state, group and session, which are empty for a process that is gone.
+describe() {
+    local stat=''
+    read -r -d '' stat <"/proc/$1/stat"
+    # shellcheck disable=SC2086  # the fields after the name hold no blanks
+    set -- ${stat##*) }
+    state=$1 group=$3 session=$4
+}
+
+# Adds to marked. Builtins only, since the jobs may have used up the limit on processes.
+find_by_limit() {
+    local file limits
+    for file in /proc/[0-9]*/limits; do
+        limits=''
+        read -r -d '' limits <"$file"
+        [[ $limits == *" $mark"[0-9][0-9][0-9][0-9][0-9][0-9][0-9]" "* ]] && marked+=("${file//[!0-9]/}")
+    done
+}
+
+find_by_variable() {
+    local file
+    # shellcheck disable=SC2013  # the names hold no blanks
+    for file in $(grep -lsazE "^SCHEDULER_MARK=.*:${mark}" /proc/[0-9]*/environ); do
+        marked+=("${file//[!0-9]/}")
+    done
+}
+
+# Takes one of the two ways to find processes, and succeeds where any of them was still alive.
+kill_found() {
+    local pid marked=() none=1
+    "$1"
+    for pid in "${marked[@]}"; do
+        describe "$pid"
         if [[ -n $group && $group != "$jvm_group" ]]; then
             ((group > 1)) && kill -KILL -- "-$group"
             kill -KILL "$pid" && [[ $state != Z ]] && none=0
@@ -25,30 +50,38 @@ kill_owners() {
     return "$none"
 }
 
-# Builtins only, since the jobs may have used up the limit on processes.
-kill_by_limit() {
-    local file limits marked=()
-    for file in /proc/[0-9]*/limits; do
-        limits=''
-        read -r -d '' limits <"$file"
-        [[ $limits == *" $mark"[0-9][0-9][0-9][0-9][0-9][0-9][0-9]" "* ]] && marked+=("$file")
-    done
-    kill_owners "${marked[@]}"
-}
-
 # Twice clear, since a process that is being started shows neither sign for a moment.
-# shellcheck disable=SC2046  # the names hold no blanks
 kill_jobs() {
     local round clear=0
     for ((round = 0; round < 20; round++)); do
-        kill_by_limit || break
+        kill_found find_by_limit || break
     done
     for ((round = 0; clear < 2 && round < 600; round++)); do
         ((round == 0)) || sleep 0.05
         ((clear++))
-        kill_by_limit && clear=0
-        kill_owners $(grep -lsazE "^SCHEDULER_MARK=.*:${mark}" /proc/[0-9]*/environ) && clear=0
+        kill_found find_by_limit && clear=0
+        kill_found find_by_variable && clear=0
     done
+}
+
+# PBS suspends a batch job by stopping the JVM's session, which leaves out this process and any job's that called setsid.
+# Succeeds where that has happened. Those others then pause until the next renewal, as the master may give this host up.
+join_suspension() {
+    local pid jvm_session marked=() awake=()
+    describe "$PPID"
+    [[ $state == T ]] || return
+    jvm_session=$session
+    find_by_limit
+    find_by_variable
+    for pid in "${marked[@]}"; do
+        describe "$pid"
+        [[ $state == [RS] && $session == "$jvm_session" ]] && return 1
+        [[ $state == [RSD] ]] && awake+=("$pid")
+    done
+    for pid in "${awake[@]}"; do
+        kill -STOP "$pid" && paused[pid]=$pid
+    done
+    return 0
 }
 
 # Opening the folder makes an NFS client forget that the file was missing.
@@ -57,13 +90,14 @@ is_superseded() {
     [[ -e $successor ]]
 }
 
-wait_for=() silent=0
+wait_for=() silent=0 paused=()
 [[ $successor ]] && wait_for=(-t 1)
 while :; do
     read -r "${wait_for[@]}" word seconds
     status=$?
     if ((status == 0)); then
-        silent=0
+        ((${#paused[@]} == 0)) || kill -CONT "${paused[@]}"
+        silent=0 paused=()
         [[ $word == tick && $seconds == *.??? ]] && wait_for=(-t "$seconds")
     elif ((status <= 128)); then
         break
@@ -72,7 +106,7 @@ while :; do
         wait_for=()
         printf x >&0
         kill_jobs
-    elif ((++silent == ticks_in_a_lease)); then
+    elif ! join_suspension && ((++silent == ticks_in_a_lease)); then
         printf x >&0
         kill_jobs
     fi

@@ -95,6 +95,29 @@ class GuardianTest extends SupervisedTest {
         assertThat(Raw.of(farm.getInputStream().readAllBytes())).isEqualTo("SUCCESS");
     }
 
+    /** As PBS does it. */
+    @Test
+    void suspendingOnlyTheSessionKillsNothingAndPausesWhatHasLeftIt() throws Exception {
+        String waiting = "exec 8<> <(:); wait $!; echo $$ > job; until [[ -e go ]]; do read -rt 0.05 -u 8; done; :";
+        int jvm = startFarm(2000, ContainmentTest.daemon("daemon") + waiting);
+        int job = pidIn("job");
+        int daemon = pidIn("daemon");
+        Libc.kill(job, SIGSTOP);
+        Libc.kill(jvm, SIGSTOP);
+        await().during(Duration.ofMillis(2500)).atMost(Duration.ofSeconds(30)).until(() -> isStopped(daemon));
+        Libc.kill(job, Libc.SIGCONT);
+        Libc.kill(jvm, Libc.SIGCONT);
+        Jobs.until(() -> !isStopped(daemon));
+        assertThat(Jobs.isAlive(daemon)).isTrue();
+        Libc.kill(daemon, Signal.KILL);
+        Files.createFile(folder.resolve("go"));
+        assertThat(Raw.of(farm.getInputStream().readAllBytes())).isEqualTo("SUCCESS");
+    }
+
+    private static boolean isStopped(int pid) {
+        return KernelFiles.read("/proc/" + pid + "/stat").contains(") T ");
+    }
+
     @Test
     void anExpiredLeaseStartsNothingMore() throws Exception {
         Supervisor supervisor = supervisor(ENDLESS_GRACE);
