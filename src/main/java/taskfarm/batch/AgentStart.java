@@ -90,33 +90,19 @@ public final class AgentStart implements AutoCloseable {
         }
     }
 
-    /** Passes the output on in whole lines, so that hosts don't mix theirs, and returns its end. */
+    /** Passes the output on, and returns its end. */
     private String relay(InputStream output) throws IOException {
+        StringBuilder said = new StringBuilder();
+        RelayedLines relayed = new RelayedLines(lines -> {
+            stderr.accept(lines);
+            said.append(Raw.of(lines)).delete(0, Math.max(0, said.length() - REMEMBERED_CHARS));
+        });
         byte[] buffer = new byte[BUFFER_BYTES];
-        String said = "";
-        int held = 0;
-        for (int count = 0; count >= 0; ) {
-            count = output.read(buffer, held, buffer.length - held);
-            held += Math.max(0, count);
-            int whole = count < 0 ? held : wholeLines(buffer, held);
-            if (whole > 0) {
-                byte[] lines = Arrays.copyOf(buffer, whole);
-                stderr.accept(lines);
-                said = said + Raw.of(lines);
-                said = said.substring(Math.max(0, said.length() - REMEMBERED_CHARS));
-                held -= whole;
-                System.arraycopy(buffer, whole, buffer, 0, held);
-            }
+        for (int count; (count = output.read(buffer)) >= 0; ) {
+            relayed.feed(Raw.of(Arrays.copyOf(buffer, count)));
         }
-        return said;
-    }
-
-    private static int wholeLines(byte[] buffer, int held) {
-        int end = held;
-        while (end > 0 && buffer[end - 1] != '\n') {
-            end--;
-        }
-        return end == 0 && held == buffer.length ? held : end;
+        relayed.finish();
+        return said.toString();
     }
 
     /** Call it once the agents have been told to stop. Waits briefly for their launchers, then ends them. */

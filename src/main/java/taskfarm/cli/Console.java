@@ -4,6 +4,7 @@ import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
+import taskfarm.batch.RelayedLines;
 import taskfarm.job.Raw;
 
 /** Stdout and stderr, for raw text. Each write is whole, and none lands in the middle of the progress bar. */
@@ -14,6 +15,7 @@ final class Console {
 
     private static boolean barShown;
     private static boolean inJobsLine;
+    private static boolean inPieces;
 
     private Console() {}
 
@@ -36,9 +38,14 @@ final class Console {
     static synchronized void err(byte[] bytes) {
         if (bytes.length > 0) {
             eraseBar();
-            write(ERR, bytes);
+            write(ERR, inPieces ? RelayedLines.inPieces(bytes) : bytes);
             inJobsLine = bytes[bytes.length - 1] != '\n';
         }
+    }
+
+    /** For an agent whose launcher would mix its long lines with those of other hosts. */
+    static synchronized void sendLongLinesInPieces() {
+        inPieces = true;
     }
 
     /** One line of the farm's own on stderr. */

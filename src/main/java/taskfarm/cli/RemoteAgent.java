@@ -14,6 +14,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
+import taskfarm.batch.RelayedLines;
 import taskfarm.farm.Agent;
 import taskfarm.farm.Contact;
 import taskfarm.farm.Link;
@@ -47,6 +48,9 @@ final class RemoteAgent {
     }
 
     static int main(List<String> words) {
+        if (RelayedLines.needsPieces(ThisProcess.environment())) {
+            Console.sendLongLinesInPieces();
+        }
         int as = words.lastIndexOf("--as");
         String host = as >= 0 ? words.get(as + 1) : ThisProcess.environment().getOrDefault("SLURMD_NODENAME", "");
         Share own = new Share(host, 0, 0);
