@@ -23,6 +23,11 @@ fi
 mpj_home=$(src/build/find-mpj.sh)
 sources=$(list_sources .)
 echo "scheduler: building in $PWD/target" >&2
+fitted=()
+fit_address_space || true
+if ((${#fitted[@]})); then
+    export MALLOC_ARENA_MAX=1 JAVA_TOOL_OPTIONS="${fitted[*]} ${JAVA_TOOL_OPTIONS-}"
+fi
 # Debian's Maven prints colour resets even in batch mode.
 mvn -B -q -Dquick "-Dmpj.home=$mpj_home" package 2>&1 | sed -u 's/\x1b\[0m//g' >&2
 # The list from before the build, so that a file that was edited meanwhile is built next time.

@@ -7,20 +7,32 @@ fail() {
     exit "${2-70}"
 }
 
-# Sets java, and java_id, which tells one JVM from another.
+# Sets java, and java_id, which tells one JVM from another. A batch script names a spare, in case its --setup lines
+# take the usual one away.
 find_java() {
-    local remedy='install Java 17 or later (on a cluster, try "module load java"), or set JAVA_HOME to one'
-    if [[ ${JAVA_HOME-} ]]; then
-        java=$JAVA_HOME/bin/java
-        [[ -x $java ]] || fail "JAVA_HOME is $JAVA_HOME, which has no bin/java; $remedy"
+    local fault usual_fault
+    try_java "${JAVA_HOME-}" && return
+    usual_fault=$fault
+    [[ ${SCHEDULER_SPARE_JAVA-} ]] && try_java "$SCHEDULER_SPARE_JAVA" && return
+    fail "$usual_fault; install Java 17 or later (on a cluster, try \"module load java\"), or set JAVA_HOME to one"
+}
+
+# try_java HOME takes the Java there, or without a HOME the one on PATH. Where it won't do, this sets fault and fails.
+try_java() {
+    local version=
+    if [[ $1 ]]; then
+        java=$1/bin/java fault="JAVA_HOME is $1, which has no bin/java"
+        [[ -x $java ]] || return
     else
-        hash java 2>/dev/null || fail "no java on PATH; $remedy"
+        fault='no java on PATH'
+        hash java 2>/dev/null || return
         java=${BASH_CMDS[java]}
     fi
-    local version=
     read_release || ask_version
-    [[ $version ]] || fail "$java does not say which version it is; $remedy"
-    ((${version%%[!0-9]*} >= 17)) || fail "$java is Java $version, which is too old; $remedy"
+    fault="$java does not say which version it is"
+    [[ $version ]] || return
+    fault="$java is Java $version, which is too old"
+    ((${version%%[!0-9]*} >= 17))
 }
 
 # Sets version and java_id from the JDK's "release" file. Links are followed with -ef where the JDK is in a usual place.
@@ -48,8 +60,9 @@ read_release() {
 
 # For a java that is a wrapper script.
 ask_version() {
-    local answer
-    answer=$("$java" -version 2>&1 </dev/null)
+    local answer fitted
+    fit_address_space
+    answer=$(MALLOC_ARENA_MAX=1 "$java" "${fitted[@]}" -version 2>&1 </dev/null)
     [[ $answer == *version\ \"[0-9]* ]] || return 0
     version=${answer#*version \"} version=${version%%\"*} java_id=$java-$version
 }
@@ -121,9 +134,26 @@ order_archive() {
     ) </dev/null >/dev/null
 }
 
+# Sets the array fitted: the flags that keep a JVM within "ulimit -v", and none where there is no such limit. Left alone,
+# it reserves 1.3 GB for classes and code, and half of the limit for its heap. The rest is for threads and libraries.
+fit_address_space() {
+    local limits='' mb
+    fitted=()
+    read -r -d '' limits 2>/dev/null </proc/self/limits
+    limits=${limits#*Max address space}
+    limits=${limits#"${limits%%[! ]*}"}
+    [[ $limits == [0-9]* ]] || return 0
+    mb=$((${limits%% *} >> 20))
+    fitted=("-XX:CompressedClassSpaceSize=$((mb < 16384 ? mb / 16 : 1024))m")
+    ((mb >= 5040)) || fitted+=("-XX:ReservedCodeCacheSize=$((mb / 21))m")
+    if ((mb <= 4096)) && [[ ! "${SCHEDULER_JAVA_OPTS-} ${JAVA_TOOL_OPTIONS-} ${JDK_JAVA_OPTIONS-}" =~ -Xm[sx]|MaxHeapSize|MaxRAM ]]; then
+        fitted+=("-Xmx$((mb > 640 ? mb / 2 - 256 : 64))m")
+    fi
+}
+
 # Sets flags: what every JVM of the farm gets.
 common_flags() {
-    local native=linux-x86-64
+    local native=linux-x86-64 fitted
     [[ ${BASH_VERSINFO[5]} == aarch64* ]] && native=linux-aarch64
     flags=(
         -Xss512k -XX:-MaxFDLimit -XX:-UsePerfData -XX:MaxDirectMemorySize=2g
@@ -134,6 +164,13 @@ common_flags() {
     )
     # Under LC_ALL=C the JDK's own classes fail to load in a working directory whose name isn't ASCII.
     flags+=(-Duser.dir=/proc/self/cwd)
+    fit_address_space
+    flags+=("${fitted[@]}")
+    # glibc reserves 64 MB for each of up to eight threads a core. The property tells the JVM to keep this from its jobs.
+    if ((${#fitted[@]})) && [[ ! ${MALLOC_ARENA_MAX+set} ]]; then
+        export MALLOC_ARENA_MAX=1
+        flags+=(-Dscheduler.own=MALLOC_ARENA_MAX)
+    fi
     # The JVM refuses to start with two collectors.
     if [[ " ${SCHEDULER_JAVA_OPTS-} ${JAVA_TOOL_OPTIONS-} ${JDK_JAVA_OPTIONS-} ${_JAVA_OPTIONS-} " != *+Use*GC\ * ]]; then
         flags+=(-XX:+UseSerialGC)

@@ -45,7 +45,7 @@ public final class ThisProcess {
         return List.copyOf(matches ? commandLine.subList(first, commandLine.size()) : fromStrings);
     }
 
-    /** A copy of the environment that the JVM was started with, in its order. */
+    /** A copy of the environment that the launcher was started with, in its order. */
     public static Map<String, String> environment() {
         Map<String, String> environment = new LinkedHashMap<>();
         for (String entry : entries("/proc/self/environ")) {
@@ -54,6 +54,8 @@ public final class ThisProcess {
                 environment.putIfAbsent(entry.substring(0, sign), entry.substring(sign + 1));
             }
         }
+        // What the launcher has set for the JVM alone.
+        environment.remove(System.getProperty("scheduler.own", ""));
         return environment;
     }
 

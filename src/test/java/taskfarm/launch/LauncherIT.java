@@ -10,6 +10,13 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class LauncherIT {
+    private static final String OLD_JAVAS = """
+            mkdir -p old/bin shim
+            echo 'JAVA_VERSION="11.0.2"' >old/release
+            printf '#!/bin/sh\\necho openjdk version \\\\"1.8.0_392\\\\" >&2\\n' | tee old/bin/java >shim/java
+            chmod +x old/bin/java shim/java
+            """;
+
     @TempDir
     Path folder;
 
@@ -66,15 +73,29 @@ class LauncherIT {
                 "JAVA_HOME= PATH=$PWD/shim:$PATH | is Java 1.8.0_392, which is too old"
             })
     void saysWhatIsWrongWithJava(String setting, String message) throws Exception {
-        Bash run = Bash.run(folder, """
-                mkdir -p old/bin shim
-                echo 'JAVA_VERSION="11.0.2"' >old/release
-                printf '#!/bin/sh\\necho openjdk version \\\\"1.8.0_392\\\\" >&2\\n' | tee old/bin/java >shim/java
-                chmod +x old/bin/java shim/java
-                %s "$DIST/bin/scheduler" --version
-                """.formatted(setting));
+        Bash run =
+                Bash.run(folder, OLD_JAVAS + setting + " SCHEDULER_SPARE_JAVA=/gone \"$DIST/bin/scheduler\" --version");
         assertThat(run.status()).isEqualTo(70);
         assertThat(run.err()).contains(message, "Java 17 or later").hasLineCount(1);
         assertThat(run.out()).isEmpty();
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "JAVA_HOME=/nowhere SCHEDULER_SPARE_JAVA=$good",
+                "JAVA_HOME=$PWD/old SCHEDULER_SPARE_JAVA=$good",
+                "JAVA_HOME= PATH=$PWD/shim:$PATH SCHEDULER_SPARE_JAVA=$good",
+                "JAVA_HOME=$good SCHEDULER_SPARE_JAVA=$PWD/old"
+            })
+    void takesTheSpareJavaOnlyWhereNeededAndLeavesJobsTheirs(String setting) throws Exception {
+        String out = Bash.output(folder, OLD_JAVAS + """
+                good=$JAVA_HOME
+                export %s
+                echo 'echo "$JAVA_HOME $PATH" >seen' >jobs.txt
+                scheduler jobs.txt --commands --quiet
+                [[ $(<seen) == "$JAVA_HOME $PATH" ]] && echo unchanged
+                """.formatted(setting));
+        assertThat(out).isEqualTo("unchanged\n");
     }
 }
