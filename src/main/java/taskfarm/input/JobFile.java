@@ -1,7 +1,13 @@
 package taskfarm.input;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import java.io.IOException;
+import java.io.Writer;
 import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.function.Consumer;
+import taskfarm.job.FarmError;
 import taskfarm.job.Needs;
 import taskfarm.job.PathNames;
 import taskfarm.job.Raw;
@@ -28,6 +34,36 @@ public final class JobFile {
                 directory -> Files.isDirectory(Raw.path(PathNames.resolve(launchDirectory, directory))));
     }
 
+    /** Whether the line is a job or a mistake, as against empty or a comment. */
+    public static boolean isFilled(String line) {
+        String text = line.stripLeading();
+        return !text.isEmpty() && text.charAt(0) != '#';
+    }
+
+    public static void requireWithinLimit(long jobs) {
+        if (jobs > MAX_JOBS) {
+            throw new UserError("more than the limit of 10 million jobs; split the list");
+        }
+    }
+
+    /** Saves a piped list, and refuses one that is endless before it fills the disk. */
+    public static void copy(InputFile list, Path copy) throws IOException {
+        int[] jobs = {0};
+        try (Writer out = Files.newBufferedWriter(copy, ISO_8859_1)) {
+            list.read((text, number) -> {
+                requireWithinLimit(isFilled(text) ? ++jobs[0] : 0);
+                try {
+                    out.append(text).append('\n');
+                } catch (IOException e) {
+                    throw new FarmError(
+                            Raw.of(copy) + ": can't save the piped list (" + FarmError.reason(e)
+                                    + "); make room there, or name a file",
+                            e);
+                }
+            });
+        }
+    }
+
     /** Where {@link #read} ended. */
     public Bookmark end() {
         return end;
@@ -38,9 +74,7 @@ public final class JobFile {
         end = file.read((text, number) -> {
             JobLine line = syntax.parse(text, number);
             if (line != null) {
-                if (++jobs > MAX_JOBS) {
-                    throw new UserError("more than the limit of 10 million jobs; split the list");
-                }
+                requireWithinLimit(++jobs);
                 lines.accept(line);
             }
         });

@@ -30,10 +30,16 @@ public final class Lines {
     /** Reads to the end, where a line needs no newline. */
     public Bookmark read(InputStream in) throws IOException {
         Bookmark read = Bookmark.START;
+        Capacity capacity = new Capacity();
         byte[] block = new byte[64 * 1024];
         for (int size; (size = in.read(block)) >= 0; ) {
             take(block, size);
             read = read.after(block, 0, size, number);
+            try {
+                capacity.check(read.bytes(), number);
+            } catch (UserError tooLong) {
+                throw tooLong.at(name + ":" + number);
+            }
         }
         if (length > 0) {
             endLine();

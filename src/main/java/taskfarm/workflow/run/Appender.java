@@ -15,9 +15,11 @@ import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Duration;
 import java.util.List;
 import taskfarm.input.Growth;
+import taskfarm.input.JobFile;
 import taskfarm.input.Lines;
 import taskfarm.job.PathNames;
 import taskfarm.job.Raw;
+import taskfarm.job.UserError;
 
 /** Appends whole lines to a job file, in turn with others on any host, and finds the numbers that they got. */
 final class Appender {
@@ -41,14 +43,30 @@ final class Appender {
         } catch (FileAlreadyExistsException usual) {
             refuseBinary(jobFile);
         }
-        return new Appender(jobFile.toRealPath()).append(String.join("\n", lines) + "\n");
+        Appender appender = new Appender(jobFile.toRealPath());
+        // Most of a long file is counted before the turn, which stays short that way.
+        appender.count();
+        if ((long) appender.lineEnds + lines.size() >= JobFile.MAX_JOBS) {
+            appender.refuseTooMany(lines);
+        }
+        return appender.append(String.join("\n", lines) + "\n");
+    }
+
+    /** No run would take the list any more. */
+    private void refuseTooMany(List<String> lines) throws IOException {
+        long[] jobs = {lines.stream().filter(JobFile::isFilled).count()};
+        try (InputStream in = Files.newInputStream(file)) {
+            new Lines(Raw.of(file), (text, number) -> jobs[0] += JobFile.isFilled(text) ? 1 : 0).read(in);
+        }
+        if (jobs[0] > JobFile.MAX_JOBS) {
+            throw new UserError(Raw.of(file) + ": nothing was added, as it would have more than the limit of 10"
+                    + " million jobs; start another list");
+        }
     }
 
     private int append(String text) throws IOException {
         String name = Raw.of(file);
         Path turnFile = Raw.path(PathNames.parent(name) + "/." + PathNames.lastPart(name) + ".adding");
-        // Most of a long file is counted before the turn, which stays short that way.
-        count();
         while (true) {
             try (Turn turn = Turn.take(turnFile, PATIENCE);
                     FileChannel channel = FileChannel.open(file, WRITE, APPEND)) {

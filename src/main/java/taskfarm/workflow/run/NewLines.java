@@ -21,7 +21,15 @@ public record NewLines(String source, List<String> texts) {
     public static NewLines of(List<String> words) throws IOException {
         List<String> texts = new ArrayList<>();
         if (words.isEmpty()) {
-            new InputFile("/", "-").read((text, number) -> texts.add(text));
+            int[] jobs = {0};
+            try {
+                new InputFile("/", "-").read((text, number) -> {
+                    JobFile.requireWithinLimit(JobFile.isFilled(text) ? ++jobs[0] : 0);
+                    texts.add(text);
+                });
+            } catch (UserError mistake) {
+                throw new UserError(mistake.getMessage() + ". Nothing was added");
+            }
             return new NewLines("stdin", texts);
         }
         new Lines("LINE", (text, number) -> texts.add(text))
