@@ -27,7 +27,7 @@ final class Succession {
 
     static void awaitEarlierJobs(Claim claim) {
         Claim.Crash crash = Objects.requireNonNull(claim.crash());
-        Path folder = claim.path().resolveSibling(".");
+        Path folder = Claim.folderOf(claim.path());
         Duration fence = Silence.fence(crash.lease());
         if (crash.here()) {
             await(() -> isWatchedFor(claim.path()), Instant.now().plus(GUARDIAN_ENDS));

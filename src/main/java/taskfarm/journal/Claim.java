@@ -11,6 +11,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Objects;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import taskfarm.job.FarmError;
@@ -31,6 +32,7 @@ public final class Claim {
     private final int master;
     private final Holder holder;
     private final FileChannel file;
+    private final HeldFile held;
     private final Path successor;
     private final @Nullable Crash crash;
     private volatile @Nullable FarmError failure;
@@ -53,6 +55,7 @@ public final class Claim {
         this.file = FileChannel.open(folder.fileOf(master, KIND), CREATE_NEW, WRITE);
         try {
             write(false);
+            held = new HeldFile(folder.fileOf(master, KIND));
         } catch (IOException full) {
             // An empty claim would pass for a master that is starting, and keep every later command waiting.
             file.close();
@@ -98,14 +101,27 @@ public final class Claim {
         return folder.fileOf(master, KIND);
     }
 
-    /** For a file that another host creates. Opening its folder makes an NFS client forget that it was missing. */
+    /**
+     * For a file that another host creates. Opening its folder makes an NFS client forget that it was missing, but only
+     * under the folder's own name: as {@code folder/.} it is served from the cache.
+     */
     public static boolean exists(Path file) {
         try {
-            FileChannel.open(file.resolveSibling(".")).close();
+            FileChannel.open(folderOf(file)).close();
         } catch (IOException gone) {
             // The look below tells.
         }
         return Files.exists(file);
+    }
+
+    /** Under the name by which an NFS client asks the server about it. */
+    public static Path folderOf(Path file) {
+        return Objects.requireNonNullElse(file.getParent(), file.resolveSibling("."));
+    }
+
+    /** False once its file is gone, when the folder under this name may be another run's. */
+    boolean isInPlace() {
+        return held.isInPlace();
     }
 
     public Mailbox mailbox() {
@@ -135,6 +151,9 @@ public final class Claim {
                     folder.name() + ": can't renew this master's claim (" + FarmError.reason(e)
                             + "); mend the file system, and go on with --resume",
                     e);
+        }
+        if (!held.isInPlace()) {
+            failure = held.removed();
         }
     }
 

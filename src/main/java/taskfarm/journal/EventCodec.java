@@ -37,7 +37,7 @@ public final class EventCodec {
                         in.instant("at"),
                         ValueCodec.attempt(in),
                         ValueCodec.outcome(in),
-                        in.has("verdict") ? Event.Verdict.valueOf(in.text("verdict")) : Event.Verdict.FINAL);
+                        in.has("verdict") ? in.constant("verdict", Event.Verdict.class) : Event.Verdict.FINAL);
             case "listed" -> new Event.Listed(ValueCodec.job(in));
             case "began" ->
                 new Event.Began(

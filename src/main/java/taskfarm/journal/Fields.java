@@ -91,6 +91,16 @@ public final class Fields {
         return value;
     }
 
+    /** The constant that the field names. */
+    public <E extends Enum<E>> E constant(String key, Class<E> type) {
+        String name = text(key);
+        try {
+            return Enum.valueOf(type, name);
+        } catch (IllegalArgumentException unknown) {
+            throw new IllegalArgumentException("unknown " + key + " " + name, unknown);
+        }
+    }
+
     /** A number that is not negative. */
     public long amount(String key) {
         return within(key, 0, Long.MAX_VALUE);

@@ -6,6 +6,7 @@ import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.function.Consumer;
 import taskfarm.job.Event;
 import taskfarm.job.FarmError;
@@ -21,18 +22,18 @@ public final class JournalReader {
     private static final int LONGEST_HEADING = 32;
 
     private final Path segment;
-    private final RecordScanner scanner;
+    private final EventScanner scanner;
     private long position;
-    private long reported;
+    private List<String> reported = List.of();
 
     public JournalReader(Path segment, Consumer<Event> events) {
+        this(segment, events, new Doubts());
+    }
+
+    /** @param doubts as the earlier segments have left them */
+    JournalReader(Path segment, Consumer<Event> events, Doubts doubts) {
         this.segment = segment;
-        this.scanner = new RecordScanner(fields -> {
-            Event event = EventCodec.read(fields);
-            if (event != null) {
-                events.accept(event);
-            }
-        });
+        this.scanner = new EventScanner(segment, events, doubts);
     }
 
     /** Delivers the whole records that are new. The file is opened afresh, which is when NFS looks for changes. */
@@ -43,11 +44,12 @@ public final class JournalReader {
         ByteBuffer buffer = ByteBuffer.allocate(64 * 1024);
         try (FileChannel file = FileChannel.open(segment)) {
             for (int size; (size = file.read(buffer.clear(), position)) > 0; position += size) {
-                scanner.feed(buffer.array(), 0, size);
+                scanner.feed(buffer.array(), size);
             }
         } catch (IOException e) {
             throw unreadable(segment, e);
         }
+        scanner.pause();
     }
 
     /** Its master is gone, so an unfinished last line will stay so. */
@@ -57,11 +59,17 @@ public final class JournalReader {
     }
 
     void reportDamage(Consumer<String> warnings) {
-        if (scanner.damagedBytes() > reported) {
-            reported = scanner.damagedBytes();
-            warnings.accept(Raw.of(segment) + ": skipped " + reported
-                    + " damaged bytes; --resume runs the jobs whose records they held");
+        List<String> all = scanner.warnings();
+        for (String warning : all) {
+            if (!reported.contains(warning)) {
+                warnings.accept(warning);
+            }
         }
+        reported = all;
+    }
+
+    boolean hasSkipped() {
+        return !scanner.warnings().isEmpty();
     }
 
     /** Refuses a newer format, and returns the length of the first line, or 0 where that is damaged. */

@@ -18,6 +18,7 @@ public final class JournalWriter implements Journal, AutoCloseable {
 
     private final Path segment;
     private final FileChannel file;
+    private final HeldFile held;
     private final Runnable beforeWriting;
     private final RecordWriter records = new RecordWriter();
     private volatile boolean unsynced;
@@ -30,6 +31,7 @@ public final class JournalWriter implements Journal, AutoCloseable {
         this.beforeWriting = beforeWriting;
         try {
             file = FileChannel.open(segment, CREATE_NEW, WRITE);
+            held = new HeldFile(segment);
         } catch (IOException e) {
             throw unwritable(e);
         }
@@ -61,10 +63,12 @@ public final class JournalWriter implements Journal, AutoCloseable {
             try {
                 file.force(false);
             } catch (IOException e) {
+                requireInPlace();
                 throw unwritable(e);
             }
             syncName();
         }
+        requireInPlace();
     }
 
     @Override
@@ -80,6 +84,14 @@ public final class JournalWriter implements Journal, AutoCloseable {
         FarmError earlier = failure;
         if (earlier != null) {
             throw earlier;
+        }
+    }
+
+    private void requireInPlace() {
+        if (!held.isInPlace()) {
+            FarmError error = held.removed();
+            failure = error;
+            throw error;
         }
     }
 

@@ -3,6 +3,7 @@ package taskfarm.journal;
 import java.util.Arrays;
 import java.util.function.Consumer;
 import java.util.zip.CRC32;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Finds the records in a stream of bytes that arrives in pieces. A NUL ends a line as LF does, so the first whole
@@ -12,7 +13,10 @@ public final class RecordScanner {
     /** Room for the longest command line that Linux allows, with every byte escaped. */
     static final int MAX_RECORD = 16 << 20;
 
+    private static final byte[] LINE_END = {'\n'};
+
     private final Consumer<Fields> records;
+    private final @Nullable Skipped skipped;
     private final Fields fields = new Fields();
     private final CRC32 checksum = new CRC32();
     private byte[] partial = new byte[0];
@@ -20,18 +24,33 @@ public final class RecordScanner {
     private boolean overlong;
     private long damagedBytes;
 
+    /** Is shown the lines that have no right checksum, each with an LF for whatever ended it. */
+    @FunctionalInterface
+    interface Skipped {
+        void add(byte[] bytes, int from, int to);
+    }
+
     public RecordScanner(Consumer<Fields> records) {
+        this(records, null);
+    }
+
+    RecordScanner(Consumer<Fields> records, @Nullable Skipped skipped) {
         this.records = records;
+        this.skipped = skipped;
     }
 
     public void feed(byte[] bytes, int from, int to) {
         int start = from;
         for (int end = lineEnd(bytes, start, to); end < to; end = lineEnd(bytes, start, to)) {
+            boolean intact;
             if (partialSize == 0 && !overlong) {
-                line(bytes, start, end);
+                intact = line(bytes, start, end);
             } else {
                 keep(bytes, start, end);
-                finish();
+                intact = keptLine();
+            }
+            if (!intact && skipped != null) {
+                skipped.add(LINE_END, 0, 1);
             }
             damagedBytes += bytes[end] == 0 ? 1 : 0;
             start = end + 1;
@@ -41,10 +60,7 @@ public final class RecordScanner {
 
     /** Takes what follows the last line end as a line: nothing more will come. */
     public void finish() {
-        int size = partialSize;
-        partialSize = 0;
-        overlong = false;
-        line(partial, 0, size);
+        keptLine();
     }
 
     /** How much was skipped so far. */
@@ -66,7 +82,8 @@ public final class RecordScanner {
         int size = partialSize + to - from;
         if (overlong || size > MAX_RECORD) {
             overlong = true;
-            damagedBytes += size;
+            skip(partial, 0, partialSize);
+            skip(bytes, from, to);
             partialSize = 0;
             return;
         }
@@ -77,17 +94,33 @@ public final class RecordScanner {
         partialSize = size;
     }
 
-    private void line(byte[] bytes, int from, int to) {
+    private boolean keptLine() {
+        int size = partialSize;
+        partialSize = 0;
+        overlong = false;
+        return line(partial, 0, size);
+    }
+
+    /** Returns whether its checksum is right. */
+    private boolean line(byte[] bytes, int from, int to) {
         int body = from + RecordWriter.CHECKSUM_DIGITS + 1;
         if (body >= to || !isIntact(bytes, from, body, to)) {
-            damagedBytes += to - from;
-            return;
+            skip(bytes, from, to);
+            return false;
         }
         try {
             fields.parse(bytes, body, to);
             records.accept(fields);
         } catch (IllegalArgumentException malformed) {
             damagedBytes += to - from;
+        }
+        return true;
+    }
+
+    private void skip(byte[] bytes, int from, int to) {
+        damagedBytes += to - from;
+        if (skipped != null && from < to) {
+            skipped.add(bytes, from, to);
         }
     }
 

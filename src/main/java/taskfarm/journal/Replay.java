@@ -12,8 +12,10 @@ public final class Replay {
     private final int generation;
     private final Consumer<Event> events;
     private final Consumer<String> warnings;
+    private final Doubts doubts = new Doubts();
     private @Nullable JournalReader current;
     private int opened;
+    private boolean skippedEarlier;
 
     public Replay(RunFolder folder, int generation, Consumer<Event> events, Consumer<String> warnings) {
         this.folder = folder;
@@ -29,7 +31,8 @@ public final class Replay {
         }
         while (opened < segments.size()) {
             finish();
-            JournalReader next = new JournalReader(segments.get(opened++), events);
+            skippedEarlier = hasSkipped();
+            JournalReader next = new JournalReader(segments.get(opened++), events, doubts);
             current = next;
             next.read();
         }
@@ -40,6 +43,11 @@ public final class Replay {
         if (current != null) {
             current.finish(warnings);
         }
+    }
+
+    /** Whether any record so far was damaged or couldn't be read. */
+    public boolean hasSkipped() {
+        return skippedEarlier || (current != null && current.hasSkipped());
     }
 
     /** Reports the damage so far, but for a last line that a live master may be in the middle of. */

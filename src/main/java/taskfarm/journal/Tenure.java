@@ -37,7 +37,9 @@ public final class Tenure implements AutoCloseable {
     @Override
     public void close() {
         over = true;
-        claim.mailbox().clear();
+        if (claim.isInPlace()) {
+            claim.mailbox().clear();
+        }
         claim.release();
     }
 

@@ -95,7 +95,7 @@ public final class ValueCodec {
 
     public static Outcome outcome(Fields in) {
         return new Outcome(
-                Cause.valueOf(in.text("cause")),
+                in.constant("cause", Cause.class),
                 in.has("exit") ? Integer.valueOf(in.count("exit", 255)) : null,
                 in.has("signal") ? Integer.valueOf(in.count("signal", 127)) : null,
                 in.duration("wall"),
@@ -178,10 +178,10 @@ public final class ValueCodec {
                 in.text("folder"),
                 List.copyOf(builds),
                 in.texts("arg"),
-                Recipe.Mode.valueOf(in.text("mode")),
+                in.constant("mode", Recipe.Mode.class),
                 in.has("stdin"),
                 in.has("stdout"),
-                Recipe.Stderr.valueOf(in.text("stderr")),
+                in.constant("stderr", Recipe.Stderr.class),
                 in.text("logs"),
                 in.number("seed"));
     }

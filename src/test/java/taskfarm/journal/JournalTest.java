@@ -51,6 +51,13 @@ class JournalTest {
         return events;
     }
 
+    /** Without the withdrawals that stand in for lost records, which DamagedJournalTest is about. */
+    private List<Event> replayLessDoubts() {
+        List<Event> events = replay();
+        events.removeIf(event -> event instanceof Event.Revoked && !EVENTS.contains(event));
+        return events;
+    }
+
     /** The offset of each line's newline, the heading's first. */
     private static List<Integer> lineEnds(byte[] bytes) {
         List<Integer> ends = new ArrayList<>();
@@ -86,7 +93,7 @@ class JournalTest {
                     (int) ends.stream().skip(1).filter(end -> end <= length).count();
             List<Event> expected = new ArrayList<>(EVENTS.subList(0, intact));
             expected.add(LATER);
-            assertThat(replay()).as("cut at %d", cut).isEqualTo(expected);
+            assertThat(replayLessDoubts()).as("cut at %d", cut).isEqualTo(expected);
             boolean clean = cut == 0 || ends.contains(cut - 1) || ends.indexOf(cut) > 0;
             assertThat(warnings).as("cut at %d", cut).hasSize(clean ? 0 : 1);
         }
@@ -106,7 +113,7 @@ class JournalTest {
                     untouched.add(EVENTS.get(i));
                 }
             }
-            assertThat(replay()).as("zeroes from %d", from).isEqualTo(untouched);
+            assertThat(replayLessDoubts()).as("zeroes from %d", from).isEqualTo(untouched);
             assertThat(warnings).singleElement().asString().contains("damaged");
         }
     }
@@ -131,6 +138,38 @@ class JournalTest {
                 .end();
         Files.write(folder().segment(1, 1), out.take(), StandardOpenOption.APPEND);
         assertThat(replay()).containsExactly(LATER);
+        assertThat(warnings).isEmpty();
+    }
+
+    @Test
+    void anUnknownCauseIsNamedAndNotCalledDamage() throws IOException {
+        write(1, List.of());
+        RecordWriter out = new RecordWriter();
+        out.begin("ended").put("id", 1).put("job", 1).put("cause", "MELTED").end();
+        EventCodec.write(out, LATER);
+        Files.write(folder().segment(1, 1), out.take(), StandardOpenOption.APPEND);
+        assertThat(replay()).containsExactly(LATER);
+        assertThat(warnings)
+                .singleElement()
+                .asString()
+                .contains("1 intact record", "`ended`: unknown cause MELTED")
+                .doesNotContain("damaged");
+    }
+
+    @Test
+    void aFaultInApplyingARecordIsNotCalledDamage() throws IOException {
+        write(1, List.of(LATER));
+        IllegalArgumentException fault = new IllegalArgumentException("a fault");
+        Replay replay = new Replay(
+                folder(),
+                1,
+                event -> {
+                    throw fault;
+                },
+                warnings::add);
+        assertThatThrownBy(replay::read)
+                .hasMessageContainingAll("journal-0001-0001.log", "intact record", "serial=77")
+                .hasCause(fault);
         assertThat(warnings).isEmpty();
     }
 

@@ -90,15 +90,19 @@ public final class Check {
         RunFolder folder = usableFolder();
         int generation = folder == null ? 0 : folder.latestGeneration();
         boolean resumes = folder != null && request.resume() && generation > 0;
+        boolean hasGaps = false;
         if (folder != null && resumes) {
-            new Replay(folder, generation, state::apply, warnings).read();
+            Replay replay = new Replay(folder, generation, state::apply, warnings);
+            replay.read();
+            replay.reportDamage();
+            hasGaps = replay.hasSkipped();
         } else if (folder != null) {
             folder.checkFormat();
         }
         Long seed = request.seedKey(state.began());
         recipe = recipe.inGeneration(
                 folder == null ? "" : folder.logs(resumes ? generation : generation + 1), seed == null ? 0 : seed);
-        Listing listing = new Listing(state, recipe);
+        Listing listing = new Listing(state, recipe, hasGaps);
         request.read(listing, warnings);
         resumeNote = resumes ? " (" + listing.changes().describe() + ")" : "";
         listing.record(state::apply);

@@ -11,25 +11,19 @@ import java.util.Optional;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import taskfarm.job.Event;
-import taskfarm.journal.EventCodec;
-import taskfarm.journal.RecordScanner;
+import taskfarm.journal.EventScanner;
 
 /** The two ends of a segment, without the million records between: its first event, and those that come from now on. */
 final class JournalTail {
     private final Path segment;
-    private final RecordScanner scanner;
+    private final EventScanner scanner;
     private long position;
 
     private JournalTail(Path segment, long position, Consumer<Event> events) {
         this.segment = segment;
         this.position = position;
         // A start in mid-record is skipped as damage would be.
-        this.scanner = new RecordScanner(fields -> {
-            Event event = EventCodec.read(fields);
-            if (event != null) {
-                events.accept(event);
-            }
-        });
+        this.scanner = new EventScanner(segment, events);
     }
 
     static JournalTail fromNow(Path segment, Consumer<Event> events) throws IOException {
@@ -59,8 +53,9 @@ final class JournalTail {
         try (FileChannel file = FileChannel.open(segment)) {
             for (int size; wanted.getAsBoolean() && (size = file.read(buffer.clear(), position)) > 0; ) {
                 position += size;
-                scanner.feed(buffer.array(), 0, size);
+                scanner.feed(buffer.array(), size);
             }
         }
+        scanner.pause();
     }
 }

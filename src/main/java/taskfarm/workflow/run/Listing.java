@@ -19,6 +19,8 @@ final class Listing implements Consumer<JobLine> {
     private final RunState state;
     private final Recipe recipe;
     private final Identities identities;
+    private final boolean hasGaps;
+    private final Overwritten overwritten;
     private final KnownJobs known;
     private final BitSet present = new BitSet();
     private final List<Job> amended = new ArrayList<>();
@@ -36,18 +38,21 @@ final class Listing implements Consumer<JobLine> {
         }
     }
 
-    Listing(RunState state, Recipe recipe) {
+    /** @param hasGaps whether records of the generation were lost */
+    Listing(RunState state, Recipe recipe, boolean hasGaps) {
         this.state = state;
         this.recipe = recipe;
         this.identities = new Identities(recipe);
-        this.known = new KnownJobs(state, new Overwritten(state, recipe));
+        this.hasGaps = hasGaps;
+        this.overwritten = new Overwritten(state, recipe);
+        this.known = new KnownJobs(state, overwritten);
     }
 
     @Override
     public void accept(JobLine line) {
         Job job = identities.job(line, state.lastSerial() + added.size() + 1);
         JobRecord record = known.take(job);
-        if (record == null) {
+        if (record == null || (hasGaps && overwritten.mayBeDespiteGaps(record))) {
             added.add(job);
             return;
         }

@@ -33,6 +33,7 @@ public final class OpenRun implements AutoCloseable {
     private Journal journal = Journal.NONE;
     private @Nullable Tenure tenure;
     private int resumedGeneration;
+    private boolean hasGaps;
     private Bookmark bookmark = Bookmark.START;
 
     /**
@@ -116,7 +117,7 @@ public final class OpenRun implements AutoCloseable {
             tenure = claim(folder);
             replay(folder);
         }
-        Listing listing = new Listing(state, recipe);
+        Listing listing = new Listing(state, recipe, hasGaps);
         bookmark = request.read(listing, this::warn);
         Long given = request.seedKey(state.began());
         long seedKey = given == null ? ThreadLocalRandom.current().nextLong(KEYS) : given;
@@ -147,6 +148,7 @@ public final class OpenRun implements AutoCloseable {
         if (request.resume() || (last != null && request.resumesBatchJobs().contains(last.batchJob()))) {
             state = earlier;
             resumedGeneration = generation;
+            hasGaps = replay.hasSkipped();
         }
     }
 

@@ -5,6 +5,7 @@ import org.jspecify.annotations.Nullable;
 import taskfarm.job.Job;
 import taskfarm.job.PathNames;
 import taskfarm.job.Recipe;
+import taskfarm.job.State;
 import taskfarm.schedule.JobRecord;
 import taskfarm.schedule.RunState;
 
@@ -24,11 +25,27 @@ final class Overwritten implements Predicate<JobRecord> {
         if (recipe.mode() == Recipe.Mode.COMMANDS) {
             return false; // Its logs are named by serial.
         }
+        JobRecord last = lastWriter(record);
+        return last != null && !Identities.same(last.job(), record.job());
+    }
+
+    /**
+     * For a success in a journal that has lost records. The job that took its log may be missing from it, or the record
+     * that says that its own line had gone.
+     */
+    boolean mayBeDespiteGaps(JobRecord record) {
+        if (recipe.mode() == Recipe.Mode.COMMANDS || record.state() != State.SUCCEEDED) {
+            return false;
+        }
+        JobRecord last = lastWriter(record);
+        return !record.listed() || test(record) || (last != null && last.state() != State.SUCCEEDED);
+    }
+
+    private @Nullable JobRecord lastWriter(JobRecord record) {
         if (lastWriters == null) {
             lastWriters = lastWriters();
         }
-        JobRecord last = state.find(lastWriters.get(hashOfLog(record.job())));
-        return last != null && !Identities.same(last.job(), record.job());
+        return state.find(lastWriters.get(hashOfLog(record.job())));
     }
 
     private HashIndex lastWriters() {

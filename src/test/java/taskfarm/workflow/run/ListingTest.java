@@ -15,6 +15,7 @@ import taskfarm.job.Attempt;
 import taskfarm.job.Build;
 import taskfarm.job.Cause;
 import taskfarm.job.Event;
+import taskfarm.job.Job;
 import taskfarm.job.Needs;
 import taskfarm.job.Outcome;
 import taskfarm.job.Recipe;
@@ -29,6 +30,7 @@ class ListingTest {
     private String executable = "/bin/sh";
     private Listing.Changes changes;
     private List<String> warnings;
+    private boolean hasGaps;
 
     /** Lists these lines, lets every job that is left succeed, and returns the serials that ran. */
     private List<Integer> run(String... lines) {
@@ -36,7 +38,8 @@ class ListingTest {
         Listing listing = new Listing(
                 state,
                 new Recipe(
-                        launch, top, builds, List.of(), Recipe.Mode.DIRECT, false, true, Recipe.Stderr.INHERIT, "", 0));
+                        launch, top, builds, List.of(), Recipe.Mode.DIRECT, false, true, Recipe.Stderr.INHERIT, "", 0),
+                hasGaps);
         JobSyntax syntax = new JobSyntax(false, Needs.NONE, name -> true);
         for (int i = 0; i < lines.length; i++) {
             listing.accept(syntax.parse(lines[i], i + 1));
@@ -83,6 +86,25 @@ class ListingTest {
         assertThat(state.inFileOrder())
                 .extracting(record -> record.job().serial())
                 .containsExactly(5, 3, 1, 6);
+    }
+
+    @Test
+    void aLostDroppedRecordLetsNoOverwrittenSuccessStand() {
+        run("a x -- 1", "b x");
+        Job first = state.find(1).job();
+        run("a x -- 2", "b x");
+        state.apply(new Event.Listed(first));
+        hasGaps = true;
+        assertThat(run("a x -- 1", "b x")).containsExactly(4);
+        assertThat(run("a x -- 1", "b x")).isEmpty();
+    }
+
+    @Test
+    void afterLostRecordsALineThatComesBackRunsAgain() {
+        run("a x -- 1", "b x");
+        run("b x");
+        hasGaps = true;
+        assertThat(run("a x -- 1", "b x")).containsExactly(3);
     }
 
     @Test

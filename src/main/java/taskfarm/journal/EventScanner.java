@@ -1,0 +1,141 @@
+package taskfarm.journal;
+
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import taskfarm.job.Event;
+import taskfarm.job.Raw;
+
+/**
+ * Finds the events in a segment's bytes. A record that can't be read is skipped, except that whatever it may have
+ * taken away is still taken away: damage never lets a withdrawn success stand.
+ */
+public final class EventScanner {
+    private final Path segment;
+    private final Consumer<Event> events;
+    private final Doubts doubts;
+    private final RecordScanner records = new RecordScanner(this::take, this::skip);
+    private @Nullable Damage damage;
+    private boolean withdrew;
+    private int foreignRecords;
+    private String firstForeign = "";
+
+    public EventScanner(Path segment, Consumer<Event> events) {
+        this(segment, events, new Doubts());
+    }
+
+    EventScanner(Path segment, Consumer<Event> events, Doubts doubts) {
+        this.segment = segment;
+        this.events = events;
+        this.doubts = doubts;
+        doubts.beginSegment();
+    }
+
+    public void feed(byte[] bytes, int size) {
+        records.feed(bytes, 0, size);
+    }
+
+    /** Nothing more has been written for now, so damage at the end can't wait for the record after it. */
+    public void pause() {
+        Damage lost = damage;
+        if (lost == null) {
+            return;
+        }
+        damage = null;
+        Optional<List<byte[]>> restored = lost.restored();
+        if (restored.isPresent()) {
+            RecordScanner again = new RecordScanner(this::takeRestored);
+            for (byte[] line : restored.get()) {
+                again.feed(line, 0, line.length);
+                again.finish();
+            }
+        } else if (lost.showsRevoked() || lost.mayHideRevoked()) {
+            withdraw(lost.showsRevoked());
+        }
+    }
+
+    /** Nothing more will be written. */
+    void finish() {
+        records.finish();
+        pause();
+    }
+
+    /** What the user should know of the records that were skipped so far. */
+    List<String> warnings() {
+        List<String> warnings = new ArrayList<>();
+        String rerun = "; --resume runs the jobs whose records they held"
+                + (withdrew ? ", and those whose successes they may have withdrawn" : "");
+        if (records.damagedBytes() > 0) {
+            warnings.add(Raw.of(segment) + ": skipped " + records.damagedBytes() + " damaged bytes" + rerun);
+        }
+        if (foreignRecords > 0) {
+            warnings.add(Raw.of(segment) + ": skipped " + foreignRecords + " intact record"
+                    + (foreignRecords == 1 ? "" : "s") + " that this release can't read (" + firstForeign
+                    + "); use the release that wrote this journal, or let --resume run those jobs again");
+        }
+        return warnings;
+    }
+
+    private void skip(byte[] bytes, int from, int to) {
+        if (damage == null) {
+            damage = new Damage();
+        }
+        damage.add(bytes, from, to);
+    }
+
+    private void take(Fields fields) {
+        pause();
+        Event event = read(fields);
+        if (event != null) {
+            doubts.see(event);
+            deliver(event);
+        }
+    }
+
+    /** A restored record is a very good guess, which is enough for taking something away, but not for giving. */
+    private void takeRestored(Fields fields) {
+        Event event = read(fields);
+        if (event instanceof Event.Revoked) {
+            deliver(event);
+        } else if (event != null) {
+            doubts.see(event);
+        }
+    }
+
+    private @Nullable Event read(Fields fields) {
+        try {
+            return EventCodec.read(fields);
+        } catch (IllegalArgumentException foreign) {
+            if (foreignRecords++ == 0) {
+                firstForeign = "`" + fields.type() + "`: " + printable(String.valueOf(foreign.getMessage()));
+            }
+            if (fields.type().equals("revoked")) {
+                withdraw(true);
+            }
+            return null;
+        }
+    }
+
+    private void withdraw(boolean showsRevoked) {
+        for (Event.Revoked withdrawal : doubts.afterLoss(showsRevoked)) {
+            withdrew = true;
+            deliver(withdrawal);
+        }
+    }
+
+    private void deliver(Event event) {
+        try {
+            events.accept(event);
+        } catch (IllegalArgumentException fault) {
+            // The record scanner would take this kind of exception for damage.
+            throw new IllegalStateException(Raw.of(segment) + ": can't apply the intact record " + event, fault);
+        }
+    }
+
+    private static String printable(String text) {
+        return text.substring(0, Math.min(text.length(), 100)).replaceAll("[^ -~]", "?");
+    }
+}
