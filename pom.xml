@@ -273,6 +273,10 @@
             <version>3.5.4</version>
             <configuration>
               <useManifestOnlyJar>false</useManifestOnlyJar>
+              <!-- These need what no package provides, and run only where they are named. -->
+              <excludes>
+                <exclude>**/OpenPbsIT.java</exclude>
+              </excludes>
               <systemPropertyVariables>
                 <scheduler.home>${project.build.directory}/dist</scheduler.home>
                 <mpj.home>${mpj.home}</mpj.home>

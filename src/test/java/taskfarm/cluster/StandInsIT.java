@@ -37,6 +37,32 @@ class StandInsIT {
         assertThat(farm.column("state")).containsExactly("interrupted", "interrupted");
     }
 
+    /** The stand-in kills no job at its walltime, so only the farm can have ended this one. */
+    @Test
+    void aPbsAllocationThatHasJoinedLeavesBeforeItsEnd() throws IOException {
+        Witness jobs = new Witness(farm);
+        jobs.write(3, "", Witness.HOLD);
+        farm.environment.putAll(StandIns.environment("pbs", farm.directory()));
+        farm.environment.merge("PATH", ":" + System.getenv("PATH"), String::concat);
+        Farm.Running run = farm.start("jobs.txt", "./job", "-j", "1", "--grace", "1s");
+        jobs.awaitStarts(1);
+        farm.script("lend", """
+                #PBS -l select=2:ncpus=1
+                #PBS -l walltime=00:00:12
+                cd "$PBS_O_WORKDIR" && exec\s""" + Farm.SCHEDULER + " join jobs.txt");
+
+        farm.bash("qsub lend");
+
+        farm.awaitFile("jobs/101/status");
+        assertThat(farm.read("jobs/101/status"))
+                .as(farm.read("jobs/101/output"))
+                .isEqualTo("0\n");
+        assertThat(run.process().isAlive()).isTrue();
+        jobs.release();
+        assertThat(run.finish().status()).isZero();
+        assertThat(jobs.ends()).containsExactlyInAnyOrderElementsOf(Witness.eachOf(3));
+    }
+
     private long millisIn(String file) {
         return Long.parseLong(farm.read(file).strip());
     }

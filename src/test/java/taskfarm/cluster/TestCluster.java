@@ -200,6 +200,17 @@ public final class TestCluster implements BeforeEachCallback, AfterAllCallback {
         environment.put("SGE_ROOT", environment.get("CLUSTER_DIR") + "/sge");
     }
 
+    /** Adds the OpenPBS of this installation, unless it runs already. Its commands then come first on PATH. */
+    public void startOpenPbs(String prefix) {
+        if (!on("head", "test", "-e", "/run/pbs.conf").succeeded()) {
+            check(ExternalCommand.of(SCRIPTS.resolve("openpbs").toString(), prefix)
+                    .environment(environment)
+                    .limit(LIMIT)
+                    .run());
+            environment.put("PATH", Path.of(prefix, "bin").toAbsolutePath() + ":" + environment.get("PATH"));
+        }
+    }
+
     /** Skips the test unless these files are there. */
     public static void requireInstalled(String... programs) {
         for (String program : programs) {
