@@ -9,6 +9,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import taskfarm.e2e.Farm;
+import taskfarm.e2e.Farm.Result;
 
 /** {@code submit} under the {@link StandIns}. */
 class SubmitStandInsIT {
@@ -52,6 +53,17 @@ class SubmitStandInsIT {
                         + "--nodes 1 --walltime 10m --wait --backend " + system));
 
         assertThat(farm.read("seen")).isEqualTo(farm.directory() + " 4 0027\n");
+    }
+
+    @Test
+    void jobsShareOutTheMemoryAndGpusOfANode() throws IOException {
+        enter("pbs");
+        farm.write("jobs.txt", "flock -n lock sh -c 'echo $CUDA_VISIBLE_DEVICES >>seen; sleep 0.3'\n".repeat(2));
+
+        Result run = exited(0, farm.bash(SUBMIT + "--mem 3G --gpus 2 --nodes 1 --walltime 10m --wait --backend pbs"));
+
+        assertThat(run.err()).doesNotContain("warning");
+        assertThat(farm.read("seen")).isEqualTo("0,1\n0,1\n");
     }
 
     @Test
