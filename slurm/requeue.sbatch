@@ -4,6 +4,7 @@
 #SBATCH --job-name=scheduler
 #SBATCH --nodes=2
 #SBATCH --exclusive
+# All of each node's memory. If the site caps that (scontrol show config | grep MaxMem), give sbatch the cap instead.
 #SBATCH --mem=0
 #SBATCH --time=04:00:00
 #SBATCH --requeue
@@ -25,7 +26,9 @@ status=$?
 # 75 means that the time ran out with jobs left.
 if ((status == 75)); then
     if ((${SLURM_RESTART_COUNT:-0} < max_requeues)); then
-        scontrol requeue "$SLURM_JOB_ID"
+        # One task of an array has the whole array's id, and SLURM_CLUSTERS may name other clusters than this job's.
+        task=${SLURM_ARRAY_TASK_ID:+${SLURM_ARRAY_JOB_ID}_$SLURM_ARRAY_TASK_ID}
+        env -u SLURM_CLUSTERS scontrol requeue "${task:-$SLURM_JOB_ID}"
     else
         echo "Jobs are left after $max_requeues requeues; submit again with --resume to go on." >&2
     fi

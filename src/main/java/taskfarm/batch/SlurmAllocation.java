@@ -20,7 +20,7 @@ final class SlurmAllocation implements Allocation, Preemptible {
     /** From 24.11: 1 in a step of which the kernel kills every process as soon as one runs out of memory. */
     static final String OOM_KILL_STEP = "SLURM_OOM_KILL_STEP";
 
-    private static final String CLUSTERS = "SLURM_CLUSTERS";
+    static final String CLUSTERS = "SLURM_CLUSTERS";
 
     private final Map<String, String> environment;
     private final List<SlurmComponent> components;

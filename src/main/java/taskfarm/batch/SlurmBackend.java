@@ -1,23 +1,39 @@
 package taskfarm.batch;
 
+import static taskfarm.batch.SlurmAllocation.CLUSTERS;
+
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** Submits to SLURM. An id is {@code NUMBER}, or {@code NUMBER;CLUSTER} for a job on another cluster. */
-record SlurmBackend(Tools tools) implements Backend {
+final class SlurmBackend implements Backend {
     private static final Set<String> WAITING =
             Set.of("PENDING", "REQUEUED", "REQUEUE_HOLD", "REQUEUE_FED", "RESV_DEL_HOLD", "SPECIAL_EXIT", "EXPEDITING");
     private static final Set<String> EXITED = Set.of("COMPLETED", "FAILED");
     private static final Set<String> STOPPED =
             Set.of("CANCELLED", "TIMEOUT", "NODE_FAIL", "PREEMPTED", "BOOT_FAIL", "DEADLINE", "OUT_OF_MEMORY");
+
+    private static final String NO_OOM_KILL_STEP = "--oom-kill-step=0";
+
+    private final Tools tools;
+    /** Each link of a chain has a script, and they all get the same answers. */
+    private final Map<String, Optional<String>> cappedMemory = new HashMap<>();
+
+    private @Nullable Boolean knowsOomKillStep;
+
+    SlurmBackend(Tools tools) {
+        this.tools = tools;
+    }
 
     @Override
     public String name() {
@@ -26,27 +42,56 @@ record SlurmBackend(Tools tools) implements Backend {
 
     @Override
     public List<NodeKind> nodes(String queue) {
-        return SlurmNodes.of(tools, queue);
+        return partition(queue).kinds();
+    }
+
+    /** Of several clusters, among which sbatch chooses, the first stands for all. */
+    private SlurmPartition partition(String queue) {
+        Map<String, String> environment = tools.environment();
+        String named = environment.getOrDefault("SBATCH_CLUSTERS", environment.getOrDefault(CLUSTERS, ""));
+        String first = named.split(",", 2)[0];
+        boolean local = first.isEmpty() || first.equals("all");
+        return new SlurmPartition(local ? tools.without(List.of(CLUSTERS)) : tools.with(CLUSTERS, first), queue);
     }
 
     @Override
     public String script(BatchRequest request) {
         boolean shaped = request.mentions("--ntasks|-n|--cpus-per|-c|--oversubscribe|-s|--exclusive");
         boolean whole = !shaped && request.cpusPerNode() == 0;
+        String memory = shaped || request.mentions("--mem") ? "" : memory(request, whole);
         String name = request.jobName().isEmpty() ? "scheduler" : request.jobName();
         return new BatchScript("#SBATCH", request)
                 .directive("--job-name=" + quote(name.replaceAll("[\\x00-\\x1f]", " ")))
                 .directive("--nodes=" + request.nodes())
                 .directiveIf(whole, "--exclusive")
-                .directiveIf(whole && !request.mentions("--mem"), "--mem=0")
+                .directiveIf(!memory.isEmpty(), memory)
                 .directiveIf(!shaped && !whole, "--ntasks-per-node=" + request.cpusPerNode())
                 .directiveIf(!request.walltime().isZero(), "--time=" + ClockTime.format(request.walltime()))
                 .directiveIf(!request.queue().isEmpty(), "--partition=" + quote(request.queue()))
                 .directiveIf(!request.account().isEmpty(), "--account=" + quote(request.account()))
                 .directive("--no-kill")
+                .directiveIf(knowsOomKillStep(), NO_OOM_KILL_STEP)
                 .directive("--open-mode=append")
                 .directive("--output=" + quote(outputPattern(request.output())))
                 .exec();
+    }
+
+    /** All that the site allows; but for part of a node, the site's default where it has no cap. */
+    private String memory(BatchRequest request, boolean whole) {
+        String shape = request.queue() + " " + request.cpusPerNode() + " " + request.needs();
+        return cappedMemory
+                .computeIfAbsent(shape, unasked -> partition(request.queue()).cappedMemory(request))
+                .orElse(whole ? "--mem=0" : "");
+    }
+
+    /** From 24.11 a site can have one job's excess of memory kill the whole batch script. */
+    private boolean knowsOomKillStep() {
+        if (knowsOomKillStep == null) {
+            // Options are read in their order, and --version ends sbatch before it submits anything.
+            knowsOomKillStep =
+                    tools.ask("sbatch", NO_OOM_KILL_STEP, "--version").succeeded();
+        }
+        return knowsOomKillStep;
     }
 
     /** SLURM writes there why it ended a job. It drops backslashes from a pattern, and then expands nothing. */
@@ -61,13 +106,14 @@ record SlurmBackend(Tools tools) implements Backend {
 
     @Override
     public String submit(BatchRequest request, String scriptPath, String after) {
-        String folder = BatchScript.save(script(request), scriptPath);
+        BatchScript.save(script(request), scriptPath);
         List<String> words = new ArrayList<>(List.of("sbatch", "--parsable"));
         if (!after.isEmpty()) {
             words.add("--dependency=afterany:" + number(after));
+            cluster(after).ifPresent(name -> words.add("--clusters=" + name));
         }
         words.add(scriptPath);
-        return new Tools(environmentFor(request)).submit(words, folder, "", "^(\\d+(?:;\\S+)?)$");
+        return new Tools(environmentFor(request)).submit(words, request.directory(), "", "^(\\d+(?:;\\S+)?)$");
     }
 
     /** SBATCH_ variables would win over the script's lines, and those of the job that we are in would leak. */
@@ -81,6 +127,11 @@ record SlurmBackend(Tools tools) implements Backend {
                 + (request.queue().isEmpty() ? "" : "|PARTITION")
                 + (request.account().isEmpty() ? "" : "|ACCOUNT") + ")";
         environment.keySet().removeIf(name -> name.matches(overridden));
+        // Some sites set this to NONE for everybody. What a list in it sets is kept.
+        String export = environment.remove("SBATCH_EXPORT");
+        if (export != null && !request.mentions("--export[=\\s]")) {
+            environment.put("SBATCH_EXPORT", "ALL" + ("," + export).replaceAll("(?i),(ALL|NONE|NIL|)(?=,|$)", ""));
+        }
         return environment;
     }
 
@@ -123,10 +174,17 @@ record SlurmBackend(Tools tools) implements Backend {
         return Tools.cancelled(ask(id, "scancel", number(id)), this, id, notes);
     }
 
-    private ExternalCommand.Result ask(String id, String... words) {
+    /** Asks the job's own cluster, whichever the user's variables name by now. */
+    private ExternalCommand.Result ask(String id, String program, String... arguments) {
+        List<String> words = new ArrayList<>(List.of(program));
+        cluster(id).ifPresent(name -> words.addAll(List.of("-M", name)));
+        words.addAll(List.of(arguments));
         // SCANCEL_ variables are filters, with which scancel may succeed and do nothing.
-        Tools plain = tools.without(List.of("SCANCEL_"));
-        return (id.contains(";") ? plain.with("SLURM_CLUSTERS", id.substring(id.indexOf(';') + 1)) : plain).ask(words);
+        return tools.without(List.of("SCANCEL_", CLUSTERS)).ask(words.toArray(String[]::new));
+    }
+
+    private static Optional<String> cluster(String id) {
+        return id.contains(";") ? Optional.of(id.substring(id.indexOf(';') + 1)) : Optional.empty();
     }
 
     private static String number(String id) {

@@ -9,6 +9,10 @@ final class Workload {
     /** The farm's own cost for each job, with room for a slow file system. */
     static final Duration PER_JOB = Duration.ofMillis(20);
 
+    /** About what the farm keeps back on a node. The true figure is measured there, and grows with the list. */
+    private static final long FARM_MEMORY = 128 << 20;
+
+    private static final long WORKER_MEMORY = 512 << 10;
     private static final double ROUNDING = 1e-9;
 
     private final int cpus;
@@ -43,7 +47,9 @@ final class Workload {
     static long perNode(Needs needs, NodeKind node) {
         long count = node.cpus() / Math.max(1, needs.cores());
         if (needs.memory() > 0 && node.memory() > 0) {
-            count = Math.min(count, node.memory() / needs.memory());
+            long besideTheFarm = (node.memory() - FARM_MEMORY - node.cpus() * WORKER_MEMORY) / needs.memory();
+            // A job that runs alone may state all of a node's memory.
+            count = Math.min(count, needs.memory() > node.memory() ? 0 : Math.max(1, besideTheFarm));
         }
         // Where the GPUs aren't known, a node is counted on for one job.
         return needs.gpus() == 0 ? count : Math.min(count, node.gpus() == 0 ? 1 : node.gpus() / needs.gpus());

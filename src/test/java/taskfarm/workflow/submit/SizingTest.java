@@ -78,6 +78,16 @@ class SizingTest {
     }
 
     @Test
+    void theFarmsOwnMemoryCountsExceptAgainstAJobThatRunsAlone() {
+        add(6, "time=1h", "mem=16G");
+        assertThat(size(0, 80, 0, 0).nodes()).isEqualTo(2);
+        add(1, "time=1h", "mem=64G");
+        assertThat(size(0, 80, 0, 0).nodes()).isEqualTo(3);
+        assertThat(Workload.perNode(jobs.get(0).needs(), NODE)).isEqualTo(3);
+        assertThat(Workload.perNode(jobs.get(6).needs(), NODE)).isEqualTo(1);
+    }
+
+    @Test
     void aFewJobsOrWorkersGetPartOfANode() {
         add(6, "time=1h", "cores=2");
 
