@@ -26,7 +26,7 @@ public final class HostProbe {
         return probe(environment, 0);
     }
 
-    /** With the batch system's count of GPUs, which holds where that names no devices. */
+    /** Uses the batch system's count of GPUs where that names no devices. */
     public static Host probe(Map<String, String> environment, int grantedGpus) {
         return probe("", environment, grantedGpus);
     }
