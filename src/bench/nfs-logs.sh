@@ -2,6 +2,7 @@
 # usage: src/test/cluster/guest -t 1200 -v DISTRIBUTION... src/bench/nfs-logs.sh DISTRIBUTION...
 # What a job's log costs on NFS, for each distribution in turn: 300 jobs on two workers with the run folder on a local
 # disk, three rounds. The time is from the first job's start to the last one's, so the JVM's start is left out.
+# shellcheck disable=SC2016 # the job expands its own lines
 set -euo pipefail
 jobs=300
 

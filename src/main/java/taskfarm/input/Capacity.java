@@ -19,7 +19,7 @@ final class Capacity {
         if (bytes > jvm.maxMemory() || isFull()) {
             throw new UserError("more lines than fit in the farm's memory, whose limit is "
                     + Units.size(jvm.maxMemory()) + "; split the list, or allow more, as in SCHEDULER_JAVA_OPTS=-Xmx"
-                    + ((2 * jvm.maxMemory() >> 30) + 1) + "g");
+                    + (((2 * jvm.maxMemory()) >> 30) + 1) + "g");
         }
     }
 

@@ -37,7 +37,8 @@ enum ResourceLimit {
         long hard = hard();
         try (NativeBlock limit = new NativeBlock(2 * Long.BYTES)) {
             limit.putLongs(0, new long[] {forKernel(Math.min(soft, hard)), forKernel(hard)});
-            Libc.prlimit(0, number, limit.address(), 0);
+            int resource = number;
+            Libc.prlimit(0, resource, limit.address(), 0);
         }
     }
 
