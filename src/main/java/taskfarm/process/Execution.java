@@ -226,9 +226,6 @@ final class Execution {
 
     private void becomeLong() {
         isLong = true;
-        if (supervisor.leaseExpired()) {
-            impose(Cause.STOPPED, Signal.KILL); // it may have started just after the guardian's sweep
-        }
         for (ProcessStatus member : place.tree().members()) {
             OomKiller.prefer(member.pid());
         }

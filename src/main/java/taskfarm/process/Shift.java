@@ -129,9 +129,6 @@ final class Shift {
     }
 
     private Workplace tryStart(Launch launch) throws StartFailure {
-        if (supervisor.leaseExpired()) {
-            throw StartFailure.ofStop(Ending.CUT_OFF);
-        }
         Workplace place = workplace;
         if (place == null) {
             place = Workplace.open(supervisor, wait);
@@ -147,12 +144,19 @@ final class Shift {
         long started = System.nanoTime();
         int pid = place.starter().start(launch, directory, place.files());
         place.tree().begin(pid, started);
+        if (supervisor.leaseExpired()) {
+            // This thread was frozen just before the start, and the guardian's sweep is over.
+            place.tree().signalAll(Signal.KILL);
+        }
         place.files().releaseInput();
         wait.end();
         return place;
     }
 
     private void requireNoStop() throws StartFailure {
+        if (supervisor.leaseExpired()) {
+            throw StartFailure.ofStop(Ending.CUT_OFF);
+        }
         if (stopSignal != 0) {
             throw StartFailure.ofStop(Ending.STOPPED);
         }
