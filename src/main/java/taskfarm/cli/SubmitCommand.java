@@ -1,8 +1,6 @@
 package taskfarm.cli;
 
 import java.io.IOException;
-import java.io.InputStream;
-import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -10,6 +8,8 @@ import java.util.Set;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import taskfarm.input.Executables;
+import taskfarm.input.InputFile;
+import taskfarm.input.JobFile;
 import taskfarm.job.ExitStatus;
 import taskfarm.job.Raw;
 import taskfarm.job.UserError;
@@ -47,11 +47,7 @@ final class SubmitCommand extends JobsCommand {
         }
         Path copy = Files.createTempFile("piped-list", "");
         try {
-            try (InputStream in =
-                            place.jobFile().equals("-") ? System.in : Files.newInputStream(Raw.path(place.jobPath()));
-                    OutputStream out = Files.newOutputStream(copy)) {
-                in.transferTo(out);
-            }
+            JobFile.copy(new InputFile(place.launchDirectory(), place.jobFile()), copy);
             return submit(order, request.reading(Raw.of(copy)), requests.workers(), choices);
         } catch (UserError mistake) {
             throw new UserError(String.valueOf(mistake.getMessage()).replace(Raw.of(copy), place.jobFile()));

@@ -21,8 +21,12 @@ final class Sheet {
 
     private static final Pattern EMPTY = Pattern.compile("[\\s,;|\"]*");
 
+    /** The cells of a table take at least so many times the memory of its text. */
+    private static final long CELLS_PER_TEXT = 8;
+
     private final InputFile file;
     private final StringBuilder text = new StringBuilder();
+    private final Capacity capacity = new Capacity();
     private char separator;
     private int filledLines;
 
@@ -55,6 +59,7 @@ final class Sheet {
             if (++filledLines > JobFile.MAX_JOBS + 1) {
                 throw Parameters.tooMany();
             }
+            capacity.check(CELLS_PER_TEXT * text.length(), filledLines);
         }
         text.append(separator == 0 ? "" : line).append('\n');
     }

@@ -32,11 +32,11 @@ class GridEngineClusterTest {
         });
         String launch = folder + "/launch";
         String job = Shell.join(Probe.command("job", launch, "mpirun -n 2 sh -c 'echo rank on $(uname -n)'"));
-        String script = "env -0 >" + launch + "; "
+        String script = "export PATH=/usr/bin:/bin; env -0 >" + launch + "; "
                 + Shell.join(Probe.command("agents", Probe.REPORT + "; [ $3 = n1 ] || " + job))
                 + "; echo \"from $SGE_O_WORKDIR\""
                 + "; trap 'echo warned; exit' TERM; echo waiting; while sleep 0.05; do :; done";
-        BatchRequest request = Requests.of(folder, 2, List.of("-l h_vmem=16G"), List.of("sh", "-c", script));
+        BatchRequest request = Requests.of(folder, 2, List.of("-l h_vmem=16G"), List.of("/bin/sh", "-c", script));
 
         String held = Requests.submit(sge, Requests.of(folder, 1, List.of("-h"), List.of("true")), "");
         String id = Requests.submit(sge, request, held);

@@ -16,6 +16,7 @@ class EndlessInputIT {
             strings = {
                 "yes '. a' | scheduler - /bin/true",
                 "yes '. a' | scheduler check - /bin/true",
+                "yes '. a' | scheduler submit - /bin/true --run-dir run --backend local",
                 "yes true | scheduler add jobs.txt --commands",
                 "yes '# a comment' | scheduler - /bin/true",
                 "yes 1,2 | scheduler map sweep /bin/true --table /dev/stdin"
@@ -24,7 +25,7 @@ class EndlessInputIT {
         farm.environment.put("SCHEDULER_JAVA_OPTS", "-Xmx96m");
         Farm.Result result = farm.bash(line);
         assertThat(result.status()).as(result.err()).isEqualTo(2);
-        assertThat(result.err()).contains("the farm's memory, whose limit is", "-Xmx1g");
+        assertThat(result.err()).containsPattern("the farm's memory, whose limit is .*-Xmx1g|limit of 10 million jobs");
         assertThat(farm.directory()).isEmptyDirectory();
     }
 

@@ -129,7 +129,10 @@ class SowIT {
         farm.write("desk/a/in", "");
         farm.write("desk/b/in", "");
         farm.script("desk/job", "head -c 2000000 /dev/urandom >out");
-        farm.script("flaky/ssh", "PATH=${PATH#*:}; exec ssh \"$@\" > >(dd bs=1 count=20000 status=none)");
+        farm.script(
+                "flaky/ssh",
+                "PATH=${PATH#*:}; [[ $* == *rsync* ]] || exec ssh \"$@\"\n"
+                        + "exec ssh \"$@\" > >(dd bs=1 count=20000 status=none)");
         succeeds(SOW);
         farm.awaitFile(THERE + "jobs.txt.run/submission-0001.end.json");
         Path elsewhere = Files.createDirectory(farm.path("elsewhere"));
