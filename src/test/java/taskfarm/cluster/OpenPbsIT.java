@@ -46,7 +46,7 @@ class OpenPbsIT extends OnCluster {
         jobs.write(11, "", "echo $(id -un) $host $CUDA_VISIBLE_DEVICES; " + HOLD + "; " + fates);
         farm.write("jobs.txt", farm.read("jobs.txt").replaceAll("(?m)^\\. [1-4] ", "$0gpus=1"));
         Batch batch =
-                qsub("-l select=1:ncpus=3:host=n1+2:ncpus=4:ngpus=2", "mpjrun.sh -np 12 scheduler jobs.txt $PWD/job");
+                qsub("-l select=1:ncpus=3:host=n1+2:ncpus=4:ngpus=2", "mpjrun.sh -np 12 scheduler jobs.txt $PWD/job --keep-going");
 
         jobs.awaitStarts(11);
         jobs.release();
