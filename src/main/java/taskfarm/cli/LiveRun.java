@@ -2,7 +2,6 @@ package taskfarm.cli;
 
 import java.time.Duration;
 import java.time.Instant;
-import java.time.InstantSource;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -20,6 +19,7 @@ import taskfarm.journal.Mailbox;
 import taskfarm.journal.Tenure;
 import taskfarm.mpj.LocalWorld;
 import taskfarm.mpj.SiteWorld;
+import taskfarm.process.SystemPlatform;
 import taskfarm.schedule.Ending;
 import taskfarm.workflow.run.Follower;
 import taskfarm.workflow.run.OpenRun;
@@ -131,7 +131,7 @@ final class LiveRun {
                 tenure == null ? "" : Raw.of(tenure.claim().successor()));
         RollCall roll = new RollCall(expectedRanks, hosts, Instant.now(), arrivalTime());
         Master master =
-                new Master(run.state(), request.policy(), run.journal(), output, InstantSource.system(), terms, roll);
+                new Master(run.state(), request.policy(), run.journal(), output, SystemPlatform.INSTANCE, terms, roll);
         watch(master);
         return master;
     }

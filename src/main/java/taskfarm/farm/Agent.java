@@ -4,15 +4,17 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
-import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 import taskfarm.job.FarmError;
+import taskfarm.job.Platform;
 import taskfarm.job.Raw;
 import taskfarm.job.Signal;
-import taskfarm.job.Threads;
 import taskfarm.job.Units;
 import taskfarm.journal.Claim;
+import taskfarm.process.JobProcesses;
 import taskfarm.process.Supervisor;
+import taskfarm.process.SystemPlatform;
 
 /** Any rank but the master: it passes jobs to its workers, and leaves none running when it ends. */
 public final class Agent {
@@ -21,7 +23,10 @@ public final class Agent {
 
     private final Channel channel;
     private final Station station;
-    private final CompletableFuture<Departure> departure = new CompletableFuture<>();
+    private final Platform platform;
+    private final JobProcesses.Factory processes;
+    private final AtomicReference<@Nullable Departure> departure = new AtomicReference<>();
+    private volatile @Nullable Thread thread;
     private volatile @Nullable Crew crew;
     private volatile Duration grace = Duration.ZERO;
     private @Nullable Silence silence;
@@ -39,15 +44,25 @@ public final class Agent {
     public record Departure(Reason reason, String detail, int signal, Duration grace) {}
 
     public Agent(Link link, Station station) {
+        this(link, station, SystemPlatform.INSTANCE, Supervisor::start);
+    }
+
+    public Agent(Link link, Station station, Platform platform, JobProcesses.Factory processes) {
+        this.platform = platform;
+        this.processes = processes;
         this.channel = new Channel(link);
         this.station = station;
     }
 
     /** Returns when no job runs here any more. The thread must be one that may use the link. */
     public Departure run() {
-        channel.listen(this::obeyAll, this::loseMaster);
+        thread = Thread.currentThread();
+        channel.listen(platform, this::obeyAll, this::loseMaster);
         channel.send(new Message.Hello(station.host(), station.workers(), station.sharesHost()));
-        Departure why = departure.join();
+        Departure why;
+        while ((why = departure.get()) == null) {
+            platform.park(Long.MAX_VALUE);
+        }
         if (why.reason() == Reason.HALTED) {
             channel.send(new Message.Halted());
         }
@@ -59,12 +74,18 @@ public final class Agent {
 
     /** This process was told to end. Any thread may call it. */
     public void halt() {
-        departure.complete(new Departure(Reason.HALTED, "", Signal.TERM, grace));
+        depart(new Departure(Reason.HALTED, "", Signal.TERM, grace));
     }
 
     /** After {@link #run}: whether attempts were still running when the agent had to end. */
     public boolean hadJobsToStop() {
         return hadJobsToStop;
+    }
+
+    /** The first reason stands. */
+    private void depart(Departure why) {
+        departure.compareAndSet(null, why);
+        platform.unpark(thread);
     }
 
     private void obeyAll(List<Message> messages) {
@@ -75,15 +96,15 @@ public final class Agent {
 
     /** Another master may resume these jobs at once, so there is no time for a grace. */
     private void loseMaster(IOException cause) {
-        departure.complete(new Departure(Reason.MASTER_LOST, FarmError.reason(cause), Signal.KILL, Duration.ZERO));
+        depart(new Departure(Reason.MASTER_LOST, FarmError.reason(cause), Signal.KILL, Duration.ZERO));
     }
 
     private void obey(Message message) {
         Crew workers = crew;
         if (message instanceof Message.Dismiss dismiss) {
-            departure.complete(new Departure(Reason.DISMISSED, "", dismiss.signal(), grace));
+            depart(new Departure(Reason.DISMISSED, "", dismiss.signal(), grace));
         } else if (workers == null) {
-            if (message instanceof Message.Welcome welcome && !departure.isDone()) {
+            if (message instanceof Message.Welcome welcome && departure.get() == null) {
                 begin(welcome);
             }
         } else if (message instanceof Message.Assign assign) {
@@ -99,7 +120,7 @@ public final class Agent {
     }
 
     private void begin(Message.Welcome welcome) {
-        Crew workers = new Crew(welcome, station, channel);
+        Crew workers = new Crew(welcome, station, channel, platform, processes);
         grace = welcome.grace();
         crew = workers;
         Duration timeout = welcome.hostTimeout();
@@ -108,30 +129,30 @@ public final class Agent {
             silence = quiet;
             lease = Silence.lease(timeout);
             workers.supervisor().renewLease(lease);
-            Threads.start("heartbeat", () -> beat(quiet, timeout, workers.supervisor()));
+            platform.start("heartbeat", () -> beat(quiet, timeout, workers.supervisor()));
             if (!welcome.successor().isEmpty()) {
-                Threads.start("successor", () -> awaitSuccessor(Raw.path(welcome.successor()), timeout));
+                platform.start("successor", () -> awaitSuccessor(Raw.path(welcome.successor()), timeout));
             }
         }
     }
 
-    private void beat(Silence quiet, Duration timeout, Supervisor supervisor) {
+    private void beat(Silence quiet, Duration timeout, JobProcesses supervisor) {
         while (!quiet.isTooLong() && !supervisor.leaseExpired()) {
             if (quiet.callsForBeat()) {
                 channel.send(new Message.Beat());
             }
-            Threads.pause(Silence.period(timeout));
+            platform.sleep(Silence.period(timeout));
         }
         String detail = "silent for " + Units.duration(timeout);
-        departure.complete(new Departure(Reason.MASTER_LOST, detail, Signal.TERM, Silence.lastGrace(timeout, grace)));
+        depart(new Departure(Reason.MASTER_LOST, detail, Signal.TERM, Silence.lastGrace(timeout, grace)));
     }
 
     /** A master that has lost only its file system still echoes heartbeats, but may be taken for dead. */
     private void awaitSuccessor(Path claim, Duration timeout) {
         while (!Claim.exists(claim)) {
-            Threads.pause(Silence.period(timeout));
+            platform.sleep(Silence.period(timeout));
         }
-        departure.complete(new Departure(Reason.MASTER_LOST, "another took over", Signal.KILL, Duration.ZERO));
+        depart(new Departure(Reason.MASTER_LOST, "another took over", Signal.KILL, Duration.ZERO));
     }
 
     private void endJobs(Departure why) {

@@ -5,10 +5,9 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.Consumer;
-import taskfarm.job.Threads;
+import taskfarm.job.Platform;
 import taskfarm.journal.RecordScanner;
 import taskfarm.journal.RecordWriter;
-import taskfarm.process.ThisProcess;
 
 /** Messages over a link. A frame carries as many as are ready, and a long one spans several frames. */
 public final class Channel {
@@ -37,10 +36,10 @@ public final class Channel {
     }
 
     /** From now on passes on what arrives, a frame at a time, and at last the link's failure. */
-    void listen(Consumer<List<Message>> messages, Consumer<IOException> failure) {
+    void listen(Platform platform, Consumer<List<Message>> messages, Consumer<IOException> failure) {
         if (!link.onArrival(() -> take(messages, failure))) {
-            Threads.start("receiver", () -> {
-                ThisProcess.favourThisThread();
+            platform.start("receiver", () -> {
+                platform.favourThisThread();
                 for (boolean open = true; open; ) {
                     open = take(messages, failure);
                 }

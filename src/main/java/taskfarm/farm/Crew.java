@@ -6,9 +6,9 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
+import taskfarm.job.Platform;
 import taskfarm.job.Signal;
-import taskfarm.job.Threads;
-import taskfarm.process.Supervisor;
+import taskfarm.process.JobProcesses;
 
 /** An agent's workers. Each gets its thread with its first job, so idle workers cost nothing at start-up. */
 final class Crew implements AutoCloseable {
@@ -16,19 +16,21 @@ final class Crew implements AutoCloseable {
 
     private final Launches launches;
     private final Channel channel;
-    private final Supervisor supervisor;
+    private final Platform platform;
+    private final JobProcesses supervisor;
     private final Map<Integer, Worker> workers = new HashMap<>();
     private int stopSignal;
 
-    Crew(Message.Welcome terms, Station station, Channel channel) {
+    Crew(Message.Welcome terms, Station station, Channel channel, Platform platform, JobProcesses.Factory processes) {
+        this.platform = platform;
         this.launches = new Launches(terms, station, new AtomicReference<>(terms.end()));
         this.channel = channel;
         // A guardian with a lease keeps off the run folder, where a stalled file system could hold it up.
         String successor = terms.hostTimeout().isZero() ? terms.successor() : "";
-        this.supervisor = Supervisor.start(launches.environment(), terms.grace(), station.stderr(), successor);
+        this.supervisor = processes.start(launches.environment(), terms.grace(), station.stderr(), successor);
     }
 
-    Supervisor supervisor() {
+    JobProcesses supervisor() {
         return supervisor;
     }
 
@@ -40,9 +42,9 @@ final class Crew implements AutoCloseable {
         int number = assign.attempt().worker();
         Worker worker = workers.get(number);
         if (worker == null) {
-            worker = new Worker(number, supervisor.newRunner(), launches, channel);
+            worker = new Worker(supervisor.newSlot(), launches, channel, platform);
             workers.put(number, worker);
-            worker.start();
+            worker.start(number);
         }
         worker.assign(assign, stopSignal);
     }
@@ -70,9 +72,9 @@ final class Crew implements AutoCloseable {
 
     /** Waits until every attempt has been reported, but no longer than the limit. */
     void awaitIdle(Duration limit) {
-        long deadline = System.nanoTime() + limit.toNanos();
-        while (isBusy() && System.nanoTime() < deadline) {
-            Threads.pause(LOOK_AGAIN);
+        long deadline = platform.nanoTime() + limit.toNanos();
+        while (isBusy() && platform.nanoTime() < deadline) {
+            platform.sleep(LOOK_AGAIN);
         }
     }
 

@@ -2,11 +2,10 @@ package taskfarm.farm;
 
 import java.time.Duration;
 import java.time.Instant;
-import java.time.InstantSource;
 import java.util.concurrent.Executor;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
-import taskfarm.job.Threads;
+import taskfarm.job.Platform;
 
 /**
  * Decides when to ask again for the end of the allocation, which a new limit or a suspension moves: seldom, then each
@@ -36,13 +35,13 @@ final class EndWatch {
         beatAt = now;
     }
 
-    static EndWatch of(Supplier<@Nullable Instant> question, Inbox inbox, InstantSource clock) {
-        Executor threads = work -> Threads.start("ask-end", work);
+    static EndWatch of(Supplier<@Nullable Instant> question, Inbox inbox, Platform clock) {
+        Executor threads = work -> clock.start("ask-end", work);
         EndWatch watch = new EndWatch(() -> put(question, threads, inbox), clock.millis());
         // It touches no file, so it goes on while a step is stalled by the journal or the terminal.
-        Threads.start("pulse", () -> {
+        clock.start("pulse", () -> {
             while (true) {
-                Threads.pause(PULSE);
+                clock.sleep(PULSE);
                 watch.beat(clock.millis());
             }
         });

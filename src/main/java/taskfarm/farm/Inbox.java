@@ -3,11 +3,10 @@ package taskfarm.farm;
 import java.time.Duration;
 import java.util.Deque;
 import java.util.concurrent.ConcurrentLinkedDeque;
-import java.util.concurrent.locks.Lock;
-import java.util.concurrent.locks.LockSupport;
-import java.util.concurrent.locks.ReentrantLock;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
+import taskfarm.job.Platform;
 
 /**
  * The master's inputs, and the rule that one thread at a time takes a step. That is the master's own thread, except
@@ -16,13 +15,15 @@ import org.jspecify.annotations.Nullable;
  */
 final class Inbox {
     private final Deque<Input> inputs = new ConcurrentLinkedDeque<>();
-    private final Lock stepping = new ReentrantLock();
+    private final AtomicBoolean stepping = new AtomicBoolean();
+    private final Platform platform;
     private final BooleanSupplier step;
     private volatile @Nullable Thread master;
-    private boolean open = true;
+    private volatile boolean open = true;
 
     /** @param step returns whether more steps are wanted */
-    Inbox(BooleanSupplier step) {
+    Inbox(Platform platform, BooleanSupplier step) {
+        this.platform = platform;
         this.step = step;
     }
 
@@ -33,14 +34,14 @@ final class Inbox {
         } else {
             inputs.add(input);
         }
-        LockSupport.unpark(master);
+        platform.unpark(master);
     }
 
     /** Only for a thread that may use every link. */
     void deliver(Input input) {
         inputs.add(input);
-        if (master == null || !stepping.tryLock() || !stepAndUnlock()) {
-            LockSupport.unpark(master);
+        if (master == null || !tryStep() || !open || !inputs.isEmpty()) {
+            platform.unpark(master);
         }
     }
 
@@ -52,24 +53,32 @@ final class Inbox {
     /** Steps on each input, and at least once each {@code tick}, until no more steps are wanted. */
     void serve(Duration tick) {
         master = Thread.currentThread();
-        for (stepping.lock(); stepAndUnlock(); stepping.lock()) {
-            await(tick);
+        while (open) {
+            if (!tryStep()) {
+                platform.park(tick.toNanos()); // The thread that is stepping wakes this one if it leaves any input.
+            } else if (open) {
+                await(tick);
+            }
         }
     }
 
     /** For the thread that served. */
     void await(Duration limit) {
         if (inputs.isEmpty()) {
-            LockSupport.parkNanos(limit.toNanos());
+            platform.park(limit.toNanos());
         }
     }
 
-    private boolean stepAndUnlock() {
+    /** False where another thread is stepping. */
+    private boolean tryStep() {
+        if (!stepping.compareAndSet(false, true)) {
+            return false;
+        }
         try {
             open = open && step.getAsBoolean();
-            return open;
+            return true;
         } finally {
-            stepping.unlock();
+            stepping.set(false);
         }
     }
 }

@@ -2,7 +2,6 @@ package taskfarm.farm;
 
 import java.time.Duration;
 import java.time.Instant;
-import java.time.InstantSource;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.BooleanSupplier;
@@ -14,6 +13,7 @@ import taskfarm.job.ExitStatus;
 import taskfarm.job.FarmError;
 import taskfarm.job.Host;
 import taskfarm.job.Job;
+import taskfarm.job.Platform;
 import taskfarm.job.Signal;
 import taskfarm.job.State;
 import taskfarm.journal.Journal;
@@ -35,11 +35,11 @@ public final class Master {
     private final RunState state;
     private final Journal journal;
     private final Listener listener;
-    private final InstantSource clock;
+    private final Platform clock;
     private final Message.Welcome terms;
     private final RollCall roll;
-    private final Peers peers = new Peers();
-    private final Inbox inbox = new Inbox(this::stepOrFail);
+    private final Peers peers;
+    private final Inbox inbox;
     private final Planner planner;
     private @Nullable EndWatch endWatch;
     private @Nullable Runnable beforeCheckpointJob;
@@ -53,13 +53,15 @@ public final class Master {
             Policy policy,
             Journal journal,
             Listener listener,
-            InstantSource clock,
+            Platform clock,
             Message.Welcome terms,
             RollCall roll) {
         this.state = state;
         this.journal = journal;
         this.listener = listener;
         this.clock = clock;
+        this.peers = new Peers(clock);
+        this.inbox = new Inbox(clock, this::stepOrFail);
         this.terms = terms;
         this.roll = roll;
         this.runEnd = terms.end();
@@ -70,11 +72,8 @@ public final class Master {
     public Ending run() {
         inbox.serve(TICK);
         Ending end = Objects.requireNonNull(ending);
-        peers.dismiss(
-                Signal.TERM,
-                state.count(State.RUNNING) == 0 ? FAREWELL : terms.grace().plus(FAREWELL),
-                inbox);
-        try {
+        dismissAgents();
+try {
             if (end.normal()) {
                 noteAbsent(roll.missing(), "the list was done first", clock.instant());
             }
@@ -133,7 +132,22 @@ public final class Master {
         inbox.post(new Input.Halt(signal, fromBatchSystem));
     }
 
-    private boolean stepOrFail() {
+    /**
+ * Only a master that has failed can have jobs running by now. It stays until they are dead, even on a host that is cut
+ * off, since the next master would start them again at once.
+ */
+private void dismissAgents() {
+if (state.count(State.RUNNING) == 0) {
+peers.dismiss(FAREWELL, inbox);
+} else {
+Duration patience = terms.grace().plus(FAREWELL);
+boolean anyRemote = peers.attached().stream().anyMatch(Peer::isRemote);
+clock.sleep(peers.dismiss(anyRemote ? patience.plus(Silence.lease(terms.hostTimeout())) : patience, inbox));
+}
+clock.sleep(planner.fenceLeft(clock.instant()));
+}
+
+private boolean stepOrFail() {
         try {
             step();
         } catch (FarmError e) {

@@ -6,7 +6,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 import taskfarm.job.FarmError;
 import taskfarm.job.Host;
-import taskfarm.job.Threads;
+import taskfarm.job.Platform;
 import taskfarm.job.Units;
 
 /** An agent, as the master sees it. Its own thread receives, and answers heartbeats even while the master is stalled. */
@@ -43,8 +43,8 @@ final class Peer {
         return !hostTimeout.isZero();
     }
 
-    void listen() {
-        channel.listen(this::hear, e -> inbox.post(new Input.Lost(this, FarmError.reason(e), CLOSED_FENCE)));
+    void listen(Platform platform) {
+        channel.listen(platform, this::hear, e -> inbox.post(new Input.Lost(this, FarmError.reason(e), CLOSED_FENCE)));
     }
 
     boolean isHalfwayToLost() {
@@ -81,8 +81,8 @@ final class Peer {
     }
 
     /** On a thread of its own, as closing a link to a silent host takes a while. */
-    Thread close() {
-        return Threads.start("close-link", channel::close);
+    void close(Platform platform) {
+        platform.start("close-link", channel::close);
     }
 
     private void hear(List<Message> messages) {

@@ -7,14 +7,15 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArraySet;
 import java.util.function.BooleanSupplier;
+import taskfarm.job.Platform;
 import taskfarm.job.Signal;
-import taskfarm.job.Threads;
 
 /** The master's agents: which carries which workers, and what is to be sent to whom when the step is stored. */
 final class Peers {
-    private final Set<Peer> attached = ConcurrentHashMap.newKeySet();
+    private final Set<Peer> attached = new CopyOnWriteArraySet<>();
+    private final Platform platform;
     private final TreeMap<Integer, Peer> byFirstWorker = new TreeMap<>();
     private final Map<String, Integer> sharedHostIds = new HashMap<>();
     private final List<Peer> withUnsent = new ArrayList<>();
@@ -22,6 +23,10 @@ final class Peers {
     private boolean watching;
     private boolean dismissed;
     private volatile BooleanSupplier suspended = () -> false;
+
+    Peers(Platform platform) {
+        this.platform = platform;
+    }
 
     void excuseSilenceWhile(BooleanSupplier hostsAreSuspended) {
         suspended = hostsAreSuspended;
@@ -34,10 +39,10 @@ final class Peers {
             return;
         }
         attached.add(peer);
-        peer.listen();
+        peer.listen(platform);
         if (peer.isRemote() && !watching) {
             watching = true;
-            Threads.start("silence", () -> watch(Silence.period(peer.hostTimeout)));
+            platform.start("silence", () -> watch(Silence.period(peer.hostTimeout)));
         }
     }
 
@@ -80,33 +85,34 @@ final class Peers {
             if (peer.equals(lost) || (lost.hostId != 0 && peer.hostId == lost.hostId)) {
                 peer.gone = true;
                 attached.remove(peer);
-                peer.close();
+                peer.close(platform);
             }
         }
         byFirstWorker.values().removeIf(peer -> peer.gone);
         withUnsent.removeIf(peer -> peer.gone);
     }
 
-    /** Sends the termination message, and waits until each agent has answered that nothing runs, or is lost. */
-    void dismiss(int signal, Duration patience, Inbox inbox) {
-        synchronized (this) {
-            dismissed = true;
-        }
-        for (Peer peer : attached) {
-            peer.sendInstead(new Message.Dismiss(signal));
-        }
-        long deadline = System.nanoTime() + patience.toNanos();
-        while (!attached.isEmpty() && System.nanoTime() < deadline) {
-            Input input = inbox.poll();
-            if (input == null) {
-                inbox.await(Duration.ofNanos(deadline - System.nanoTime()));
-            } else if (input instanceof Input.Lost lost) {
-                attached.remove(lost.peer());
-            } else if (input instanceof Input.Heard heard && saysBye(heard.messages())) {
-                attached.remove(heard.peer());
-            }
-        }
-    }
+/**
+ * Sends the termination message, and waits until each agent has answered that nothing runs, or is lost. Returns how much
+ * longer the jobs of a lost one may still be running.
+ */
+Duration dismiss(Duration patience, Inbox inbox) {
+synchronized (this) { dismissed = true; }
+for (Peer peer : attached) { peer.sendInstead(new Message.Dismiss(Signal.TERM)); }
+long deadline = platform.nanoTime() + patience.toNanos();
+long fencedUntil = platform.nanoTime();
+while (!attached.isEmpty() && platform.nanoTime() < deadline) {
+Input input = inbox.poll();
+if (input == null) {
+inbox.await(Duration.ofNanos(deadline - platform.nanoTime()));
+} else if (input instanceof Input.Lost lost && attached.remove(lost.peer())) {
+fencedUntil = Math.max(fencedUntil, platform.nanoTime() + lost.fence().toNanos());
+} else if (input instanceof Input.Heard heard && saysBye(heard.messages())) {
+attached.remove(heard.peer());
+}
+}
+return Duration.ofNanos(fencedUntil - platform.nanoTime());
+}
 
     private static boolean saysBye(List<Message> messages) {
         return !messages.isEmpty() && messages.get(messages.size() - 1) instanceof Message.Bye;
@@ -114,7 +120,7 @@ final class Peers {
 
     private void watch(Duration period) {
         while (true) {
-            Threads.pause(period);
+            platform.sleep(period);
             if (attached.stream().anyMatch(Peer::isHalfwayToLost) && suspended.getAsBoolean()) {
                 attached.forEach(Peer::excuseSilence);
             }

@@ -1,32 +1,32 @@
 package taskfarm.farm;
 
-import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import taskfarm.job.Outcome;
+import taskfarm.job.Platform;
 import taskfarm.job.Signal;
-import taskfarm.job.Threads;
-import taskfarm.process.Runner;
+import taskfarm.process.JobProcesses;
 
 /** A thread that runs one attempt at a time, and sends READY after each. */
 final class Worker {
     private static final ThreadLocal<Boolean> BETWEEN_JOBS = ThreadLocal.withInitial(() -> false);
 
-    private final Runner runner;
+    private final JobProcesses.Slot runner;
+    private final Platform platform;
     private final Launches launches;
     private final Channel channel;
     private final Consumer<Outcome> relief = this::takeOver;
-    private volatile Thread thread;
+    private volatile @Nullable Thread thread;
     private volatile Message.@Nullable Assign next;
     private volatile long attemptId;
     private volatile long reportedId;
     private volatile int checkpoint;
 
-    Worker(int number, Runner runner, Launches launches, Channel channel) {
+    Worker(JobProcesses.Slot runner, Launches launches, Channel channel, Platform platform) {
         this.runner = runner;
         this.launches = launches;
         this.channel = channel;
-        this.thread = Threads.unstarted("worker-" + number, this::work);
+        this.platform = platform;
     }
 
     /** Whether this thread is a worker's that has no job to watch, and so may be held up. */
@@ -34,8 +34,8 @@ final class Worker {
         return BETWEEN_JOBS.get();
     }
 
-    void start() {
-        thread.start();
+    void start(int number) {
+        thread = platform.start("worker-" + number, this::work);
     }
 
     /** @param signal stops the attempt before it starts, unless 0 */
@@ -47,7 +47,7 @@ final class Worker {
         checkpoint = assign.job().needs().checkpoint();
         attemptId = assign.attempt().id();
         next = assign;
-        LockSupport.unpark(thread);
+        platform.unpark(thread);
     }
 
     void stop(long stoppedAttemptId, int signal) {
@@ -76,7 +76,7 @@ final class Worker {
         while (true) {
             Message.Assign assign = next;
             if (assign == null) {
-                LockSupport.park();
+                platform.park(Long.MAX_VALUE);
             } else {
                 next = null;
                 if (!run(assign)) {

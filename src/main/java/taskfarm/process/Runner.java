@@ -14,7 +14,7 @@ import taskfarm.job.Threads;
  * <p>That thread opens the job's files itself, where a named pipe or a hung file server can hold it for ever. Nothing
  * but the JVM's death ends some of those waits, so the thread is then given up, and a new one relieves it.
  */
-public final class Runner implements AutoCloseable {
+public final class Runner implements JobProcesses.Slot, AutoCloseable {
     /** Each keeps its descriptors, so with this many that have not come back, only a stop gives up another. */
     static final int MOST_HELD_SHIFTS = 4;
 
@@ -30,14 +30,7 @@ public final class Runner implements AutoCloseable {
         this.shift = new Shift(supervisor);
     }
 
-    /**
-     * Returns once every process of the attempt has ended.
-     *
-     * @param stillRunning called once, on this thread, where the job is still running some 20 ms after its start
-     * @param relief called on a new thread, which is the worker's from then on, with the outcome of an attempt that was
-     *     waiting for a file when it was stopped or timed out
-     * @return null where this thread has been relieved, and must not use the runner again
-     */
+    @Override
     public @Nullable Outcome run(Launch launch, Runnable stillRunning, Consumer<Outcome> relief) {
         Shift own = begin(launch, relief);
         if (own == null) {
@@ -53,10 +46,7 @@ public final class Runner implements AutoCloseable {
         return relieved ? null : outcome;
     }
 
-    /**
-     * From any thread: sends the signal to the attempt's processes, and KILL after the grace, or at once where it is
-     * KILL. It holds for the run in progress and for later ones, which start nothing, until {@link #reset}.
-     */
+    @Override
     public synchronized void stop(int signal) {
         shift.stop(signal);
         if (running != null) {
@@ -65,7 +55,7 @@ public final class Runner implements AutoCloseable {
         }
     }
 
-    /** Forgets any {@link #stop}. */
+    @Override
     public synchronized void reset() {
         if (!closed) {
             shift.forgetStop();

@@ -10,7 +10,7 @@ import java.util.function.Consumer;
 import taskfarm.job.FarmError;
 
 /** Answers for all the jobs of one agent. Several may live in one JVM, and leave each other's jobs alone. */
-public final class Supervisor implements AutoCloseable {
+public final class Supervisor implements JobProcesses {
     private static final long SMALLEST_ID = 10_000_000_000L;
     private static final long IDS = 80_000_000_000L;
 
@@ -37,13 +37,7 @@ public final class Supervisor implements AutoCloseable {
         this.sampler = new Sampler(orphans, guardian);
     }
 
-    /**
-     * Starts the guardian.
-     *
-     * @param environment the raw {@code NAME=value} entries that every job gets
-     * @param stderr gets jobs' stderr in whole lines, on their workers' threads, in arrays that it may keep
-     * @param successor for a supervisor that renews no lease, a file whose appearance counts as its end; else empty
-     */
+    /** The real {@link JobProcesses.Factory}. */
     public static Supervisor start(
             List<String> environment, Duration grace, Consumer<byte[]> stderr, String successor) {
         try {
@@ -69,7 +63,8 @@ public final class Supervisor implements AutoCloseable {
         new FileActions().close();
     }
 
-    public synchronized Runner newRunner() {
+    @Override
+    public synchronized Runner newSlot() {
         Runner runner = new Runner(this);
         runners.add(runner);
         if (closed) {
@@ -78,17 +73,16 @@ public final class Supervisor implements AutoCloseable {
         return runner;
     }
 
-    /** From the first call on, the guardian kills all jobs unless the next call comes within this time. */
+    @Override
     public void renewLease(Duration lease) {
         guardian.renew(lease);
     }
 
-    /** Once true it stays so, and every attempt ends as stopped. */
+    @Override
     public boolean leaseExpired() {
         return guardian.leaseExpired();
     }
 
-    /** Kills whatever still runs, and closes the runners. */
     @Override
     public synchronized void close() {
         if (closed) {

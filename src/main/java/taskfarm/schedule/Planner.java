@@ -201,7 +201,12 @@ public final class Planner {
         dispatched = dispatcher.isIdle() && !fleet.isAnyPaused(millis);
     }
 
-    /** Null until nothing runs and nothing more will. */
+    /** How much longer a lost host may still be running jobs. */
+public Duration fenceLeft(Instant now) {
+return Duration.ofMillis(Math.max(0, fencedUntil - now.toEpochMilli()));
+}
+
+/** Null until nothing runs and nothing more will. */
     public @Nullable Ending ending(Instant now) {
         long millis = now.toEpochMilli();
         if (!dispatcher.isIdle() || millis < fencedUntil) {

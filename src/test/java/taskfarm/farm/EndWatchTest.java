@@ -6,6 +6,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
+import taskfarm.process.SystemPlatform;
 
 class EndWatchTest {
     private static final long HOUR = 3_600_000;
@@ -86,7 +87,7 @@ class EndWatchTest {
 
     @Test
     void aQuestionThatFailsOrGetsNoThreadIsUnanswered() {
-        Inbox inbox = new Inbox(() -> true);
+        Inbox inbox = new Inbox(SystemPlatform.INSTANCE, () -> true);
 
         EndWatch.put(() -> Instant.EPOCH, work -> noThread(), inbox);
         EndWatch.put(EndWatchTest::noThread, Runnable::run, inbox);

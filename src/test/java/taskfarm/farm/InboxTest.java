@@ -7,11 +7,12 @@ import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import taskfarm.job.Signal;
+import taskfarm.process.SystemPlatform;
 
 class InboxTest {
     private final Input backlog = new Input.Absent(List.of("n1"), "late");
     private final List<Input> taken = new ArrayList<>();
-    private final Inbox inbox = new Inbox(this::takeOne);
+    private final Inbox inbox = new Inbox(SystemPlatform.INSTANCE, this::takeOne);
 
     private boolean takeOne() {
         Input input = inbox.poll();

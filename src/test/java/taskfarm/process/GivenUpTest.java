@@ -86,7 +86,7 @@ class GivenUpTest extends SupervisedTest {
     @Test
     void heldThreadsAreCountedAndBeyondTheCapOnlyAStopGivesOneUp() throws Exception {
         Supervisor supervisor = supervisor(ENDLESS_GRACE);
-        Runner runner = supervisor.newRunner();
+        Runner runner = supervisor.newSlot();
         Semaphore held = new Semaphore(0);
         CompletableFuture<Void> server = new CompletableFuture<>();
         Jobs job = bash("true");

@@ -40,7 +40,7 @@ final class SmallFarm {
                 renewer.start();
             }
             Launch launch = Jobs.bash(Path.of(arguments[0]), arguments[2]).launch();
-            Outcome outcome = supervisor.newRunner().run(launch, () -> {}, held -> {});
+            Outcome outcome = supervisor.newSlot().run(launch, () -> {}, held -> {});
             System.out.print(outcome.cause());
         }
     }

@@ -59,7 +59,7 @@ abstract class SupervisedTest {
     }
 
     Worker worker(Supervisor supervisor) {
-        return worker(supervisor.newRunner());
+        return worker(supervisor.newSlot());
     }
 
     Worker worker(Runner runner) {

@@ -19,14 +19,14 @@ import taskfarm.job.Recipe;
 import taskfarm.job.Signal;
 
 /** Values for tests, from settings written as in a job file. Times are in seconds and sizes in GiB. */
-final class Given {
-    static final long GIB = 1L << 30;
-    static final Instant EPOCH = Instant.parse("2030-01-01T00:00:00Z");
-    static final Build DEFAULT = Build.ofCommandLine("sim", "/bin/sim");
+public final class Given {
+    public static final long GIB = 1L << 30;
+    public static final Instant EPOCH = Instant.parse("2030-01-01T00:00:00Z");
+    public static final Build DEFAULT = Build.ofCommandLine("sim", "/bin/sim");
 
     private Given() {}
 
-    static Needs needs(String settings) {
+    public static Needs needs(String settings) {
         Map<String, String> given = parse(settings);
         return new Needs(
                 number(given, "cores", 0),
@@ -42,26 +42,26 @@ final class Given {
                 Signal.number(given.getOrDefault("checkpoint", "")));
     }
 
-    static Job job(int serial, Needs needs) {
+    public static Job job(int serial, Needs needs) {
         return new Job(serial, serial, "d", "f", List.of(), needs, "d", "c", 0);
     }
 
-    static List<Job> jobs(int count, IntFunction<String> settings) {
+    public static List<Job> jobs(int count, IntFunction<String> settings) {
         return IntStream.rangeClosed(1, count)
                 .mapToObj(serial -> job(serial, needs(settings.apply(serial))))
                 .toList();
     }
 
-    static List<Job> jobs(int count) {
+    public static List<Job> jobs(int count) {
         return jobs(count, serial -> "");
     }
 
-    static List<Job> jobs(String... settings) {
+    public static List<Job> jobs(String... settings) {
         return jobs(settings.length, serial -> settings[serial - 1]);
     }
 
     /** Eight CPUs in two NUMA nodes; {@code end=} counts from {@link #EPOCH}. */
-    static Host host(String name, String settings) {
+    public static Host host(String name, String settings) {
         Map<String, String> given = parse(settings);
         return new Host(
                 name,
@@ -79,12 +79,12 @@ final class Given {
                 given.containsKey("end") ? EPOCH.plusSeconds(number(given, "end", 0)) : null);
     }
 
-    static Build build(String name, double speed, String settings) {
+    public static Build build(String name, double speed, String settings) {
         return new Build(name, name, "/bin/" + name, needs(settings), speed, number(parse(settings), "max", 0));
     }
 
     /** Such as {@code on=DRAIN max=2 retries=1 grace=10 stay=1 same=1 pin=1 per=4}. */
-    static Policy policy(String settings) {
+    public static Policy policy(String settings) {
         Map<String, String> given = parse(settings);
         return new Policy(
                 Policy.OnFailure.valueOf(given.getOrDefault("on", "STOP")),
@@ -97,24 +97,24 @@ final class Given {
                 number(given, "per", 1));
     }
 
-    static Event.Began began(Instant time, List<Build> builds, String batchJob) {
+    public static Event.Began began(Instant time, List<Build> builds, String batchJob) {
         Recipe recipe = new Recipe(
                 "/w", "/w", builds, List.of(), Recipe.Mode.DIRECT, false, true, Recipe.Stderr.INHERIT, "", 1);
         return new Event.Began(time, recipe, "master", batchJob, "scheduler --resume");
     }
 
-    static Outcome outcome(Cause cause, Integer exit, Integer signal, double seconds) {
+    public static Outcome outcome(Cause cause, Integer exit, Integer signal, double seconds) {
         Duration wall = Duration.ofMillis(Math.round(seconds * 1000));
         boolean fine = cause == Cause.SUCCESS;
         return new Outcome(
                 cause, exit, signal, wall, wall, 1000L, fine ? "" : "why " + exit, fine ? "" : "err", "", "");
     }
 
-    static Outcome success(double seconds) {
+    public static Outcome success(double seconds) {
         return outcome(Cause.SUCCESS, 0, null, seconds);
     }
 
-    static Outcome exit(int status) {
+    public static Outcome exit(int status) {
         return outcome(Cause.EXIT, status, null, 0.005);
     }
 

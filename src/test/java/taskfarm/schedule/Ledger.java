@@ -15,7 +15,7 @@ import taskfarm.job.Recipe;
 import taskfarm.job.State;
 
 /** Checks each event against the farm's promises, from its own books and not the planner's. */
-final class Ledger {
+public final class Ledger {
     private final Map<Integer, Job> listed = new HashMap<>();
     private final Map<Integer, Long> succeededBy = new HashMap<>();
     private final Map<Integer, Attempt> running = new HashMap<>();
@@ -25,7 +25,7 @@ final class Ledger {
     private Recipe recipe;
     private long lastId;
 
-    void accept(Event event) {
+    public void accept(Event event) {
         if (event instanceof Event.Began began) {
             recipe = began.recipe();
             running.clear();
@@ -46,7 +46,7 @@ final class Ledger {
     }
 
     /** No job is lost or invented, and a success is one only where an attempt succeeded. */
-    void compare(RunState state) {
+    public void compare(RunState state) {
         check(state.jobs() == listed.size(), "a job is lost", state.jobs());
         check(state.count(State.SUCCEEDED) == succeededBy.size(), "successes differ", succeededBy.size());
         check(state.count(State.RUNNING) == running.size(), "running jobs differ", running);

@@ -1,0 +1,59 @@
+package taskfarm.process;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import taskfarm.job.Outcome;
+
+/** The processes of one agent's jobs, as the agent controls them. {@link Supervisor} has real ones. */
+public interface JobProcesses extends AutoCloseable {
+    /** One for each worker. */
+    Slot newSlot();
+
+    /** From the first call on, the guardian kills all jobs unless the next call comes within this time. */
+    void renewLease(Duration lease);
+
+    /** Once true it stays so, and every attempt ends as stopped. */
+    boolean leaseExpired();
+
+    /** Kills whatever still runs. */
+    @Override
+    void close();
+
+    /** Runs one attempt at a time. */
+    interface Slot {
+        /**
+         * Returns once every process of the attempt has ended.
+         *
+         * @param stillRunning called once, on this thread, where the job is still running some 20 ms after its start
+         * @param replacement where a file that doesn't answer holds this thread past a stop or a timeout, this is called
+         *     with the attempt's outcome on a new thread, which is the worker's from then on
+         * @return null where this thread has been replaced, and must not use the slot again
+         */
+        @Nullable
+        Outcome run(Launch launch, Runnable stillRunning, Consumer<Outcome> replacement);
+
+        /**
+         * From any thread: sends the signal to the attempt's processes, and KILL after the grace, or at once where it is
+         * KILL. It holds for the run in progress and for later ones, which start nothing, until {@link #reset}.
+         */
+        void stop(int signal);
+
+        /** Forgets any {@link #stop}. */
+        void reset();
+    }
+
+    /** Starts the guardian. */
+    @FunctionalInterface
+    interface Factory {
+        /**
+         * Returns with no job running yet.
+         *
+         * @param environment the raw {@code NAME=value} entries that every job gets
+         * @param stderr gets jobs' stderr in whole lines, on their workers' threads, in arrays that it may keep
+         * @param successor for an agent that renews no lease, a file whose appearance ends its jobs; else empty
+         */
+        JobProcesses start(List<String> environment, Duration grace, Consumer<byte[]> stderr, String successor);
+    }
+}

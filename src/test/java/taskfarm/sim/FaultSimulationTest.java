@@ -1,0 +1,161 @@
+package taskfarm.sim;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Random;
+import java.util.stream.LongStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+import taskfarm.job.Event;
+import taskfarm.job.ExitStatus;
+import taskfarm.job.Job;
+import taskfarm.job.Needs;
+import taskfarm.job.Signal;
+import taskfarm.job.State;
+import taskfarm.schedule.Ending;
+import taskfarm.schedule.Given;
+
+/** Real masters and agents work through a list amid faults that a seed draws; see {@link Cluster} for what must hold. */
+class FaultSimulationTest {
+    private static final int JOBS = 60;
+    private static final int MASTERS_WITH_FAULTS = 3;
+    private static final List<String> SETTINGS =
+            List.of("", "", "", "cores=2", "cores=4 mem=6", "mem=2", "time=8", "gpus=1", "checkpoint=USR1", "host=n0");
+
+    @TempDir
+    Path folder;
+
+    private Cluster cluster;
+    private boolean masterHangs;
+
+    private enum Fault {
+        DELAY_LINK,
+        CUT_LINK,
+        CUT_ONE_WAY,
+        DROP_LINK,
+        FREEZE_AGENT,
+        KILL_AGENT,
+        TERMINATE_AGENT,
+        POWER_OFF_HOST,
+        FREEZE_MASTER,
+        HANG_MASTER,
+        KILL_MASTER,
+        POWER_OFF_MASTER,
+        STALL_JOURNAL,
+        FILL_DISK,
+        CANCEL,
+        ADD_JOB
+    }
+
+    /** {@code -Dseeds=5000} runs more. */
+    static LongStream seeds() {
+        return LongStream.rangeClosed(Long.getLong("seed", 1), Long.getLong("seed", Long.getLong("seeds", 100)));
+    }
+
+    @ParameterizedTest
+    @MethodSource("seeds")
+    void everySoundJobSucceedsOnceAndNoTwoOfItsAttemptsOverlap(long seed) {
+        simulate(seed, folder);
+
+        assertThat(cluster.replay().inFileOrder()).hasSameSizeAs(cluster.jobs).allSatisfy(record -> assertThat(
+                        record.state())
+                .as("%s: %s", record.job(), record.outcome())
+                .isEqualTo(isBad(record.job().serial()) ? State.FAILED : State.SUCCEEDED));
+        assertThat(cluster.falseSuccesses()).isEmpty();
+    }
+
+    @Test
+    void aSeedFixesTheWholeRun(@TempDir Path another) {
+        assertThat(simulate(7, folder)).isEqualTo(simulate(7, another));
+    }
+
+    private List<Event> simulate(long seed, Path runFolder) {
+        Random settings = new Random(seed);
+        cluster = new Cluster(
+                seed, runFolder, Given.jobs(JOBS, serial -> SETTINGS.get(settings.nextInt(SETTINGS.size()))));
+        try (Cluster closed = cluster) {
+            Random random = closed.random;
+            cluster.behaviour = attempt -> isBad(attempt.serial())
+                    ? Given.exit(3)
+                    : Given.success(random.nextInt(4) == 0 ? 0.005 : 1 + random.nextInt(25_000) / 1000.0);
+            for (int master = 0; master < MASTERS_WITH_FAULTS; master++) {
+                runWithFaults(random);
+            }
+            Run last = cluster.resume(Given.policy("on=KEEP_GOING grace=3"), null);
+            assertThat(last.await()).isEqualTo(new Ending(ExitStatus.JOBS_FAILED, true, ""));
+            assertThat(cluster.liveProcesses()).isEmpty();
+        }
+        return cluster.journal;
+    }
+
+    private void runWithFaults(Random random) {
+        String onFailure = random.nextInt(4) == 0 ? "DRAIN max=3" : "KEEP_GOING";
+        Run run = cluster.resume(
+                Given.policy("grace=3 on=" + onFailure + " retries=" + random.nextInt(2)),
+                random.nextInt(3) == 0 ? Duration.ofSeconds(15 + random.nextInt(30)) : null);
+        masterHangs = false;
+        for (int faults = 1 + random.nextInt(4); faults > 0; faults--) {
+            Fault fault = Fault.values()[random.nextInt(Fault.values().length)];
+            cluster.time.in(Duration.ofMillis(random.nextInt(20_000)), () -> {
+                if (!run.jvm.isDead() && !masterHangs && run == cluster.latest()) {
+                    inflict(
+                            fault,
+                            run,
+                            run.nodes.get(1 + random.nextInt(3)),
+                            Duration.ofMillis(random.nextInt(25_000)));
+                }
+            });
+        }
+        Ending ending = run.await(() -> masterHangs);
+        if (ending != null) {
+            assertThat(ending.status()).isNotZero();
+        }
+    }
+
+    private void inflict(Fault fault, Run run, Run.Node node, Duration time) {
+        switch (fault) {
+            case DELAY_LINK -> node.link.delay(time.dividedBy(50));
+            case CUT_LINK -> lasting(time, node.link::cut, node.link::mend);
+            case CUT_ONE_WAY ->
+                lasting(
+                        time,
+                        (cluster.random.nextBoolean() ? node.link : node.link.otherEnd())::cutInbound,
+                        node.link::mend);
+            case DROP_LINK -> node.link.drop();
+            case FREEZE_AGENT -> lasting(time, node.jvm::freeze, node.jvm::thaw);
+            case KILL_AGENT -> node.kill();
+            case TERMINATE_AGENT -> node.agent.halt();
+            case POWER_OFF_HOST -> node.powerOff();
+            case FREEZE_MASTER -> lasting(time, run.jvm::freeze, run.jvm::thaw);
+            case HANG_MASTER -> {
+                // It wakes beside its successor.
+                masterHangs = true;
+                lasting(Run.HOST_TIMEOUT.plusSeconds(2).plus(time), run.jvm::freeze, run.jvm::thaw);
+            }
+            case KILL_MASTER -> run.exit();
+            case POWER_OFF_MASTER -> run.powerOff();
+            case STALL_JOURNAL -> run.stallJournal(time);
+            case FILL_DISK -> run.fillDisk();
+            case CANCEL -> run.master.halt(Signal.TERM, false);
+            case ADD_JOB -> {
+                Job job = Given.job(cluster.jobs.size() + 1, Needs.NONE);
+                cluster.jobs.add(job);
+                run.master.add(() -> List.of(job));
+            }
+        }
+    }
+
+    private void lasting(Duration time, Runnable begin, Runnable end) {
+        begin.run();
+        cluster.time.in(time, end);
+    }
+
+    private static boolean isBad(int serial) {
+        return serial % 13 == 0;
+    }
+}
