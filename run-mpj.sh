@@ -9,8 +9,11 @@ prepare() {
     root=${root%/*}
     # shellcheck source=src/build/sources.sh
     source "$root/src/build/sources.sh"
-    if ! is_built "$root" && ! "$root/src/build/build.sh" </dev/null >&2; then
-        exit 70
+    if ! is_built "$root"; then
+        # shellcheck source=src/main/sh/libexec/jvm.sh
+        source "$root/src/main/sh/libexec/jvm.sh"
+        mark_launch
+        "$root/src/build/build.sh" </dev/null >&2 || exit 70
     fi
     scheduler_command=("$root/target/dist/bin/scheduler")
 }

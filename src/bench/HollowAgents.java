@@ -6,23 +6,24 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicLong;
-import taskfarm.farm.Channel;
-import taskfarm.farm.Contact;
-import taskfarm.farm.Message;
-import taskfarm.farm.Silence;
+import taskfarm.client.RunHandle;
 import taskfarm.job.Cause;
 import taskfarm.job.Host;
 import taskfarm.job.Outcome;
-import taskfarm.job.Threads;
 import taskfarm.journal.Mailbox;
-import taskfarm.journal.Owner;
 import taskfarm.journal.RunFolder;
-import taskfarm.mpj.Spoke;
+import taskfarm.mpj.AgentConnector;
+import taskfarm.os.Threads;
+import taskfarm.protocol.Channel;
+import taskfarm.protocol.Contact;
+import taskfarm.protocol.HeartbeatMonitor;
+import taskfarm.protocol.Message;
 
 /**
  * Agents whose jobs take no process: each joins a live master over a real link on loopback, and answers every job with
@@ -76,13 +77,14 @@ public final class HollowAgents {
 
     private static Contact contact(RunFolder folder) throws IOException {
         Instant deadline = Instant.now().plus(PATIENCE);
-        while (!Owner.latest(folder).isLive()) {
+        RunHandle run = new RunHandle(folder, "", Map.of(), event -> {}, warning -> {});
+        while (!run.detector().ofMaster().hasMaster()) {
             pauseUnlessPast(deadline);
         }
-        Mailbox mailbox = Owner.latest(folder).mailbox();
-        mailbox.post(Mailbox.Request.LISTEN);
+        Mailbox mailbox = run.mailbox();
+        mailbox.raise(Mailbox.JOIN_FLAG);
         Optional<byte[]> published;
-        while ((published = Mailbox.readContact(mailbox.contact())).isEmpty()) {
+        while ((published = Mailbox.readOwn(mailbox.contact())).isEmpty()) {
             pauseUnlessPast(deadline);
         }
         return Contact.of(published.get());
@@ -99,7 +101,7 @@ public final class HollowAgents {
         try {
             connecting.acquireUninterruptibly();
             Channel channel = new Channel(
-                    Spoke.connect(List.of("127.0.0.1"), contact.port(), contact.secret(), contact.patience()));
+                    AgentConnector.connect(List.of("127.0.0.1"), contact.port(), contact.secret(), contact.patience()));
             connecting.release();
             Host host = new Host(name, workers, List.of(), 1L << 38, List.of(), "", "x86_64", "", Set.of(), 0, null);
             channel.send(new Message.Hello(host, workers, false));
@@ -121,7 +123,7 @@ public final class HollowAgents {
                 results.add(new Message.Ready(assign.attempt().id(), SUCCESS));
                 jobsToAnswer.countDown();
             } else if (message instanceof Message.Welcome welcome) {
-                Threads.start("heartbeat", () -> beat(channel, Silence.betweenBeats(welcome.hostTimeout())));
+                Threads.start("heartbeat", () -> beat(channel, HeartbeatMonitor.betweenBeats(welcome.hostTimeout())));
                 linksToOpen.countDown();
             } else if (message instanceof Message.Dismiss) {
                 if (jobsToAnswer.getCount() > 0) {

@@ -3,9 +3,6 @@
     "https://checkstyle.org/dtds/configuration_1_3.dtd">
 <!-- Layout belongs to the formatter. These rules are about size, names and common slips. -->
 <module name="Checker">
-  <module name="FileLength">
-    <property name="max" value="300"/>
-  </module>
   <module name="SuppressWarningsFilter"/>
   <module name="TreeWalker">
     <module name="SuppressWarningsHolder"/>

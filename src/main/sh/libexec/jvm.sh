@@ -7,6 +7,13 @@ fail() {
     exit "${2-70}"
 }
 
+# Tells other commands that this process may be about to run jobs; see taskfarm.client.LaunchMarker.
+mark_launch() {
+    local - host
+    set -C
+    { read -r host </proc/sys/kernel/hostname && true >"/dev/shm/.scheduler-$UID-$host-$$"; } 2>/dev/null
+}
+
 # Sets java, and java_id, which tells one JVM from another. A batch script names a spare, in case its --setup lines
 # take the usual one away.
 find_java() {

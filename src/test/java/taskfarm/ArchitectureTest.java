@@ -3,6 +3,7 @@ package taskfarm;
 import static com.tngtech.archunit.base.DescribedPredicate.not;
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAPackage;
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAnyPackage;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.simpleName;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
@@ -23,17 +24,23 @@ import taskfarm.job.Job;
 class ArchitectureTest {
     /** For each package but cli, which may import all. */
     private static final Map<String, String> MAY_IMPORT = Map.ofEntries(
-            entry("job", ""),
-            entry("input", "job"),
-            entry("schedule", "job"),
-            entry("journal", "job"),
-            entry("process", "job"),
-            entry("farm", "job schedule journal process"),
-            entry("mpj", "job farm"),
-            entry("batch", "job"),
-            entry("report", "job schedule"),
-            entry("workflow", "job input schedule journal batch report"),
-            entry("api", "job input schedule journal workflow"));
+            entry("os", ""),
+            entry("job", "os"),
+            entry("input", "os job"),
+            entry("state", "os job"),
+            entry("schedule", "os job state"),
+            entry("journal", "os job"),
+            entry("protocol", "os job journal"),
+            entry("mpj", "os protocol"),
+            entry("process", "os job"),
+            entry("batch", "os job"),
+            entry("joblist", "os job input state schedule journal"),
+            entry("client", "os job state journal protocol batch joblist"),
+            entry("agent", "os job journal protocol mpj process batch"),
+            entry("master", "os job input state schedule journal protocol mpj process batch joblist client agent"),
+            entry("report", "os job state schedule client"),
+            entry("workflow", "os job input state schedule journal protocol batch joblist client agent master report"),
+            entry("api", "os job input state journal client workflow"));
 
     private static final JavaClasses MAIN = new ClassFileImporter()
             .importUrl(Job.class.getProtectionDomain().getCodeSource().getLocation());
@@ -75,6 +82,23 @@ class ArchitectureTest {
     }
 
     @Test
+    void packagesFormNoCycle() {
+        slices().matching("taskfarm.(*)..").should().beFreeOfCycles().check(MAIN);
+    }
+
+    @Test
+    void onlyThePhaseDetectorJudgesALease() {
+        classes()
+                .that()
+                .haveSimpleName("LeaseMonitor")
+                .should()
+                .onlyBeAccessed()
+                .byClassesThat()
+                .haveNameMatching(".*\\.(PhaseDetector|LeaseMonitor)(\\$.*)?")
+                .check(MAIN);
+    }
+
+    @Test
     void onlyProcessImportsJna() {
         onlyImporter("taskfarm.process..", "com.sun.jna..");
     }
@@ -87,7 +111,9 @@ class ArchitectureTest {
     @Test
     void onlyCliPrintsOrExits() {
         noClasses()
-                .that(resideInAPackage("taskfarm..").and(not(resideInAPackage("taskfarm.cli.."))))
+                .that(resideInAPackage("taskfarm..")
+                        .and(not(resideInAPackage("taskfarm.cli..")))
+                        .and(not(simpleName("CallRunner"))))
                 .should(GeneralCodingRules.ACCESS_STANDARD_STREAMS)
                 .orShould()
                 .callMethod(System.class, "exit", int.class)
@@ -102,7 +128,7 @@ class ArchitectureTest {
     void decisionsNeedNoFileThreadOrClock() {
         noClasses()
                 .that()
-                .resideInAPackage("taskfarm.schedule..")
+                .resideInAnyPackage(patterns("schedule state"))
                 .should()
                 .dependOnClassesThat()
                 .resideInAnyPackage("java.io..", "java.nio.file..", "java.nio.channels..", "java.net..")

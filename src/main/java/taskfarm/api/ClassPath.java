@@ -23,7 +23,7 @@ import java.util.jar.JarFile;
 import java.util.jar.Manifest;
 import java.util.zip.ZipException;
 import org.jspecify.annotations.Nullable;
-import taskfarm.job.Raw;
+import taskfarm.os.Raw;
 
 /** Where the caller's classes come from, for the calls' JVMs. */
 final class ClassPath {

@@ -8,12 +8,12 @@ import java.util.OptionalInt;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
-import taskfarm.job.FarmError;
-import taskfarm.job.Raw;
-import taskfarm.job.Threads;
-import taskfarm.job.Units;
-import taskfarm.job.UserError;
-import taskfarm.workflow.submit.StartedRun;
+import taskfarm.os.FarmError;
+import taskfarm.os.Raw;
+import taskfarm.os.Threads;
+import taskfarm.os.Units;
+import taskfarm.os.UserError;
+import taskfarm.workflow.submit.LaunchedRun;
 
 /**
  * Sees the calls of one map or submit through. That takes one run, unless a whole job is killed, as for its memory: the
@@ -85,7 +85,7 @@ final class Driver {
         long began = System.nanoTime();
         try (Place place = site.newPlace()) {
             Round round = new Round(settings, calls, place.folder(), workers);
-            StartedRun run = place.start(round.write(), round.options());
+            LaunchedRun run = place.start(round.write(), round.options());
             OptionalInt status;
             try {
                 status = await(run);
@@ -110,7 +110,7 @@ final class Driver {
     }
 
     /** Empty where the calls were cancelled. However it returns, the run is over. */
-    private OptionalInt await(StartedRun run) throws TimeoutException {
+    private OptionalInt await(LaunchedRun run) throws TimeoutException {
         OptionalInt status = OptionalInt.empty();
         try {
             status = run.poll();
@@ -130,12 +130,12 @@ final class Driver {
     }
 
     /** Its files are about to go, so advice on resuming would mislead. */
-    private static String lastWords(StartedRun run) {
+    private static String lastWords(LaunchedRun run) {
         return Raw.toText(
                 run.lines().stream().filter(line -> !line.contains("--resume")).collect(joining("\n")));
     }
 
-    private void cancel(StartedRun run) {
+    private void cancel(LaunchedRun run) {
         try {
             run.cancel();
         } catch (UserError | FarmError e) {
@@ -143,7 +143,7 @@ final class Driver {
         }
     }
 
-    private void requireBegun(StartedRun run) throws TimeoutException {
+    private void requireBegun(LaunchedRun run) throws TimeoutException {
         if (!run.hasBegun()) {
             throw noWorker();
         }

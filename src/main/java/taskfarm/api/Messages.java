@@ -10,7 +10,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
-import taskfarm.job.Units;
+import taskfarm.os.Units;
 
 /** What the caller of one farm is told. */
 final class Messages {

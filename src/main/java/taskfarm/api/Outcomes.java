@@ -11,13 +11,13 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import taskfarm.client.RunView;
 import taskfarm.job.Outcome;
-import taskfarm.job.Raw;
-import taskfarm.job.Signal;
-import taskfarm.schedule.JobRecord;
+import taskfarm.os.Raw;
+import taskfarm.os.Signal;
+import taskfarm.state.JobRecord;
 import taskfarm.workflow.call.CallResult;
 import taskfarm.workflow.call.Serialized;
-import taskfarm.workflow.run.RunView;
 
 /** Reads the stacks of a run that is over, and gives each call its outcome. */
 final class Outcomes {

@@ -5,19 +5,19 @@ import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-import taskfarm.job.FarmError;
-import taskfarm.job.Raw;
-import taskfarm.job.UserError;
+import taskfarm.os.FarmError;
+import taskfarm.os.Notices;
+import taskfarm.os.Raw;
+import taskfarm.os.UserError;
 import taskfarm.workflow.remote.RemoteScratch;
 import taskfarm.workflow.remote.Sower;
 import taskfarm.workflow.submit.BatchChoices;
-import taskfarm.workflow.submit.RunOrder;
-import taskfarm.workflow.submit.StartedRun;
+import taskfarm.workflow.submit.LaunchedRun;
+import taskfarm.workflow.submit.RunLauncher;
 
 /** The folder of one run, with its twin on a remote host. Closing removes both. */
-final class Place implements AutoCloseable {
+final class Place implements AutoCloseable, Notices {
     private static final String SETUP = "--setup";
-    private static final String WARNING = "warning: ";
 
     private final Settings settings;
     private final Site site;
@@ -36,20 +36,20 @@ final class Place implements AutoCloseable {
     }
 
     /** @param ownWords the executable and the options that come before the caller's */
-    StartedRun start(List<String> arguments, List<String> ownWords) {
+    LaunchedRun start(List<String> arguments, List<String> ownWords) {
         List<String> words = new ArrayList<>(ownWords);
         List<String> setup = new ArrayList<>();
         sortOptions(words, setup);
-        RunOrder order = site.order(folder, words, arguments);
+        RunLauncher order = site.order(folder, words, arguments);
         if (settings.isLocal()) {
-            return order.startHere(this::note);
+            return order.startHere(this);
         }
         BatchChoices batch = BatchChoices.of(Raw.fromText(settings.backend()), setup);
         if (!settings.isRemote()) {
-            return order.submit(batch, this::note);
+            return order.submit(batch, this);
         }
         twin = RemoteScratch.make(Raw.fromText(settings.remote()), site.remoteName(folder), order.environment());
-        return new Sower(order, "calls", twin.address(), List.of(), batch, this::note).sow(this::note);
+        return new Sower(order, "calls", twin.address(), List.of(), batch, this).sow(answer -> {});
     }
 
     /** For results that can't be brought home. */
@@ -85,10 +85,12 @@ final class Place implements AutoCloseable {
         }
     }
 
-    private void note(String line) {
-        int warning = line.indexOf(WARNING);
-        if (warning >= 0) {
-            settings.messages().warn(Raw.toText(line.substring(warning + WARNING.length())));
-        }
+    /** The caller gets results, and has no use for a run's progress. */
+    @Override
+    public void note(String text) {}
+
+    @Override
+    public void warn(String text) {
+        settings.messages().warn(Raw.toText(text));
     }
 }

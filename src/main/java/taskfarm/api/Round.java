@@ -10,8 +10,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
-import taskfarm.job.Raw;
-import taskfarm.job.Shell;
+import taskfarm.os.Raw;
+import taskfarm.os.Shell;
 import taskfarm.workflow.call.CallStack;
 
 /** The calls that are left, as a job file with a line for each stack. */

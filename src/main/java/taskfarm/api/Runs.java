@@ -10,7 +10,7 @@ import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 import taskfarm.job.Seeds;
-import taskfarm.job.Threads;
+import taskfarm.os.Threads;
 import taskfarm.workflow.call.CallStack;
 import taskfarm.workflow.call.Serialized;
 

@@ -11,9 +11,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicInteger;
-import taskfarm.job.FarmError;
-import taskfarm.job.Raw;
-import taskfarm.workflow.submit.RunOrder;
+import taskfarm.os.FarmError;
+import taskfarm.os.Raw;
+import taskfarm.workflow.submit.RunLauncher;
 import taskfarm.workflow.submit.Trees;
 
 /** What a farm's runs share: the distribution, the private folder and this host's workers. */
@@ -46,8 +46,8 @@ final class Site {
         return new Place(settings, this, Files.createDirectory(folder.resolve("" + places.incrementAndGet())));
     }
 
-    RunOrder order(Path directory, List<String> words, List<String> arguments) {
-        return new RunOrder(Raw.of(home), environment(), Raw.of(directory), Round.JOB_FILE, null, words, arguments);
+    RunLauncher order(Path directory, List<String> words, List<String> arguments) {
+        return new RunLauncher(Raw.of(home), environment(), Raw.of(directory), Round.JOB_FILE, null, words, arguments);
     }
 
     /** What a folder of this farm is called on a remote host. */

@@ -9,16 +9,16 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.function.BiConsumer;
-import java.util.function.Consumer;
 import java.util.function.Supplier;
-import taskfarm.job.FarmError;
-import taskfarm.job.Raw;
-import taskfarm.job.Threads;
+import taskfarm.os.FarmError;
+import taskfarm.os.Raw;
+import taskfarm.os.StderrSink;
+import taskfarm.os.Threads;
 
 /** The launchers of a run's agents. Should the master die, they live on until their agents have cleaned up. */
 public final class AgentStart implements AutoCloseable {
     private static final Duration PATIENCE = Duration.ofSeconds(3);
+    private static final Duration LOOK_AGAIN = Duration.ofMillis(20);
     private static final int BUFFER_BYTES = 16_384;
     private static final int REMEMBERED_CHARS = 2000;
 
@@ -31,12 +31,19 @@ public final class AgentStart implements AutoCloseable {
             "ulimit -S -x hard; \"$@\" 2>&1 | tee -p /dev/null 2>/dev/null; exit \"${PIPESTATUS[0]}\"";
 
     private final Tools tools;
-    private final Consumer<byte[]> stderr;
-    private final BiConsumer<List<String>, String> gone;
+    private final StderrSink stderr;
+    private final Listener gone;
     private final List<Process> processes = new ArrayList<>();
     private volatile boolean closed;
 
-    AgentStart(Tools tools, Consumer<byte[]> stderr, BiConsumer<List<String>, String> gone) {
+    /** Hears of a launcher's end, on that launcher's thread, until {@link #close}. */
+    @FunctionalInterface
+    public interface Listener {
+        /** @param clean whether it exited with 0, as it does when the master has dismissed its agents */
+        void ended(List<String> hosts, boolean clean, String reason);
+    }
+
+    AgentStart(Tools tools, StderrSink stderr, Listener gone) {
         this.tools = tools;
         this.stderr = stderr;
         this.gone = gone;
@@ -65,7 +72,7 @@ public final class AgentStart implements AutoCloseable {
             String said = relay(process.getInputStream());
             ended(launcher, process.waitFor(), said);
         } catch (IOException e) {
-            gone.accept(launcher.hosts(), "cannot run " + program + ": " + FarmError.reason(e));
+            gone.ended(launcher.hosts(), false, "cannot run " + program + ": " + FarmError.reason(e));
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
         }
@@ -84,7 +91,7 @@ public final class AgentStart implements AutoCloseable {
         if (instead.isEmpty()) {
             String last = said.strip().substring(said.strip().lastIndexOf('\n') + 1);
             String reason = launcher.words().get(0) + " exited with status " + status;
-            gone.accept(launcher.hosts(), status == 0 || last.isEmpty() ? reason : reason + ": " + last);
+            gone.ended(launcher.hosts(), status == 0, status == 0 || last.isEmpty() ? reason : reason + ": " + last);
         } else {
             launch(() -> instead);
         }
@@ -94,7 +101,10 @@ public final class AgentStart implements AutoCloseable {
     private String relay(InputStream output) throws IOException {
         StringBuilder said = new StringBuilder();
         RelayedLines relayed = new RelayedLines(lines -> {
-            stderr.accept(lines);
+            while (stderr.isFull() && !closed) {
+                Threads.pause(LOOK_AGAIN);
+            }
+            stderr.write(lines);
             said.append(Raw.of(lines)).delete(0, Math.max(0, said.length() - REMEMBERED_CHARS));
         });
         byte[] buffer = new byte[BUFFER_BYTES];

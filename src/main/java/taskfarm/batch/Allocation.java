@@ -4,15 +4,14 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.BiConsumer;
-import java.util.function.Consumer;
+import taskfarm.os.StderrSink;
 
 /** The hosts that a run may use, and the way to start a process on each of them. All text is raw. */
 public interface Allocation {
     /**
      * The batch job that this environment belongs to. Where there is none, this costs a few look-ups in the map.
      *
-     * @throws taskfarm.job.UserError where the batch system's variables can't be read
+     * @throws taskfarm.os.UserError where the batch system's variables can't be read
      */
     static Optional<Allocation> detect(Map<String, String> environment, String thisHost) {
         return Optional.ofNullable(
@@ -32,6 +31,14 @@ public interface Allocation {
 
     /** The batch job's id, which a requeue doesn't change; empty over ssh. */
     String id();
+
+    /** The {@link Backend} that can be asked about {@link #id}; empty over ssh. */
+    String system();
+
+    /** How often the batch system has started this job, in the count of {@link BatchState.Running}; 0 where it has none. */
+    default int starts() {
+        return 0;
+    }
 
     /** Whether the batch system has started this job before. */
     boolean requeued();
@@ -55,7 +62,7 @@ public interface Allocation {
      * When the time runs out, as the batch system says now, which takes up to some seconds: {@link Instant#MAX} where
      * it says never, and empty where it doesn't say.
      *
-     * @throws taskfarm.job.UserError where it doesn't answer; so may {@link #endAtStart}
+     * @throws taskfarm.os.UserError where it doesn't answer; so may {@link #endAtStart}
      */
     default Optional<Instant> end() {
         return Optional.empty();
@@ -85,6 +92,5 @@ public interface Allocation {
      * @param gone is told the hosts and a reason when their launcher exits or can't be started, until
      *     {@link AgentStart#close}
      */
-    AgentStart startAgents(
-            List<Grant> hosts, List<String> command, Consumer<byte[]> stderr, BiConsumer<List<String>, String> gone);
+    AgentStart startAgents(List<Grant> hosts, List<String> command, StderrSink stderr, AgentStart.Listener gone);
 }

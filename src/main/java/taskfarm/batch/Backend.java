@@ -4,9 +4,9 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.Consumer;
 import java.util.stream.Stream;
-import taskfarm.job.UserError;
+import taskfarm.os.Notices;
+import taskfarm.os.UserError;
 
 /** A batch system to submit to. All text is raw. Each call may run one of the system's commands. */
 public interface Backend {
@@ -88,7 +88,7 @@ public interface Backend {
     /**
      * Asks the system to end the job, and returns at once; false where it failed to and the job may live on.
      *
-     * @param notes gets a warning with the system's words in that case
+     * @param notices gets a warning with the system's words in that case
      */
-    boolean cancel(String id, Consumer<String> notes);
+    boolean cancel(String id, Notices notices);
 }

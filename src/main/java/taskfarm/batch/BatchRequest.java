@@ -2,7 +2,7 @@ package taskfarm.batch;
 
 import java.time.Duration;
 import java.util.List;
-import taskfarm.job.UserError;
+import taskfarm.os.UserError;
 
 /**
  * What to ask of a batch system. All text is raw.
@@ -63,5 +63,10 @@ public record BatchRequest(
     /** Whether the user's own directives hold a match of this pattern. */
     boolean mentions(String pattern) {
         return directives.stream().anyMatch(directive -> directive.matches("(?s)(.*\\s)?(" + pattern + ").*"));
+    }
+
+    /** The file for the variables of the submission, where a system can't be trusted to pass them on. */
+    String savedVariables() {
+        return output + ".env";
     }
 }

@@ -7,10 +7,10 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import taskfarm.job.FarmError;
-import taskfarm.job.PathNames;
-import taskfarm.job.Raw;
-import taskfarm.job.UserError;
+import taskfarm.os.FarmError;
+import taskfarm.os.PathNames;
+import taskfarm.os.Raw;
+import taskfarm.os.UserError;
 
 /**
  * Builds a batch script. No system can take every path in a directive, and each quotes in its own way, so the script
@@ -63,6 +63,33 @@ final class BatchScript {
         restore.append(
                 ExternalCommand.of("bash", "--norc", "-pc", "umask -p").run().stdout());
         return this;
+    }
+
+    /** OpenPBS 23.06 accepts {@code -V} and passes nothing on, so the script sets what is missing from a file. */
+    BatchScript withSavedVariables() {
+        String file = ShellWords.asciiQuote(request.savedVariables());
+        restore.append("[[ ! -O " + file + " ]] || while IFS= read -r -d '' scheduler_entry; do\n")
+                .append("    [[ -v ${scheduler_entry%%=*} ]] || export \"$scheduler_entry\"\n")
+                .append("done <" + file + "\n");
+        return this;
+    }
+
+    /** Variables may hold secrets, so only their owner can read them, and they never stand in the script. */
+    static void saveVariables(BatchRequest request, Map<String, String> environment) {
+        StringBuilder entries = new StringBuilder();
+        environment.forEach((name, value) -> {
+            if (name.matches("(?!PBS_)[A-Za-z_]\\w*")) {
+                entries.append(name + "=" + value + "\0");
+            }
+        });
+        try {
+            Path folder = Files.createDirectories(Raw.path(PathNames.parent(request.savedVariables())));
+            Path draft = Files.createTempFile(folder, ".draft-", ""); // Its mode is 600.
+            Files.write(draft, Raw.bytes(entries.toString()));
+            Files.move(draft, Raw.path(request.savedVariables()), ATOMIC_MOVE);
+        } catch (IOException e) {
+            throw new FarmError(request.savedVariables() + ": cannot save the variables: " + FarmError.reason(e), e);
+        }
     }
 
     /** The whole script, in which the command takes the shell's place, so that signals reach it. */

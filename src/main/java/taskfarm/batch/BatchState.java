@@ -15,8 +15,15 @@ public sealed interface BatchState {
         }
     }
 
-    /** Started, and not yet gone: suspended and completing jobs count too. */
-    record Running() implements BatchState {}
+    /**
+     * Started and not yet gone, which includes a job that is completing.
+     *
+     * @param starts how often it has been started, this time included; 0 where the system doesn't say
+     */
+    record Running(int starts) implements BatchState {}
+
+    /** Its processes are stopped, and keep their nodes until they are resumed. */
+    record Suspended() implements BatchState {}
 
     /** The status is empty unless the script itself exited and the system remembers how. */
     record Ended(String how, OptionalInt status) implements BatchState {

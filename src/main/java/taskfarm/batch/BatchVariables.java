@@ -4,9 +4,9 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.util.List;
 import java.util.Map;
-import taskfarm.job.FarmError;
-import taskfarm.job.Raw;
-import taskfarm.job.UserError;
+import taskfarm.os.FarmError;
+import taskfarm.os.Raw;
+import taskfarm.os.UserError;
 
 /** Reads the variables that a batch system sets for its jobs. */
 final class BatchVariables {

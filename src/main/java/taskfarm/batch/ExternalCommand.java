@@ -11,9 +11,9 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
-import taskfarm.job.FarmError;
-import taskfarm.job.Raw;
-import taskfarm.job.Threads;
+import taskfarm.os.FarmError;
+import taskfarm.os.Raw;
+import taskfarm.os.Threads;
 
 /**
  * Runs a program of the system, such as {@code sbatch} or {@code rsync}. All text is raw. It goes through bash, since

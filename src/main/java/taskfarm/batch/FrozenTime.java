@@ -1,7 +1,7 @@
 package taskfarm.batch;
 
 import java.time.Duration;
-import taskfarm.job.Threads;
+import taskfarm.os.Threads;
 
 /** Adds up the time for which this whole process has stood still since it was first asked. It errs on the short side. */
 final class FrozenTime {

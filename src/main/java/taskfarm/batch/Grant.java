@@ -1,6 +1,6 @@
 package taskfarm.batch;
 
-import taskfarm.job.UserError;
+import taskfarm.os.UserError;
 
 /**
  * A host and what may be used on it. Zero means that the batch system doesn't say, and leaves it to the host.

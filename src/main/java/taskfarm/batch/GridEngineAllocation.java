@@ -13,11 +13,10 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.BiConsumer;
-import java.util.function.Consumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import taskfarm.job.Raw;
+import taskfarm.os.Raw;
+import taskfarm.os.StderrSink;
 
 /**
  * A Grid Engine job, with or without a parallel environment.
@@ -63,6 +62,11 @@ record GridEngineAllocation(
     }
 
     @Override
+    public String system() {
+        return "sge";
+    }
+
+    @Override
     public boolean requeued() {
         return count(environment, "RESTARTED", 0) > 0;
     }
@@ -104,7 +108,7 @@ record GridEngineAllocation(
 
     @Override
     public AgentStart startAgents(
-            List<Grant> hosts, List<String> command, Consumer<byte[]> stderr, BiConsumer<List<String>, String> gone) {
+            List<Grant> hosts, List<String> command, StderrSink stderr, AgentStart.Listener gone) {
         Launcher.Spelling spelling = (host, words) -> Launcher.concat(
                 List.of("qrsh", "-inherit", "-nostdin", "-V", host), ShellWords.throughRemoteShell(words));
         return new AgentStart(tools(environment), stderr, gone)

@@ -3,10 +3,10 @@ package taskfarm.batch;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.OptionalInt;
-import java.util.function.Consumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import taskfarm.job.UserError;
+import taskfarm.os.Notices;
+import taskfarm.os.UserError;
 
 /** Submits to Grid Engine, which grants slots, not nodes. */
 record GridEngineBackend(Tools tools) implements Backend {
@@ -102,7 +102,7 @@ record GridEngineBackend(Tools tools) implements Backend {
         Matcher row = Pattern.compile("(?m)^\\s*" + Pattern.quote(id) + "(?:\\s+\\S+){3}\\s+(\\S+)")
                 .matcher(listed.stdout());
         if (row.find() && !row.group(1).contains("q")) {
-            return new BatchState.Running();
+            return row.group(1).matches(".*[sST].*") ? new BatchState.Suspended() : new BatchState.Running(0);
         }
         ExternalCommand.Result shown = tools.ask("qstat", "-j", id);
         if (shown.succeeded() && row.find(0)) {
@@ -128,7 +128,7 @@ record GridEngineBackend(Tools tools) implements Backend {
     }
 
     @Override
-    public boolean cancel(String id, Consumer<String> notes) {
-        return Tools.cancelled(tools.ask("qdel", id), this, id, notes);
+    public boolean cancel(String id, Notices notices) {
+        return Tools.cancelled(tools.ask("qdel", id), this, id, notices);
     }
 }

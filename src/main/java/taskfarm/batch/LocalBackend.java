@@ -2,8 +2,8 @@ package taskfarm.batch;
 
 import java.util.List;
 import java.util.OptionalInt;
-import java.util.function.Consumer;
-import taskfarm.job.UserError;
+import taskfarm.os.Notices;
+import taskfarm.os.UserError;
 
 /**
  * Runs the script on this host, detached from the terminal. An id is {@code PID.START@HOST}: the start time tells the
@@ -68,7 +68,7 @@ record LocalBackend(Tools tools) implements Backend {
         ExternalCommand.Result seen = tools.ask("bash", "--norc", "-c", LOOK, "bash", id, WAITING);
         return switch (seen.stdout().strip()) {
             case "waiting" -> new BatchState.Queued("waits for an earlier run");
-            case "running" -> new BatchState.Running();
+            case "running" -> new BatchState.Running(0);
             case "ended" -> new BatchState.Ended("ended", OptionalInt.empty());
             case "elsewhere" -> new BatchState.Unknown("it was started on " + id.substring(id.indexOf('@') + 1));
             default -> new BatchState.Unknown(seen.complaint());
@@ -76,12 +76,12 @@ record LocalBackend(Tools tools) implements Backend {
     }
 
     @Override
-    public boolean cancel(String id, Consumer<String> notes) {
+    public boolean cancel(String id, Notices notices) {
         BatchState state = state(id);
         if (state instanceof BatchState.Queued || state instanceof BatchState.Running) {
             ProcessHandle.of(Long.parseLong(id.substring(0, id.indexOf('.')))).ifPresent(ProcessHandle::destroy);
         } else if (state instanceof BatchState.Unknown unknown) {
-            notes.accept("warning: can't cancel job " + id + ": " + unknown.why());
+            notices.warn("can't cancel job " + id + ": " + unknown.why());
         }
         return !(state instanceof BatchState.Unknown);
     }

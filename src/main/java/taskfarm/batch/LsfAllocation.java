@@ -8,10 +8,9 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.BiConsumer;
-import java.util.function.Consumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import taskfarm.os.StderrSink;
 
 /** An LSF job. */
 record LsfAllocation(Map<String, String> environment, String thisHost, List<Grant> grants) implements Allocation {
@@ -35,6 +34,11 @@ record LsfAllocation(Map<String, String> environment, String thisHost, List<Gran
     }
 
     /** Only a rerun after a host's failure is marked; {@code brequeue} leaves no sign. */
+    @Override
+    public String system() {
+        return "lsf";
+    }
+
     @Override
     public boolean requeued() {
         return text(environment, "LSB_RESTART").equals("Y");
@@ -72,7 +76,7 @@ record LsfAllocation(Map<String, String> environment, String thisHost, List<Gran
 
     @Override
     public AgentStart startAgents(
-            List<Grant> hosts, List<String> command, Consumer<byte[]> stderr, BiConsumer<List<String>, String> gone) {
+            List<Grant> hosts, List<String> command, StderrSink stderr, AgentStart.Listener gone) {
         Launcher.Spelling spelling =
                 (host, words) -> Launcher.concat(List.of("blaunch", "-n", host), ShellWords.throughRemoteShell(words));
         // By default LSF ends the whole job when it loses one host or task.

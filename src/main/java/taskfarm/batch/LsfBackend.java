@@ -4,8 +4,8 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.OptionalInt;
-import java.util.function.Consumer;
 import java.util.regex.Pattern;
+import taskfarm.os.Notices;
 
 /** Submits to LSF. */
 record LsfBackend(Tools tools) implements Backend {
@@ -86,7 +86,8 @@ record LsfBackend(Tools tools) implements Backend {
         }
         return switch (fields[0]) {
             case "PEND", "PSUSP", "WAIT", "PROV" -> new BatchState.Queued(fields[3].equals("-") ? "" : fields[3]);
-            case "RUN", "USUSP", "SSUSP" -> new BatchState.Running();
+            case "RUN" -> new BatchState.Running(0);
+            case "USUSP", "SSUSP" -> new BatchState.Suspended();
             // A site can have other statuses than 0 count as DONE.
             case "DONE" -> BatchState.Ended.exited(Math.max(0, BatchVariables.number(fields[1])));
             case "EXIT", "ZOMBI" -> failed(BatchVariables.number(fields[1]), fields[2]);
@@ -102,7 +103,7 @@ record LsfBackend(Tools tools) implements Backend {
     }
 
     @Override
-    public boolean cancel(String id, Consumer<String> notes) {
-        return Tools.cancelled(tools.ask("bkill", id), this, id, notes);
+    public boolean cancel(String id, Notices notices) {
+        return Tools.cancelled(tools.ask("bkill", id), this, id, notices);
     }
 }

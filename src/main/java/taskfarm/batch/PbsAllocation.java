@@ -19,11 +19,10 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.BiConsumer;
-import java.util.function.Consumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import taskfarm.job.Raw;
+import taskfarm.os.Raw;
+import taskfarm.os.StderrSink;
 
 /** A job of OpenPBS, PBS Professional or Torque. */
 final class PbsAllocation implements Allocation {
@@ -86,8 +85,18 @@ final class PbsAllocation implements Allocation {
     }
 
     @Override
+    public String system() {
+        return isTorque(environment) ? "torque" : "pbs";
+    }
+
+    @Override
     public boolean requeued() {
-        return BatchVariables.number(text(attributes, isTorque(environment) ? "start_count" : "run_count")) > 1;
+        return starts() > 1;
+    }
+
+    @Override
+    public int starts() {
+        return PbsStatus.starts(attributes, isTorque(environment));
     }
 
     private static boolean isTorque(Map<String, String> environment) {
@@ -192,7 +201,7 @@ final class PbsAllocation implements Allocation {
     /** Neither launcher uses a shell. Only {@code pbs_tmrsh} returns the agent's status, and Torque lacks it. */
     @Override
     public AgentStart startAgents(
-            List<Grant> others, List<String> command, Consumer<byte[]> stderr, BiConsumer<List<String>, String> gone) {
+            List<Grant> others, List<String> command, StderrSink stderr, AgentStart.Listener gone) {
         boolean tmrsh = !isTorque(environment) && tools.has("pbs_tmrsh");
         Launcher.Spelling spelling = (host, words) -> Launcher.concat(
                 tmrsh

@@ -7,10 +7,10 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalInt;
-import java.util.function.Consumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import taskfarm.job.Units;
+import taskfarm.os.Notices;
+import taskfarm.os.Units;
 
 /** Submits to OpenPBS and PBS Professional, or to Torque. Both end a job with TERM, and KILL a little later. */
 final class PbsBackend implements Backend {
@@ -83,6 +83,7 @@ final class PbsBackend implements Backend {
                 .directive("-V")
                 .directive("-j oe")
                 .directive("-o " + ownOutput(request))
+                .withSavedVariables()
                 .restoring(tools.environment())
                 .exec();
     }
@@ -140,6 +141,7 @@ final class PbsBackend implements Backend {
     @Override
     public String submit(BatchRequest request, String scriptPath, String after) {
         String script = script(request);
+        BatchScript.saveVariables(request, tools.environment());
         BatchScript.save(script, scriptPath);
         List<String> words = new ArrayList<>(List.of("qsub"));
         // PBS rejects, or holds for good, a job that waits for one that it has forgotten.
@@ -186,7 +188,8 @@ final class PbsBackend implements Backend {
                     case "Q", "W", "T", "M" -> new BatchState.Queued(text(job, "comment"));
                     case "H" -> new BatchState.Queued(job.getOrDefault("comment", "held"));
                     case "F", "C", "X" -> ended(text(job, torque ? "exit_status" : "Exit_status"));
-                    default -> new BatchState.Running();
+                    case "S", "U" -> new BatchState.Suspended();
+                    default -> new BatchState.Running(PbsStatus.starts(job, torque));
                 };
         Matcher predecessor = PREDECESSOR.matcher(text(job, "depend"));
         return new Sighting(
@@ -204,7 +207,7 @@ final class PbsBackend implements Backend {
     }
 
     @Override
-    public boolean cancel(String id, Consumer<String> notes) {
-        return Tools.cancelled(tools.ask("qdel", id), this, id, notes);
+    public boolean cancel(String id, Notices notices) {
+        return Tools.cancelled(tools.ask("qdel", id), this, id, notices);
     }
 }

@@ -58,4 +58,9 @@ final class PbsStatus {
     static int count(String number) {
         return Math.max(0, BatchVariables.number(number));
     }
+
+    /** How often the job has been started; 0 where the attributes don't say. */
+    static int starts(Map<String, String> job, boolean torque) {
+        return Math.max(0, BatchVariables.number(BatchVariables.text(job, torque ? "start_count" : "run_count")));
+    }
 }

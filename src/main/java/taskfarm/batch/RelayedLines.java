@@ -8,7 +8,7 @@ import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Consumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import taskfarm.job.Raw;
+import taskfarm.os.Raw;
 
 /**
  * The output of one launcher, passed on in whole lines so that hosts don't mix theirs.

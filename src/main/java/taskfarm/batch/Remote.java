@@ -7,9 +7,9 @@ import java.util.Map;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import taskfarm.job.FarmError;
-import taskfarm.job.Shell;
-import taskfarm.job.UserError;
+import taskfarm.os.FarmError;
+import taskfarm.os.Shell;
+import taskfarm.os.UserError;
 
 /**
  * A folder on another host, reached through the system's {@code ssh} and {@code rsync}, so that the user's own

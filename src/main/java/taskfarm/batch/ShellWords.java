@@ -2,7 +2,7 @@ package taskfarm.batch;
 
 import java.util.List;
 import java.util.StringJoiner;
-import taskfarm.job.Shell;
+import taskfarm.os.Shell;
 
 /** Spells raw words in printable ASCII, which no locale and no reader of lines can garble. */
 public final class ShellWords {

@@ -10,10 +10,9 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.BiConsumer;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
-import taskfarm.job.UserError;
+import taskfarm.os.StderrSink;
+import taskfarm.os.UserError;
 
 /** A SLURM job, seen from its batch script, from an {@code salloc} shell or from one of its steps. */
 final class SlurmAllocation implements Allocation, Preemptible {
@@ -87,8 +86,18 @@ final class SlurmAllocation implements Allocation, Preemptible {
     }
 
     @Override
+    public String system() {
+        return "slurm";
+    }
+
+    @Override
     public boolean requeued() {
-        return count(environment, "SLURM_RESTART_COUNT", 0) > 0;
+        return starts() > 1;
+    }
+
+    @Override
+    public int starts() {
+        return count(environment, "SLURM_RESTART_COUNT", 0) + 1;
     }
 
     @Override
@@ -174,7 +183,7 @@ final class SlurmAllocation implements Allocation, Preemptible {
 
     @Override
     public AgentStart startAgents(
-            List<Grant> hosts, List<String> command, Consumer<byte[]> stderr, BiConsumer<List<String>, String> gone) {
+            List<Grant> hosts, List<String> command, StderrSink stderr, AgentStart.Listener gone) {
         AgentStart start = new AgentStart(SlurmSteps.tools(environment), stderr, gone);
         for (SlurmComponent component : components) {
             List<Grant> own = hosts.stream()
@@ -191,7 +200,7 @@ final class SlurmAllocation implements Allocation, Preemptible {
         String master = "--pid=" + ProcessHandle.current().pid();
         List<String> idle = List.of("tail", master, "--sleep-interval=0.5", "--follow", "/dev/null");
         try {
-            startAgents(thisNode().stream().toList(), idle, said -> {}, (hosts, reason) -> noticed.run());
+            startAgents(thisNode().stream().toList(), idle, said -> {}, (hosts, clean, reason) -> noticed.run());
         } catch (OutOfMemoryError noThreadLeft) {
             // Under a full ulimit -u, the regular questions for the end must do.
         }

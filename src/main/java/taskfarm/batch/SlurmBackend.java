@@ -10,10 +10,10 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.Set;
-import java.util.function.Consumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
+import taskfarm.os.Notices;
 
 /** Submits to SLURM. An id is {@code NUMBER}, or {@code NUMBER;CLUSTER} for a job on another cluster. */
 final class SlurmBackend implements Backend {
@@ -160,18 +160,22 @@ final class SlurmBackend implements Backend {
         if (WAITING.contains(state)) {
             return new BatchState.Queued(reason.equals("None") ? "" : reason);
         }
+        if (state.equals("SUSPENDED") || state.equals("STOPPED")) {
+            return new BatchState.Suspended();
+        }
+        Matcher restarts = Pattern.compile(" Restarts=(\\d{1,6}) ").matcher(detail);
         Matcher exit = Pattern.compile(" ExitCode=(\\d{1,3}):0\\b").matcher(detail);
         if (EXITED.contains(state) && exit.find() && exit.group(1).equals("0") == state.equals("COMPLETED")) {
             return BatchState.Ended.exited(Integer.parseInt(exit.group(1)));
         }
         return EXITED.contains(state) || STOPPED.contains(state)
                 ? new BatchState.Ended(state.toLowerCase(Locale.ROOT).replace('_', ' '), OptionalInt.empty())
-                : new BatchState.Running();
+                : new BatchState.Running(restarts.find() ? Integer.parseInt(restarts.group(1)) + 1 : 0);
     }
 
     @Override
-    public boolean cancel(String id, Consumer<String> notes) {
-        return Tools.cancelled(ask(id, "scancel", number(id)), this, id, notes);
+    public boolean cancel(String id, Notices notices) {
+        return Tools.cancelled(ask(id, "scancel", number(id)), this, id, notices);
     }
 
     /** Asks the job's own cluster, whichever the user's variables name by now. */

@@ -8,7 +8,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import taskfarm.job.UserError;
+import taskfarm.os.UserError;
 
 /** What the partitions to which a job is submitted have, and how much of a node's memory they let it have. */
 final class SlurmPartition {

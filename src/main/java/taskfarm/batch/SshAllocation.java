@@ -3,8 +3,7 @@ package taskfarm.batch;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.BiConsumer;
-import java.util.function.Consumer;
+import taskfarm.os.StderrSink;
 
 /** Hosts that the user names, reached with the system's {@code ssh} and so with the user's own configuration. */
 record SshAllocation(Map<String, String> environment, String thisHost, List<Grant> grants) implements Allocation {
@@ -13,6 +12,11 @@ record SshAllocation(Map<String, String> environment, String thisHost, List<Gran
 
     @Override
     public String id() {
+        return "";
+    }
+
+    @Override
+    public String system() {
         return "";
     }
 
@@ -30,7 +34,7 @@ record SshAllocation(Map<String, String> environment, String thisHost, List<Gran
 
     @Override
     public AgentStart startAgents(
-            List<Grant> hosts, List<String> command, Consumer<byte[]> stderr, BiConsumer<List<String>, String> gone) {
+            List<Grant> hosts, List<String> command, StderrSink stderr, AgentStart.Listener gone) {
         Launcher.Spelling spelling = (host, words) ->
                 Launcher.concat(Launcher.concat(SSH, List.of(host)), ShellWords.throughRemoteShell(words));
         return new AgentStart(new Tools(environment), stderr, gone)

@@ -5,13 +5,13 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import taskfarm.job.FarmError;
-import taskfarm.job.Raw;
-import taskfarm.job.UserError;
+import taskfarm.os.FarmError;
+import taskfarm.os.Notices;
+import taskfarm.os.Raw;
+import taskfarm.os.UserError;
 
 /** A batch system's commands, as an environment finds them. */
 record Tools(Map<String, String> environment) {
@@ -70,11 +70,11 @@ record Tools(Map<String, String> environment) {
     }
 
     /** The systems call it an error to cancel a job that has ended. */
-    static boolean cancelled(ExternalCommand.Result result, Backend backend, String id, Consumer<String> notes) {
+    static boolean cancelled(ExternalCommand.Result result, Backend backend, String id, Notices notices) {
         if (result.succeeded() || backend.state(id) instanceof BatchState.Ended) {
             return true;
         }
-        notes.accept("warning: can't cancel job " + id + ": " + said(result));
+        notices.warn("can't cancel job " + id + ": " + said(result));
         return false;
     }
 

@@ -10,17 +10,19 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
-import taskfarm.job.ExitStatus;
-import taskfarm.job.FarmError;
+import taskfarm.client.RunHandle;
 import taskfarm.job.Outcome;
-import taskfarm.job.Raw;
 import taskfarm.job.State;
-import taskfarm.job.Units;
-import taskfarm.schedule.Ending;
-import taskfarm.workflow.run.AddedJobs;
-import taskfarm.workflow.run.Addition;
-import taskfarm.workflow.run.NewLines;
-import taskfarm.workflow.run.RunPlace;
+import taskfarm.journal.RunPaths;
+import taskfarm.os.ExitStatus;
+import taskfarm.os.FarmError;
+import taskfarm.os.Raw;
+import taskfarm.os.Units;
+import taskfarm.os.UserError;
+import taskfarm.schedule.RunResult;
+import taskfarm.workflow.pool.AddedJobs;
+import taskfarm.workflow.pool.Addition;
+import taskfarm.workflow.pool.NewLines;
 
 @Command(mixinStandardHelpOptions = true, description = "Append lines to a job file; a live run takes them at once.")
 final class AddCommand implements Callable<Integer> {
@@ -39,11 +41,13 @@ final class AddCommand implements Callable<Integer> {
     @Override
     public Integer call() throws IOException {
         NewLines given = NewLines.of(lines);
-        RunPlace place = location.place();
-        if (!place.piped()) {
-            StartingRun.await(place.requiredFolder());
+        RunPaths place = location.place();
+        if (place.piped()) {
+            throw new UserError(place.jobFile() + ": lines can't be added to a pipe; name the run's job file");
         }
-        Addition addition = Addition.of(place, given, commands, Console::warn);
+        RunHandle run = location.handle();
+        run.awaitLaunch();
+        Addition addition = Addition.of(place, run, given, commands, Console::warn);
         String added = location.jobFile + ":" + addition.firstLine() + ": added " + Units.count(addition.jobs(), "job");
         AddedJobs watch = addition.watch();
         if (watch == null && !wait) {
@@ -64,7 +68,7 @@ final class AddCommand implements Callable<Integer> {
         return awaitAll(watch, addition.jobs());
     }
 
-    private int awaitAll(AddedJobs watch, int jobs) throws IOException {
+    private int awaitAll(AddedJobs watch, int jobs) {
         int status = ExitStatus.OK;
         int unfinished = 0;
         for (int i = 0; i < jobs; i++) {
@@ -95,9 +99,9 @@ final class AddCommand implements Callable<Integer> {
         if (succeeded) {
             return printed;
         }
-        Console.err(outcome.stderrTail());
+        Console.relay(Raw.bytes(outcome.stderrTail()));
         Console.say(place + outcome.state().word() + ": " + outcome.reason());
-        return Ending.statusOf(outcome);
+        return RunResult.statusOf(outcome);
     }
 
     private static int print(String log, String place, boolean needed) {

@@ -2,11 +2,10 @@ package taskfarm.cli;
 
 import java.io.IOException;
 import java.io.OutputStream;
-import java.nio.file.Files;
-import java.nio.file.Path;
-import taskfarm.job.ExitStatus;
-import taskfarm.job.FarmError;
-import taskfarm.job.Signal;
+import taskfarm.os.ExitStatus;
+import taskfarm.os.FarmError;
+import taskfarm.os.ProcFiles;
+import taskfarm.os.Signal;
 
 /** What a command prints on stdout. An answer that was cut short never ends with status 0. */
 @FunctionalInterface
@@ -19,22 +18,10 @@ interface Answer {
             answer.writeTo(Console.stdout());
             return ExitStatus.OK;
         } catch (IOException failure) {
-            if (device().startsWith("pipe:") || device().startsWith("socket:")) {
+            if (ProcFiles.target(1).startsWith("pipe:") || ProcFiles.target(1).startsWith("socket:")) {
                 return ExitStatus.ofSignal(Signal.number("PIPE"));
             }
             throw new FarmError("stdout: can't write (" + FarmError.reason(failure) + "); send it elsewhere", failure);
-        }
-    }
-
-    static boolean goesToTerminal() {
-        return device().startsWith("/dev/pts/") || device().startsWith("/dev/tty");
-    }
-
-    private static String device() {
-        try {
-            return Files.readSymbolicLink(Path.of("/proc/self/fd/1")).toString();
-        } catch (IOException closed) {
-            return "";
         }
     }
 }

@@ -10,7 +10,7 @@ import picocli.CommandLine.IParameterConsumer;
 import picocli.CommandLine.Model.ArgSpec;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import taskfarm.job.UserError;
+import taskfarm.os.UserError;
 import taskfarm.workflow.submit.BatchChoices;
 import taskfarm.workflow.submit.Submitter;
 
@@ -75,13 +75,13 @@ final class BatchOptions {
         }
         return new BatchChoices(
                 backend,
-                Requests.inRange("--nodes", nodes, 1, MAX_NODES),
+                RunArguments.inRange("--nodes", nodes, 1, MAX_NODES),
                 Objects.requireNonNullElse(walltime, Duration.ZERO),
                 queue,
                 account,
                 jobName,
                 directives,
                 setup,
-                Requests.inRange("--chain", chain, 0, Submitter.LONGEST_CHAIN));
+                RunArguments.inRange("--chain", chain, 0, Submitter.LONGEST_CHAIN));
     }
 }

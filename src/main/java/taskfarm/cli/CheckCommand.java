@@ -5,12 +5,12 @@ import java.util.Set;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import taskfarm.input.Executables;
-import taskfarm.job.ExitStatus;
-import taskfarm.job.Raw;
+import taskfarm.joblist.Check;
+import taskfarm.joblist.RunConfig;
+import taskfarm.os.ExitStatus;
+import taskfarm.os.Raw;
+import taskfarm.os.ThisProcess;
 import taskfarm.process.StartDiagnosis;
-import taskfarm.process.ThisProcess;
-import taskfarm.workflow.run.Check;
-import taskfarm.workflow.run.RunRequest;
 
 @Command(
         mixinStandardHelpOptions = true,
@@ -23,7 +23,7 @@ final class CheckCommand extends JobsCommand {
 
     @Override
     public Integer call() {
-        Requests requests = new Requests(options, arguments, ThisProcess.environment());
+        RunArguments requests = new RunArguments(options, arguments, ThisProcess.environment());
         requests.workers();
         Executables executables = requests.executables(ThisProcess.directory());
         Check check = Check.of(
@@ -42,7 +42,7 @@ final class CheckCommand extends JobsCommand {
     }
 
     /** For a batch job, whose PATH may be another than this one. */
-    static Check check(RunRequest request) {
+    static Check check(RunConfig request) {
         return Check.of(request, StartDiagnosis::of, Console::warn);
     }
 }

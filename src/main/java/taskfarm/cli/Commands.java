@@ -13,9 +13,9 @@ import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.ParseResult;
 import picocli.CommandLine.UnmatchedArgumentException;
 import taskfarm.input.Quantities;
-import taskfarm.job.ExitStatus;
-import taskfarm.job.FarmError;
-import taskfarm.job.UserError;
+import taskfarm.os.ExitStatus;
+import taskfarm.os.FarmError;
+import taskfarm.os.UserError;
 
 /** Parses a command's raw words with picocli, and calls it. */
 final class Commands {
@@ -23,11 +23,11 @@ final class Commands {
 
     static int execute(Object command, String name, List<String> words) {
         List<String> own = command instanceof JobsCommand jobs ? jobs.take(words) : words;
-        if (command instanceof RunCommand run && OriginalWords.read(own, run.options)) {
+        if (command instanceof RunCommand run && OriginalCommandLine.read(own, run.options)) {
             return call(run);
         }
         if (command instanceof RunCommand && words.isEmpty()) {
-            Console.err(Manual.inBrief());
+            Console.err(Manual.inBrief().stripTrailing());
             return ExitStatus.USAGE;
         }
         ParseResult parsed = parse(parser(command, name), own, name);

@@ -6,7 +6,7 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 import taskfarm.input.Settings;
 import taskfarm.job.Needs;
-import taskfarm.job.UserError;
+import taskfarm.os.UserError;
 
 /** The job file's settings as options, which set the default for every line. */
 final class DefaultSettings {

@@ -3,8 +3,9 @@ package taskfarm.cli;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
-import taskfarm.job.Shell;
-import taskfarm.process.ThisProcess;
+import taskfarm.os.Installation;
+import taskfarm.os.Shell;
+import taskfarm.os.ThisProcess;
 
 /** A command that is about running jobs, and so takes {@code -- ARG...} for their executable. */
 abstract class JobsCommand implements Callable<Integer> {

@@ -4,18 +4,27 @@ import java.io.OutputStream;
 import java.io.PrintStream;
 import java.io.PrintWriter;
 import java.io.StringWriter;
+import java.time.Duration;
+import java.util.Arrays;
 import java.util.List;
 import java.util.function.IntSupplier;
-import taskfarm.job.ExitStatus;
-import taskfarm.job.FarmError;
-import taskfarm.job.Threads;
-import taskfarm.job.UserError;
+import taskfarm.agent.AgentProcess;
+import taskfarm.batch.RelayedLines;
+import taskfarm.client.LaunchMarker;
 import taskfarm.mpj.LocalWorld;
+import taskfarm.mpj.MpiWorld;
+import taskfarm.os.ExitStatus;
+import taskfarm.os.FarmError;
+import taskfarm.os.ThisProcess;
+import taskfarm.os.Threads;
+import taskfarm.os.UserError;
 import taskfarm.process.Supervisor;
-import taskfarm.process.ThisProcess;
+import taskfarm.protocol.NoticeRecords;
 
 /** Where {@code bin/scheduler} starts. */
 public final class Main {
+    private static final Duration LAST_WORDS = Duration.ofSeconds(1);
+
     private Main() {}
 
     public static void main(String[] args) {
@@ -28,7 +37,7 @@ public final class Main {
         PrintStream nowhere = new PrintStream(OutputStream.nullOutputStream());
         System.setOut(nowhere);
         System.setErr(nowhere);
-        Thread.setDefaultUncaughtExceptionHandler((thread, failure) -> exit(report(failure)));
+        Thread.setDefaultUncaughtExceptionHandler((thread, failure) -> abort(report(failure)));
     }
 
     static int statusOf(IntSupplier command) {
@@ -39,46 +48,69 @@ public final class Main {
         }
     }
 
-    /** Nothing is left to flush, and the guardian sees to any job. */
+    /** Waits until all output has been read, as any program does. A signal ends that wait. */
     static void exit(int status) {
+        LaunchMarker.remove();
+        if (!Console.awaitReaders(LAST_WORDS)) {
+            ThisProcess.onStopSignal(signal ->
+                    Runtime.getRuntime().halt(status == ExitStatus.OK ? ExitStatus.ofSignal(signal) : status));
+            Console.awaitReaders(Console.FOREVER);
+        }
+        Runtime.getRuntime().halt(status);
+    }
+
+    /** For a process that can't wind up in order. The guardian sees to any job. */
+    static void abort(int status) {
+        Console.awaitReaders(LAST_WORDS);
         Runtime.getRuntime().halt(status);
     }
 
     private static int dispatch(String[] args) {
         String first = args.length == 0 ? "" : args[0];
+        if (first.equals(NoticeRecords.OPTION)) {
+            Console.speakInRecords();
+            return dispatch(Arrays.copyOfRange(args, 1, args.length));
+        }
         Object subcommand = Subcommands.named(first);
         if (subcommand != null) {
+            LaunchMarker.remove();
             List<String> words = ThisProcess.arguments(args);
             return Commands.execute(subcommand, "scheduler " + first, words.subList(1, words.size()));
         }
         // JNA, MPI and picocli each take about as long to start as the JVM does, so they start side by side.
         Threads.start("preload", Supervisor::preload);
-        if (first.equals(RemoteAgent.OPTION)) {
-            return RemoteAgent.main(ThisProcess.arguments(args));
+        if (first.equals(AgentProcess.OPTION)) {
+            LaunchMarker.remove();
+            Console.stopWaitingForReaders();
+            if (RelayedLines.needsPieces(ThisProcess.environment())) {
+                Console.sendLongLinesInPieces();
+            }
+            return AgentProcess.main(ThisProcess.arguments(args), Console.TERMINAL);
         }
-        Ranks ranks = new Ranks.Own(LocalWorld.start(), false);
+        MpiWorld ranks = new MpiWorld.Own(LocalWorld.start(), false);
         return Commands.execute(new RunCommand(ranks), "scheduler", ThisProcess.arguments(args));
     }
 
     private static int report(Throwable failure) {
         if (failure instanceof UserError || failure instanceof FarmError) {
-            Console.say(String.valueOf(failure.getMessage()));
+            Console.fail(String.valueOf(failure.getMessage()));
             return failure instanceof UserError ? ExitStatus.USAGE : ExitStatus.FARM_FAILED;
         }
         if (failure instanceof OutOfMemoryError
                 && String.valueOf(failure.getMessage()).contains("native thread")) {
-            Console.say("the farm could not start a thread, because the limit on processes (ulimit -u) or on address"
+            Console.fail("the farm could not start a thread, because the limit on processes (ulimit -u) or on address"
                     + " space (ulimit -v) is used up; use fewer workers or have it raised, and go on with --resume");
             return ExitStatus.FARM_FAILED;
         }
         if (failure instanceof OutOfMemoryError) {
-            Console.say("the farm ran out of memory (" + failure.getMessage()
+            Console.fail("the farm ran out of memory (" + failure.getMessage()
                     + "); allow it more, as in SCHEDULER_JAVA_OPTS=-Xmx4g, and go on with --resume");
             return ExitStatus.FARM_FAILED;
         }
         StringWriter trace = new StringWriter();
         failure.printStackTrace(new PrintWriter(trace));
-        Console.err("scheduler: internal error; please report it, and go on with --resume\n" + trace);
+        Console.fail("internal error; please report it, and go on with --resume\n"
+                + trace.toString().stripTrailing());
         return ExitStatus.FARM_FAILED;
     }
 }

@@ -6,21 +6,25 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import taskfarm.batch.Tasks;
+import taskfarm.job.BatchJob;
 import taskfarm.job.Event;
-import taskfarm.job.ExitStatus;
-import taskfarm.job.Signal;
 import taskfarm.job.State;
-import taskfarm.job.UserError;
+import taskfarm.joblist.RunConfig;
+import taskfarm.master.HostAllocation;
+import taskfarm.master.LeasedRun;
+import taskfarm.master.MasterProcess;
 import taskfarm.mpj.LocalWorld;
-import taskfarm.process.ThisProcess;
+import taskfarm.mpj.MpiWorld;
+import taskfarm.os.ExitStatus;
+import taskfarm.os.Signal;
+import taskfarm.os.ThisProcess;
+import taskfarm.os.UserError;
 import taskfarm.report.LogSearch;
 import taskfarm.workflow.map.MapAnswer;
 import taskfarm.workflow.map.MapFolder;
 import taskfarm.workflow.map.MapPlan;
 import taskfarm.workflow.remote.Sower;
 import taskfarm.workflow.remote.SownRun;
-import taskfarm.workflow.run.OpenRun;
-import taskfarm.workflow.run.RunRequest;
 import taskfarm.workflow.submit.BatchChoices;
 
 /** Runs a map's job file to its end: in this process, through a backend, or on a remote. */
@@ -36,7 +40,7 @@ final class MapRun {
 
     MapRun(MapPlan plan, SubmitOptions typed, String resumeCommand) {
         this.plan = plan;
-        this.folder = new MapFolder(plan, environment, Console::say);
+        this.folder = new MapFolder(plan, environment, Console.TERMINAL);
         this.typed = typed;
         this.options = typed.run;
         this.resumeCommand = resumeCommand;
@@ -78,27 +82,31 @@ final class MapRun {
     }
 
     private int here() {
-        Ranks ranks = new Ranks.Own(LocalWorld.start(), false);
-        Requests requests = new Requests(options, List.of(), environment);
-        Grounds grounds = Grounds.find(environment, options.hostfile, requests.workers());
-        RunRequest request = requests.request(grounds.coresPerWorker(), Set.of());
-        try (OpenRun run = folder.open(request, origin(grounds.batchJob()))) {
-            return new LiveRun(run, ranks, grounds, environment, grounds.end(launched, options.walltime), true).run();
+        Console.stopWaitingForReaders();
+        MpiWorld ranks = new MpiWorld.Own(LocalWorld.start(), false);
+        RunArguments requests = new RunArguments(options, List.of(), environment);
+        HostAllocation allocation =
+                HostAllocation.find(environment, options.hostfile, requests.workers(), Console.TERMINAL);
+        RunConfig request = requests.request(allocation.coresPerWorker(), Set.of());
+        try (LeasedRun run = folder.open(request, origin(allocation.batchJob()))) {
+            Instant end = allocation.end(launched, options.walltime);
+            return new MasterProcess(run, allocation, end, new RunOutput(run, true), Console.TERMINAL, Main::abort)
+                    .run(ranks);
         }
     }
 
     private int throughBackend() {
         BatchChoices choices = typed.choices();
-        RunRequest request = new Requests(options, List.of(), environment).request(1, Set.of());
-        try (OpenRun run = folder.open(request, origin(""))) {
+        RunConfig request = new RunArguments(options, List.of(), environment).request(1, Set.of());
+        try (LeasedRun run = folder.open(request, origin(BatchJob.NONE))) {
             if (run.state().count(State.SUCCEEDED) == run.state().jobs()) {
                 run.journal().append(new Event.Finished(Instant.now(), ExitStatus.OK));
                 run.journal().commit();
                 return ExitStatus.OK;
             }
         }
-        Waiter waiter = new Waiter();
-        return waiter.await(typed.order(implied, List.of()).submit(choices, Console::say));
+        WaitDisplay waiter = new WaitDisplay();
+        return waiter.await(typed.order(implied, List.of()).submit(choices, Console.TERMINAL));
     }
 
     private int onRemote(String address, List<String> typedExcludes) {
@@ -112,9 +120,14 @@ final class MapRun {
         List<String> excludes = new ArrayList<>(typedExcludes);
         excludes.add(folder.notSown());
         SownRun run = new Sower(
-                        typed.order(implied, List.of()), folder.sownName(), address, excludes, choices, Console::say)
+                        typed.order(implied, List.of()),
+                        folder.sownName(),
+                        address,
+                        excludes,
+                        choices,
+                        Console.TERMINAL)
                 .sow(Console::say);
-        int status = new Waiter().await(run);
+        int status = new WaitDisplay().await(run);
         if (status == ExitStatus.ofSignal(Signal.INT)) {
             // What had finished by then is still worth its row.
             run.fetch();
@@ -122,7 +135,7 @@ final class MapRun {
         return status;
     }
 
-    private OpenRun.Origin origin(String batchJob) {
-        return new OpenRun.Origin(ThisProcess.hostName(), batchJob, resumeCommand, Succession::awaitEarlierJobs);
+    private LeasedRun.Origin origin(BatchJob batchJob) {
+        return new LeasedRun.Origin(batchJob, resumeCommand);
     }
 }

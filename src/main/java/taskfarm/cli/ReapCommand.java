@@ -7,14 +7,14 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
-import taskfarm.job.ExitStatus;
-import taskfarm.job.FarmError;
-import taskfarm.job.Raw;
-import taskfarm.job.UserError;
-import taskfarm.process.ThisProcess;
+import taskfarm.journal.RunPaths;
+import taskfarm.os.ExitStatus;
+import taskfarm.os.FarmError;
+import taskfarm.os.Raw;
+import taskfarm.os.ThisProcess;
+import taskfarm.os.UserError;
 import taskfarm.workflow.remote.SownRun;
 import taskfarm.workflow.remote.Surveyor;
-import taskfarm.workflow.run.RunPlace;
 
 @Command(
         mixinStandardHelpOptions = true,
@@ -36,7 +36,7 @@ final class ReapCommand implements Callable<Integer> {
     @Override
     public Integer call() throws IOException {
         if (question != null && name != null) {
-            RunPlace place = RunPlace.of(ThisProcess.directory(), name, runDir);
+            RunPaths place = RunPaths.of(ThisProcess.directory(), name, runDir);
             String answer =
                     Surveyor.answer(question, Raw.of(System.in.readAllBytes()), place, ThisProcess.environment());
             return Answer.print(out -> out.write(Raw.bytes(answer)));
@@ -46,7 +46,7 @@ final class ReapCommand implements Callable<Integer> {
         }
         int status = ExitStatus.OK;
         String gap = "";
-        for (SownRun run : SownRun.find(ThisProcess.directory(), name, ThisProcess.environment(), Console::say)) {
+        for (SownRun run : SownRun.find(ThisProcess.directory(), name, ThisProcess.environment(), Console.TERMINAL)) {
             Console.out(gap + run.title() + "\n");
             gap = "\n";
             status = reap(run) ? status : ExitStatus.FARM_FAILED;

@@ -10,14 +10,14 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
-import taskfarm.job.FarmError;
-import taskfarm.job.PathNames;
-import taskfarm.job.Raw;
-import taskfarm.job.UserError;
+import taskfarm.client.RunStatus;
+import taskfarm.journal.RunPaths;
+import taskfarm.os.FarmError;
+import taskfarm.os.PathNames;
+import taskfarm.os.Raw;
+import taskfarm.os.UserError;
 import taskfarm.report.History;
 import taskfarm.report.HtmlReport;
-import taskfarm.workflow.run.RunPlace;
-import taskfarm.workflow.run.RunView;
 
 /** {@code scheduler report}. */
 @Command(mixinStandardHelpOptions = true, description = "Write a run's timeline, charts and tables as one HTML file.")
@@ -34,13 +34,13 @@ final class ReportCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws IOException {
-        RunPlace place = location.place();
+        RunPaths place = location.place();
         String folder = place.requiredFolder().name();
         String name = output != null ? output : place.piped() ? folder + "/report.html" : place.jobFile() + ".html";
         History history = new History();
-        RunView view = location.view(history);
+        RunStatus status = location.handle(history).statusOfJournal();
         String title = PathNames.lastPart(place.piped() ? folder : place.jobFile());
-        byte[] page = HtmlReport.render(title, view.status(), history).getBytes(UTF_8);
+        byte[] page = HtmlReport.render(title, status, history).getBytes(UTF_8);
         if (name.equals("-")) {
             return Answer.print(out -> out.write(page));
         }
@@ -48,7 +48,7 @@ final class ReportCommand implements Callable<Integer> {
         return Answer.print(out -> out.write(Raw.bytes(name + "\n")));
     }
 
-    private static void save(byte[] page, String name, RunPlace place) {
+    private static void save(byte[] page, String name, RunPaths place) {
         Path file = Raw.path(PathNames.resolve(place.launchDirectory(), name));
         Path jobFile = Raw.path(place.jobPath());
         try {

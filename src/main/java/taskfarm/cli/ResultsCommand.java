@@ -5,12 +5,12 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
+import taskfarm.client.RunView;
 import taskfarm.report.Format;
 import taskfarm.report.LogSearch;
 import taskfarm.report.LogValues;
 import taskfarm.report.Results;
 import taskfarm.report.Table;
-import taskfarm.workflow.run.RunView;
 
 /** {@code scheduler results}. */
 @Command(mixinStandardHelpOptions = true, description = "Print a row for each job, in job-file order.")
@@ -33,13 +33,15 @@ final class ResultsCommand implements Callable<Integer> {
 
     @Override
     public Integer call() {
-        Table table = extract == null ? Results.table(location.view().state(), failed, null) : withValues(extract);
+        Table table = extract == null
+                ? Results.table(location.handle().journal().state(), failed, null)
+                : withValues(extract);
         return Answer.print(out -> table.write(format, out));
     }
 
     private Table withValues(String regex) {
         LogValues values = new LogValues(LogSearch.of(regex));
-        RunView view = location.view(values);
+        RunView view = location.handle(values).journal();
         view.sharedLogWarnings(location.jobFile).forEach(Console::warn);
         return Results.table(view.state(), failed, job -> values.of(job, view.logOf(job.job())));
     }

@@ -8,83 +8,93 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import taskfarm.batch.Tasks;
-import taskfarm.job.ExitStatus;
-import taskfarm.job.FarmError;
-import taskfarm.job.UserError;
-import taskfarm.process.ThisProcess;
-import taskfarm.workflow.run.OpenRun;
-import taskfarm.workflow.run.RunRequest;
-import taskfarm.workflow.submit.ChainLink;
+import taskfarm.client.LaunchMarker;
+import taskfarm.joblist.RunConfig;
+import taskfarm.journal.RunFolder;
+import taskfarm.master.HostAllocation;
+import taskfarm.master.LeasedRun;
+import taskfarm.master.MasterProcess;
+import taskfarm.mpj.MpiWorld;
+import taskfarm.os.ExitStatus;
+import taskfarm.os.FarmError;
+import taskfarm.os.ThisProcess;
+import taskfarm.os.UserError;
+import taskfarm.workflow.submit.ChainedJob;
 
-/** {@code scheduler JOBFILE EXECUTABLE}: checks everything, opens the run, and hands it to a {@link LiveRun}. */
+/** {@code scheduler JOBFILE EXECUTABLE}: checks everything, opens the run, and hands it to a {@chained MasterProcess}. */
 @Command(mixinStandardHelpOptions = true)
 final class RunCommand extends JobsCommand {
     @Mixin
     RunOptions options = new RunOptions();
 
-    @Option(names = ChainLink.OPTION, hidden = true)
+    @Option(names = ChainedJob.OPTION, hidden = true)
     @Nullable
-    String linkName;
+    String chainPosition;
 
-    private final Ranks ranks;
+    private final MpiWorld world;
     private final Instant launched = Instant.now();
 
-    RunCommand(Ranks ranks) {
-        this.ranks = ranks;
+    RunCommand(MpiWorld world) {
+        this.world = world;
     }
 
     @Override
     public Integer call() {
         Subcommands.refuseMistyped(options.location.jobFile);
+        Console.stopWaitingForReaders();
+        RunFolder folder = options.location.place().folder();
+        if (folder != null) {
+            LaunchMarker.announce(folder);
+        }
         Map<String, String> environment = ThisProcess.environment();
-        if (ranks instanceof Ranks.Own && isSurplusCopy(environment)) {
+        if (world instanceof MpiWorld.Own && isSurplusCopy(environment)) {
             return ExitStatus.USAGE;
         }
-        if (ranks instanceof Ranks.Site && (options.workers != null || options.hostfile != null)) {
+        if (world instanceof MpiWorld.Site && (options.workers != null || options.hostfile != null)) {
             throw new UserError("under MPJ Express's own starter each rank is one worker; use its -np and"
                     + " -machinesfile instead of -j and --hostfile");
         }
-        return linkName == null ? run(environment, null) : runAsLink(environment, linkName);
+        return chainPosition == null ? run(environment, null) : runInChain(environment, chainPosition);
     }
 
     /** Under {@code submit}, which must learn how the run ended, however it does. */
-    private int runAsLink(Map<String, String> environment, String name) {
-        ChainLink link = new ChainLink(options.location.folder(), name, environment, Console::say);
-        OptionalInt skipped = link.enter(ThisProcess.hostName(), options.hostTimeout);
+    private int runInChain(Map<String, String> environment, String name) {
+        ChainedJob chained = new ChainedJob(options.location.folder(), name, environment, Console.TERMINAL);
+        OptionalInt skipped = chained.enter(ThisProcess.hostName(), options.hostTimeout);
         try {
-            return skipped.isPresent() ? skipped.getAsInt() : run(environment, link);
+            return skipped.isPresent() ? skipped.getAsInt() : run(environment, chained);
         } catch (UserError | FarmError e) {
-            link.fail(e instanceof UserError ? ExitStatus.USAGE : ExitStatus.FARM_FAILED, "" + e.getMessage());
+            chained.fail(e instanceof UserError ? ExitStatus.USAGE : ExitStatus.FARM_FAILED, "" + e.getMessage());
             throw e;
         }
     }
 
-    private int run(Map<String, String> environment, @Nullable ChainLink link) {
-        if ((ranks instanceof Ranks.Site || ranks.hasStarter())
+    private int run(Map<String, String> environment, @Nullable ChainedJob chained) {
+        if ((world instanceof MpiWorld.Site || world.hasStarter())
                 && options.location.place().jobPath().equals("/dev/stdin")) {
             throw new UserError("MPJ Express's own starter passes no stdin on; save the list, and name that file");
         }
-        Requests requests = new Requests(options, arguments, environment);
-        Grounds grounds = Grounds.find(environment, options.hostfile, requests.workers());
-        RunRequest request = requests.request(
-                grounds.coresPerWorker(), link == null ? grounds.requeuedJob() : link.earlierBatchJobs());
-        OpenRun.Origin origin = new OpenRun.Origin(
-                ThisProcess.hostName(),
-                link == null ? grounds.batchJob() : link.batchJob(),
-                link == null ? shellLineFromAnywhere("", !options.resume) : link.resumeCommand(),
-                Succession::awaitEarlierJobs);
-        OpenRun run = OpenRun.open(request, origin, Console::say);
-        LiveRun live;
+        RunArguments given = new RunArguments(options, arguments, environment);
+        HostAllocation allocation =
+                HostAllocation.find(environment, options.hostfile, given.workers(), Console.TERMINAL);
+        RunConfig config = given.request(
+                allocation.coresPerWorker(), chained == null ? allocation.requeuedJob() : chained.earlierBatchJobs());
+        LeasedRun.Origin origin = chained == null
+                ? new LeasedRun.Origin(allocation.batchJob(), shellLineFromAnywhere("", !options.resume))
+                : new LeasedRun.Origin(chained.batchJob(allocation.batchJob()), chained.resumeCommand());
+        LeasedRun run = LeasedRun.open(config, origin, Console.TERMINAL);
+        MasterProcess master;
         int status;
         try (run) {
-            Instant end = grounds.end(launched, options.walltime);
-            live = new LiveRun(run, ranks, grounds, environment, end, options.quiet);
-            status = live.run();
+            Instant end = allocation.end(launched, options.walltime);
+            master = new MasterProcess(
+                    run, allocation, end, new RunOutput(run, options.quiet), Console.TERMINAL, Main::abort);
+            status = master.run(world);
         }
-        if (link != null) {
-            link.leave(status, run.state(), request.policy());
+        if (chained != null) {
+            chained.leave(status, run.state(), config.policy());
         }
-        live.awaitRequeue(status);
+        master.awaitRequeue(status);
         return status;
     }
 

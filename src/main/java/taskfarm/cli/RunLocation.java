@@ -4,11 +4,11 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
+import taskfarm.client.RunHandle;
 import taskfarm.job.Event;
 import taskfarm.journal.RunFolder;
-import taskfarm.process.ThisProcess;
-import taskfarm.workflow.run.RunPlace;
-import taskfarm.workflow.run.RunView;
+import taskfarm.journal.RunPaths;
+import taskfarm.os.ThisProcess;
 
 /** JOBFILE and {@code --run-dir}, which every command about a run takes. */
 final class RunLocation {
@@ -19,19 +19,19 @@ final class RunLocation {
     @Nullable
     String runDir;
 
-    RunPlace place() {
-        return RunPlace.of(ThisProcess.directory(), jobFile, runDir);
+    RunPaths place() {
+        return RunPaths.of(ThisProcess.directory(), jobFile, runDir);
     }
 
     RunFolder folder() {
         return place().requiredFolder();
     }
 
-    RunView view() {
-        return view(event -> {});
+    RunHandle handle() {
+        return handle(event -> {});
     }
 
-    RunView view(Consumer<Event> events) {
-        return RunView.open(place(), events, Console::warn);
+    RunHandle handle(Consumer<Event> events) {
+        return new RunHandle(place(), ThisProcess.environment(), events, Console::warn);
     }
 }

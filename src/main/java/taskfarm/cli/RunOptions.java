@@ -5,9 +5,9 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
-import taskfarm.job.Recipe;
+import taskfarm.job.CommandTemplate;
 
-/** The words of a run, as typed. {@link Requests} makes sense of them. */
+/** The words of a run, as typed. {@link RunArguments} makes sense of them. */
 final class RunOptions {
     @Mixin
     RunLocation location = new RunLocation();
@@ -58,7 +58,7 @@ final class RunOptions {
             names = "--stderr",
             paramLabel = "inherit|file|merge|none",
             description = "The jobs' stderr goes to the farm's (default), FILE.elog, the .slog, or nowhere.")
-    Recipe.Stderr stderr = Recipe.Stderr.INHERIT;
+    CommandTemplate.Stderr stderr = CommandTemplate.Stderr.INHERIT;
 
     @Option(names = "--shell", description = "Let /bin/sh expand FILE.")
     boolean shell;

@@ -5,36 +5,36 @@ import java.time.Instant;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
-import taskfarm.farm.Listener;
 import taskfarm.job.Attempt;
 import taskfarm.job.Cause;
+import taskfarm.job.CommandTemplate;
 import taskfarm.job.Event;
 import taskfarm.job.Invocation;
 import taskfarm.job.Job;
-import taskfarm.job.Recipe;
 import taskfarm.job.State;
-import taskfarm.process.ThisProcess;
+import taskfarm.master.LeasedRun;
+import taskfarm.master.RunObserver;
+import taskfarm.os.ThisProcess;
 import taskfarm.report.ClosingSummary;
 import taskfarm.report.OriginalLines;
 import taskfarm.report.Progress;
 import taskfarm.report.Remarks;
-import taskfarm.schedule.Ending;
 import taskfarm.schedule.Policy;
-import taskfarm.schedule.RunState;
-import taskfarm.workflow.run.OpenRun;
+import taskfarm.schedule.RunResult;
+import taskfarm.state.RunState;
 
 /** What a run prints: the original's lines on stdout, and everything else on stderr. */
-final class RunOutput implements Listener {
+final class RunOutput implements RunObserver {
     private static final Duration BAR_PERIOD = Duration.ofMillis(200);
     private static final Duration LINE_PERIOD = Duration.ofMinutes(1);
     private static final Duration RESIZE_PERIOD = Duration.ofSeconds(10);
 
     private final RunState state;
-    private final Recipe recipe;
+    private final CommandTemplate template;
     private final boolean quiet;
     private final boolean failureEndsRun;
     private final Remarks remarks;
-    private final boolean terminal = ThisProcess.stderrIsTerminal();
+    private final boolean terminal = ThisProcess.isTerminal(2);
     private final StringBuilder lines = new StringBuilder();
     /** Their first line waits until it is known that they could enter their directory. */
     private final Map<Long, Attempt> unannounced = new HashMap<>();
@@ -44,12 +44,12 @@ final class RunOutput implements Listener {
     private long lastResize;
     private int columns;
 
-    RunOutput(OpenRun run, boolean quiet) {
+    RunOutput(LeasedRun run, boolean quiet) {
         this.state = run.state();
-        this.recipe = run.recipe();
+        this.template = run.template();
         this.quiet = quiet;
-        this.failureEndsRun = run.request().policy().onFailure() == Policy.OnFailure.STOP;
-        this.remarks = new Remarks(state, run.request().place().jobFile(), Console::say);
+        this.failureEndsRun = run.config().policy().onFailure() == Policy.OnFailure.STOP;
+        this.remarks = new Remarks(state, run.config().place().jobFile(), Console.TERMINAL);
     }
 
     @Override
@@ -76,6 +76,11 @@ final class RunOutput implements Listener {
     }
 
     @Override
+    public boolean isBehind() {
+        return Console.isOverfull();
+    }
+
+    @Override
     public void stepped() {
         flush();
         long now = System.nanoTime();
@@ -89,15 +94,16 @@ final class RunOutput implements Listener {
         }
     }
 
-    void close(Ending ending) {
-        if (ending.normal() && !quiet) {
+    @Override
+    public void finished(RunResult result) {
+        if (result.normal() && !quiet) {
             for (int worker = 1; worker <= workers; worker++) {
                 OriginalLines.finished(lines, worker);
             }
             OriginalLines.finished(lines, 0);
         }
         flush();
-        Console.err(String.join("\n", ClosingSummary.lines(state, ending, Instant.now())) + "\n");
+        Console.err(String.join("\n", ClosingSummary.lines(state, result, Instant.now())));
     }
 
     private void ended(Event.Ended ended) {
@@ -126,7 +132,7 @@ final class RunOutput implements Listener {
 
     private Invocation invocation(Attempt attempt) {
         Job job = Objects.requireNonNull(state.find(attempt.serial())).job();
-        return new Invocation(recipe, job, attempt);
+        return new Invocation(template, job, attempt);
     }
 
     private int columns(long now) {

@@ -4,11 +4,14 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.locks.LockSupport;
-import taskfarm.farm.Agent;
-import taskfarm.farm.Station;
+import taskfarm.agent.Agent;
+import taskfarm.agent.AgentConfig;
+import taskfarm.agent.AgentProcess;
+import taskfarm.agent.HostShare;
 import taskfarm.mpj.LocalWorld;
+import taskfarm.mpj.MpiWorld;
 import taskfarm.mpj.SiteWorld;
-import taskfarm.process.ThisProcess;
+import taskfarm.os.ThisProcess;
 
 /** Where MPJ Express's own starter enters, once for each rank. */
 public final class SiteLaunch {
@@ -27,12 +30,13 @@ public final class SiteLaunch {
         if (world.isMaster()) {
             return master(world, ThisProcess.arguments(world.arguments().toArray(new String[0])));
         }
+        Console.stopWaitingForReaders();
         Map<String, String> environment = ThisProcess.environment();
-        Station station = new Share("", 0, 1).station(environment, environment, null, true);
+        AgentConfig config = new HostShare("", 0, 1).config(environment, environment, null, true, Console.TERMINAL);
         if (!world.inOneJvm()) {
-            return RemoteAgent.work(world.linkTo(0), station);
+            return AgentProcess.work(world.linkTo(0), config, Console.TERMINAL);
         }
-        new Agent(world.linkTo(0), station).run();
+        new Agent(world.linkTo(0), config, Runnable::run).run();
         // The JVM is the master's too, and ends when the master says.
         while (true) {
             LockSupport.park();
@@ -45,11 +49,11 @@ public final class SiteLaunch {
             return Commands.execute(subcommand, "scheduler " + words.get(0), words.subList(1, words.size()));
         }
         if (world.agents() > 0) {
-            return Commands.execute(new RunCommand(new Ranks.Site(world)), "scheduler", words);
+            return Commands.execute(new RunCommand(new MpiWorld.Site(world)), "scheduler", words);
         }
         List<String> oneWorker = new ArrayList<>(List.of("-np", "1"));
         oneWorker.addAll(words);
-        Ranks ranks = new Ranks.Own(LocalWorld.startApart(), world.inOneJvm());
+        MpiWorld ranks = new MpiWorld.Own(LocalWorld.startApart(), world.inOneJvm());
         return Commands.execute(new RunCommand(ranks), "scheduler", oneWorker);
     }
 }

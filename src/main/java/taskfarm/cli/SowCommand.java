@@ -5,13 +5,13 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Parameters;
-import taskfarm.job.ExitStatus;
-import taskfarm.job.Raw;
-import taskfarm.job.UserError;
+import taskfarm.os.ExitStatus;
+import taskfarm.os.Raw;
+import taskfarm.os.UserError;
 import taskfarm.report.Printable;
 import taskfarm.workflow.remote.Sower;
 import taskfarm.workflow.remote.SownRun;
-import taskfarm.workflow.submit.RunOrder;
+import taskfarm.workflow.submit.RunLauncher;
 
 @Command(
         mixinStandardHelpOptions = true,
@@ -37,15 +37,15 @@ final class SowCommand extends JobsCommand {
             throw new UserError("--remote is missing; say where to sow, as in --remote me@cluster:runs/" + name);
         }
         typed.run.defaults.needs();
-        RunOrder order = typed.order(List.of(), arguments);
-        Sower sower = new Sower(order, name, address, remote.excludes, typed.choices(), Console::say);
+        RunLauncher order = typed.order(List.of(), arguments);
+        Sower sower = new Sower(order, name, address, remote.excludes, typed.choices(), Console.TERMINAL);
         if (typed.batch.dryRun) {
             List<String> lines = sower.plan().stream().map(Printable::line).toList();
             return Answer.print(out -> out.write(Raw.bytes(String.join("\n", lines) + "\n")));
         }
         SownRun run = sower.sow(line -> Console.out(line + "\n"));
         if (typed.batch.await) {
-            return new Waiter().await(run);
+            return new WaitDisplay().await(run);
         }
         Console.out("Fetch the results with: scheduler reap " + name + "\nCancel with: " + run.cancelCommand() + "\n");
         return ExitStatus.OK;

@@ -9,13 +9,15 @@ import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
-import taskfarm.job.Raw;
-import taskfarm.job.Threads;
-import taskfarm.process.ThisProcess;
-import taskfarm.report.Phase;
-import taskfarm.report.Status;
+import taskfarm.client.Phase;
+import taskfarm.client.RunHandle;
+import taskfarm.client.RunStatus;
+import taskfarm.os.Raw;
+import taskfarm.os.ThisProcess;
+import taskfarm.os.Threads;
+import taskfarm.report.StatusJson;
+import taskfarm.report.StatusText;
 import taskfarm.workflow.remote.SownRun;
-import taskfarm.workflow.submit.RunWatch;
 
 /** {@code scheduler status}. */
 @Command(mixinStandardHelpOptions = true, description = "Show how far a run has come, and what has failed.")
@@ -40,10 +42,10 @@ final class StatusCommand implements Callable<Integer> {
 
     @Override
     public Integer call() {
-        StartingRun.await(location.folder());
-        RunWatch run = new RunWatch(location.place(), ThisProcess.environment(), event -> {}, Console::warn);
-        Status first = run.look();
-        if (first.phase() == Phase.DIED && SownRun.isCopy(location.folder())) {
+        RunHandle run = location.handle();
+        run.awaitLaunch();
+        RunStatus first = run.status();
+        if (first.phase() == Phase.DEAD && SownRun.isCopy(location.folder())) {
             Console.warn("this is a copy that reap has fetched, and its run may still be live; ask `scheduler reap`");
         }
         return Answer.print(out -> {
@@ -54,37 +56,37 @@ final class StatusCommand implements Callable<Integer> {
                     appendUntilOver(run, out);
                 }
             }
-            write(watch ? run.look() : first, out);
+            write(watch ? run.status() : first, out);
         });
     }
 
     private boolean redraws() {
         return !json
-                && Answer.goesToTerminal()
+                && ThisProcess.isTerminal(1)
                 && !"dumb".equals(ThisProcess.environment().get("TERM"));
     }
 
-    private static void redrawUntilOver(RunWatch run, OutputStream out) throws IOException {
+    private static void redrawUntilOver(RunHandle run, OutputStream out) throws IOException {
         out.write(Raw.bytes(CLEAR));
-        for (Status status = run.look(); !status.phase().isOver(); status = lookAgain(run)) {
-            out.write(Raw.bytes(FRAME_START + String.join(FRAME_NEXT_LINE, status.lines()) + FRAME_END));
+        for (RunStatus status = run.status(); !status.phase().isOver(); status = lookAgain(run)) {
+            out.write(Raw.bytes(FRAME_START + String.join(FRAME_NEXT_LINE, StatusText.lines(status)) + FRAME_END));
         }
         out.write(Raw.bytes(CLEAR));
     }
 
     /** A run of days must not fill a log, so there is a line only where something has happened. */
-    private void appendUntilOver(RunWatch run, OutputStream out) throws IOException {
-        Status shown = run.look();
+    private void appendUntilOver(RunHandle run, OutputStream out) throws IOException {
+        RunStatus shown = run.status();
         Instant news = shown.state().totals().lastEvent();
         write(shown, out);
-        for (Status status = lookAgain(run); !status.phase().isOver(); status = lookAgain(run)) {
+        for (RunStatus status = lookAgain(run); !status.phase().isOver(); status = lookAgain(run)) {
             Instant latest = status.state().totals().lastEvent();
             if ((!Objects.equals(latest, news) || status.phase() != shown.phase())
                     && status.now().isAfter(shown.now().plus(BETWEEN_LINES))) {
                 if (json) {
-                    status.writeJson(out);
+                    StatusJson.write(status, out);
                 } else {
-                    out.write(Raw.bytes(status.oneLine() + "\n"));
+                    out.write(Raw.bytes(StatusText.oneLine(status) + "\n"));
                 }
                 shown = status;
                 news = latest;
@@ -92,16 +94,16 @@ final class StatusCommand implements Callable<Integer> {
         }
     }
 
-    private void write(Status status, OutputStream out) throws IOException {
+    private void write(RunStatus status, OutputStream out) throws IOException {
         if (json) {
-            status.writeJson(out);
+            StatusJson.write(status, out);
         } else {
-            out.write(Raw.bytes(String.join("\n", status.lines()) + "\n"));
+            out.write(Raw.bytes(String.join("\n", StatusText.lines(status)) + "\n"));
         }
     }
 
-    private static Status lookAgain(RunWatch run) {
+    private static RunStatus lookAgain(RunHandle run) {
         Threads.pause(BETWEEN_LOOKS);
-        return run.look();
+        return run.status();
     }
 }

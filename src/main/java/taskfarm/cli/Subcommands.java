@@ -4,8 +4,8 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-import taskfarm.job.UserError;
-import taskfarm.process.ThisProcess;
+import taskfarm.os.ThisProcess;
+import taskfarm.os.UserError;
 
 /** The commands besides a run. Only the one that is named is ever loaded, as each costs start-up time. */
 final class Subcommands {

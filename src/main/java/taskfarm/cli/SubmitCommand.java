@@ -7,17 +7,18 @@ import java.util.List;
 import java.util.Set;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
+import taskfarm.client.RunHandle;
 import taskfarm.input.Executables;
 import taskfarm.input.InputFile;
 import taskfarm.input.JobFile;
-import taskfarm.job.ExitStatus;
-import taskfarm.job.Raw;
-import taskfarm.job.UserError;
-import taskfarm.workflow.run.Check;
-import taskfarm.workflow.run.RunPlace;
-import taskfarm.workflow.run.RunRequest;
+import taskfarm.joblist.Check;
+import taskfarm.joblist.RunConfig;
+import taskfarm.journal.RunPaths;
+import taskfarm.os.ExitStatus;
+import taskfarm.os.Raw;
+import taskfarm.os.UserError;
 import taskfarm.workflow.submit.BatchChoices;
-import taskfarm.workflow.submit.RunOrder;
+import taskfarm.workflow.submit.RunLauncher;
 import taskfarm.workflow.submit.SubmittedRun;
 import taskfarm.workflow.submit.Submitter;
 
@@ -32,15 +33,15 @@ final class SubmitCommand extends JobsCommand {
 
     @Override
     public Integer call() throws IOException {
-        RunOrder order = typed.order(List.of(), arguments);
+        RunLauncher order = typed.order(List.of(), arguments);
         BatchChoices choices = typed.choices();
         standInForModule(order);
-        Requests requests = new Requests(typed.run, arguments, order.environment());
-        RunRequest request = requests.request(1, Set.of());
-        RunPlace place = request.place();
+        RunArguments requests = new RunArguments(typed.run, arguments, order.environment());
+        RunConfig request = requests.request(1, Set.of());
+        RunPaths place = request.place();
         place.requiredFolder();
         if (!typed.batch.dryRun) {
-            Submitter.requireVacant(place, order.environment());
+            new RunHandle(place, order.environment()).requireVacant();
         }
         if (!place.piped()) {
             return submit(order, request, requests.workers(), choices);
@@ -60,7 +61,7 @@ final class SubmitCommand extends JobsCommand {
      * A program that only {@code --setup} puts on PATH can't be found before the batch job runs. So that the jobs keep
      * their identity, they are checked with the one that the last run found, where there is one.
      */
-    private void standInForModule(RunOrder order) {
+    private void standInForModule(RunLauncher order) {
         String name = typed.run.executable;
         if (typed.batch.setup.isEmpty() || name == null || name.contains("/")) {
             return;
@@ -73,16 +74,16 @@ final class SubmitCommand extends JobsCommand {
         }
     }
 
-    private int submit(RunOrder order, RunRequest request, int workers, BatchChoices choices) {
+    private int submit(RunLauncher order, RunConfig request, int workers, BatchChoices choices) {
         Check check = CheckCommand.check(request);
         if (!check.passed()) {
             throw new UserError(String.join("\n", check.lines()) + "; nothing was submitted");
         }
-        Submitter submitter = new Submitter(order, request, check.toRun(), workers, choices, Console::say);
+        Submitter submitter = new Submitter(order, request, check.toRun(), workers, choices, Console.TERMINAL);
         if (typed.batch.dryRun) {
             return Answer.print(out -> out.write(Raw.bytes(submitter.script())));
         }
-        Waiter waiter = typed.batch.await ? new Waiter() : null;
+        WaitDisplay waiter = typed.batch.await ? new WaitDisplay() : null;
         SubmittedRun run = submitter.submit(shellLineFromAnywhere("submit", !typed.run.resume));
         List<String> ids = run.batchJobs();
         Console.out("Submitted batch job " + ids.get(0) + " to " + submitter.backendName()

@@ -6,9 +6,10 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Model.OptionSpec;
 import picocli.CommandLine.Spec;
-import taskfarm.process.ThisProcess;
+import taskfarm.os.Installation;
+import taskfarm.os.ThisProcess;
 import taskfarm.workflow.submit.BatchChoices;
-import taskfarm.workflow.submit.RunOrder;
+import taskfarm.workflow.submit.RunLauncher;
 
 /** The words of {@code submit}, {@code sow} and {@code map} for a run that another process is to start. */
 final class SubmitOptions {
@@ -30,7 +31,7 @@ final class SubmitOptions {
     }
 
     /** The run as it was typed, with these further options. Its walltime is among the {@link #choices}. */
-    RunOrder order(List<String> implied, List<String> arguments) {
+    RunLauncher order(List<String> implied, List<String> arguments) {
         List<String> words = new ArrayList<>();
         if (run.executable != null) {
             words.add(run.executable);
@@ -42,7 +43,7 @@ final class SubmitOptions {
             }
         }
         words.addAll(implied);
-        return new RunOrder(
+        return new RunLauncher(
                 Installation.home(),
                 ThisProcess.environment(),
                 ThisProcess.directory(),

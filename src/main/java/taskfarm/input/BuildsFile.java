@@ -4,7 +4,7 @@ import java.util.ArrayList;
 import java.util.List;
 import taskfarm.job.Build;
 import taskfarm.job.Needs;
-import taskfarm.job.UserError;
+import taskfarm.os.UserError;
 
 /** Reads {@code NAME EXECUTABLE [key=value...]} lines. */
 public final class BuildsFile {

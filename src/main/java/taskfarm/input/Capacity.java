@@ -1,7 +1,7 @@
 package taskfarm.input;
 
-import taskfarm.job.Units;
-import taskfarm.job.UserError;
+import taskfarm.os.Units;
+import taskfarm.os.UserError;
 
 /** Refuses an input that is too long to be held, an endless one above all, while there is still memory to say so. */
 final class Capacity {

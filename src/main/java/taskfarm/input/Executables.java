@@ -3,9 +3,9 @@ package taskfarm.input;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Optional;
-import taskfarm.job.PathNames;
-import taskfarm.job.Raw;
-import taskfarm.job.UserError;
+import taskfarm.os.PathNames;
+import taskfarm.os.Raw;
+import taskfarm.os.UserError;
 
 /** Finds executables: a relative one from the launch directory, a bare one there and then on PATH. */
 public record Executables(String launchDirectory, String searchPath) {

@@ -5,7 +5,7 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
-import taskfarm.job.UserError;
+import taskfarm.os.UserError;
 
 /** Every combination of the values of {@code --over KEY=VALUES}; the last key varies fastest. */
 public final class Grid extends AbstractList<List<String>> {

@@ -4,7 +4,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.function.BiFunction;
-import taskfarm.job.UserError;
+import taskfarm.os.UserError;
 
 /** Reads a list of hosts as MPJ Express, Open MPI, MPICH or PBS would write it. */
 public final class Hostfile {

@@ -7,10 +7,10 @@ import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.util.function.ObjIntConsumer;
-import taskfarm.job.FarmError;
-import taskfarm.job.PathNames;
-import taskfarm.job.Raw;
-import taskfarm.job.UserError;
+import taskfarm.os.FarmError;
+import taskfarm.os.PathNames;
+import taskfarm.os.Raw;
+import taskfarm.os.UserError;
 
 /** A file of lines that the user named, or {@code -} for stdin. */
 public record InputFile(String launchDirectory, String name) {

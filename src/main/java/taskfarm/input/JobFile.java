@@ -7,11 +7,11 @@ import java.io.Writer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.function.Consumer;
-import taskfarm.job.FarmError;
 import taskfarm.job.Needs;
-import taskfarm.job.PathNames;
-import taskfarm.job.Raw;
-import taskfarm.job.UserError;
+import taskfarm.os.FarmError;
+import taskfarm.os.PathNames;
+import taskfarm.os.Raw;
+import taskfarm.os.UserError;
 
 /** Reads a whole job file, one line at a time, so that the caller decides what to keep of ten million. */
 public final class JobFile {

@@ -7,7 +7,7 @@ import java.util.Map;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import taskfarm.job.Needs;
-import taskfarm.job.UserError;
+import taskfarm.os.UserError;
 
 /** Reads the lines of one job file: {@code DIRECTORY [FILE] [key=value...] [-- ARG...]}, or shell commands. */
 public final class JobSyntax {

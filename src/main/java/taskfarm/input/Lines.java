@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.function.ObjIntConsumer;
-import taskfarm.job.UserError;
+import taskfarm.os.UserError;
 
 /** Splits a file into numbered raw lines. LF, CRLF and CR end a line, and a UTF-8 BOM before one is dropped. */
 public final class Lines {

@@ -8,9 +8,9 @@ import java.util.function.Consumer;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import taskfarm.input.Sheet.Row;
-import taskfarm.job.Raw;
-import taskfarm.job.Units;
-import taskfarm.job.UserError;
+import taskfarm.os.Raw;
+import taskfarm.os.Units;
+import taskfarm.os.UserError;
 
 /** Reads {@code --table}: a row of keys, then a row for each combination. */
 public final class ParameterTable {

@@ -3,7 +3,7 @@ package taskfarm.input;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
-import taskfarm.job.UserError;
+import taskfarm.os.UserError;
 
 /**
  * What {@code map} was asked for: distinct combinations of raw values, in input order.

@@ -4,7 +4,7 @@ import java.time.Duration;
 import java.util.Locale;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import taskfarm.job.UserError;
+import taskfarm.os.UserError;
 
 /** Counts, sizes and durations as users type them. A mistake is a {@link UserError} without its place. */
 public final class Quantities {

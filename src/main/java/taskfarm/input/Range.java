@@ -3,7 +3,7 @@ package taskfarm.input;
 import java.util.AbstractList;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import taskfarm.job.UserError;
+import taskfarm.os.UserError;
 
 /** {@code 1..5}, {@code 5..1} or {@code 01..10}: whole numbers, both ends included, as bash's braces count them. */
 final class Range extends AbstractList<String> {

@@ -6,8 +6,8 @@ import java.util.List;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 import taskfarm.job.Needs;
-import taskfarm.job.Signal;
-import taskfarm.job.UserError;
+import taskfarm.os.Signal;
+import taskfarm.os.UserError;
 
 /** Gathers the {@code key=value} settings of one line, or of the command line, over the defaults. */
 public final class Settings {

@@ -9,7 +9,7 @@ import java.util.regex.Pattern;
 import org.apache.commons.csv.CSVFormat;
 import org.apache.commons.csv.CSVParser;
 import org.apache.commons.csv.CSVRecord;
-import taskfarm.job.UserError;
+import taskfarm.os.UserError;
 
 /** Splits a file that a spreadsheet saved into raw cells. Its first row tells the separator; empty rows are dropped. */
 final class Sheet {

@@ -2,7 +2,7 @@ package taskfarm.input;
 
 import java.util.ArrayList;
 import java.util.List;
-import taskfarm.job.UserError;
+import taskfarm.os.UserError;
 
 /** A field of a line in the job file's syntax. */
 public record Word(String text, boolean quoted) {

@@ -13,7 +13,8 @@ public sealed interface Event {
      * @param batchJob the batch system's id of the allocation, or empty
      * @param resumeCommand a shell line that continues the run
      */
-    record Began(Instant time, Recipe recipe, String host, String batchJob, String resumeCommand) implements Event {}
+    record Began(Instant time, CommandTemplate template, String host, String batchJob, String resumeCommand)
+            implements Event {}
 
     /** A job is in the list: it is new, or its line number or settings have changed. */
     record Listed(Job job) implements Event {}

@@ -4,29 +4,31 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
+import taskfarm.os.PathNames;
+import taskfarm.os.Shell;
 
 /** A job as a process: the one place that works out its directory, arguments and files, which are relative to it. */
 public final class Invocation {
     private static final String NOWHERE = "/dev/null";
 
-    private final Recipe recipe;
+    private final CommandTemplate template;
     private final Job job;
     private final Build build;
     private final int cores;
     private final String directory;
 
-    public Invocation(Recipe recipe, Job job, String build, int cores) {
-        this.recipe = recipe;
+    public Invocation(CommandTemplate template, Job job, String build, int cores) {
+        this.template = template;
         this.job = job;
-        this.build = recipe.build(build);
+        this.build = template.build(build);
         this.cores = cores;
-        this.directory = recipe.mode() == Recipe.Mode.COMMANDS
-                ? recipe.launchDirectory()
-                : PathNames.resolve(recipe.launchDirectory(), job.directory());
+        this.directory = template.mode() == CommandTemplate.Mode.COMMANDS
+                ? template.launchDirectory()
+                : PathNames.resolve(template.launchDirectory(), job.directory());
     }
 
-    public Invocation(Recipe recipe, Job job, Attempt attempt) {
-        this(recipe, job, attempt.build(), attempt.cores());
+    public Invocation(CommandTemplate template, Job job, Attempt attempt) {
+        this(template, job, attempt.build(), attempt.cores());
     }
 
     public int line() {
@@ -40,26 +42,28 @@ public final class Invocation {
 
     /** The first word is the absolute path of the program. */
     public List<String> argv() {
-        return switch (recipe.mode()) {
+        return switch (template.mode()) {
             case DIRECT -> words(build.path(), false);
-            case SHELL -> ShellLine.argv(recipe, job, shellCommand());
+            case SHELL -> ShellLine.argv(template, job, shellCommand());
             case COMMANDS -> BashLine.argv(build.path(), job.arguments().get(0));
         };
     }
 
     /** The file that the farm opens as stdin; null for {@code /dev/null}. */
     public @Nullable String stdin() {
-        return readsFile() && recipe.mode() == Recipe.Mode.DIRECT ? job.file() : null;
+        return readsFile() && template.mode() == CommandTemplate.Mode.DIRECT ? job.file() : null;
     }
 
     /** The file that the farm opens as stdout; null for {@code /dev/null}. */
     public @Nullable String log() {
-        return recipe.keepsStdout() && !shellNamesLogs() ? logStem() + ".slog" : null;
+        return template.keepsStdout() && !shellNamesLogs() ? logStem() + ".slog" : null;
     }
 
     /** Where stderr goes as far as the farm is concerned. */
-    public Recipe.Stderr stderr() {
-        return shellNamesLogs() && recipe.stderr() == Recipe.Stderr.FILE ? Recipe.Stderr.NONE : recipe.stderr();
+    public CommandTemplate.Stderr stderr() {
+        return shellNamesLogs() && template.stderr() == CommandTemplate.Stderr.FILE
+                ? CommandTemplate.Stderr.NONE
+                : template.stderr();
     }
 
     /** The file for stderr, where that goes to one. */
@@ -83,15 +87,18 @@ public final class Invocation {
         List<String> words = isCommand() ? job.arguments() : words(build.executable(), false);
         String gap = words.size() == 1 && !isCommand() && !readsFile() ? " " : "";
         return String.join(" ", words) + gap + (readsFile() ? " < " + job.file() : "") + " > "
-                + (recipe.keepsStdout() ? logStem() + ".slog" : NOWHERE);
+                + (template.keepsStdout() ? logStem() + ".slog" : NOWHERE);
     }
 
     /** A shell line that repeats the job with its output on the terminal, so that it overwrites no log. */
     public String pasteable() {
         String stdin = stdin();
         return "(cd " + Shell.quote(directory()) + " && SCHEDULER_JOB=" + job.serial() + " SCHEDULER_SEED="
-                + recipe.seed(job.serial()) + " "
-                + Shell.join(recipe.mode() == Recipe.Mode.SHELL ? List.of("/bin/sh", "-c", shellCommand()) : argv())
+                + template.seed(job.serial()) + " "
+                + Shell.join(
+                        template.mode() == CommandTemplate.Mode.SHELL
+                                ? List.of("/bin/sh", "-c", shellCommand())
+                                : argv())
                 + " < " + (stdin == null ? NOWHERE : Shell.quote(stdin)) + ")";
     }
 
@@ -111,7 +118,7 @@ public final class Invocation {
 
     /** @param quoted whether all but FILE is quoted for a shell */
     private List<String> words(String executable, boolean quoted) {
-        List<String> common = recipe.arguments();
+        List<String> common = template.arguments();
         List<String> own = job.arguments();
         List<String> words = new ArrayList<>(common.size() + own.size() + 2);
         words.add(quoted ? Shell.quote(executable) : executable);
@@ -119,7 +126,7 @@ public final class Invocation {
             words.add(fill(common.get(i), quoted));
         }
         boolean placed = Placeholders.placeFile(common) || Placeholders.placeFile(own);
-        if (!placed && !recipe.fileIsStdin() && !job.file().isEmpty()) {
+        if (!placed && !template.fileIsStdin() && !job.file().isEmpty()) {
             words.add(job.file());
         }
         for (int i = 0; i < own.size(); i++) {
@@ -132,7 +139,7 @@ public final class Invocation {
         if (word.indexOf('{') < 0) {
             return quoted ? Shell.quote(word) : word;
         }
-        return new Placeholders(job.file(), recipe.seed(job.serial()), Math.max(1, cores))
+        return new Placeholders(job.file(), template.seed(job.serial()), Math.max(1, cores))
                 .fill(word, quoted ? Shell::quote : UnaryOperator.identity());
     }
 
@@ -141,18 +148,18 @@ public final class Invocation {
     }
 
     private boolean shellNamesLogs() {
-        return recipe.mode() == Recipe.Mode.SHELL && ShellLine.namesLogs(job.file());
+        return template.mode() == CommandTemplate.Mode.SHELL && ShellLine.namesLogs(job.file());
     }
 
     private String logStem() {
-        return isCommand() ? recipe.commandLogs() + "/" + job.serial() : job.logStem();
+        return isCommand() ? template.commandLogs() + "/" + job.serial() : job.logStem();
     }
 
     private boolean readsFile() {
-        return recipe.fileIsStdin() && !job.file().isEmpty();
+        return template.fileIsStdin() && !job.file().isEmpty();
     }
 
     private boolean isCommand() {
-        return recipe.mode() == Recipe.Mode.COMMANDS;
+        return template.mode() == CommandTemplate.Mode.COMMANDS;
     }
 }

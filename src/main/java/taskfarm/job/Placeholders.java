@@ -2,6 +2,7 @@ package taskfarm.job;
 
 import java.util.List;
 import java.util.function.UnaryOperator;
+import taskfarm.os.PathNames;
 
 /** Fills in {@code {}}, {@code {.}}, {@code {/}}, {@code {seed}} and {@code {cores}}; other braces are plain text. */
 public record Placeholders(String file, int seed, int cores) {

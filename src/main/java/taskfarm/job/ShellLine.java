@@ -2,6 +2,7 @@ package taskfarm.job;
 
 import java.util.List;
 import java.util.StringJoiner;
+import taskfarm.os.Shell;
 
 /** What {@code /bin/sh} is told under {@code --shell}, where FILE is left for it to expand. */
 final class ShellLine {
@@ -13,9 +14,9 @@ final class ShellLine {
     }
 
     /** @param command the program and its arguments, all quoted but FILE */
-    static List<String> argv(Recipe recipe, Job job, String command) {
+    static List<String> argv(CommandTemplate template, Job job, String command) {
         String file = job.file();
-        String logs = namesLogs(file) ? openLogs(recipe, job) : "";
+        String logs = namesLogs(file) ? openLogs(template, job) : "";
         boolean isCompound = file.contains(";") || file.contains("|") || file.contains("&");
         return List.of("/bin/sh", "-c", logs + (isCompound ? keepingStatus(command) : command));
     }
@@ -33,16 +34,16 @@ final class ShellLine {
                 + " [ \"$own\" = 0 ] && exit ${last:-126}; exit ${own:-126}; }; } 9>&1";
     }
 
-    private static String openLogs(Recipe recipe, Job job) {
+    private static String openLogs(CommandTemplate template, Job job) {
         // In double quotes the name is expanded, but a blank or a semicolon in it can't aim the output at an input.
         String stem =
                 "\"" + (job.file().startsWith("~/") ? "$HOME" + job.logStem().substring(1) : job.logStem()) + "\"";
         StringJoiner redirections = new StringJoiner(" ", "exec ", "; ");
-        if (recipe.keepsStdout()) {
+        if (template.keepsStdout()) {
             redirections.add("> " + stem + ".slog");
         }
-        if (recipe.stderr() == Recipe.Stderr.FILE || recipe.stderr() == Recipe.Stderr.MERGE) {
-            redirections.add(recipe.stderr() == Recipe.Stderr.FILE ? "2> " + stem + ".elog" : "2>&1");
+        if (template.stderr() == CommandTemplate.Stderr.FILE || template.stderr() == CommandTemplate.Stderr.MERGE) {
+            redirections.add(template.stderr() == CommandTemplate.Stderr.FILE ? "2> " + stem + ".elog" : "2>&1");
         }
         return redirections.toString();
     }

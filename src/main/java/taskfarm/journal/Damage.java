@@ -7,7 +7,7 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.Optional;
 import java.util.zip.CRC32;
-import taskfarm.job.Raw;
+import taskfarm.os.Raw;
 
 /**
  * The bytes between two intact records. It tells which records they were where one changed byte explains them, and

@@ -41,7 +41,11 @@ public final class EventCodec {
             case "listed" -> new Event.Listed(ValueCodec.job(in));
             case "began" ->
                 new Event.Began(
-                        in.instant("at"), ValueCodec.recipe(in), in.text("host"), in.text("batch"), in.text("resume"));
+                        in.instant("at"),
+                        ValueCodec.template(in),
+                        in.text("host"),
+                        in.text("batch"),
+                        in.text("resume"));
             case "dropped" -> new Event.Dropped(serial(in));
             case "reopened" -> new Event.Reopened(serial(in));
             case "joined" ->
@@ -60,7 +64,7 @@ public final class EventCodec {
     private static void writeRare(RecordWriter out, Event event) {
         if (event instanceof Event.Began began) {
             out.begin("began").put("at", began.time()).put("host", began.host()).put("batch", began.batchJob());
-            ValueCodec.put(out.put("resume", began.resumeCommand()), began.recipe());
+            ValueCodec.put(out.put("resume", began.resumeCommand()), began.template());
         } else if (event instanceof Event.Dropped dropped) {
             out.begin("dropped").put("job", dropped.serial());
         } else if (event instanceof Event.Reopened reopened) {

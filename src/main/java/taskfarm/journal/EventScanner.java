@@ -7,39 +7,35 @@ import java.util.Optional;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import taskfarm.job.Event;
-import taskfarm.job.Raw;
+import taskfarm.os.Raw;
 
 /**
  * Finds the events in a segment's bytes. A record that can't be read is skipped, except that whatever it may have
  * taken away is still taken away: damage never lets a withdrawn success stand.
  */
-public final class EventScanner {
+final class EventScanner {
     private final Path segment;
     private final Consumer<Event> events;
-    private final Doubts doubts;
+    private final RecentSuccesses recent;
     private final RecordScanner records = new RecordScanner(this::take, this::skip);
     private @Nullable Damage damage;
     private boolean withdrew;
     private int foreignRecords;
     private String firstForeign = "";
 
-    public EventScanner(Path segment, Consumer<Event> events) {
-        this(segment, events, new Doubts());
-    }
-
-    EventScanner(Path segment, Consumer<Event> events, Doubts doubts) {
+    EventScanner(Path segment, Consumer<Event> events, RecentSuccesses recent) {
         this.segment = segment;
         this.events = events;
-        this.doubts = doubts;
-        doubts.beginSegment();
+        this.recent = recent;
+        recent.beginSegment();
     }
 
-    public void feed(byte[] bytes, int size) {
+    void feed(byte[] bytes, int size) {
         records.feed(bytes, 0, size);
     }
 
     /** Nothing more has been written for now, so damage at the end can't wait for the record after it. */
-    public void pause() {
+    void pause() {
         Damage lost = damage;
         if (lost == null) {
             return;
@@ -90,7 +86,7 @@ public final class EventScanner {
         pause();
         Event event = read(fields);
         if (event != null) {
-            doubts.see(event);
+            recent.see(event);
             deliver(event);
         }
     }
@@ -101,7 +97,7 @@ public final class EventScanner {
         if (event instanceof Event.Revoked) {
             deliver(event);
         } else if (event != null) {
-            doubts.see(event);
+            recent.see(event);
         }
     }
 
@@ -120,7 +116,7 @@ public final class EventScanner {
     }
 
     private void withdraw(boolean showsRevoked) {
-        for (Event.Revoked withdrawal : doubts.afterLoss(showsRevoked)) {
+        for (Event.Revoked withdrawal : recent.afterLoss(showsRevoked)) {
             withdrew = true;
             deliver(withdrawal);
         }

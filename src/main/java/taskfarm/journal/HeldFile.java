@@ -7,8 +7,8 @@ import java.nio.file.Path;
 import java.nio.file.attribute.BasicFileAttributes;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
-import taskfarm.job.FarmError;
-import taskfarm.job.Raw;
+import taskfarm.os.FarmError;
+import taskfarm.os.Raw;
 
 /** A file that a master keeps open. Writes to it still succeed once it is removed, so its name has to be watched. */
 final class HeldFile {

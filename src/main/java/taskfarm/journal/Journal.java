@@ -2,7 +2,7 @@ package taskfarm.journal;
 
 import taskfarm.job.Event;
 
-/** Where a master stores events. Each method throws {@link taskfarm.job.FarmError} once that no longer works. */
+/** Where a master stores events. Each method throws {@link taskfarm.os.FarmError} once that no longer works. */
 public interface Journal {
     /** For a run that has no run folder. */
     Journal NONE = new Journal() {

@@ -6,20 +6,34 @@ import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 import taskfarm.job.Event;
-import taskfarm.job.FarmError;
-import taskfarm.job.Raw;
-import taskfarm.job.UserError;
+import taskfarm.os.FarmError;
+import taskfarm.os.Raw;
+import taskfarm.os.Threads;
+import taskfarm.os.UserError;
 
-/** Reads one segment, and can come back for what has been appended since. */
+/**
+ * Reads one segment, and can come back for what has been appended since. A file system that caches sizes shows another
+ * host's segment too short, so the reader compares it with the length in that master's claim, and waits for the rest.
+ */
 public final class JournalReader {
     /** The first line is this and the format's number. Every later format must keep that much. */
     static final String HEADING = "scheduler-journal ";
 
     static final int FORMAT = 1;
     private static final int LONGEST_HEADING = 32;
+    /** A little over the minute for which NFS caches attributes at most, unless a site has raised that. */
+    private static final Duration LONGEST_CACHE = Duration.ofSeconds(70);
+
+    private static final Duration LOOK_AGAIN = Duration.ofMillis(200);
 
     private final Path segment;
     private final EventScanner scanner;
@@ -27,23 +41,70 @@ public final class JournalReader {
     private List<String> reported = List.of();
 
     public JournalReader(Path segment, Consumer<Event> events) {
-        this(segment, events, new Doubts());
+        this(segment, events, new RecentSuccesses());
     }
 
-    /** @param doubts as the earlier segments have left them */
-    JournalReader(Path segment, Consumer<Event> events, Doubts doubts) {
+    /** @param recent as the earlier segments have left them */
+    JournalReader(Path segment, Consumer<Event> events, RecentSuccesses recent) {
         this.segment = segment;
-        this.scanner = new EventScanner(segment, events, doubts);
+        this.scanner = new EventScanner(segment, events, recent);
     }
 
-    /** Delivers the whole records that are new. The file is opened afresh, which is when NFS looks for changes. */
+    /** For the records that are written from now on. A start in the middle of one is skipped as damage would be. */
+    public static JournalReader fromNow(Path segment, Consumer<Event> events) throws IOException {
+        JournalReader reader = new JournalReader(segment, events);
+        reader.position = Files.size(segment);
+        return reader;
+    }
+
+    /** The first event, without the million that may follow. It is empty until the master has read its job file. */
+    public static Optional<Event.Began> began(Path segment) {
+        List<Event.Began> found = new ArrayList<>();
+        if (Files.exists(segment)) {
+            new JournalReader(segment, event -> {
+                        if (event instanceof Event.Began began) {
+                            found.add(began);
+                        }
+                    })
+                    .readWhile(found::isEmpty);
+        }
+        return found.stream().findFirst();
+    }
+
+    /** Delivers the whole records that are new. */
     public void read() {
+        LeaseRecord writer = writerElsewhere();
+        readWhile(() -> true);
+        long deadline = System.nanoTime() + LONGEST_CACHE.toNanos();
+        // A segment that stays short for longer than any cache lasts has been cut.
+        while (writer != null
+                && position < writer.journalBytes()
+                && Instant.now().isBefore(writer.renewed().plus(LONGEST_CACHE))
+                && System.nanoTime() < deadline) {
+            Threads.pause(LOOK_AGAIN);
+            readWhile(() -> true);
+        }
+    }
+
+    private @Nullable LeaseRecord writerElsewhere() {
+        try {
+            LeaseRecord writer = LeaseRecord.read(RunFolder.claimFor(segment));
+            return writer == null || writer.process().isVisible() ? null : writer;
+        } catch (IOException unreadable) {
+            return null; // The segment is still worth reading.
+        }
+    }
+
+    /** The file is opened afresh, which is when NFS looks for changes. */
+    private void readWhile(BooleanSupplier wanted) {
         if (position == 0) {
             position = checkFormat(segment);
         }
         ByteBuffer buffer = ByteBuffer.allocate(64 * 1024);
         try (FileChannel file = FileChannel.open(segment)) {
-            for (int size; (size = file.read(buffer.clear(), position)) > 0; position += size) {
+            for (int size;
+                    wanted.getAsBoolean() && (size = file.read(buffer.clear(), position)) > 0;
+                    position += size) {
                 scanner.feed(buffer.array(), size);
             }
         } catch (IOException e) {

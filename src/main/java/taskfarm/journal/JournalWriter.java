@@ -7,10 +7,11 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.Path;
+import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 import taskfarm.job.Event;
-import taskfarm.job.FarmError;
-import taskfarm.job.Raw;
+import taskfarm.os.FarmError;
+import taskfarm.os.Raw;
 
 /** One master's segment. Nobody else ever appends to it, as shared file systems can't make that safe. */
 public final class JournalWriter implements Journal, AutoCloseable {
@@ -21,7 +22,8 @@ public final class JournalWriter implements Journal, AutoCloseable {
     private final HeldFile held;
     private final Runnable beforeWriting;
     private final RecordWriter records = new RecordWriter();
-    private volatile boolean unsynced;
+    private final AtomicLong writtenBytes = new AtomicLong();
+    private volatile long syncedBytes;
     private volatile @Nullable FarmError failure;
     private boolean nameSynced;
 
@@ -58,14 +60,15 @@ public final class JournalWriter implements Journal, AutoCloseable {
     @Override
     public synchronized void sync() {
         repeatFailure();
-        if (unsynced) {
-            unsynced = false;
+        long written = writtenBytes.get();
+        if (written > syncedBytes) {
             try {
                 file.force(false);
             } catch (IOException e) {
                 requireInPlace();
                 throw unwritable(e);
             }
+            syncedBytes = written;
             syncName();
         }
         requireInPlace();
@@ -78,6 +81,11 @@ public final class JournalWriter implements Journal, AutoCloseable {
         } catch (IOException e) {
             throw unwritable(e);
         }
+    }
+
+    /** A reader on any host can get this much, once its own caches let it. */
+    long syncedBytes() {
+        return syncedBytes;
     }
 
     private void repeatFailure() {
@@ -111,7 +119,7 @@ public final class JournalWriter implements Journal, AutoCloseable {
             for (ByteBuffer rest = ByteBuffer.wrap(bytes); rest.hasRemaining(); ) {
                 file.write(rest);
             }
-            unsynced = true;
+            writtenBytes.addAndGet(bytes.length);
         } catch (IOException e) {
             throw unwritable(e);
         }

@@ -10,56 +10,99 @@ import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.ThreadLocalRandom;
+import org.jspecify.annotations.Nullable;
+import taskfarm.os.FarmError;
+import taskfarm.os.Raw;
 
 /**
- * The small files through which a live master is reached from any host. They spare a run on one host an open socket.
- * Only a file that belongs to the claim's owner counts, so a run folder may sit where a group can write.
+ * The small files through which a live master is reached from any host, so that a run needs no open port.
+ *
+ * <p>A request is the file {@code master-M.request-ID}, and its reply {@code master-M.reply-ID}. Both appear whole. Only a
+ * request that belongs to the claim's owner counts, so a run folder may sit where a group can write. A request begins with
+ * its own name, because such a group could rename another of the owner's files.
+ *
+ * <p>A flag is an empty file that stands for a request without payload or reply. Release 0.1.0 knows only flags, and
+ * they can still be made on a full disk.
  */
 public final class Mailbox {
+    public static final String CANCEL_FLAG = "cancel";
+    public static final String JOIN_FLAG = "listen";
+
+    private static final String REQUEST = "request-";
+    private static final String REPLY = "reply-";
+    private static final String DRAFT = "draft.";
     private static final String CONTACT = "secret";
     private static final String REFUSALS = "refusals";
+    private static final int LONGEST_REQUEST = 16 << 20;
 
     private final RunFolder folder;
     private final int master;
 
-    /** What can be asked of a master. */
-    public enum Request {
-        CANCEL("cancel"),
-        /** Open a port and publish the contact file. */
-        LISTEN("listen");
+    /** A request as the master finds it. A flag has its name for an id, and no payload. */
+    public record Letter(String id, byte @Nullable [] payload) {}
 
-        private final String kind;
-
-        Request(String kind) {
-            this.kind = kind;
-        }
-    }
-
-    Mailbox(RunFolder folder, int master) {
+    public Mailbox(RunFolder folder, int master) {
         this.folder = folder;
         this.master = master;
     }
 
-    public void post(Request request) throws IOException {
-        Path file = folder.fileOf(master, request.kind);
-        if (!holds(request)) {
+    /** Leaves a request, and returns its id. */
+    public String post(byte[] payload) throws IOException {
+        String id = Long.toHexString(ThreadLocalRandom.current().nextLong());
+        publish(REQUEST + id, Raw.bytes(heading(id) + Raw.of(payload)));
+        requireOwner(folder.fileOf(master, REQUEST + id));
+        return id;
+    }
+
+    public void raise(String flag) throws IOException {
+        Path file = folder.fileOf(master, flag);
+        if (!Files.exists(file) || !isOwners(file)) {
             Files.deleteIfExists(file);
             Files.createFile(file);
         }
-        if (!isOwners(file)) {
-            Files.deleteIfExists(file);
-            throw new IOException("the run belongs to " + Files.getOwner(folder.fileOf(master, Claim.KIND)));
-        }
+        requireOwner(file);
     }
 
-    public boolean holds(Request request) {
-        Path file = folder.fileOf(master, request.kind);
-        try {
-            return Files.exists(file) && isOwners(file);
-        } catch (IOException gone) {
-            return false;
+    /** For the master: the owner's requests that have no reply yet, and the flags that are raised. */
+    public List<Letter> letters() {
+        List<Letter> letters = new ArrayList<>();
+        for (String kind : folder.kindsOf(master)) {
+            try {
+                if (kind.startsWith(REQUEST)) {
+                    readRequest(kind.substring(REQUEST.length())).ifPresent(letters::add);
+                } else if ((kind.equals(CANCEL_FLAG) || kind.equals(JOIN_FLAG))
+                        && isOwners(folder.fileOf(master, kind))) {
+                    letters.add(new Letter(kind, null));
+                }
+            } catch (IOException withdrawn) {
+                // Its sender has removed it.
+            }
         }
+        return letters;
+    }
+
+    public void reply(String id, byte[] payload) throws IOException {
+        publish(REPLY + id, payload);
+        Files.deleteIfExists(folder.fileOf(master, REQUEST + id));
+    }
+
+    /** For the sender: removes the reply and returns it, once there is one. */
+    public Optional<byte[]> takeReply(String id) throws IOException {
+        // A name that is looked up before it exists may be denied for as long as a cache lasts.
+        if (!folder.kindsOf(master).contains(REPLY + id)) {
+            return Optional.empty();
+        }
+        Optional<byte[]> reply = readOwn(folder.fileOf(master, REPLY + id));
+        Files.deleteIfExists(folder.fileOf(master, REPLY + id));
+        return reply;
+    }
+
+    public boolean hasContact() {
+        return folder.kindsOf(master).contains(CONTACT);
     }
 
     /** The file with the run's secret, its port and the launch environment. */
@@ -67,22 +110,17 @@ public final class Mailbox {
         return folder.fileOf(master, CONTACT);
     }
 
-    /** It appears whole, and is never readable by anyone else. */
     public void publishContact(byte[] contents) throws IOException {
-        Path draft = folder.fileOf(master, "draft." + CONTACT);
-        Files.deleteIfExists(draft);
-        Files.createFile(draft, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------")));
-        Files.write(draft, contents, NOFOLLOW_LINKS);
-        Files.move(draft, contact(), ATOMIC_MOVE);
+        publish(CONTACT, contents);
     }
 
-    /** Empty where the master isn't listening. A file that someone else could have written is refused. */
-    public static Optional<byte[]> readContact(Path contact) throws IOException {
+    /** Empty where the file is missing. One that someone else could have written is refused. */
+    public static Optional<byte[]> readOwn(Path file) throws IOException {
         try {
-            if (!Files.getOwner(contact, NOFOLLOW_LINKS).equals(Files.getOwner(Path.of("/proc/self")))) {
-                throw new IOException("it belongs to " + Files.getOwner(contact, NOFOLLOW_LINKS));
+            if (!Files.getOwner(file, NOFOLLOW_LINKS).equals(Files.getOwner(Path.of("/proc/self")))) {
+                throw new IOException("it belongs to " + Files.getOwner(file, NOFOLLOW_LINKS));
             }
-            return Optional.of(Files.readAllBytes(contact));
+            return Optional.of(Files.readAllBytes(file));
         } catch (NoSuchFileException missing) {
             return Optional.empty();
         }
@@ -95,7 +133,9 @@ public final class Mailbox {
 
     public byte[] refusals() throws IOException {
         try {
-            return Files.readAllBytes(folder.fileOf(master, REFUSALS));
+            return folder.kindsOf(master).contains(REFUSALS)
+                    ? Files.readAllBytes(folder.fileOf(master, REFUSALS))
+                    : new byte[0];
         } catch (NoSuchFileException none) {
             return new byte[0];
         }
@@ -105,18 +145,62 @@ public final class Mailbox {
     public void clear() {
         try {
             for (int number = Math.max(1, master - 1); number <= master; number++) {
-                Files.deleteIfExists(folder.fileOf(number, CONTACT));
-                Files.deleteIfExists(folder.fileOf(number, REFUSALS));
-                for (Request request : Request.values()) {
-                    Files.deleteIfExists(folder.fileOf(number, request.kind));
+                for (String kind : folder.kindsOf(number)) {
+                    if (kind.startsWith(REQUEST)
+                            || kind.startsWith(REPLY)
+                            || List.of(CONTACT, REFUSALS, CANCEL_FLAG, JOIN_FLAG)
+                                    .contains(kind)) {
+                        Files.deleteIfExists(folder.fileOf(number, kind));
+                    }
                 }
             }
-        } catch (IOException e) {
+        } catch (IOException | FarmError e) {
             // They name one master and are harmless once it is gone.
         }
     }
 
+    private Optional<Letter> readRequest(String id) throws IOException {
+        Path file = folder.fileOf(master, REQUEST + id);
+        if (!isOwners(file) || !Files.isRegularFile(file, NOFOLLOW_LINKS) || Files.size(file) > LONGEST_REQUEST) {
+            return Optional.empty();
+        }
+        String text = Raw.of(Files.readAllBytes(file));
+        return text.startsWith(heading(id))
+                ? Optional.of(
+                        new Letter(id, Raw.bytes(text.substring(heading(id).length()))))
+                : Optional.empty();
+    }
+
+    private String heading(String id) {
+        return folder.fileOf(master, REQUEST + id).getFileName() + "\n";
+    }
+
+    /** The file appears whole, and is never readable by anyone else. */
+    private void publish(String kind, byte[] contents) throws IOException {
+        Path draft = folder.fileOf(master, DRAFT + kind);
+        Files.deleteIfExists(draft);
+        Files.createFile(draft, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------")));
+        try {
+            Files.write(draft, contents, NOFOLLOW_LINKS);
+            Files.move(draft, folder.fileOf(master, kind), ATOMIC_MOVE);
+        } catch (IOException full) {
+            Files.deleteIfExists(draft);
+            throw full;
+        }
+    }
+
+    private void requireOwner(Path posted) throws IOException {
+        try {
+            if (!isOwners(posted)) {
+                Files.deleteIfExists(posted);
+                throw new IOException("the run belongs to " + Files.getOwner(folder.claim(master)));
+            }
+        } catch (NoSuchFileException taken) {
+            // The master was quick to answer.
+        }
+    }
+
     private boolean isOwners(Path file) throws IOException {
-        return Files.getOwner(file, NOFOLLOW_LINKS).equals(Files.getOwner(folder.fileOf(master, Claim.KIND)));
+        return Files.getOwner(file, NOFOLLOW_LINKS).equals(Files.getOwner(folder.claim(master)));
     }
 }

@@ -1,7 +1,11 @@
 package taskfarm.journal;
 
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.List;
+import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.zip.CRC32;
 import org.jspecify.annotations.Nullable;
 
@@ -37,6 +41,19 @@ public final class RecordScanner {
     RecordScanner(Consumer<Fields> records, @Nullable Skipped skipped) {
         this.records = records;
         this.skipped = skipped;
+    }
+
+    /** The value in the first intact record that the reader makes anything of. */
+    public static <T> Optional<T> first(byte[] bytes, Function<Fields, @Nullable T> reader) {
+        List<T> found = new ArrayList<>();
+        new RecordScanner(in -> {
+                    T value = reader.apply(in);
+                    if (value != null) {
+                        found.add(value);
+                    }
+                })
+                .feed(bytes, 0, bytes.length);
+        return found.isEmpty() ? Optional.empty() : Optional.of(found.get(0));
     }
 
     public void feed(byte[] bytes, int from, int to) {

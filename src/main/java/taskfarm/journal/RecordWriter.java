@@ -6,7 +6,7 @@ import java.util.Arrays;
 import java.util.Collection;
 import java.util.zip.CRC32;
 import org.jspecify.annotations.Nullable;
-import taskfarm.job.Raw;
+import taskfarm.os.Raw;
 
 /**
  * Builds records: lines of the form {@code CRC32 type<TAB>key=value...}. Values are raw, with backslash, tab, CR, LF

@@ -12,7 +12,7 @@ public final class Replay {
     private final int generation;
     private final Consumer<Event> events;
     private final Consumer<String> warnings;
-    private final Doubts doubts = new Doubts();
+    private final RecentSuccesses recent = new RecentSuccesses();
     private @Nullable JournalReader current;
     private int opened;
     private boolean skippedEarlier;
@@ -32,7 +32,7 @@ public final class Replay {
         while (opened < segments.size()) {
             finish();
             skippedEarlier = hasSkipped();
-            JournalReader next = new JournalReader(segments.get(opened++), events, doubts);
+            JournalReader next = new JournalReader(segments.get(opened++), events, recent);
             current = next;
             next.read();
         }

@@ -9,8 +9,8 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.TreeMap;
-import taskfarm.job.FarmError;
-import taskfarm.job.Raw;
+import taskfarm.os.FarmError;
+import taskfarm.os.Raw;
 
 /**
  * The names in a run folder. Masters are numbered from 1: master M holds {@code master-M.claim} and writes the segment
@@ -89,6 +89,26 @@ public record RunFolder(String name) {
     /** The folder for the logs of {@code --commands}. */
     public String logs(int generation) {
         return name + "/logs/" + generation;
+    }
+
+    public Path claim(int master) {
+        return fileOf(master, "claim");
+    }
+
+    /** The claim of the master that wrote this segment. */
+    static Path claimFor(Path segment) {
+        String name = String.valueOf(segment.getFileName());
+        return segment.resolveSibling(MASTER + padded(numberAt(name, name.lastIndexOf('-') + 1)) + ".claim");
+    }
+
+    /** What follows the dot in the names of this master's files. The listing makes NFS forget which files were missing. */
+    List<String> kindsOf(int master) {
+        String prefix = MASTER + padded(master) + ".";
+        List<String> kinds = names(prefix);
+        for (int i = 0; i < kinds.size(); i++) {
+            kinds.set(i, kinds.get(i).substring(prefix.length()));
+        }
+        return kinds;
     }
 
     /** One of the small files through which others deal with a master. */

@@ -7,12 +7,12 @@ import java.util.TreeSet;
 import taskfarm.job.Attempt;
 import taskfarm.job.Build;
 import taskfarm.job.Cause;
+import taskfarm.job.CommandTemplate;
 import taskfarm.job.Host;
 import taskfarm.job.Job;
 import taskfarm.job.Needs;
 import taskfarm.job.Outcome;
-import taskfarm.job.Raw;
-import taskfarm.job.Recipe;
+import taskfarm.os.Raw;
 
 /** The fields of the values that journal records and messages are made of. Values that meet in one share no key. */
 public final class ValueCodec {
@@ -147,24 +147,24 @@ public final class ValueCodec {
                 in.has("end") ? in.instant("end") : null);
     }
 
-    public static void put(RecordWriter out, Recipe recipe) {
+    public static void put(RecordWriter out, CommandTemplate template) {
         List<String> builds = new ArrayList<>();
-        for (Build build : recipe.builds()) {
+        for (Build build : template.builds()) {
             builds.add(nested(build));
         }
-        out.put("launch", recipe.launchDirectory())
-                .put("folder", recipe.jobFolder())
+        out.put("launch", template.launchDirectory())
+                .put("folder", template.jobFolder())
                 .putAll("build", builds)
-                .putAll("arg", recipe.arguments())
-                .put("mode", recipe.mode().name())
-                .put("stdin", recipe.fileIsStdin())
-                .put("stdout", recipe.keepsStdout())
-                .put("stderr", recipe.stderr().name())
-                .put("logs", recipe.commandLogs())
-                .put("seed", recipe.seedKey());
+                .putAll("arg", template.arguments())
+                .put("mode", template.mode().name())
+                .put("stdin", template.fileIsStdin())
+                .put("stdout", template.keepsStdout())
+                .put("stderr", template.stderr().name())
+                .put("logs", template.commandLogs())
+                .put("seed", template.seedKey());
     }
 
-    public static Recipe recipe(Fields in) {
+    public static CommandTemplate template(Fields in) {
         List<Build> builds = new ArrayList<>();
         RecordScanner nested = new RecordScanner(build -> builds.add(build(build)));
         for (String build : in.texts("build")) {
@@ -173,15 +173,15 @@ public final class ValueCodec {
         if (builds.isEmpty()) {
             throw new IllegalArgumentException("no build");
         }
-        return new Recipe(
+        return new CommandTemplate(
                 in.text("launch"),
                 in.text("folder"),
                 List.copyOf(builds),
                 in.texts("arg"),
-                in.constant("mode", Recipe.Mode.class),
+                in.constant("mode", CommandTemplate.Mode.class),
                 in.has("stdin"),
                 in.has("stdout"),
-                in.constant("stderr", Recipe.Stderr.class),
+                in.constant("stderr", CommandTemplate.Stderr.class),
                 in.text("logs"),
                 in.number("seed"));
     }

@@ -18,10 +18,9 @@ import java.util.UUID;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
 import org.jspecify.annotations.Nullable;
-import taskfarm.farm.Handshake;
-import taskfarm.farm.Handshake.Direction;
-import taskfarm.farm.Secret;
-import taskfarm.job.Threads;
+import taskfarm.mpj.Handshake.Direction;
+import taskfarm.os.Threads;
+import taskfarm.protocol.Secret;
 
 /** Makes the two connections of one link, from the agent's side. */
 record Dialer(int port, Secret secret, UUID link) {

@@ -4,8 +4,8 @@ import java.util.Arrays;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
-import taskfarm.farm.Link;
-import taskfarm.job.Threads;
+import taskfarm.os.Threads;
+import taskfarm.protocol.Link;
 import xdev.ProcessID;
 
 /**

@@ -2,7 +2,7 @@ package taskfarm.mpj;
 
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
-import taskfarm.farm.Link;
+import taskfarm.protocol.Link;
 
 /** The master and this host's agent as the two ranks of an smpdev world in this JVM, which can hold one such world. */
 public final class LocalWorld {
@@ -13,7 +13,8 @@ public final class LocalWorld {
     private LocalWorld(Supplier<Rank> masterRank) {
         InlineLink.Arrivals atMaster = new InlineLink.Arrivals();
         InlineLink.Arrivals atAgent = new InlineLink.Arrivals();
-        agent = start("mpi-init", () -> new InlineLink(group, init(PrivateCopy.ofSmpdevRank(), 1), atAgent, atMaster));
+        agent = start(
+                "mpi-init", () -> new InlineLink(group, init(MpjClassLoader.ofSmpdevRank(), 1), atAgent, atMaster));
         master = start("mpi-init", () -> new InlineLink(group, init(masterRank.get(), 0), atMaster, atAgent));
     }
 
@@ -24,7 +25,7 @@ public final class LocalWorld {
 
     /** Where the class path's MPJ classes may belong to a site's world. */
     public static LocalWorld startApart() {
-        return new LocalWorld(PrivateCopy::ofSmpdevRank);
+        return new LocalWorld(MpjClassLoader::ofSmpdevRank);
     }
 
     /**

@@ -28,14 +28,14 @@ final class NioDevice {
     private static final int SECTION_LENGTH_OFFSET = 4;
     private static final byte SECTION_OF_BYTES = 0;
 
-    private final Insides device;
+    private final ReflectiveAccess device;
     private final SocketChannel in;
     private final SocketChannel out;
     private volatile @Nullable Thread selectorThread;
 
     @SuppressWarnings("JdkObsolete") // The fields are Vectors.
     NioDevice(Object device, SocketChannel in, SocketChannel out) throws IOException {
-        this.device = new Insides(device);
+        this.device = new ReflectiveAccess(device);
         this.in = in;
         this.out = out;
         in.configureBlocking(false);
@@ -93,13 +93,13 @@ final class NioDevice {
         }
         Map<?, ?> posted = device.inner("recvQueue").get("map", Map.class);
         for (Object request : posted.values().toArray()) {
-            new Insides(request).call("notifyMe");
+            new ReflectiveAccess(request).call("notifyMe");
         }
     }
 
     /** Refuses a message that is anything but plain bytes, before MPJ unpacks it and perhaps opens an object stream. */
     static void requireBytes(Object request, int capacity) throws IOException {
-        Insides fields = new Insides(request);
+        ReflectiveAccess fields = new ReflectiveAccess(request);
         ByteBuffer message = fields.get("staticBuffer", ByteBuffer.class);
         int length = fields.get("sBufSize", Integer.class) - SECTION_HEADER;
         if (length < 0

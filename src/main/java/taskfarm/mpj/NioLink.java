@@ -4,9 +4,8 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
-import taskfarm.farm.Link;
-import taskfarm.farm.Seal;
-import taskfarm.job.Threads;
+import taskfarm.os.Threads;
+import taskfarm.protocol.Link;
 
 /**
  * A link over a two-rank niodev world: sealed frames one way, and credits for them back.

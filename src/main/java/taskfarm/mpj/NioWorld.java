@@ -9,7 +9,7 @@ import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
-import taskfarm.job.Threads;
+import taskfarm.os.Threads;
 
 /** One end of a two-rank niodev world, whose every wait can be ended, and which can be torn down at any moment. */
 final class NioWorld {
@@ -38,7 +38,7 @@ final class NioWorld {
     private volatile @Nullable Throwable initFailure;
 
     private NioWorld(SocketChannel in, SocketChannel out) throws IOException {
-        mpi = PrivateCopy.ofNiodevRank();
+        mpi = MpjClassLoader.ofNiodevRank();
         device = new NioDevice(mpi.device(), in, out);
     }
 

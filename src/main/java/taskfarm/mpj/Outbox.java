@@ -6,8 +6,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Queue;
 import org.jspecify.annotations.Nullable;
-import taskfarm.farm.Link;
-import taskfarm.farm.Seal;
+import taskfarm.protocol.Link;
 
 /** The frames that wait for a link's sender thread, which takes as many at a time as fit into one. */
 final class Outbox {

@@ -9,7 +9,7 @@ import java.net.Socket;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Queue;
-import taskfarm.job.Threads;
+import taskfarm.os.Threads;
 
 /**
  * The loopback port where niodev asks, during {@code Init}, where the other ranks are. It calls those of lower rank,

@@ -7,8 +7,8 @@ import java.util.Arrays;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.LinkedBlockingQueue;
-import taskfarm.farm.Link;
-import taskfarm.job.Threads;
+import taskfarm.os.Threads;
+import taskfarm.protocol.Link;
 
 /** A link in a site's niodev world. Its MPI calls hang once any rank has died, so threads of its own make them. */
 final class SiteNioLink implements Link {

@@ -1,7 +1,7 @@
 package taskfarm.mpj;
 
 import java.util.Arrays;
-import taskfarm.farm.Link;
+import taskfarm.protocol.Link;
 
 /** A link in a site's smpdev world. It can't fail, and only threads of its rank's group may use it. */
 final class SiteSmpLink implements Link {

@@ -2,9 +2,9 @@ package taskfarm.mpj;
 
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import taskfarm.farm.Link;
-import taskfarm.job.Threads;
-import taskfarm.job.UserError;
+import taskfarm.os.Threads;
+import taskfarm.os.UserError;
+import taskfarm.protocol.Link;
 
 /** The {@code COMM_WORLD} that a site's own {@code mpjrun.sh} has set up. */
 public final class SiteWorld {
@@ -67,7 +67,7 @@ public final class SiteWorld {
     /** When any rank's JVM dies, niodev's selector thread ends silently in every other, and all receives hang. */
     private void watchSelector() {
         try {
-            new Insides(rank.device())
+            new ReflectiveAccess(rank.device())
                     .get("selectorThreadStarter", Thread.class)
                     .join();
             broken.complete(true);

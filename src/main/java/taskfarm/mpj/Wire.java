@@ -1,7 +1,6 @@
 package taskfarm.mpj;
 
 import java.nio.channels.SocketChannel;
-import taskfarm.farm.Handshake;
 
 /** A connection whose ends have proved the secret to each other. It carries one direction of a link. */
 record Wire(SocketChannel channel, Handshake handshake) {

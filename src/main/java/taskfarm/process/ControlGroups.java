@@ -2,6 +2,7 @@ package taskfarm.process;
 
 import java.util.ArrayList;
 import java.util.List;
+import taskfarm.os.ProcFiles;
 
 /** The limits of this process's control groups, version 1 or 2, and of the groups above them. No limit is 0. */
 final class ControlGroups {
@@ -10,7 +11,7 @@ final class ControlGroups {
 
     ControlGroups(String root) {
         base = root + "/sys/fs/cgroup";
-        memberships = KernelFiles.words(KernelFiles.read(root + "/proc/self/cgroup"), "\n");
+        memberships = ProcFiles.words(ProcFiles.read(root + "/proc/self/cgroup"), "\n");
     }
 
     /** The tighter of two limits. */
@@ -22,13 +23,13 @@ final class ControlGroups {
     long cpus() {
         long cpus = 0;
         for (String folder : folders("")) {
-            String quotaAndPeriod = KernelFiles.read(folder + "/cpu.max");
+            String quotaAndPeriod = ProcFiles.read(folder + "/cpu.max");
             String period = quotaAndPeriod.substring(quotaAndPeriod.indexOf(' ') + 1);
             cpus = smaller(cpus, share(quotaAndPeriod, period));
         }
         for (String folder : folders("cpu")) {
-            String quota = KernelFiles.read(folder + "/cpu.cfs_quota_us");
-            cpus = smaller(cpus, share(quota, KernelFiles.read(folder + "/cpu.cfs_period_us")));
+            String quota = ProcFiles.read(folder + "/cpu.cfs_quota_us");
+            cpus = smaller(cpus, share(quota, ProcFiles.read(folder + "/cpu.cfs_period_us")));
         }
         return cpus;
     }
@@ -36,10 +37,10 @@ final class ControlGroups {
     long memory() {
         long bytes = 0;
         for (String folder : folders("")) {
-            bytes = smaller(bytes, KernelFiles.leadingNumber(KernelFiles.read(folder + "/memory.max"), 10));
+            bytes = smaller(bytes, ProcFiles.leadingNumber(ProcFiles.read(folder + "/memory.max"), 10));
         }
         for (String folder : folders("memory")) {
-            bytes = smaller(bytes, KernelFiles.leadingNumber(KernelFiles.read(folder + "/memory.limit_in_bytes"), 10));
+            bytes = smaller(bytes, ProcFiles.leadingNumber(ProcFiles.read(folder + "/memory.limit_in_bytes"), 10));
         }
         return bytes;
     }
@@ -54,7 +55,7 @@ final class ControlGroups {
             files.add(0, folder + "/memory.oom_control");
         }
         for (String file : files) {
-            if (!KernelFiles.value(KernelFiles.read(file), "oom_kill").isEmpty()) {
+            if (!ProcFiles.value(ProcFiles.read(file), "oom_kill").isEmpty()) {
                 return file;
             }
         }
@@ -69,7 +70,7 @@ final class ControlGroups {
             if (fields.length == 3 && ("," + fields[1] + ",").contains("," + controller + ",")) {
                 String folder = controller.isEmpty() ? base : base + "/" + controller;
                 folders.add(folder);
-                for (String part : KernelFiles.words(fields[2], "/")) {
+                for (String part : ProcFiles.words(fields[2], "/")) {
                     folder += "/" + part;
                     folders.add(folder);
                 }
@@ -79,7 +80,7 @@ final class ControlGroups {
     }
 
     private static long share(String quota, String period) {
-        long length = KernelFiles.leadingNumber(period, 10);
-        return length == 0 ? 0 : (KernelFiles.leadingNumber(quota, 10) + length - 1) / length;
+        long length = ProcFiles.leadingNumber(period, 10);
+        return length == 0 ? 0 : (ProcFiles.leadingNumber(quota, 10) + length - 1) / length;
     }
 }

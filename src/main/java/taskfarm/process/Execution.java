@@ -7,8 +7,9 @@ import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 import taskfarm.job.Cause;
 import taskfarm.job.Outcome;
-import taskfarm.job.Raw;
-import taskfarm.job.Signal;
+import taskfarm.os.ProcessStatus;
+import taskfarm.os.Raw;
+import taskfarm.os.Signal;
 
 /** One attempt, from the start of its first process to the end of its last. */
 final class Execution {
@@ -19,8 +20,8 @@ final class Execution {
     private static final int NAMES_IN_A_WARNING = 5;
 
     private final Supervisor supervisor;
-    private final Shift shift;
-    private final Workplace place;
+    private final AttemptRunner shift;
+    private final WorkerResources place;
     private final Launch launch;
     private final Runnable stillRunning;
     private final long started;
@@ -37,7 +38,7 @@ final class Execution {
     private boolean toldOfTerminal;
 
     /** The place's tree has begun with the attempt's leader. */
-    Execution(Supervisor supervisor, Shift shift, Workplace place, Launch launch, Runnable stillRunning) {
+    Execution(Supervisor supervisor, AttemptRunner shift, WorkerResources place, Launch launch, Runnable stillRunning) {
         this.supervisor = supervisor;
         this.shift = shift;
         this.place = place;
@@ -69,7 +70,7 @@ final class Execution {
         if (imposed == null && shift.stopSignal() != 0) {
             imposed = Cause.STOPPED;
         }
-        Ending ending = new Ending(launch, status, Duration.ofNanos(ageNanos()), place.usage(), warning);
+        ExitReason ending = new ExitReason(launch, status, Duration.ofNanos(ageNanos()), place.usage(), warning);
         if (supervisor.leaseExpired()) {
             return ending.cutOff();
         }
@@ -119,7 +120,7 @@ final class Execution {
         }
     }
 
-    /** The job may have ended in time while this thread was held up, passing on its stderr. */
+    /** The job may have ended in time while this thread was held up. */
     private void timeOutUnlessEnded() {
         status = place.tree().reapLeader();
         if (status < 0) {
@@ -184,7 +185,7 @@ final class Execution {
     /** A failure of the job's work is the job's. Of quiet leftovers it is not known what they were. */
     private void takeOverFailure(boolean ofWork) {
         int failure = place.tree().leftoverStatus();
-        if (failure == 0 || Ending.isDismissal(failure)) {
+        if (failure == 0 || ExitReason.isDismissal(failure)) {
             return;
         }
         if (ofWork) {
@@ -211,13 +212,17 @@ final class Execution {
             toldOfTerminal = true;
             supervisor
                     .stderr()
-                    .accept(Raw.bytes("scheduler: warning: the job of line "
+                    .write(Raw.bytes("scheduler: warning: the job of line "
                             + launch.invocation().line()
                             + " is stopped, as any job is that uses the terminal, for example to ask for a password; press"
                             + " Ctrl-C, and give it its input another way\n"));
         }
         long limit = isLong ? nanos : Math.min(nanos, untilLong);
-        boolean woken = place.waker().sleep(termination == null ? limit : Math.min(limit, termination.advance()));
+        // A job whose stderr nobody reads waits for its pipe, as it would in a shell. Its worker does not.
+        boolean wantsStderr = !place.pipe().isBlocked();
+        limit = wantsStderr ? limit : Math.min(limit, SLOWEST_LOOK / 10);
+        boolean woken =
+                place.waker().sleep(termination == null ? limit : Math.min(limit, termination.advance()), wantsStderr);
         if (place.waker().sawStderr()) {
             place.pipe().pump();
         }

@@ -11,8 +11,8 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-import taskfarm.job.PathNames;
-import taskfarm.job.Raw;
+import taskfarm.os.PathNames;
+import taskfarm.os.Raw;
 
 /**
  * The files of {@code expect=}. Each is compared with how it was before the attempt, and never with this host's clock,

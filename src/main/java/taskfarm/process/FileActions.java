@@ -1,6 +1,7 @@
 package taskfarm.process;
 
 import org.jspecify.annotations.Nullable;
+import taskfarm.os.ProcFiles;
 
 /** What a new process does before it becomes the job: it takes descriptors 0 to 2, and closes all the others. */
 final class FileActions implements AutoCloseable {
@@ -76,7 +77,7 @@ final class FileActions implements AutoCloseable {
     }
 
     private int descriptorTableSize() {
-        return Math.max(tableSize, (int) KernelFiles.number(KernelFiles.read("/proc/self/status"), "FDSize", 10));
+        return Math.max(tableSize, (int) ProcFiles.number(ProcFiles.read("/proc/self/status"), "FDSize", 10));
     }
 
     private static final class CloseFrom {

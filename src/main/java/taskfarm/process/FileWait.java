@@ -5,7 +5,7 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import taskfarm.job.Cause;
 import taskfarm.job.Outcome;
-import taskfarm.job.Units;
+import taskfarm.os.Units;
 
 /**
  * Which of a job's files a worker's thread is using, and for how many of the {@link Watchdog}'s ticks. The thread only
@@ -26,7 +26,7 @@ final class FileWait {
     /** A thread that was given up goes no further, since the job may be running elsewhere by now. */
     synchronized void beforeStart(String what) throws StartFailure {
         if (givenUp) {
-            throw StartFailure.ofStop(Ending.STOPPED);
+            throw StartFailure.ofStop(ExitReason.STOPPED);
         }
         if (thread == 0) {
             thread = Libc.threadId();
@@ -67,7 +67,7 @@ final class FileWait {
         Cause cause = timedOut ? Cause.TIMEOUT : Cause.STOPPED;
         String reason = timedOut
                 ? "timed out after " + Units.duration(Objects.requireNonNull(timeout)) + " waiting for " + file + REMEDY
-                : Ending.STOPPED + " while waiting for " + file;
+                : ExitReason.STOPPED + " while waiting for " + file;
         return ended == null ? Outcome.of(cause, reason) : ended.as(cause, reason);
     }
 

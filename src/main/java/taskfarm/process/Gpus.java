@@ -6,6 +6,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import taskfarm.os.ProcFiles;
 
 /** The GPUs that the farm may hand out, and the variable by which a job is given its own. */
 record Gpus(List<String> devices, String variable) {
@@ -37,14 +38,14 @@ record Gpus(List<String> devices, String variable) {
                 indexes(
                         amd
                                 ? countAmd(root)
-                                : KernelFiles.numbered(root + "/dev", "nvidia").size()),
+                                : ProcFiles.numbered(root + "/dev", "nvidia").size()),
                 variable);
     }
 
     /** As CUDA reads it: the list ends at the first entry that names no device, such as -1 or NoDevFiles. */
     private static List<String> listed(String list) {
         Set<String> devices = new LinkedHashSet<>();
-        for (String device : KernelFiles.words(list, ", ")) {
+        for (String device : ProcFiles.words(list, ", ")) {
             if (!Character.isDigit(device.charAt(0)) && !device.startsWith("GPU-") && !device.startsWith("MIG-")) {
                 break;
             }
@@ -57,8 +58,8 @@ record Gpus(List<String> devices, String variable) {
     private static int countAmd(String root) {
         String nodes = root + "/sys/class/kfd/kfd/topology/nodes/";
         int count = 0;
-        for (int node : KernelFiles.numbered(nodes, "")) {
-            count += KernelFiles.number(KernelFiles.read(nodes + node + "/properties"), "simd_count", 10) > 0 ? 1 : 0;
+        for (int node : ProcFiles.numbered(nodes, "")) {
+            count += ProcFiles.number(ProcFiles.read(nodes + node + "/properties"), "simd_count", 10) > 0 ? 1 : 0;
         }
         return count;
     }

@@ -8,9 +8,10 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.locks.LockSupport;
-import taskfarm.job.FarmError;
-import taskfarm.job.Raw;
-import taskfarm.job.Signal;
+import taskfarm.os.FarmError;
+import taskfarm.os.ProcFiles;
+import taskfarm.os.Raw;
+import taskfarm.os.Signal;
 
 /** The process that kills a supervisor's jobs when the JVM dies or its lease runs out; see {@code guardian.sh}. */
 final class Guardian {
@@ -48,8 +49,8 @@ final class Guardian {
     /** The successors that this host's guardians are watching for. */
     static List<String> watchedSuccessors() {
         List<String> files = new ArrayList<>();
-        for (int process : KernelFiles.numbered("/proc", "")) {
-            List<String> words = KernelFiles.words(KernelFiles.read("/proc/" + process + "/cmdline"), "\0");
+        for (int process : ProcFiles.numbered("/proc", "")) {
+            List<String> words = ProcFiles.words(ProcFiles.read("/proc/" + process + "/cmdline"), "\0");
             if (words.size() == 9 && words.get(4).equals(NAME)) {
                 files.add(words.get(8));
             }

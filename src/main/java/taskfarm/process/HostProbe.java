@@ -6,6 +6,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import taskfarm.job.Host;
+import taskfarm.os.ProcFiles;
+import taskfarm.os.ThisProcess;
 
 /** Finds what this host has granted to the farm, which may be less than it has installed. Needs no JNA. */
 public final class HostProbe {
@@ -41,7 +43,7 @@ public final class HostProbe {
         List<Integer> allowed = allowedCpus();
         int cpus = (int) ControlGroups.smaller(allowed.size(), groups.cpus());
         Gpus gpus = Gpus.granted(root, environment, grantedGpus);
-        String cpuinfo = KernelFiles.read(root + "/proc/cpuinfo", CPUINFO_BYTES);
+        String cpuinfo = ProcFiles.read(root + "/proc/cpuinfo", CPUINFO_BYTES);
         String node = environment.getOrDefault("SLURMD_NODENAME", "");
         return new Host(
                 node.isEmpty() ? read("/proc/sys/kernel/hostname") : node,
@@ -61,19 +63,19 @@ public final class HostProbe {
 
     /** The affinity mask, which may name CPUs that could be plugged in but are not. */
     private List<Integer> allowedCpus() {
-        List<Integer> cpus = KernelFiles.numbers(KernelFiles.value(read("/proc/self/status"), "Cpus_allowed_list"));
-        List<Integer> online = KernelFiles.numbers(read("/sys/devices/system/cpu/online"));
+        List<Integer> cpus = ProcFiles.numbers(ProcFiles.value(read("/proc/self/status"), "Cpus_allowed_list"));
+        List<Integer> online = ProcFiles.numbers(read("/sys/devices/system/cpu/online"));
         if (!online.isEmpty()) {
             cpus.retainAll(new HashSet<>(online));
         }
-        return cpus.isEmpty() ? KernelFiles.numbers("0-" + (Runtime.getRuntime().availableProcessors() - 1)) : cpus;
+        return cpus.isEmpty() ? ProcFiles.numbers("0-" + (Runtime.getRuntime().availableProcessors() - 1)) : cpus;
     }
 
     private List<List<Integer>> numaNodes(List<Integer> allowed) {
         List<List<Integer>> nodes = new ArrayList<>();
         Set<Integer> granted = new HashSet<>(allowed);
-        for (int node : KernelFiles.numbered(root + "/sys/devices/system/node", "node")) {
-            List<Integer> cpus = KernelFiles.numbers(read("/sys/devices/system/node/node" + node + "/cpulist"));
+        for (int node : ProcFiles.numbered(root + "/sys/devices/system/node", "node")) {
+            List<Integer> cpus = ProcFiles.numbers(read("/sys/devices/system/node/node" + node + "/cpulist"));
             cpus.retainAll(granted);
             if (!cpus.isEmpty()) {
                 nodes.add(List.copyOf(cpus));
@@ -91,8 +93,8 @@ public final class HostProbe {
         Set<Integer> unseen = new HashSet<>(allowed);
         for (int cpu : allowed) {
             if (unseen.contains(cpu)) {
-                List<Integer> core = KernelFiles.numbers(
-                        read("/sys/devices/system/cpu/cpu" + cpu + "/topology/thread_siblings_list"));
+                List<Integer> core =
+                        ProcFiles.numbers(read("/sys/devices/system/cpu/cpu" + cpu + "/topology/thread_siblings_list"));
                 core.retainAll(unseen);
                 for (int thread : core) {
                     unseen.remove(thread);
@@ -106,7 +108,7 @@ public final class HostProbe {
     }
 
     private long memory(ControlGroups groups, int cpus) {
-        long installed = KernelFiles.number(read("/proc/meminfo"), "MemTotal", 10) << 10;
+        long installed = ProcFiles.number(read("/proc/meminfo"), "MemTotal", 10) << 10;
         long slurmCpus = variable("SLURM_CPUS_ON_NODE") > 0 ? variable("SLURM_CPUS_ON_NODE") : cpus;
         long megabytes = variable("SLURM_MEM_PER_NODE") > 0
                 ? variable("SLURM_MEM_PER_NODE")
@@ -118,34 +120,33 @@ public final class HostProbe {
 
     /** The highest clock where the kernel knows it, since the present one drops on an idle host. */
     private int mhz(String cpuinfo, int cpu) {
-        long khz =
-                KernelFiles.leadingNumber(read("/sys/devices/system/cpu/cpu" + cpu + "/cpufreq/cpuinfo_max_freq"), 10);
+        long khz = ProcFiles.leadingNumber(read("/sys/devices/system/cpu/cpu" + cpu + "/cpufreq/cpuinfo_max_freq"), 10);
         if (khz > 0) {
             return (int) (khz / 1000);
         }
-        String present = KernelFiles.value(cpuinfo, "cpu MHz");
-        long thousandths = KernelFiles.leadingNumber(present.substring(present.indexOf('.') + 1), 10);
-        return (int) KernelFiles.leadingNumber(present, 10) + (present.contains(".") && thousandths >= 500 ? 1 : 0);
+        String present = ProcFiles.value(cpuinfo, "cpu MHz");
+        long thousandths = ProcFiles.leadingNumber(present.substring(present.indexOf('.') + 1), 10);
+        return (int) ProcFiles.leadingNumber(present, 10) + (present.contains(".") && thousandths >= 500 ? 1 : 0);
     }
 
     private static String model(String cpuinfo) {
-        String name = KernelFiles.value(cpuinfo, "model name");
-        String part = KernelFiles.value(cpuinfo, "CPU part");
+        String name = ProcFiles.value(cpuinfo, "model name");
+        String part = ProcFiles.value(cpuinfo, "CPU part");
         return name.isEmpty() && !part.isEmpty()
-                ? "implementer " + KernelFiles.value(cpuinfo, "CPU implementer") + " part " + part
+                ? "implementer " + ProcFiles.value(cpuinfo, "CPU implementer") + " part " + part
                 : name;
     }
 
     private static Set<String> flags(String cpuinfo) {
-        String flags = KernelFiles.value(cpuinfo, "flags") + " " + KernelFiles.value(cpuinfo, "Features");
-        return Set.copyOf(KernelFiles.words(flags, " "));
+        String flags = ProcFiles.value(cpuinfo, "flags") + " " + ProcFiles.value(cpuinfo, "Features");
+        return Set.copyOf(ProcFiles.words(flags, " "));
     }
 
     private long variable(String name) {
-        return KernelFiles.leadingNumber(environment.getOrDefault(name, ""), 10);
+        return ProcFiles.leadingNumber(environment.getOrDefault(name, ""), 10);
     }
 
     private String read(String path) {
-        return KernelFiles.read(root + path).trim();
+        return ProcFiles.read(root + path).trim();
     }
 }

@@ -8,11 +8,11 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-import taskfarm.job.FarmError;
+import taskfarm.job.CommandTemplate;
 import taskfarm.job.Invocation;
-import taskfarm.job.PathNames;
-import taskfarm.job.Raw;
-import taskfarm.job.Recipe;
+import taskfarm.os.FarmError;
+import taskfarm.os.PathNames;
+import taskfarm.os.Raw;
 
 /** Opens the stdin, stdout and stderr of one worker's jobs, and keeps the logs open until the attempt is judged. */
 final class JobFiles implements AutoCloseable {
@@ -67,13 +67,13 @@ final class JobFiles implements AutoCloseable {
         if (logName != null && log < 0) {
             log = openLog(logName, launch);
         }
-        Recipe.Stderr mode = invocation.stderr();
-        errorLogName = mode == Recipe.Stderr.FILE ? PathNames.resolve(directory, invocation.errorLog()) : null;
+        CommandTemplate.Stderr mode = invocation.stderr();
+        errorLogName = mode == CommandTemplate.Stderr.FILE ? PathNames.resolve(directory, invocation.errorLog()) : null;
         if (errorLogName != null && errorLog < 0) {
             errorLog = openLog(errorLogName, launch);
         }
-        int piped = pipe.begin(mode == Recipe.Stderr.INHERIT);
-        int file = mode == Recipe.Stderr.MERGE ? log : errorLog;
+        int piped = pipe.begin(mode == CommandTemplate.Stderr.INHERIT);
+        int file = mode == CommandTemplate.Stderr.MERGE ? log : errorLog;
         stderr = file >= 0 ? file : piped;
     }
 

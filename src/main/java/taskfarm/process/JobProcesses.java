@@ -5,6 +5,7 @@ import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import taskfarm.job.Outcome;
+import taskfarm.os.StderrSink;
 
 /** The processes of one agent's jobs, as the agent controls them. {@link Supervisor} has real ones. */
 public interface JobProcesses extends AutoCloseable {
@@ -54,6 +55,6 @@ public interface JobProcesses extends AutoCloseable {
          * @param stderr gets jobs' stderr in whole lines, on their workers' threads, in arrays that it may keep
          * @param successor for an agent that renews no lease, a file whose appearance ends its jobs; else empty
          */
-        JobProcesses start(List<String> environment, Duration grace, Consumer<byte[]> stderr, String successor);
+        JobProcesses start(List<String> environment, Duration grace, StderrSink stderr, String successor);
     }
 }

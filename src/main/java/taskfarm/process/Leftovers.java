@@ -2,6 +2,7 @@ package taskfarm.process;
 
 import java.time.Duration;
 import java.util.List;
+import taskfarm.os.ProcessStatus;
 
 /**
  * Tells work from bystanders among the processes that a job leaves behind when it exits with 0. A script may have

@@ -7,12 +7,13 @@ import com.sun.jna.NativeLibrary;
 import com.sun.jna.Pointer;
 import java.lang.reflect.Method;
 import java.util.Map;
+import taskfarm.os.ThisProcess;
 
 /**
  * The C library, direct-mapped: {@code posixSpawn} is {@code posix_spawn}. Addresses travel as {@code long}, which
  * costs no allocation. Only the system calls' numbers differ between x86-64 and aarch64.
  */
-final class Libc {
+public final class Libc {
     private static final boolean ARM = ThisProcess.architecture().equals("aarch64");
     private static final long SYS_GETTID = ARM ? 178 : 186;
     private static final long SYS_TGKILL = ARM ? 131 : 234;

@@ -4,7 +4,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Properties;
 import java.util.concurrent.locks.LockSupport;
-import taskfarm.job.Signal;
+import taskfarm.os.ProcFiles;
+import taskfarm.os.Signal;
 
 /**
  * The number by which one worker's processes are known wherever they go: the supervisor's 11 digits, then 7 for the id
@@ -92,7 +93,7 @@ final class Mark implements AutoCloseable {
         if (limitOf(pid) == number) {
             return true;
         }
-        String environment = "\0" + KernelFiles.read("/proc/" + pid + "/environ") + "\0";
+        String environment = "\0" + ProcFiles.read("/proc/" + pid + "/environ") + "\0";
         int start = environment.indexOf("\0" + VARIABLE + "=");
         return start >= 0
                 && environment
@@ -102,7 +103,7 @@ final class Mark implements AutoCloseable {
 
     /** From any thread: kills the job that the worker's thread is starting, whose id that thread doesn't know yet. */
     void killChildren() {
-        for (int pid : KernelFiles.numbers(KernelFiles.read(task(number) + "/children"))) {
+        for (int pid : ProcFiles.numbers(ProcFiles.read(task(number) + "/children"))) {
             if (limitOf(pid) == number) {
                 Libc.kill(-pid, Signal.KILL);
                 Libc.kill(pid, Signal.KILL);
@@ -160,6 +161,6 @@ final class Mark implements AutoCloseable {
     }
 
     private static long limitOf(int pid) {
-        return KernelFiles.number(KernelFiles.read("/proc/" + pid + "/limits"), "Max file locks", 10);
+        return ProcFiles.number(ProcFiles.read("/proc/" + pid + "/limits"), "Max file locks", 10);
     }
 }

@@ -6,7 +6,7 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.LongBuffer;
 import org.jspecify.annotations.Nullable;
-import taskfarm.job.FarmError;
+import taskfarm.os.FarmError;
 
 /** Native memory that is reused from job to job, and read and written without a call into C. */
 final class NativeBlock implements AutoCloseable {

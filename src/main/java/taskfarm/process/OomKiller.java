@@ -1,6 +1,7 @@
 package taskfarm.process;
 
-import taskfarm.job.Raw;
+import taskfarm.os.ProcFiles;
+import taskfarm.os.Raw;
 
 /**
  * The kernel's killer, which ends the largest process when a host or a control group runs out of memory. Among small
@@ -44,7 +45,7 @@ final class OomKiller {
     }
 
     long count() {
-        long count = KernelFiles.number(KernelFiles.read(counter), "oom_kill", 10);
+        long count = ProcFiles.number(ProcFiles.read(counter), "oom_kill", 10);
         lastCount = count;
         return count;
     }

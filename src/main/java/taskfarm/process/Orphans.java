@@ -4,6 +4,8 @@ import java.io.File;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Properties;
+import taskfarm.os.ProcFiles;
+import taskfarm.os.ProcessStatus;
 
 /**
  * The processes that this JVM has adopted as a subreaper, whichever job or supervisor they came from. Linux hands them
@@ -35,11 +37,11 @@ final class Orphans implements AutoCloseable {
             return List.of();
         }
         // The kernel may skip an entry while another is reaped.
-        String list = KernelFiles.read(listName);
-        for (String again = KernelFiles.read(listName); !again.startsWith(list); again = KernelFiles.read(listName)) {
+        String list = ProcFiles.read(listName);
+        for (String again = ProcFiles.read(listName); !again.startsWith(list); again = ProcFiles.read(listName)) {
             list = again;
         }
-        return KernelFiles.numbers(list);
+        return ProcFiles.numbers(list);
     }
 
     List<Integer> childrenOf(ProcessStatus process) {
@@ -75,7 +77,7 @@ final class Orphans implements AutoCloseable {
 
     private static List<Integer> scanForChildren(int parent) {
         List<Integer> children = new ArrayList<>();
-        for (int pid : KernelFiles.numbered("/proc", "")) {
+        for (int pid : ProcFiles.numbered("/proc", "")) {
             ProcessStatus process = ProcessStatus.of(pid);
             if (process != null && process.parent() == parent) {
                 children.add(pid);

@@ -1,6 +1,7 @@
 package taskfarm.process;
 
 import java.util.function.Consumer;
+import taskfarm.os.ProcFiles;
 
 /** What the farm itself needs of a host, and so can't give to jobs: memory, open files and processes. */
 public final class Overhead {
@@ -27,7 +28,7 @@ public final class Overhead {
 
     /** The bytes to keep back from jobs. In a master's JVM that includes its list. */
     public static long memory(int workers) {
-        long residentKb = KernelFiles.number(KernelFiles.read("/proc/self/status"), "VmRSS", 10);
+        long residentKb = ProcFiles.number(ProcFiles.read("/proc/self/status"), "VmRSS", 10);
         return (residentKb << 10) + MEMORY_TO_GROW + workers * MEMORY_OF_A_WORKER;
     }
 

@@ -8,7 +8,8 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import taskfarm.job.FarmError;
+import taskfarm.os.FarmError;
+import taskfarm.os.ProcessStatus;
 
 /**
  * The processes of one worker's current attempt: its leader, the orphans that are in the leader's group or bear the

@@ -1,5 +1,7 @@
 package taskfarm.process;
 
+import taskfarm.os.ProcFiles;
+
 /** A limit of this process, as {@code ulimit} sets it. Reading one loads no JNA. */
 enum ResourceLimit {
     CPU(0, "Max cpu time"),
@@ -53,8 +55,8 @@ enum ResourceLimit {
     }
 
     private long column(int index) {
-        String row = KernelFiles.value(KernelFiles.read("/proc/self/limits"), label);
-        String word = row.isEmpty() ? "unlimited" : KernelFiles.words(row, " ").get(index);
-        return word.equals("unlimited") ? UNLIMITED : KernelFiles.leadingNumber(word, 10);
+        String row = ProcFiles.value(ProcFiles.read("/proc/self/limits"), label);
+        String word = row.isEmpty() ? "unlimited" : ProcFiles.words(row, " ").get(index);
+        return word.equals("unlimited") ? UNLIMITED : ProcFiles.leadingNumber(word, 10);
     }
 }

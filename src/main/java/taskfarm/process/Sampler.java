@@ -6,7 +6,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
-import taskfarm.job.Threads;
+import taskfarm.os.Threads;
 
 /**
  * The one thread that measures the memory of a supervisor's longer jobs. It looks at a job less often as that gets

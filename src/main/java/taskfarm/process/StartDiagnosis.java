@@ -10,7 +10,8 @@ import java.util.Optional;
 import java.util.StringTokenizer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import taskfarm.job.Raw;
+import taskfarm.os.Raw;
+import taskfarm.os.ThisProcess;
 
 /** Says why a program can't start on this host and what to do, by reading it as the kernel would. Runs nothing. */
 public final class StartDiagnosis {

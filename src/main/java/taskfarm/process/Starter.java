@@ -3,7 +3,7 @@ package taskfarm.process;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
-import taskfarm.job.Raw;
+import taskfarm.os.Raw;
 
 /** Starts one worker's jobs: in their directory, on their CPUs, with their variables and the worker's mark. */
 final class Starter implements AutoCloseable {

@@ -1,7 +1,7 @@
 package taskfarm.process;
 
 import java.util.Arrays;
-import java.util.function.Consumer;
+import taskfarm.os.StderrSink;
 
 /** The pipe that carries the stderr of one worker's jobs. It passes on whole lines, and keeps only the last ones. */
 final class StderrPipe implements AutoCloseable {
@@ -11,7 +11,7 @@ final class StderrPipe implements AutoCloseable {
 
     private static final byte[] NOTHING = {};
 
-    private final Consumer<byte[]> consumer;
+    private final StderrSink sink;
     private final NativeBlock buffer = new NativeBlock(2 * Integer.BYTES);
     private final int readEnd;
     private final int writeEnd;
@@ -19,8 +19,8 @@ final class StderrPipe implements AutoCloseable {
     private int unfinished;
     private byte[] last = NOTHING;
 
-    StderrPipe(Consumer<byte[]> consumer) throws StartFailure {
-        this.consumer = consumer;
+    StderrPipe(StderrSink sink) throws StartFailure {
+        this.sink = sink;
         if (Libc.pipe2(buffer.address(), Libc.O_CLOEXEC | Libc.O_NONBLOCK) != 0) {
             int errno = Libc.errno();
             buffer.close();
@@ -40,6 +40,11 @@ final class StderrPipe implements AutoCloseable {
         last = NOTHING;
         Libc.fcntl(writeEnd, Libc.F_SETFL, 0); // the job before may have made it non-blocking
         return writeEnd;
+    }
+
+    /** Whether what the job writes should be left in the pipe for now. */
+    boolean isBlocked() {
+        return forwards && sink.isFull();
     }
 
     /** Reads once, and returns how much that gave. */
@@ -66,7 +71,7 @@ final class StderrPipe implements AutoCloseable {
     /** Passes on a last line that has no end. */
     void finish() {
         if (unfinished > 0) {
-            consumer.accept(copy(0, unfinished));
+            sink.write(copy(0, unfinished));
             unfinished = 0;
         }
     }
@@ -95,7 +100,7 @@ final class StderrPipe implements AutoCloseable {
         if (end > 0) {
             byte[] lines = copy(0, end);
             buffer.bytes().put(0, copy(end, unfinished));
-            consumer.accept(lines);
+            sink.write(lines);
         }
     }
 

@@ -6,8 +6,8 @@ import java.util.Queue;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.function.Consumer;
-import taskfarm.job.FarmError;
+import taskfarm.os.FarmError;
+import taskfarm.os.StderrSink;
 
 /** Answers for all the jobs of one agent. Several may live in one JVM, and leave each other's jobs alone. */
 public final class Supervisor implements JobProcesses {
@@ -17,17 +17,17 @@ public final class Supervisor implements JobProcesses {
     private final long id;
     private final List<String> environment;
     private final Duration grace;
-    private final Consumer<byte[]> stderr;
+    private final StderrSink stderr;
     private final Guardian guardian;
     private final Orphans orphans;
     private final Sampler sampler;
     private final OomKiller oomKiller = new OomKiller(new ControlGroups(""));
-    private final Queue<Runner> runners = new LinkedBlockingQueue<>();
+    private final Queue<WorkerSlot> runners = new LinkedBlockingQueue<>();
     private final Watchdog watchdog = new Watchdog(runners);
     private final AtomicInteger heldShifts = new AtomicInteger();
     private boolean closed;
 
-    private Supervisor(List<String> environment, Duration grace, Consumer<byte[]> stderr, String successor) {
+    private Supervisor(List<String> environment, Duration grace, StderrSink stderr, String successor) {
         this.id = SMALLEST_ID + Math.floorMod(ThreadLocalRandom.current().nextLong() + Libc.getpid(), IDS);
         this.environment = List.copyOf(environment);
         this.grace = grace;
@@ -38,8 +38,7 @@ public final class Supervisor implements JobProcesses {
     }
 
     /** The real {@link JobProcesses.Factory}. */
-    public static Supervisor start(
-            List<String> environment, Duration grace, Consumer<byte[]> stderr, String successor) {
+    public static Supervisor start(List<String> environment, Duration grace, StderrSink stderr, String successor) {
         try {
             // Where the launch left SIGCHLD ignored, the kernel would throw away every exit status.
             Libc.signal(Libc.SIGCHLD, 0);
@@ -64,8 +63,8 @@ public final class Supervisor implements JobProcesses {
     }
 
     @Override
-    public synchronized Runner newSlot() {
-        Runner runner = new Runner(this);
+    public synchronized WorkerSlot newSlot() {
+        WorkerSlot runner = new WorkerSlot(this);
         runners.add(runner);
         if (closed) {
             runner.close();
@@ -91,7 +90,7 @@ public final class Supervisor implements JobProcesses {
         closed = true;
         watchdog.close();
         boolean anyRunning = false;
-        for (Runner runner : runners) {
+        for (WorkerSlot runner : runners) {
             runner.close();
             anyRunning |= runner.isRunning();
         }
@@ -122,7 +121,7 @@ public final class Supervisor implements JobProcesses {
         return grace;
     }
 
-    Consumer<byte[]> stderr() {
+    StderrSink stderr() {
         return stderr;
     }
 

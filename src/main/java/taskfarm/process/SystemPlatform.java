@@ -3,8 +3,8 @@ package taskfarm.process;
 import java.time.Instant;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
-import taskfarm.job.Platform;
-import taskfarm.job.Threads;
+import taskfarm.os.Platform;
+import taskfarm.os.Threads;
 
 /** The JVM's own threads and clocks. */
 public final class SystemPlatform implements Platform {

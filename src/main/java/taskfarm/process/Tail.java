@@ -6,7 +6,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-import taskfarm.job.Raw;
+import taskfarm.os.Raw;
 
 /** The last lines of a failed job's output. */
 final class Tail {

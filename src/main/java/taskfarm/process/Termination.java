@@ -5,7 +5,8 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
-import taskfarm.job.Signal;
+import taskfarm.os.ProcessStatus;
+import taskfarm.os.Signal;
 
 /** Ends a process tree: first a signal that asks, and after the grace KILL, again and again until none is left. */
 final class Termination {

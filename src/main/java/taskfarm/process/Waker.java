@@ -3,7 +3,7 @@ package taskfarm.process;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
 import org.jspecify.annotations.Nullable;
-import taskfarm.job.Threads;
+import taskfarm.os.Threads;
 
 /** Lets a worker sleep in one {@code poll} until its job ends or writes to stderr, or another thread wakes it. */
 final class Waker implements AutoCloseable {
@@ -25,6 +25,7 @@ final class Waker implements AutoCloseable {
     private int pidfd = -1;
     private boolean sawExit;
     private boolean sawStderr;
+    private boolean watchedStderr;
     private @Nullable BlockingQueue<Integer> awaited;
 
     Waker(int stderr) throws StartFailure {
@@ -53,12 +54,18 @@ final class Waker implements AutoCloseable {
         polled.bytes().putInt(EXIT, -1);
     }
 
-    /** Sleeps for at most this long, and says whether there is cause to look at the job. */
-    boolean sleep(long nanos) {
+    /**
+     * Sleeps for at most this long, and says whether there is cause to look at the job.
+     *
+     * @param wantsStderr false to leave the job's stderr in its pipe
+     */
+    boolean sleep(long nanos, boolean wantsStderr) {
+        polled.bytes().putInt(STDERR + 4, wantsStderr ? POLLIN : 0);
         int millis = (int) Math.min(Integer.MAX_VALUE, Math.max(0, nanos) / 1_000_000 + (nanos > 0 ? 1 : 0));
         if (Libc.poll(polled.address(), 3, millis) < 0) {
             polled.bytes().putInt(EXIT + 4, POLLIN).putInt(WAKE + 4, POLLIN).putInt(STDERR + 4, POLLIN);
         }
+        watchedStderr = wantsStderr;
         sawExit = isReady(EXIT);
         sawStderr = isReady(STDERR);
         boolean woken = isReady(WAKE);
@@ -74,7 +81,7 @@ final class Waker implements AutoCloseable {
 
     /** Whether the last sleep saw the exit itself, and so everything that the process wrote before it. */
     boolean sawExit() {
-        return sawExit;
+        return sawExit && watchedStderr;
     }
 
     synchronized void wake() {
@@ -122,7 +129,7 @@ final class Waker implements AutoCloseable {
     }
 
     private void announceExits(BlockingQueue<Integer> pids) {
-        ThisProcess.favourThisThread();
+        TimeSlice.shorten();
         try (NativeBlock information = new NativeBlock(128)) {
             for (int pid = pids.take(); pid != NO_MORE; pid = pids.take()) {
                 int result;

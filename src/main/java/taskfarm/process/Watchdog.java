@@ -1,7 +1,7 @@
 package taskfarm.process;
 
 import java.time.Duration;
-import taskfarm.job.Threads;
+import taskfarm.os.Threads;
 
 /**
  * The thread that looks for workers whom a file holds past their timeout or stop. It starts with the first of either.
@@ -10,11 +10,11 @@ import taskfarm.job.Threads;
 final class Watchdog {
     static final Duration TICK = Duration.ofMillis(500);
 
-    private final Iterable<Runner> runners;
+    private final Iterable<WorkerSlot> runners;
     private volatile boolean started;
     private volatile boolean closed;
 
-    Watchdog(Iterable<Runner> runners) {
+    Watchdog(Iterable<WorkerSlot> runners) {
         this.runners = runners;
     }
 
@@ -37,7 +37,7 @@ final class Watchdog {
 
     private void watch() {
         while (!closed) {
-            for (Runner runner : runners) {
+            for (WorkerSlot runner : runners) {
                 runner.relieveIfHeld();
             }
             Threads.pause(TICK);

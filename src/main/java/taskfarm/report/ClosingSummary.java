@@ -5,10 +5,10 @@ import java.util.ArrayList;
 import java.util.List;
 import taskfarm.job.Event;
 import taskfarm.job.State;
-import taskfarm.job.Units;
-import taskfarm.schedule.Ending;
-import taskfarm.schedule.HostRecord;
-import taskfarm.schedule.RunState;
+import taskfarm.os.Units;
+import taskfarm.schedule.RunResult;
+import taskfarm.state.HostRecord;
+import taskfarm.state.RunState;
 
 /** The raw lines that end a run: what went wrong first, then the totals and what to do next, where the eye lands. */
 public final class ClosingSummary {
@@ -16,7 +16,7 @@ public final class ClosingSummary {
 
     private ClosingSummary() {}
 
-    public static List<String> lines(RunState state, Ending ending, Instant now) {
+    public static List<String> lines(RunState state, RunResult ending, Instant now) {
         List<String> lines =
                 state.count(State.SUCCEEDED) == state.jobs() ? new ArrayList<>() : FailureText.lines(state);
         lines.addAll(badHostsAndNotes(state));

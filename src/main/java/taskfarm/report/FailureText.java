@@ -7,10 +7,10 @@ import taskfarm.job.Build;
 import taskfarm.job.Event;
 import taskfarm.job.Invocation;
 import taskfarm.job.State;
-import taskfarm.job.Units;
-import taskfarm.schedule.FailureGroup;
-import taskfarm.schedule.JobRecord;
-import taskfarm.schedule.RunState;
+import taskfarm.os.Units;
+import taskfarm.state.FailureGroup;
+import taskfarm.state.JobRecord;
+import taskfarm.state.RunState;
 
 /**
  * A group of failures in raw words that are safe to show.
@@ -92,6 +92,6 @@ record FailureText(
         JobRecord record = state.find(group.job().serial());
         String build = record == null ? Build.DEFAULT : record.build();
         int cores = attempt == null ? group.job().needs().cores() : attempt.cores();
-        return Printable.command(new Invocation(began.recipe(), group.job(), build, cores).pasteable());
+        return Printable.command(new Invocation(began.template(), group.job(), build, cores).pasteable());
     }
 }

@@ -9,9 +9,9 @@ import java.util.function.Function;
 import java.util.function.LongFunction;
 import org.jspecify.annotations.Nullable;
 import taskfarm.job.Outcome;
-import taskfarm.job.Units;
+import taskfarm.os.Units;
 import taskfarm.report.TimeAxis.Mark;
-import taskfarm.schedule.JobRecord;
+import taskfarm.state.JobRecord;
 
 /** How a measure of the jobs' latest attempts is spread, with the failed jobs stacked on the rest. */
 record Histogram(String title, String caption, List<Column> columns, List<Mark> ticks, String tallest) {

@@ -2,8 +2,8 @@ package taskfarm.report;
 
 import java.time.Duration;
 import java.util.Locale;
-import taskfarm.job.Raw;
-import taskfarm.job.Units;
+import taskfarm.os.Raw;
+import taskfarm.os.Units;
 
 /** How values are spelled on the report's page. Escaping is left to the template engine. */
 final class Html {

@@ -11,11 +11,12 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import taskfarm.job.Raw;
+import taskfarm.client.RunStatus;
 import taskfarm.job.State;
-import taskfarm.schedule.FailureGroup;
-import taskfarm.schedule.JobRecord;
-import taskfarm.schedule.RunState;
+import taskfarm.os.Raw;
+import taskfarm.state.FailureGroup;
+import taskfarm.state.JobRecord;
+import taskfarm.state.RunState;
 
 /** A generation as one page that needs no network. Every part has a limit, and says what it left out. */
 public final class HtmlReport {
@@ -53,17 +54,17 @@ public final class HtmlReport {
      * @param name the job file's, raw
      * @param history has been given the same events as the status's state
      */
-    public static String render(String name, Status status, History history) throws IOException {
+    public static String render(String name, RunStatus status, History history) throws IOException {
         RunState state = status.state();
         List<JobRecord> jobs = state.inFileOrder();
-        history.close(status.live(), status.now());
+        history.close(status.phase().hasMaster(), status.now());
         TimeAxis axis = TimeAxis.of(history);
         Utilisation utilisation = Utilisation.of(history, axis);
         List<FailureGroup> groups = state.failures();
         Map<String, Object> page = new HashMap<>();
         page.put("name", Html.text(name, WIDEST_CELL));
-        page.put("headline", Html.text(status.headline(), WIDEST_REMARK));
-        page.put("written", Status.date(status.now()));
+        page.put("headline", Html.text(new StatusText(status).headline(), WIDEST_REMARK));
+        page.put("written", StatusText.date(status.now()));
         page.put("figures", figures(jobs.size(), history, utilisation));
         page.put("shares", shares(state));
         page.put("remarks", remarks(status));
@@ -103,9 +104,9 @@ public final class HtmlReport {
         return shares;
     }
 
-    private static List<String> remarks(Status status) {
+    private static List<String> remarks(RunStatus status) {
         List<String> remarks = new ArrayList<>(ClosingSummary.badHostsAndNotes(status.state()));
-        remarks.addAll(status.waits());
+        remarks.addAll(new StatusText(status).waits());
         return remarks.stream()
                 .limit(MOST_REMARKS)
                 .map(remark -> Html.text(remark, WIDEST_REMARK))

@@ -2,7 +2,7 @@ package taskfarm.report;
 
 import java.util.List;
 import taskfarm.job.State;
-import taskfarm.schedule.RunState;
+import taskfarm.state.RunState;
 
 /**
  * Every job in one of four heaps, so that no job can hide from a script that looks at them.

@@ -5,8 +5,8 @@ import java.util.Comparator;
 import java.util.List;
 import taskfarm.job.Job;
 import taskfarm.job.Outcome;
-import taskfarm.job.Units;
-import taskfarm.schedule.JobRecord;
+import taskfarm.os.Units;
+import taskfarm.state.JobRecord;
 
 /**
  * The report's table of jobs: as many as fit, the failed ones before any other, then back in job-file order.

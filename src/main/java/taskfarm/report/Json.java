@@ -9,7 +9,7 @@ import com.fasterxml.jackson.core.util.DefaultPrettyPrinter;
 import com.fasterxml.jackson.core.util.Separators;
 import java.io.IOException;
 import java.io.OutputStream;
-import taskfarm.job.Raw;
+import taskfarm.os.Raw;
 
 /** JSON in pure ASCII. Output that an error cut short is left unclosed, so that no reader takes it for the whole. */
 final class Json {

@@ -13,8 +13,8 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.regex.PatternSyntaxException;
 import org.jspecify.annotations.Nullable;
-import taskfarm.job.Raw;
-import taskfarm.job.UserError;
+import taskfarm.os.Raw;
+import taskfarm.os.UserError;
 
 /**
  * Finds the last match in a log of any size. The log is read from its end, a block at a time, with a margin on both

@@ -12,8 +12,8 @@ import taskfarm.job.Attempt;
 import taskfarm.job.Cause;
 import taskfarm.job.Event;
 import taskfarm.job.Outcome;
-import taskfarm.job.Raw;
-import taskfarm.schedule.JobRecord;
+import taskfarm.os.Raw;
+import taskfarm.state.JobRecord;
 
 /**
  * Values from jobs' logs, but only from a log that the job's latest attempt wrote: one that an earlier run left behind
@@ -34,7 +34,7 @@ public final class LogValues implements Consumer<Event> {
     @Override
     public void accept(Event event) {
         if (event instanceof Event.Began master) {
-            discarding = !master.recipe().keepsStdout();
+            discarding = !master.template().keepsStdout();
             began = master.time();
         } else if (event instanceof Event.Started started) {
             note(started.attempt());

@@ -2,7 +2,7 @@ package taskfarm.report;
 
 import java.time.Duration;
 import taskfarm.job.Invocation;
-import taskfarm.job.Units;
+import taskfarm.os.Units;
 
 /** The lines that NCSA's Scheduler prints, byte for byte: scripts read them. */
 public final class OriginalLines {

@@ -4,9 +4,9 @@ import java.time.Duration;
 import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 import taskfarm.job.Event;
-import taskfarm.job.Units;
-import taskfarm.schedule.RunState;
-import taskfarm.schedule.Totals;
+import taskfarm.os.Units;
+import taskfarm.state.RunState;
+import taskfarm.state.Totals;
 
 /** How fast the latest master works through the list. */
 final class Pace {

@@ -2,13 +2,13 @@ package taskfarm.report;
 
 import java.util.StringJoiner;
 import taskfarm.job.Job;
-import taskfarm.job.Shell;
 import taskfarm.job.State;
-import taskfarm.job.Units;
-import taskfarm.schedule.HostRecord;
-import taskfarm.schedule.JobRecord;
-import taskfarm.schedule.RunState;
-import taskfarm.schedule.Totals;
+import taskfarm.os.Shell;
+import taskfarm.os.Units;
+import taskfarm.state.HostRecord;
+import taskfarm.state.JobRecord;
+import taskfarm.state.RunState;
+import taskfarm.state.Totals;
 
 /** The raw wording that the closing summary, {@code status} and the report share. */
 final class Phrases {

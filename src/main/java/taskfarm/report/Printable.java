@@ -2,7 +2,7 @@ package taskfarm.report;
 
 import java.util.ArrayList;
 import java.util.List;
-import taskfarm.job.Raw;
+import taskfarm.os.Raw;
 
 /** Makes raw text safe to show: what a job printed, or a file is called, must not steer the user's terminal. */
 public final class Printable {

@@ -4,8 +4,8 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
-import taskfarm.job.Units;
-import taskfarm.schedule.RunState;
+import taskfarm.os.Units;
+import taskfarm.state.RunState;
 
 /** A live run in one line of ASCII. Its cost doesn't depend on the number of jobs. */
 public final class Progress {

@@ -2,12 +2,12 @@ package taskfarm.report;
 
 import java.util.HashMap;
 import java.util.Map;
-import java.util.function.Consumer;
 import taskfarm.job.Event;
 import taskfarm.job.Outcome;
 import taskfarm.job.State;
-import taskfarm.schedule.JobRecord;
-import taskfarm.schedule.RunState;
+import taskfarm.os.Notices;
+import taskfarm.state.JobRecord;
+import taskfarm.state.RunState;
 
 /** What the user is told as it happens: why a job failed, what was killed, which host is gone. */
 public final class Remarks {
@@ -16,41 +16,41 @@ public final class Remarks {
 
     private final RunState state;
     private final String jobFile;
-    private final Consumer<String> out;
+    private final Notices notices;
     private final Map<Integer, String> hostNames = new HashMap<>();
     private final Map<String, Integer> told = new HashMap<>();
 
-    public Remarks(RunState state, String jobFile, Consumer<String> out) {
+    public Remarks(RunState state, String jobFile, Notices notices) {
         this.state = state;
         this.jobFile = jobFile;
-        this.out = out;
+        this.notices = notices;
     }
 
     public void on(Event event) {
         if (event instanceof Event.Ended ended) {
             ended(ended);
         } else if (event instanceof Event.Refused refused) {
-            tell("failures", place(refused.serial()) + " was not started: " + refused.reason());
+            tellOfFailure(place(refused.serial()) + " was not started: " + refused.reason());
         } else if (event instanceof Event.Joined joined) {
             hostNames.put(joined.hostId(), joined.host().name());
         } else if (event instanceof Event.Left left) {
-            say("warning: lost host " + hostNames.remove(left.hostId()) + ": " + left.reason());
+            notices.warn(Printable.line("lost host " + hostNames.remove(left.hostId()) + ": " + left.reason()));
         } else if (event instanceof Event.Noted noted) {
-            say("warning: " + noted.text());
+            notices.warn(Printable.line(noted.text()));
         }
     }
 
     private void ended(Event.Ended ended) {
         Outcome outcome = ended.outcome();
         int serial = ended.attempt().serial();
-        if (!outcome.warning().isEmpty()) {
-            tell("warnings", "warning: " + place(serial) + ": " + outcome.warning());
+        if (!outcome.warning().isEmpty() && hasRoomFor("warnings")) {
+            notices.warn(Printable.line(place(serial) + ": " + outcome.warning()));
         }
         if (outcome.state() != State.SUCCEEDED && outcome.state() != State.INTERRUPTED) {
             String verb = outcome.state() == State.NOT_STARTED ? " was not started" : " failed";
             String where = hostNames.size() > 1 ? " on " + ended.attempt().host() : "";
             String next = ended.verdict() == Event.Verdict.FINAL ? "" : "; it will run again";
-            tell("failures", place(serial) + verb + where + ": " + outcome.reason() + next);
+            tellOfFailure(place(serial) + verb + where + ": " + outcome.reason() + next);
         }
     }
 
@@ -64,16 +64,17 @@ public final class Remarks {
         return jobFile + ":" + record.job().line() + ": " + (name.equals(".") ? "the job" : "`" + name + "`");
     }
 
-    private void tell(String kind, String line) {
-        int count = told.merge(kind, 1, Integer::sum);
-        if (count <= MOST_OF_A_KIND) {
-            say(line);
-        } else if (count == MOST_OF_A_KIND + 1) {
-            say("further " + kind + " are not shown as they happen; the journal has them all");
+    private void tellOfFailure(String line) {
+        if (hasRoomFor("failures")) {
+            notices.note(Printable.line(line));
         }
     }
 
-    private void say(String line) {
-        out.accept(Printable.line(line));
+    private boolean hasRoomFor(String kind) {
+        int count = told.merge(kind, 1, Integer::sum);
+        if (count == MOST_OF_A_KIND + 1) {
+            notices.note("further " + kind + " are not shown as they happen; the journal has them all");
+        }
+        return count <= MOST_OF_A_KIND;
     }
 }

@@ -4,14 +4,14 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
+import taskfarm.job.CommandTemplate;
 import taskfarm.job.Event;
 import taskfarm.job.Job;
 import taskfarm.job.Outcome;
-import taskfarm.job.Recipe;
-import taskfarm.job.Shell;
 import taskfarm.job.State;
-import taskfarm.schedule.JobRecord;
-import taskfarm.schedule.RunState;
+import taskfarm.os.Shell;
+import taskfarm.state.JobRecord;
+import taskfarm.state.RunState;
 
 /** The table of {@code results}: a row for each job, made only when it is written. */
 public final class Results {
@@ -50,16 +50,17 @@ public final class Results {
             columns.add("value");
         }
         Event.Began began = state.began();
-        Recipe recipe = began == null ? null : began.recipe();
+        CommandTemplate template = began == null ? null : began.template();
         return new Table(
-                columns, () -> jobs.stream().map(job -> row(job, recipe, value)).iterator());
+                columns,
+                () -> jobs.stream().map(job -> row(job, template, value)).iterator());
     }
 
     private static List<Cell> row(
-            JobRecord record, @Nullable Recipe recipe, @Nullable Function<JobRecord, Cell> value) {
+            JobRecord record, @Nullable CommandTemplate template, @Nullable Function<JobRecord, Cell> value) {
         Job job = record.job();
         Outcome outcome = record.outcome();
-        boolean command = recipe != null && recipe.mode() == Recipe.Mode.COMMANDS;
+        boolean command = template != null && template.mode() == CommandTemplate.Mode.COMMANDS;
         List<Cell> row = new ArrayList<>(COLUMNS.size() + 1);
         row.add(Cell.number(job.line()));
         row.add(Cell.text(job.directory()));
@@ -71,7 +72,7 @@ public final class Results {
         row.add(Cell.number(record.attempts()));
         row.add(Cell.stated(record.host()));
         row.add(Cell.stated(record.build()));
-        row.add(recipe == null ? Cell.UNKNOWN : Cell.number(recipe.seed(job.serial())));
+        row.add(template == null ? Cell.UNKNOWN : Cell.number(template.seed(job.serial())));
         row.add(Cell.seconds(outcome == null ? null : outcome.wall()));
         row.add(Cell.seconds(outcome == null ? null : outcome.cpu()));
         row.add(Cell.number(outcome == null ? null : outcome.maxRssKb()));

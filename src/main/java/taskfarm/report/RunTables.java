@@ -8,10 +8,10 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.stream.StreamSupport;
 import taskfarm.job.Host;
-import taskfarm.job.Units;
-import taskfarm.schedule.BuildSummary;
-import taskfarm.schedule.HostRecord;
-import taskfarm.schedule.RunState;
+import taskfarm.os.Units;
+import taskfarm.state.HostRecord;
+import taskfarm.state.RunState;
+import taskfarm.state.RunStatistics.BuildSummary;
 
 /** The tables of hosts and of builds, which {@code status}, its JSON and the report all show. */
 final class RunTables {

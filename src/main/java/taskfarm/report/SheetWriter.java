@@ -7,7 +7,7 @@ import java.util.List;
 import java.util.regex.Pattern;
 import org.apache.commons.csv.CSVFormat;
 import org.apache.commons.csv.QuoteMode;
-import taskfarm.job.Raw;
+import taskfarm.os.Raw;
 
 /** CSV and TSV that are safe to open in a spreadsheet: text that it would run as a formula gets a leading {@code '}. */
 final class SheetWriter {

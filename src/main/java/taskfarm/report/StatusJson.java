@@ -6,31 +6,35 @@ import java.io.OutputStream;
 import java.math.BigDecimal;
 import java.math.MathContext;
 import java.util.List;
+import taskfarm.client.BatchNews;
+import taskfarm.client.Phase;
+import taskfarm.client.RunStatus;
 import taskfarm.job.Event;
-import taskfarm.job.Raw;
 import taskfarm.job.State;
-import taskfarm.schedule.FailureGroup;
-import taskfarm.schedule.JobRecord;
-import taskfarm.schedule.RunState;
-import taskfarm.schedule.Totals;
+import taskfarm.os.Raw;
+import taskfarm.state.FailureGroup;
+import taskfarm.state.JobRecord;
+import taskfarm.state.RunState;
+import taskfarm.state.Totals;
 
 /** {@code status --json}. Scripts depend on these keys. */
-final class StatusJson {
+public final class StatusJson {
     private static final List<String> GROUP_KEYS = List.of("jobs", "first_line", "reason");
     private static final List<String> FAILURE_KEYS =
             List.of("jobs", "state", "reason", "line", "stderr", "stdout", "command");
 
-    private final Status status;
+    private final RunStatus status;
     private final RunState state;
     private final JsonGenerator json;
 
-    private StatusJson(Status status, JsonGenerator json) {
+    private StatusJson(RunStatus status, JsonGenerator json) {
         this.status = status;
         this.state = status.state();
         this.json = json;
     }
 
-    static void write(Status status, OutputStream out) throws IOException {
+    /** One object on one line. */
+    public static void write(RunStatus status, OutputStream out) throws IOException {
         try (JsonGenerator json = Json.oneLine(out)) {
             StatusJson writer = new StatusJson(status, json);
             json.writeStartObject();
@@ -51,7 +55,7 @@ final class StatusJson {
         json.writeNumberField("failed", counts.failed());
         json.writeNumberField("running", counts.running());
         json.writeNumberField("pending", counts.pending() + unlisted);
-        json.writeBooleanField("live", status.live());
+        json.writeBooleanField("live", status.phase().hasMaster());
         json.writeObjectFieldStart("states");
         for (State each : JobCounts.ORDER) {
             json.writeNumberField(each.word(), state.count(each) + (each == State.PENDING ? unlisted : 0));
@@ -62,7 +66,7 @@ final class StatusJson {
     private void master() throws IOException {
         Event.Began began = state.began();
         Event.Finished finished = status.phase().isOver() ? state.finished() : null;
-        field("phase", Cell.text(status.phase().word()));
+        field("phase", Cell.text(word(status.phase())));
         BatchNews batch = status.batch();
         Integer exit = finished == null ? null : finished.status();
         exit = batch == null ? exit : batch.status();
@@ -75,13 +79,23 @@ final class StatusJson {
         field("resume_command", began == null ? Cell.UNKNOWN : Cell.stated(began.resumeCommand()));
     }
 
+    private static String word(Phase phase) {
+        return switch (phase) {
+            case QUEUED, STARTING, ENDING -> "queued";
+            case LIVE -> "running";
+            case SUSPENDED -> "suspended";
+            case ENDED -> "ended";
+            case DEAD -> "died";
+        };
+    }
+
     private void measures() throws IOException {
         Totals totals = state.totals();
         BigDecimal rate = new BigDecimal(totals.rate(), new MathContext(4));
         field("elapsed_seconds", Cell.seconds(state.began() == null ? null : Pace.elapsed(state, status.until())));
         field("job_seconds", Cell.seconds(totals.wall()));
-        field("jobs_per_second", Cell.number(status.live() && totals.rate() > 0 ? rate : null));
-        field("seconds_left", Cell.seconds(status.timeLeft()));
+        field("jobs_per_second", Cell.number(status.phase().hasMaster() && totals.rate() > 0 ? rate : null));
+        field("seconds_left", Cell.seconds(status.phase() == Phase.LIVE ? Pace.timeLeft(state) : null));
         field("longest_seconds", Cell.seconds(totals.longestSerial() == 0 ? null : totals.longestWall()));
         field("largest_rss_kb", totals.largestSerial() == 0 ? Cell.UNKNOWN : Cell.number(totals.largestRssKb()));
     }

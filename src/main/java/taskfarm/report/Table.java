@@ -9,7 +9,7 @@ import java.io.OutputStream;
 import java.io.OutputStreamWriter;
 import java.io.Writer;
 import java.util.List;
-import taskfarm.job.Raw;
+import taskfarm.os.Raw;
 
 /**
  * Rows under named columns. The rows are taken one at a time, so they may be made as they are asked for.

@@ -3,7 +3,7 @@ package taskfarm.report;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import taskfarm.job.Units;
+import taskfarm.os.Units;
 
 /** The horizontal axis that the timeline and the utilisation chart share. */
 record TimeAxis(long end, List<Mark> ticks, List<Mark> resumes) {
@@ -22,7 +22,7 @@ record TimeAxis(long end, List<Mark> ticks, List<Mark> resumes) {
             axis.ticks.add(new Mark(axis.x(millis), Html.duration(millis)));
         }
         history.terms.stream().skip(1).limit(MOST_RESUMES).forEach(term -> {
-            String label = "Resumed " + Status.date(term.began()) + ", after " + Units.duration(term.pause());
+            String label = "Resumed " + StatusText.date(term.began()) + ", after " + Units.duration(term.pause());
             axis.resumes.add(new Mark(axis.x(term.offset()), label));
         });
         return axis;

@@ -5,8 +5,8 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import taskfarm.job.State;
-import taskfarm.schedule.JobRecord;
-import taskfarm.schedule.RunState;
+import taskfarm.state.JobRecord;
+import taskfarm.state.RunState;
 
 /** Lays out a lane for each worker and GPU. All bars of a lane that look alike are one path, which keeps pages small. */
 final class Timeline {

@@ -4,9 +4,9 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import taskfarm.job.Job;
-import taskfarm.job.Units;
-import taskfarm.schedule.JobRecord;
-import taskfarm.schedule.RunState;
+import taskfarm.os.Units;
+import taskfarm.state.JobRecord;
+import taskfarm.state.RunState;
 
 /** Jobs that succeeded with the same warning, such as that their leftovers were killed. */
 record WarningGroup(int jobs, Job first, String warning) {

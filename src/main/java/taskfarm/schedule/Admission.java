@@ -7,6 +7,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import taskfarm.job.Event;
+import taskfarm.schedule.TimeLeft.TimeWindow;
+import taskfarm.state.JobRecord;
+import taskfarm.state.RunState;
 
 /**
  * The way into the backlog. A job that no host can ever take is refused; one that no host can take at present is set
@@ -16,7 +19,7 @@ final class Admission {
     private final RunState state;
     private final Policy policy;
     private final Decisions decisions;
-    private final Fleet fleet;
+    private final HostPool pool;
     private final Backlog backlog;
     private final Backlog aside;
     private final TreeMap<Long, List<JobRecord>> delayed = new TreeMap<>();
@@ -36,11 +39,11 @@ final class Admission {
      */
     private record Reach(long now, long ever, Map<Long, String> reasons) {}
 
-    Admission(RunState state, Policy policy, Decisions decisions, Fleet fleet, Backlog backlog) {
+    Admission(RunState state, Policy policy, Decisions decisions, HostPool pool, Backlog backlog) {
         this.state = state;
         this.policy = policy;
         this.decisions = decisions;
-        this.fleet = fleet;
+        this.pool = pool;
         this.backlog = backlog;
         this.aside = backlog.another();
     }
@@ -59,13 +62,13 @@ final class Admission {
         return reported;
     }
 
-    List<Lane> aside() {
-        return aside.lanes();
+    List<JobQueue> aside() {
+        return aside.queues();
     }
 
     /** Whether a job is aside that a host could take until its allocation ended. */
     boolean isAnyAsideForTime() {
-        return fleet.ever().stream().anyMatch(member -> member.ranOut && aside.hasAny(member, Window.ENDLESS));
+        return pool.ever().stream().anyMatch(host -> host.ranOut && aside.hasAny(host, TimeWindow.ENDLESS));
     }
 
     Collection<List<JobRecord>> delayed() {
@@ -73,16 +76,16 @@ final class Admission {
     }
 
     void admit(JobRecord record) {
-        Lane lane = backlog.laneFor(record, boundBuild(record));
-        long most = knowsHosts() ? reach(lane).now() : Long.MAX_VALUE;
-        long stated = record.job.needs().memory();
+        JobQueue queue = backlog.queueFor(record, boundBuild(record));
+        long most = knowsHosts() ? reach(queue).now() : Long.MAX_VALUE;
+        long stated = record.job().needs().memory();
         if (stated <= most) {
             backlog.add(
-                    lane, record, record.setbacks.doublings() == 0 ? stated : Math.min(doubled(record, lane), most));
-        } else if (isRefused(lane, stated)) {
-            decisions.record(new Event.Refused(record.job.serial(), whyNot(lane, stated)));
+                    queue, record, record.retries().doublings() == 0 ? stated : Math.min(doubled(record, queue), most));
+        } else if (isRefused(queue, stated)) {
+            decisions.record(new Event.Refused(record.job().serial(), whyNot(queue, stated)));
         } else {
-            aside.add(aside.laneFor(record, boundBuild(record)), record, stated);
+            aside.add(aside.queueFor(record, boundBuild(record)), record, stated);
         }
     }
 
@@ -105,27 +108,27 @@ final class Admission {
     }
 
     /** For a job that is refused or aside, while some host takes jobs. */
-    String whyNot(Lane lane, long memory) {
-        return reach(lane).reasons().computeIfAbsent(memory, unexplained -> {
-            List<Member> members = isRefused(lane, memory) ? fleet.ever() : fleet.open();
-            return Mismatch.explain(lane, memory, members, policy.coresPerWorker());
+    String whyNot(JobQueue queue, long memory) {
+        return reach(queue).reasons().computeIfAbsent(memory, unexplained -> {
+            List<HostState> hosts = isRefused(queue, memory) ? pool.ever() : pool.open();
+            return UnmetNeeds.explain(queue, memory, hosts, policy.coresPerWorker());
         });
     }
 
     private boolean knowsHosts() {
-        return reported && !fleet.open().isEmpty();
+        return reported && !pool.open().isEmpty();
     }
 
-    private boolean isRefused(Lane lane, long memory) {
-        return !policy.stay() && memory > reach(lane).ever();
+    private boolean isRefused(JobQueue queue, long memory) {
+        return !policy.stay() && memory > reach(queue).ever();
     }
 
-    private Reach reach(Lane lane) {
-        Reach reach = reaches.get(lane.key);
+    private Reach reach(JobQueue queue) {
+        Reach reach = reaches.get(queue.key);
         if (reach == null) {
-            long now = lane.mostMemory(fleet.open());
-            reach = new Reach(now, policy.stay() ? now : lane.mostMemory(fleet.ever()), new HashMap<>());
-            reaches.put(lane.key, reach);
+            long now = queue.mostMemory(pool.open());
+            reach = new Reach(now, policy.stay() ? now : queue.mostMemory(pool.ever()), new HashMap<>());
+            reaches.put(queue.key, reach);
         }
         return reach;
     }
@@ -133,11 +136,11 @@ final class Admission {
     /** Only the jobs that a change of hosts bears on are moved. */
     private void review() {
         List<JobRecord> moved = new ArrayList<>();
-        for (Lane lane : List.copyOf(aside.lanes())) {
-            moved.addAll(aside.removeUpTo(lane, reach(lane).now()));
+        for (JobQueue queue : List.copyOf(aside.queues())) {
+            moved.addAll(aside.removeUpTo(queue, reach(queue).now()));
         }
-        for (Lane lane : List.copyOf(backlog.lanes())) {
-            moved.addAll(backlog.removeLargerThan(lane, reach(lane).now()));
+        for (JobQueue queue : List.copyOf(backlog.queues())) {
+            moved.addAll(backlog.removeLargerThan(queue, reach(queue).now()));
         }
         admitAll(moved);
     }
@@ -153,20 +156,20 @@ final class Admission {
         if (!policy.sameBuild()) {
             return "";
         }
-        boolean broken = record.setbacks.failedBuilds().contains(record.build)
-                && !record.setbacks.continues()
-                && state.experience().host(record.host).trial(record.build).isRetired();
-        return broken ? "" : record.build;
+        boolean broken = record.retries().failedBuilds().contains(record.build())
+                && !record.retries().continues()
+                && state.statistics().host(record.host()).trial(record.build()).isRetired();
+        return broken ? "" : record.build();
     }
 
     /** The job's own part of a limit that has doubled, its build's part included, each time that it was outgrown. */
-    private static long doubled(JobRecord record, Lane lane) {
-        long stated = record.job.needs().memory();
+    private static long doubled(JobRecord record, JobQueue queue) {
+        long stated = record.job().needs().memory();
         long builds = 0;
-        for (Demand demand : lane.demands) {
-            builds += demand.build.name().equals(record.build) ? demand.room.memory() : 0;
+        for (Demand demand : queue.demands) {
+            builds += demand.build.name().equals(record.build()) ? demand.resources.memory() : 0;
         }
-        double limit = Math.scalb((double) (stated + builds), record.setbacks.doublings());
+        double limit = Math.scalb((double) (stated + builds), record.retries().doublings());
         return (long) Math.min(limit, Long.MAX_VALUE / 4.0) - builds;
     }
 }

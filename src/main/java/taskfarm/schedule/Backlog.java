@@ -7,11 +7,15 @@ import java.util.List;
 import java.util.Map;
 import taskfarm.job.Build;
 import taskfarm.job.Needs;
+import taskfarm.schedule.JobTree.WaitingJob;
+import taskfarm.schedule.TimeLeft.TimeWindow;
+import taskfarm.state.JobRecord;
+import taskfarm.state.RetryState;
 
 /** The jobs that wait for a host, in lanes. A decision looks at each lane, and never at each job. */
 final class Backlog {
-    private final Map<String, Lane> byKey = new HashMap<>();
-    private final List<Lane> lanes = new ArrayList<>();
+    private final Map<String, JobQueue> byKey = new HashMap<>();
+    private final List<JobQueue> queues = new ArrayList<>();
     private final List<Build> builds;
     private final int coresPerWorker;
     private long longestTime;
@@ -41,18 +45,18 @@ final class Backlog {
     }
 
     /** None of them is empty. */
-    List<Lane> lanes() {
-        return lanes;
+    List<JobQueue> queues() {
+        return queues;
     }
 
     boolean isEmpty() {
-        return lanes.isEmpty();
+        return queues.isEmpty();
     }
 
     /** Whether the host, once idle, could take any job that is within the window. */
-    boolean hasAny(Member member, Window window) {
-        for (Lane lane : lanes) {
-            if (lane.first(lane.mostMemory(member), window) != null) {
+    boolean hasAny(HostState host, TimeWindow window) {
+        for (JobQueue queue : queues) {
+            if (queue.first(queue.mostMemory(host), window) != null) {
                 return true;
             }
         }
@@ -65,47 +69,47 @@ final class Backlog {
     }
 
     /** The lane for a job that is bound to this build, or to none where the name is empty. */
-    Lane laneFor(JobRecord record, String build) {
-        Needs needs = record.job.needs();
-        String key = key(needs, record.setbacks, build);
-        Lane lane = byKey.get(key);
-        return lane != null ? lane : new Lane(key, needs, record.setbacks, demands(needs, build));
+    JobQueue queueFor(JobRecord record, String build) {
+        Needs needs = record.job().needs();
+        String key = key(needs, record.retries(), build);
+        JobQueue queue = byKey.get(key);
+        return queue != null ? queue : new JobQueue(key, needs, record.retries(), demands(needs, build));
     }
 
-    void add(Lane lane, JobRecord record, long memory) {
-        if (lane.size() == 0) {
-            byKey.put(lane.key, lane);
-            lanes.add(lane);
+    void add(JobQueue queue, JobRecord record, long memory) {
+        if (queue.size() == 0) {
+            byKey.put(queue.key, queue);
+            queues.add(queue);
         }
-        lane.add(record, memory);
+        queue.add(record, memory);
         longestTime = Math.max(longestTime, WaitingJob.timeOf(record));
     }
 
-    void remove(Lane lane, WaitingJob waiting) {
-        lane.remove(waiting);
-        dropIfEmpty(lane);
+    void remove(JobQueue queue, WaitingJob waiting) {
+        queue.remove(waiting);
+        dropIfEmpty(queue);
     }
 
-    List<JobRecord> removeLargerThan(Lane lane, long memory) {
-        List<JobRecord> removed = lane.removeLargerThan(memory);
-        dropIfEmpty(lane);
+    List<JobRecord> removeLargerThan(JobQueue queue, long memory) {
+        List<JobRecord> removed = queue.removeLargerThan(memory);
+        dropIfEmpty(queue);
         return removed;
     }
 
-    List<JobRecord> removeUpTo(Lane lane, long memory) {
+    List<JobRecord> removeUpTo(JobQueue queue, long memory) {
         List<JobRecord> removed = new ArrayList<>();
-        for (WaitingJob next; (next = lane.first(memory, Window.ENDLESS)) != null; ) {
-            lane.remove(next);
+        for (WaitingJob next; (next = queue.first(memory, TimeWindow.ENDLESS)) != null; ) {
+            queue.remove(next);
             removed.add(next.record);
         }
-        dropIfEmpty(lane);
+        dropIfEmpty(queue);
         return removed;
     }
 
-    private void dropIfEmpty(Lane lane) {
-        if (lane.size() == 0) {
-            byKey.remove(lane.key);
-            lanes.remove(lane);
+    private void dropIfEmpty(JobQueue queue) {
+        if (queue.size() == 0) {
+            byKey.remove(queue.key);
+            queues.remove(queue);
         }
     }
 
@@ -120,15 +124,15 @@ final class Backlog {
     }
 
     /** A string, because the first hash of a record costs a run's start-up tens of milliseconds. */
-    private static String key(Needs needs, Setbacks setbacks, String build) {
+    private static String key(Needs needs, RetryState retries, String build) {
 
-        boolean noHistory = setbacks.failedOn().isEmpty() && setbacks.hostsLost() == 0 && build.isEmpty();
+        boolean noHistory = retries.failedOn().isEmpty() && retries.hostsLost() == 0 && build.isEmpty();
         if (noHistory && Demand.takesAnyHost(needs) && (needs.cores() | needs.gpus() | needs.checkpoint()) == 0) {
             return "";
         }
         return needs.cores() + "\n" + needs.gpus() + "\n" + needs.mhz() + "\n" + needs.checkpoint() + "\n"
                 + needs.host() + "\n" + needs.arch() + "\n" + String.join(",", needs.cpuFlags()) + "\n"
-                + setbacks.hostsLost() + "\n" + setbacks.failedOn() + "\n" + build + "\n"
-                + String.join("\n", setbacks.failedBuilds());
+                + retries.hostsLost() + "\n" + retries.failedOn() + "\n" + build + "\n"
+                + String.join("\n", retries.failedBuilds());
     }
 }

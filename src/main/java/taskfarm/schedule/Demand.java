@@ -13,11 +13,11 @@ final class Demand {
     /** 0 where nobody states any. */
     final int cores;
 
-    final Room room;
+    final Resources resources;
     private final Needs job;
     private final boolean takesAnyHost;
 
-    /** By {@link Member#index}. A list with a {@code host=} for each of 500 hosts asks 500 times for each decision. */
+    /** By {@link HostState#index}. A list with a {@code host=} for each of 500 hosts asks 500 times for each decision. */
     private final BitSet asked = new BitSet(0);
 
     private final BitSet suited = new BitSet(0);
@@ -30,16 +30,16 @@ final class Demand {
         int stated = Math.max(job.cores(), build.needs().cores());
         this.cores = stated == 0 && coresPerWorker > 1 ? coresPerWorker : stated;
         int workers = Math.max(1, (cores + coresPerWorker - 1) / coresPerWorker);
-        this.room = new Room(
+        this.resources = new Resources(
                 workers,
                 build.needs().memory(),
                 Math.max(job.gpus(), build.needs().gpus()));
     }
 
     /** The most memory that the job itself may ask for within this room of this host; negative where it can't run. */
-    long memoryLeft(Member member, Room within) {
-        boolean fits = within.holds(room) && (takesAnyHost || suits(member));
-        return fits ? within.memory() - room.memory() : -1;
+    long memoryLeft(HostState host, Resources within) {
+        boolean fits = within.holds(resources) && (takesAnyHost || suits(host));
+        return fits ? within.memory() - resources.memory() : -1;
     }
 
     static boolean takesAnyHost(Needs needs) {
@@ -49,12 +49,12 @@ final class Demand {
                 && needs.mhz() == 0;
     }
 
-    private boolean suits(Member member) {
-        if (!asked.get(member.index)) {
-            asked.set(member.index);
-            suited.set(member.index, suits(job, member.host) && suits(build.needs(), member.host));
+    private boolean suits(HostState host) {
+        if (!asked.get(host.index)) {
+            asked.set(host.index);
+            suited.set(host.index, suits(job, host.hardware) && suits(build.needs(), host.hardware));
         }
-        return suited.get(member.index);
+        return suited.get(host.index);
     }
 
     /** Whether the host is of the sort that these needs ask for, however busy it is. */

@@ -8,7 +8,9 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import taskfarm.job.Build;
 import taskfarm.job.Event;
-import taskfarm.job.Signal;
+import taskfarm.os.Signal;
+import taskfarm.schedule.Placement.Candidate;
+import taskfarm.state.RunState;
 
 /**
  * Starts and stops attempts. Only hosts where something has changed are looked at, so the number of hosts doesn't count;
@@ -23,23 +25,23 @@ final class Dispatcher {
     final TimeLeft timeLeft;
     private final RunState state;
     private final Decisions decisions;
-    private final Fleet fleet;
+    private final HostPool pool;
     private final Backlog backlog;
     private final Placement placement;
-    private final Map<Long, Running> running = new HashMap<>();
-    private final ArrayDeque<Member> awake = new ArrayDeque<>();
+    private final Map<Long, RunningAttempt> running = new HashMap<>();
+    private final ArrayDeque<HostState> awake = new ArrayDeque<>();
     private boolean everyHost;
     private long nextRound;
     private int lastServed = -1;
 
-    Dispatcher(RunState state, Decisions decisions, List<Build> recipeBuilds, Fleet fleet, Backlog backlog) {
+    Dispatcher(RunState state, Decisions decisions, List<Build> recipeBuilds, HostPool pool, Backlog backlog) {
         this.state = state;
         this.decisions = decisions;
-        this.fleet = fleet;
+        this.pool = pool;
         this.backlog = backlog;
-        this.timeLeft = new TimeLeft(state.experience().times);
-        this.builds = new BuildChoice(recipeBuilds, state.experience());
-        this.hosts = new HostChoice(fleet, timeLeft, state.experience().all);
+        this.timeLeft = new TimeLeft(state.statistics().times());
+        this.builds = new BuildChoice(recipeBuilds, state.statistics());
+        this.hosts = new HostChoice(pool, timeLeft, state.statistics().all());
         this.placement = new Placement(backlog, builds, hosts, timeLeft);
     }
 
@@ -64,7 +66,7 @@ final class Dispatcher {
             everyHost = true;
             serve(now, millis);
         }
-        if (isIdle() && !backlog.isEmpty() && timeLeft.defy(fleet, backlog, millis)) {
+        if (isIdle() && !backlog.isEmpty() && timeLeft.overrideEstimates(pool, backlog, millis)) {
             everyHost = true;
             serve(now, millis);
         }
@@ -72,31 +74,33 @@ final class Dispatcher {
 
     /** Takes back the attempt's share; null where no such attempt is running. */
     @Nullable
-    Running finish(long attemptId) {
-        Running ended = running.remove(attemptId);
+    RunningAttempt finish(long attemptId) {
+        RunningAttempt ended = running.remove(attemptId);
         if (ended != null) {
-            ended.member.release(ended);
-            builds.count(ended.choice.demand(), -1);
-            everyHost |= ended.choice.demand().build.max() > 0;
-            wake(ended.member);
+            ended.host.release(ended);
+            builds.count(ended.candidate.demand(), -1);
+            everyHost |= ended.candidate.demand().build.max() > 0;
+            wake(ended.host);
         }
         return ended;
     }
 
     /** Tells each attempt once, with its checkpoint signal where it has one. */
-    void stop(Member member) {
-        for (Running attempt : member.running()) {
-            if (!attempt.stopping) {
-                attempt.stopping = true;
-                int checkpoint = attempt.record().job.needs().checkpoint();
+    void stop(HostState host) {
+        for (RunningAttempt attempt : host.running()) {
+            if (!attempt.isStopping()) {
+                state.stop(attempt.record());
+                int checkpoint = attempt.record().job().needs().checkpoint();
                 decisions.stop(attempt.attempt, checkpoint == 0 ? Signal.TERM : checkpoint);
             }
         }
     }
 
-    void kill(Member member) {
-        for (Running attempt : member.running()) {
-            attempt.stopping = true;
+    void kill(HostState host) {
+        for (RunningAttempt attempt : host.running()) {
+            if (!attempt.isStopping()) {
+                state.stop(attempt.record());
+            }
             decisions.stop(attempt.attempt, Signal.KILL);
         }
     }
@@ -107,35 +111,37 @@ final class Dispatcher {
                 wakeInTurn();
                 continue;
             }
-            Member member = awake.remove();
-            member.awake = false;
-            Choice choice = takesJobs(member, millis) ? placement.next(member, millis) : null;
-            if (choice != null) {
-                start(member, choice, now);
-                wake(member);
+            HostState host = awake.remove();
+            host.awake = false;
+            Candidate candidate = takesJobs(host, millis) ? placement.next(host, millis) : null;
+            if (candidate != null) {
+                start(host, candidate, now);
+                wake(host);
             }
         }
     }
 
-    private static boolean takesJobs(Member member, long now) {
-        return member.open && now >= member.pausedUntil && member.record.counts.running < member.record.health.share();
+    private static boolean takesJobs(HostState host, long now) {
+        return host.open
+                && now >= host.pausedUntil
+                && host.record.counts().running() < host.record.health().share();
     }
 
-    private void start(Member member, Choice choice, Instant now) {
-        backlog.remove(choice.lane(), choice.waiting());
-        everyHost |= choice.waiting().reservations > 0;
-        Running started = member.take(choice, state.lastAttemptId() + 1, now);
-        started.probe = hosts.sendsProbe(member, choice, now.toEpochMilli());
+    private void start(HostState host, Candidate candidate, Instant now) {
+        backlog.remove(candidate.queue(), candidate.waiting());
+        everyHost |= candidate.waiting().reservations > 0;
+        RunningAttempt started = host.take(candidate, state.lastAttemptId() + 1, now);
+        started.probe = hosts.sendsProbe(host, candidate, now.toEpochMilli());
         running.put(started.attempt.id(), started);
-        builds.count(choice.demand(), 1);
+        builds.count(candidate.demand(), 1);
         timeLeft.started();
-        lastServed = member.index;
+        lastServed = host.index;
         decisions.record(new Event.Started(started.attempt));
     }
 
     private void wakeInTurn() {
         everyHost = false;
-        List<Member> open = fleet.open();
+        List<HostState> open = pool.open();
         int served = 0;
         while (served < open.size() && open.get(served).index <= lastServed) {
             served++;
@@ -145,10 +151,10 @@ final class Dispatcher {
         }
     }
 
-    private void wake(Member member) {
-        if (!member.awake && member.open && member.free().workers() > 0) {
-            member.awake = true;
-            awake.add(member);
+    private void wake(HostState host) {
+        if (!host.awake && host.open && host.free().workers() > 0) {
+            host.awake = true;
+            awake.add(host);
         }
     }
 }

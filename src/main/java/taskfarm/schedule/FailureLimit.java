@@ -3,9 +3,9 @@ package taskfarm.schedule;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
-import taskfarm.job.ExitStatus;
 import taskfarm.job.Job;
 import taskfarm.job.Outcome;
+import taskfarm.os.ExitStatus;
 
 /** Counts failed jobs against the failure policy. A failure can be withdrawn, so they are kept and not just counted. */
 final class FailureLimit {
@@ -21,7 +21,7 @@ final class FailureLimit {
 
     void add(Job job, Outcome outcome, long countsFrom) {
         if (limit > 0) {
-            bySerial.put(job.serial(), new Failure(job.line(), Ending.statusOf(outcome), countsFrom));
+            bySerial.put(job.serial(), new Failure(job.line(), RunResult.statusOf(outcome), countsFrom));
         }
     }
 
@@ -53,14 +53,14 @@ final class FailureLimit {
 
     /** Null until the limit is reached. */
     @Nullable
-    Ending ending(boolean jobsLeft) {
+    RunResult ending(boolean jobsLeft) {
         if (decisive == null) {
             return null;
         } else if (stops) {
-            return new Ending(decisive.status(), false, "the job on line " + decisive.line() + " failed");
+            return new RunResult(decisive.status(), false, "the job on line " + decisive.line() + " failed");
         }
         String reason = "--max-failures " + limit + " was reached";
-        return new Ending(ExitStatus.JOBS_FAILED, !jobsLeft, jobsLeft ? reason : "");
+        return new RunResult(ExitStatus.JOBS_FAILED, !jobsLeft, jobsLeft ? reason : "");
     }
 
     private record Failure(int line, int status, long countsFrom) {}

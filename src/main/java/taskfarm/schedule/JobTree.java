@@ -1,8 +1,11 @@
 package taskfarm.schedule;
 
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import taskfarm.job.Job;
+import taskfarm.state.JobRecord;
 
 /**
  * Waiting jobs in the order of their turn. It is a treap whose nodes know the least memory below them, so the first job
@@ -122,7 +125,52 @@ final class JobTree {
 
     /** A hash in place of the usual random number, so that a run can be repeated. */
     private static long weight(WaitingJob node) {
-        long mixed = node.record.job.serial() * 0x9E3779B97F4A7C15L;
+        long mixed = node.record.job().serial() * 0x9E3779B97F4A7C15L;
         return (mixed ^ (mixed >>> 32)) * 0xD6E8FEB86659FD93L;
+    }
+
+    /** A job in a {@link JobQueue}, with what it needs to be a node of the lane's {@link JobTree}. */
+    static final class WaitingJob {
+        final JobRecord record;
+        /** Its {@code time=} in milliseconds; 0 for none. */
+        final long time;
+        /** Its {@code mem=}, after any doubling. */
+        final long memory;
+
+        @Nullable
+        WaitingJob left;
+
+        @Nullable
+        WaitingJob right;
+
+        long leastMemory;
+        int size;
+        /** How many hosts are keeping room for it. */
+        int reservations;
+
+        WaitingJob(JobRecord record, long memory) {
+            this.record = record;
+            this.time = timeOf(record);
+            this.memory = memory;
+        }
+
+        static long timeOf(JobRecord record) {
+            Duration stated = record.job().needs().time();
+            return stated == null ? 0 : Math.max(1, stated.toMillis());
+        }
+
+        /** The longest {@code time=} first, then file order. */
+        boolean precedes(WaitingJob other) {
+            if (time != other.time) {
+                return time > other.time;
+            }
+            Job mine = record.job();
+            Job theirs = other.record.job();
+            return mine.line() != theirs.line() ? mine.line() < theirs.line() : mine.serial() < theirs.serial();
+        }
+
+        boolean is(@Nullable WaitingJob other) {
+            return other != null && record.equals(other.record);
+        }
     }
 }

@@ -2,6 +2,8 @@ package taskfarm.schedule;
 
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import taskfarm.schedule.JobTree.WaitingJob;
+import taskfarm.schedule.TimeLeft.TimeWindow;
 
 /** Finds the next job for a host: the first in turn that fits, or else one that may pass it. */
 final class Placement {
@@ -18,66 +20,76 @@ final class Placement {
     }
 
     @Nullable
-    Choice next(Member member, long now) {
-        Window window = timeLeft.on(member, now);
-        Choice first = first(member, member.capacity(), window, now);
-        while (first == null && timeLeft.isDefied(now) && excludesAny(window)) {
+    Candidate next(HostState host, long now) {
+        TimeWindow window = timeLeft.on(host, now);
+        Candidate first = first(host, host.capacity(), window, now);
+        while (first == null && timeLeft.areEstimatesOverridden(now) && excludesAny(window)) {
             // Widening by steps takes the jobs with the best chance first.
-            window = new Window(window.mostStated() * 2 + 1, true, true);
-            first = first(member, member.capacity(), window, now);
+            window = new TimeWindow(window.mostStated() * 2 + 1, true, true);
+            first = first(host, host.capacity(), window, now);
         }
-        if (first == null || member.free().holds(first.room())) {
-            member.reservation.release();
+        if (first == null || host.free().holds(first.resources())) {
+            host.reservation.release();
             return first;
         }
-        return insteadOf(first, member, window, now);
+        return insteadOf(first, host, window, now);
     }
 
-    private boolean excludesAny(Window window) {
+    private boolean excludesAny(TimeWindow window) {
         return !window.admitsUnstated() || window.mostStated() < backlog.longestTime();
     }
 
-    private @Nullable Choice insteadOf(Choice blocked, Member member, Window window, long now) {
-        Choice next = first(member, member.free(), window, now);
+    private @Nullable Candidate insteadOf(Candidate blocked, HostState host, TimeWindow window, long now) {
+        Candidate next = first(host, host.free(), window, now);
         if (next == null) {
             return null;
         } else if (next.waiting().is(blocked.waiting())) {
-            return lacksOnlyWorkersForItsGpu(blocked, member.free()) ? null : next;
-        } else if (member.reservation.holdsFor(
-                blocked.waiting(), member.capacity().workers())) {
-            return withoutDelaying(blocked, member, window, now);
+            return lacksOnlyWorkersForItsGpu(blocked, host.free()) ? null : next;
+        } else if (host.reservation.holdsFor(blocked.waiting(), host.capacity().workers())) {
+            return withoutDelaying(blocked, host, window, now);
         }
-        member.reservation.passedBy(next);
+        host.reservation.passedBy(next);
         return next;
     }
 
     /** A slower build would take each worker as it came free, and the GPU would idle for good. */
-    private static boolean lacksOnlyWorkersForItsGpu(Choice blocked, Room free) {
-        Room needed = blocked.room();
+    private static boolean lacksOnlyWorkersForItsGpu(Candidate blocked, Resources free) {
+        Resources needed = blocked.resources();
         return needed.gpus() > 0 && free.gpus() >= needed.gpus() && free.memory() >= needed.memory();
     }
 
-    private @Nullable Choice withoutDelaying(Choice blocked, Member member, Window window, long now) {
-        Choice beside = first(member, Reservation.spare(member.free(), blocked.room()), window, now);
+    private @Nullable Candidate withoutDelaying(Candidate blocked, HostState host, TimeWindow window, long now) {
+        Candidate beside = first(host, Reservation.spare(host.free(), blocked.resources()), window, now);
         if (beside != null) {
             return beside;
         }
-        Window gap = timeLeft.gapBefore(blocked, member, window, now);
-        return gap == null ? null : first(member, member.free(), gap, now);
+        TimeWindow gap = timeLeft.gapBefore(blocked, host, window, now);
+        return gap == null ? null : first(host, host.free(), gap, now);
     }
 
-    private @Nullable Choice first(Member member, Room room, Window window, long now) {
-        Choice best = null;
-        List<Lane> lanes = backlog.lanes();
-        for (int i = 0; i < lanes.size(); i++) {
-            Lane lane = lanes.get(i);
-            Choice choice = member.quarantine.admits(lane) ? builds.first(lane, member, room, window) : null;
-            if (choice != null
-                    && (best == null || choice.waiting().precedes(best.waiting()))
-                    && hosts.allows(member, lane, choice.waiting(), now)) {
-                best = choice;
+    private @Nullable Candidate first(HostState host, Resources resources, TimeWindow window, long now) {
+        Candidate best = null;
+        List<JobQueue> queues = backlog.queues();
+        for (int i = 0; i < queues.size(); i++) {
+            JobQueue queue = queues.get(i);
+            Candidate candidate = host.quarantine.admits(queue) ? builds.first(queue, host, resources, window) : null;
+            if (candidate != null
+                    && (best == null || candidate.waiting().precedes(best.waiting()))
+                    && hosts.allows(host, queue, candidate.waiting(), now)) {
+                best = candidate;
             }
         }
         return best;
+    }
+
+    /** A waiting job with the build that it would use. */
+    record Candidate(JobQueue queue, WaitingJob waiting, Demand demand) {
+
+        Resources resources() {
+            Resources resources = demand.resources;
+            return waiting.memory == 0
+                    ? resources
+                    : new Resources(resources.workers(), resources.memory() + waiting.memory, resources.gpus());
+        }
     }
 }

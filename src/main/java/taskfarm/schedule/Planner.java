@@ -12,27 +12,28 @@ import taskfarm.job.Host;
 import taskfarm.job.Job;
 import taskfarm.job.Outcome;
 import taskfarm.job.State;
+import taskfarm.state.JobRecord;
+import taskfarm.state.RunState;
 
 /**
  * Decides what runs where, and when the run is over. The master tells it what has happened, then calls {@link #step} and
- * asks for the {@link #ending}. Everything that it decides goes through {@link Decisions}.
+ * asks for the {@link #result}. Everything that it decides goes through {@link Decisions}.
  */
 public final class Planner {
     private final RunState state;
     private final Policy policy;
     private final Decisions decisions;
-    private final Fleet fleet = new Fleet();
+    private final HostPool pool = new HostPool();
     private final Admission admission;
     private final Dispatcher dispatcher;
-    private final Settlement settlement;
+    private final AttemptResults results;
+    private final LostHosts lostHosts;
     private final Walltime walltime;
     private final WaitReasons waits;
-    private final Conclusion conclusion;
+    private final RunEnd runEnd;
     private int haltSignal;
     private boolean haltedAtEnd;
     private boolean dispatched;
-    /** The run doesn't end before, or a resume could start jobs that a lost host is still running. */
-    private long fencedUntil;
 
     /**
      * Takes every listed job that has not succeeded. Those that had ended get their retries afresh.
@@ -43,17 +44,19 @@ public final class Planner {
         this.state = state;
         this.policy = policy;
         this.decisions = decisions;
-        List<Build> builds = Objects.requireNonNull(state.began()).recipe().builds();
+        state.expectNoGaps();
+        List<Build> builds = Objects.requireNonNull(state.began()).template().builds();
         Backlog backlog = new Backlog(builds, policy.coresPerWorker());
-        admission = new Admission(state, policy, decisions, fleet, backlog);
-        dispatcher = new Dispatcher(state, decisions, builds, fleet, backlog);
-        settlement = new Settlement(state, policy, decisions, admission, dispatcher);
-        walltime = new Walltime(fleet, dispatcher);
-        waits = new WaitReasons(fleet, backlog, admission, dispatcher.timeLeft);
-        conclusion = new Conclusion(state, policy, fleet, backlog, admission);
+        admission = new Admission(state, policy, decisions, pool, backlog);
+        dispatcher = new Dispatcher(state, decisions, builds, pool, backlog);
+        results = new AttemptResults(state, policy, decisions, admission, dispatcher);
+        lostHosts = new LostHosts(pool, dispatcher, results, decisions);
+        walltime = new Walltime(pool, dispatcher);
+        waits = new WaitReasons(pool, backlog, admission, dispatcher.timeLeft);
+        runEnd = new RunEnd(state, policy, pool, backlog, admission);
         List<JobRecord> timed = new ArrayList<>();
         for (JobRecord record : state.unfinished()) {
-            if (record.job.needs().time() == null) {
+            if (record.job().needs().time() == null) {
                 take(record);
             } else {
                 timed.add(record);
@@ -68,10 +71,10 @@ public final class Planner {
      * Returns the number of the first of these workers. The same {@code hostId} again adds workers to that host, whose
      * memory and GPUs count once.
      */
-    public int join(int hostId, Host host, int workers, Instant now) {
-        Event.Joined joined = new Event.Joined(now, hostId, host, fleet.nextWorker(), workers);
+    public int join(int hostId, Host offered, int workers, Instant now) {
+        Event.Joined joined = new Event.Joined(now, hostId, offered, pool.nextWorker(), workers);
         decisions.record(joined);
-        walltime.watch(fleet.join(joined, state.experience().host(host.name()), policy));
+        walltime.watch(pool.join(joined, state.statistics().host(offered.name()), policy));
         hostsChanged();
         return joined.firstWorker();
     }
@@ -84,40 +87,27 @@ public final class Planner {
 
     /** An unknown or late id is ignored. */
     public void ended(long attemptId, Outcome outcome, Instant now) {
-        Running running = dispatcher.finish(attemptId);
+        RunningAttempt running = dispatcher.finish(attemptId);
         if (running != null) {
-            settlement.reported(running, outcome, now);
+            results.reported(running, outcome, now);
             dispatched = false;
         }
     }
 
     /** The host's jobs start elsewhere once the fence has passed, by when it has surely stopped them. */
     public void lost(int hostId, String reason, Duration fence, Instant now) {
-        Member member = fleet.find(hostId);
-        if (member == null) {
-            return;
+        HostState host = pool.find(hostId);
+        if (host != null) {
+            lostHosts.lose(host, reason, fence, now);
+            hostsChanged();
         }
-        long millis = now.toEpochMilli();
-        fleet.close(member, millis);
-        if (member.ranOut && !member.doomed) {
-            member.doomed = true;
-            settlement.revoke(member, millis);
-        }
-        for (Running running : member.running()) {
-            dispatcher.finish(running.attempt.id());
-            settlement.lost(running, reason, fence, now);
-            fencedUntil = Math.max(fencedUntil, millis + fence.toMillis());
-        }
-        fleet.remove(member);
-        decisions.record(new Event.Left(now, hostId, reason));
-        hostsChanged();
     }
 
     /** The host's allocation has another end, or none. That is too late for a host whose jobs were told to stop. */
     public void moveEnd(int hostId, @Nullable Instant end) {
-        Member member = fleet.find(hostId);
-        if (member != null && member.open) {
-            member.deadline = member.deadline.movedTo(end, policy.grace());
+        HostState host = pool.find(hostId);
+        if (host != null && host.open) {
+            host.deadline = host.deadline.movedTo(end, policy.grace());
             walltime.reconsider();
             dispatcher.wakeAll();
         }
@@ -131,7 +121,7 @@ public final class Planner {
     /** A line was added to the live run. */
     public void add(Job job) {
         JobRecord known = state.find(job.serial());
-        boolean taken = known != null && known.listed;
+        boolean taken = known != null && known.listed();
         if (!taken) {
             decisions.record(new Event.Listed(job));
             take(Objects.requireNonNull(state.find(job.serial())));
@@ -142,7 +132,7 @@ public final class Planner {
 
     /** False once a signal or the failure policy bars any further start. */
     public boolean startsJobs() {
-        return haltSignal == 0 && !settlement.failures.barsStarts();
+        return haltSignal == 0 && !results.failures.barsStarts();
     }
 
     /** Starts nothing more and stops what runs; a second call kills it. */
@@ -150,47 +140,51 @@ public final class Planner {
         boolean again = haltSignal != 0;
         haltSignal = again ? haltSignal : signal;
         if (fromBatchSystem) {
-            haltedAtEnd |= !again && fleet.isEndNear(now.toEpochMilli());
-            settlement.revoke(null, now.toEpochMilli());
+            haltedAtEnd |= !again && pool.isEndNear(now.toEpochMilli());
+            results.revoke(null, now.toEpochMilli());
         }
-        for (Member member : fleet.up()) {
-            member.doomed |= fromBatchSystem;
+        for (HostState host : pool.up()) {
+            host.resultsVoid |= fromBatchSystem;
             if (again) {
-                dispatcher.kill(member);
+                dispatcher.kill(host);
             } else {
-                dispatcher.stop(member);
+                dispatcher.stop(host);
             }
         }
     }
 
     /** The host's agent got a batch system's TERM: its latest results are withdrawn, and it gets no more jobs. */
     public void hostHalted(int hostId, Instant now) {
-        Member member = fleet.find(hostId);
-        if (member == null) {
+        HostState host = pool.find(hostId);
+        if (host == null) {
             return;
         }
         long millis = now.toEpochMilli();
-        member.doomed = true;
-        fleet.close(member, millis);
-        settlement.revoke(member, millis);
-        settlement.recent.expectSignal(millis);
-        dispatcher.stop(member);
+        host.resultsVoid = true;
+        pool.close(host, millis);
+        results.revoke(host, millis);
+        results.recent.expectSignal(millis);
+        dispatcher.stop(host);
         hostsChanged();
     }
 
-    /** To be called after each batch of inputs, and at least every 250 ms. */
-    public void step(Instant now) {
+    /**
+     * To be called after each batch of inputs, and at least every 250 ms.
+     *
+     * @param mayStart false to enforce deadlines, but start no job for now
+     */
+    public void step(Instant now, boolean mayStart) {
         long millis = now.toEpochMilli();
-        settlement.recent.watched(millis);
+        results.recent.advanceClock(millis);
         if (walltime.update(millis)) {
             hostsChanged();
         }
-        if (settlement.failures.update(millis)) {
-            for (Member member : fleet.up()) {
-                dispatcher.stop(member);
+        if (results.failures.update(millis)) {
+            for (HostState host : pool.up()) {
+                dispatcher.stop(host);
             }
         }
-        if (!startsJobs()) {
+        if (!startsJobs() || !mayStart) {
             return;
         }
         if (admission.update(millis)) {
@@ -198,36 +192,36 @@ public final class Planner {
         }
         dispatcher.dispatch(now);
         waits.update(decisions, millis);
-        dispatched = dispatcher.isIdle() && !fleet.isAnyPaused(millis);
+        dispatched = dispatcher.isIdle() && !pool.isAnyPaused(millis);
     }
 
     /** How much longer a lost host may still be running jobs. */
-public Duration fenceLeft(Instant now) {
-return Duration.ofMillis(Math.max(0, fencedUntil - now.toEpochMilli()));
-}
+    public Duration fenceLeft(Instant now) {
+        return lostHosts.fenceLeft(now);
+    }
 
-/** Null until nothing runs and nothing more will. */
-    public @Nullable Ending ending(Instant now) {
+    /** Null until nothing runs and nothing more will. */
+    public @Nullable RunResult result(Instant now) {
         long millis = now.toEpochMilli();
-        if (!dispatcher.isIdle() || millis < fencedUntil) {
+        if (!dispatcher.isIdle() || !fenceLeft(now).isZero()) {
             return null;
         } else if (haltSignal != 0) {
-            return conclusion.ofSignal(haltSignal, haltedAtEnd);
-        } else if (settlement.recent.lingers(millis)) {
+            return runEnd.ofSignal(haltSignal, haltedAtEnd);
+        } else if (results.recent.lingers(millis)) {
             return null;
-        } else if (settlement.failures.barsStarts()) {
-            settlement.failures.update(millis);
-            return settlement.failures.ending(conclusion.jobsLeft() > 0);
+        } else if (results.failures.barsStarts()) {
+            results.failures.update(millis);
+            return results.failures.ending(runEnd.jobsLeft() > 0);
         }
-        return conclusion.ofList(dispatched);
+        return runEnd.afterList(dispatched);
     }
 
     private void take(JobRecord record) {
-        if (record.state == State.SUCCEEDED) {
+        if (record.state() == State.SUCCEEDED) {
             return;
         }
-        if (record.state != State.PENDING) {
-            decisions.record(new Event.Reopened(record.job.serial()));
+        if (record.state() != State.PENDING) {
+            decisions.record(new Event.Reopened(record.job().serial()));
         }
         admission.admit(record);
     }

@@ -3,6 +3,8 @@ package taskfarm.schedule;
 import java.util.Map;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
+import taskfarm.schedule.JobTree.WaitingJob;
+import taskfarm.schedule.Placement.Candidate;
 
 /**
  * Keeps small jobs from starving a wide one. A host lets them pass until they have filled it once over, and then keeps
@@ -26,8 +28,8 @@ final class Reservation {
         return held;
     }
 
-    void passedBy(Choice choice) {
-        passedBy += choice.demand().room.workers();
+    void passedBy(Candidate candidate) {
+        passedBy += candidate.demand().resources.workers();
     }
 
     void release() {
@@ -40,24 +42,24 @@ final class Reservation {
     }
 
     /** What others may have of the free room without delaying a job that needs so much. */
-    static Room spare(Room free, Room needed) {
+    static Resources spare(Resources free, Resources needed) {
         // Whoever gives back the GPU or memory that is lacking gives back a worker too.
         boolean lacksMore = needed.gpus() > free.gpus() || needed.memory() > free.memory();
-        return free.minus(new Room(needed.workers() - (lacksMore ? 1 : 0), needed.memory(), needed.gpus()));
+        return free.minus(new Resources(needed.workers() - (lacksMore ? 1 : 0), needed.memory(), needed.gpus()));
     }
 
     /** The time until the host will have so much free, by its attempts' {@code time=}; 0 where they don't say. */
-    static long millisUntil(Member member, Room needed, double ratio, long now) {
-        TreeMap<Long, Room> freedAt = new TreeMap<>();
-        for (Running running : member.running()) {
-            long time = running.choice.waiting().time;
+    static long millisUntil(HostState host, Resources needed, double ratio, long now) {
+        TreeMap<Long, Resources> freedAt = new TreeMap<>();
+        for (RunningAttempt running : host.running()) {
+            long time = running.candidate.waiting().time;
             if (time > 0) {
                 long end = running.attempt.start().toEpochMilli() + (long) (time * ratio);
-                freedAt.merge(end, running.choice.room(), Room::plus);
+                freedAt.merge(end, running.candidate.resources(), Resources::plus);
             }
         }
-        Room free = member.free();
-        for (Map.Entry<Long, Room> freed : freedAt.entrySet()) {
+        Resources free = host.free();
+        for (Map.Entry<Long, Resources> freed : freedAt.entrySet()) {
             free = free.plus(freed.getValue());
             if (free.holds(needed)) {
                 return Math.max(0, freed.getKey() - now);

@@ -1,30 +1,34 @@
 package taskfarm.schedule;
 
 import org.jspecify.annotations.Nullable;
+import taskfarm.schedule.Placement.Candidate;
+import taskfarm.state.RunTimes;
 
 /** Holds back the jobs that are not expected to end before their host's allocation does, but never all on a guess. */
 final class TimeLeft {
     private final RunTimes times;
     private boolean startedAny;
-    private long defiedUntil;
+    private long overriddenUntil;
 
     TimeLeft(RunTimes times) {
         this.times = times;
     }
 
-    Window on(Member member, long now) {
-        if (!member.deadline.isKnown()) {
-            return Window.ENDLESS;
+    TimeWindow on(HostState host, long now) {
+        if (!host.deadline.isKnown()) {
+            return TimeWindow.ENDLESS;
         }
-        long left = Math.max(0, member.deadline.stopAt - now);
-        return new Window((long) (left / times.ratio()), times.shortMillis() <= left, true);
+        long left = Math.max(0, host.deadline.stopAt - now);
+        return new TimeWindow((long) (left / times.ratio()), times.shortMillis() <= left, true);
     }
 
     /** The jobs that would end before a wide job can start on this host; null where nobody knows when that is. */
     @Nullable
-    Window gapBefore(Choice wide, Member member, Window window, long now) {
-        long gap = Reservation.millisUntil(member, wide.room(), times.ratio(), now);
-        return gap == 0 ? null : new Window(Math.min(window.mostStated(), (long) (gap / times.ratio())), false, false);
+    TimeWindow gapBefore(Candidate wide, HostState host, TimeWindow window, long now) {
+        long gap = Reservation.millisUntil(host, wide.resources(), times.ratio(), now);
+        return gap == 0
+                ? null
+                : new TimeWindow(Math.min(window.mostStated(), (long) (gap / times.ratio())), false, false);
     }
 
     void started() {
@@ -32,29 +36,43 @@ final class TimeLeft {
     }
 
     /** Whether jobs start against the estimates, where none that fits them is waiting. It ends with the allocation. */
-    boolean isDefied(long now) {
-        return now < defiedUntil;
+    boolean areEstimatesOverridden(long now) {
+        return now < overriddenUntil;
     }
 
     /**
      * Called when jobs wait and nothing runs. The estimates are defied where they have let nothing start at all, or
      * where much of the allocation would be given up on the times of other jobs.
      */
-    boolean defy(Fleet fleet, Backlog backlog, long now) {
-        if (isDefied(now)) {
+    boolean overrideEstimates(HostPool pool, Backlog backlog, long now) {
+        if (areEstimatesOverridden(now)) {
             return false;
         }
-        for (Member member : fleet.open()) {
-            if (member.deadline.isKnown() && now >= member.pausedUntil && isWorthATry(member, backlog, now)) {
-                defiedUntil = Math.max(defiedUntil, member.deadline.stopAt);
+        for (HostState host : pool.open()) {
+            if (host.deadline.isKnown() && now >= host.pausedUntil && isWorthATry(host, backlog, now)) {
+                overriddenUntil = Math.max(overriddenUntil, host.deadline.stopAt);
             }
         }
-        return isDefied(now);
+        return areEstimatesOverridden(now);
     }
 
-    private boolean isWorthATry(Member member, Backlog backlog, long now) {
+    private boolean isWorthATry(HostState host, Backlog backlog, long now) {
         return startedAny
-                ? member.deadline.hasAThirdLeft(now) && backlog.hasAny(member, new Window(0, true, false))
-                : backlog.hasAny(member, Window.ENDLESS);
+                ? host.deadline.hasAThirdLeft(now) && backlog.hasAny(host, new TimeWindow(0, true, false))
+                : backlog.hasAny(host, TimeWindow.ENDLESS);
+    }
+
+    /**
+     * Which jobs are expected to end in the time at hand.
+     *
+     * @param mostStated the longest {@code time=} that does, in milliseconds
+     * @param endsAllocation false for a gap that a wide job waits behind, which binds jobs with a checkpoint too
+     */
+    record TimeWindow(long mostStated, boolean admitsUnstated, boolean endsAllocation) {
+        static final TimeWindow ENDLESS = new TimeWindow(Long.MAX_VALUE, true, true);
+
+        boolean admits(long stated) {
+            return stated == 0 ? admitsUnstated : stated <= mostStated;
+        }
     }
 }

@@ -4,6 +4,9 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import taskfarm.job.Event;
+import taskfarm.schedule.JobTree.WaitingJob;
+import taskfarm.schedule.TimeLeft.TimeWindow;
+import taskfarm.state.JobRecord;
 
 /** Tells the journal why jobs wait, other than for a free worker: on a change, and at most every few seconds. */
 final class WaitReasons {
@@ -12,7 +15,7 @@ final class WaitReasons {
     private static final int MOST_REASONS = 20;
     private static final String NO_HOST = "no host is taking jobs";
 
-    private final Fleet fleet;
+    private final HostPool pool;
     private final Backlog backlog;
     private final Admission admission;
     private final TimeLeft timeLeft;
@@ -20,8 +23,8 @@ final class WaitReasons {
     private List<Event.Wait> recorded = List.of();
     private long nextLook;
 
-    WaitReasons(Fleet fleet, Backlog backlog, Admission admission, TimeLeft timeLeft) {
-        this.fleet = fleet;
+    WaitReasons(HostPool pool, Backlog backlog, Admission admission, TimeLeft timeLeft) {
+        this.pool = pool;
         this.backlog = backlog;
         this.admission = admission;
         this.timeLeft = timeLeft;
@@ -42,56 +45,56 @@ final class WaitReasons {
 
     private List<Event.Wait> look(long now) {
         found.clear();
-        for (Lane lane : admission.aside()) {
+        for (JobQueue queue : admission.aside()) {
             if (found.size() < MOST_REASONS) {
-                WaitingJob head = lane.head();
-                add(lane.size(), head.record, fleet.open().isEmpty() ? NO_HOST : admission.whyNot(lane, head.memory));
+                WaitingJob head = queue.head();
+                add(queue.size(), head.record, pool.open().isEmpty() ? NO_HOST : admission.whyNot(queue, head.memory));
             }
         }
         for (List<JobRecord> delayed : admission.delayed()) {
-            if (delayed.get(0).setbacks.hostsLost() > 0) {
+            if (delayed.get(0).retries().hostsLost() > 0) {
                 add(delayed.size(), delayed.get(0), "its lost host may still be running it");
             }
         }
-        for (Lane lane : backlog.lanes()) {
-            look(lane, now);
+        for (JobQueue queue : backlog.queues()) {
+            look(queue, now);
         }
         return List.copyOf(found.values());
     }
 
-    private void look(Lane lane, long now) {
-        WaitingJob head = lane.head();
-        Member longest = null;
+    private void look(JobQueue queue, long now) {
+        WaitingJob head = queue.head();
+        HostState longest = null;
         boolean workerFree = false;
-        for (Member member : fleet.open()) {
-            if (lane.mostMemory(member) >= 0) {
-                longest = longest == null || member.deadline.stopAt > longest.deadline.stopAt ? member : longest;
-                workerFree |= member.free().workers() > 0;
+        for (HostState host : pool.open()) {
+            if (queue.mostMemory(host) >= 0) {
+                longest = longest == null || host.deadline.stopAt > longest.deadline.stopAt ? host : longest;
+                workerFree |= host.free().workers() > 0;
             }
         }
         if (longest == null) {
-            add(lane.size(), head.record, NO_HOST);
+            add(queue.size(), head.record, NO_HOST);
             return;
         }
-        Window window = timeLeft.isDefied(now) ? Window.ENDLESS : timeLeft.on(longest, now);
-        int late = lane.countOutside(window);
+        TimeWindow window = timeLeft.areEstimatesOverridden(now) ? TimeWindow.ENDLESS : timeLeft.on(longest, now);
+        int late = queue.countOutside(window);
         add(late, head.record, "not expected to end before the allocation does");
-        WaitingJob next = workerFree ? lane.first(Long.MAX_VALUE, window) : null;
+        WaitingJob next = workerFree ? queue.first(Long.MAX_VALUE, window) : null;
         if (next != null) {
-            add(lane.size() - late, next.record, besideFreeWorker(lane, next));
+            add(queue.size() - late, next.record, besideFreeWorker(queue, next));
         }
     }
 
-    private static String besideFreeWorker(Lane lane, WaitingJob next) {
-        Demand demand = lane.demands.get(0);
-        String amounts = (demand.room.workers() > 1 ? " cores=" + demand.cores : "")
-                + (demand.room.gpus() > 0 ? " gpus=" + demand.room.gpus() : "")
-                + (next.memory + demand.room.memory() > 0 ? " mem=" : "");
+    private static String besideFreeWorker(JobQueue queue, WaitingJob next) {
+        Demand demand = queue.demands.get(0);
+        String amounts = (demand.resources.workers() > 1 ? " cores=" + demand.cores : "")
+                + (demand.resources.gpus() > 0 ? " gpus=" + demand.resources.gpus() : "")
+                + (next.memory + demand.resources.memory() > 0 ? " mem=" : "");
         if (!amounts.isEmpty()) {
             return "no host has room now for its" + amounts;
-        } else if (!lane.setbacks.failedOn().isEmpty()) {
+        } else if (!queue.retries.failedOn().isEmpty()) {
             return "its retry waits for a host with a better record";
-        } else if (lane.setbacks.hostsLost() > 0) {
+        } else if (queue.retries.hostsLost() > 0) {
             return "kept apart from other jobs that were on lost hosts";
         }
         return "the free workers are kept for a wider job, or are on a host that keeps failing";
@@ -102,7 +105,7 @@ final class WaitReasons {
         if (known != null) {
             found.put(reason, new Event.Wait(known.jobs() + jobs, known.firstSerial(), reason));
         } else if (jobs > 0 && found.size() < MOST_REASONS) {
-            found.put(reason, new Event.Wait(jobs, first.job.serial(), reason));
+            found.put(reason, new Event.Wait(jobs, first.job().serial(), reason));
         }
     }
 }

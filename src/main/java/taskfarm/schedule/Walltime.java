@@ -1,19 +1,23 @@
 package taskfarm.schedule;
 
+import java.time.Duration;
+import java.time.Instant;
+import org.jspecify.annotations.Nullable;
+
 /** Closes each host, and stops its attempts, in time before its allocation ends. */
 final class Walltime {
-    private final Fleet fleet;
+    private final HostPool pool;
     private final Dispatcher dispatcher;
     private long nextDue = Deadline.NEVER;
     private long handledUntil = Long.MIN_VALUE;
 
-    Walltime(Fleet fleet, Dispatcher dispatcher) {
-        this.fleet = fleet;
+    Walltime(HostPool pool, Dispatcher dispatcher) {
+        this.pool = pool;
         this.dispatcher = dispatcher;
     }
 
-    void watch(Member member) {
-        nextDue = Math.min(nextDue, member.deadline.stopAt);
+    void watch(HostState host) {
+        nextDue = Math.min(nextDue, host.deadline.stopAt);
     }
 
     long nextDue() {
@@ -30,22 +34,72 @@ final class Walltime {
             return false;
         }
         nextDue = Deadline.NEVER;
-        for (Member member : fleet.up()) {
-            Deadline deadline = member.deadline;
+        for (HostState host : pool.up()) {
+            Deadline deadline = host.deadline;
             if (now < deadline.stopAt) {
-                watch(member);
+                watch(host);
                 continue;
             }
-            member.doomed = true;
-            fleet.close(member, now);
-            dispatcher.stop(member);
+            host.resultsVoid = true;
+            pool.close(host, now);
+            dispatcher.stop(host);
             if (now < deadline.killAt) {
                 nextDue = Math.min(nextDue, deadline.killAt);
             } else if (deadline.killAt > handledUntil) {
-                dispatcher.kill(member);
+                dispatcher.kill(host);
             }
         }
         handledUntil = now;
         return true;
+    }
+
+    /** The last moments of one host's allocation, in epoch milliseconds. */
+    static final class Deadline {
+        static final long NEVER = Long.MAX_VALUE;
+        /** For KILL to work and the results to reach the journal. */
+        private static final long MARGIN = 5_000;
+        /** Batch systems can be told to send their signal a minute or two early. */
+        private static final long EARLY_SIGNAL = 150_000;
+
+        /** From here on nothing starts, and what runs is told to stop. */
+        final long stopAt;
+        /** Where the allocation is too short for the whole grace, what still runs is killed here. */
+        final long killAt;
+
+        private final long nearAt;
+        private final long joinedAt;
+
+        Deadline(@Nullable Instant end, long joinedAt, Duration grace) {
+            this.joinedAt = joinedAt;
+            if (end == null) {
+                stopAt = NEVER;
+                killAt = NEVER;
+                nearAt = NEVER;
+                return;
+            }
+            long span = Math.max(0, end.toEpochMilli() - joinedAt);
+            long over = end.toEpochMilli() - Math.min(MARGIN, span / 20);
+            boolean graceFits = grace.toMillis() <= span / 2;
+            stopAt = over - (graceFits ? grace.toMillis() : span / 4);
+            killAt = graceFits ? NEVER : over;
+            nearAt = Math.min(stopAt, end.toEpochMilli() - Math.min(EARLY_SIGNAL, span / 10));
+        }
+
+        Deadline movedTo(@Nullable Instant end, Duration grace) {
+            return new Deadline(end, joinedAt, grace);
+        }
+
+        boolean isKnown() {
+            return stopAt != NEVER;
+        }
+
+        /** Whether a signal or a loss at this time is best explained by the allocation's end. */
+        boolean isNear(long now) {
+            return now >= nearAt;
+        }
+
+        boolean hasAThirdLeft(long now) {
+            return stopAt - now >= (stopAt - joinedAt) / 3;
+        }
     }
 }

@@ -22,7 +22,7 @@ if [[ $stack_limit != unlimited ]]; then
 fi
 while true; do
     "$stack_java" "-XX:ActiveProcessorCount=${SCHEDULER_CORES:-1}" -XX:-UsePerfData ${stack_heap:+"-Xmx$stack_heap"} \
-        "${stack_fitted[@]}" -cp "$stack_classpath" taskfarm.cli.CallRunner \
+        "${stack_fitted[@]}" -cp "$stack_classpath" taskfarm.api.CallRunner \
         "$stack_folder" "$1" "$stack_mode" "$stack_stride" "$stack_status"
     stack_status=$?
     [[ ! -e $stack_folder/$1.done ]] || exit "$stack_status"

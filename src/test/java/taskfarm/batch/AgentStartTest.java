@@ -14,7 +14,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import taskfarm.cluster.StandIns;
-import taskfarm.job.Raw;
+import taskfarm.os.Raw;
 
 /** Against stand-ins for the launchers of PBS, Torque and LSF. */
 class AgentStartTest {
@@ -71,7 +71,7 @@ class AgentStartTest {
                 allocation.grants(),
                 List.of(command),
                 bytes -> printed.append(Raw.of(bytes)),
-                (hosts, reason) -> hosts.forEach(host -> gone.merge(host, reason, String::concat)));
+                (hosts, clean, reason) -> hosts.forEach(host -> gone.merge(host, reason, String::concat)));
     }
 
     private Allocation allocation(String system) throws IOException {

@@ -16,7 +16,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import taskfarm.cluster.StandIns;
-import taskfarm.job.UserError;
+import taskfarm.os.UserError;
 
 class AllocationTest {
     @TempDir

@@ -17,7 +17,8 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import taskfarm.cluster.StandIns;
-import taskfarm.job.UserError;
+import taskfarm.os.Notices;
+import taskfarm.os.UserError;
 
 /** PBS, Torque and LSF against stand-ins; {@code local} for real. */
 class BackendTest {
@@ -31,7 +32,7 @@ class BackendTest {
     void aJobWaitsForAnotherAndGetsItsWordsAsTheyWere(String system) throws IOException {
         Backend backend = backend(system);
         String first = Requests.submit(backend, Requests.of(folder, 1, List.of(), List.of("sleep", "600")), "");
-        patiently().until(() -> backend.state(first).equals(new BatchState.Running()));
+        patiently().until(() -> backend.state(first) instanceof BatchState.Running);
         BatchRequest request = Requests.of(
                 folder,
                 1,
@@ -40,12 +41,12 @@ class BackendTest {
         String second = Requests.submit(backend, request, first);
         assertThat(backend.state(second)).isInstanceOf(BatchState.Queued.class);
 
-        assertThat(backend.cancel(first, Assertions::fail)).isTrue();
+        assertThat(backend.cancel(first, Notices.asLines(Assertions::fail))).isTrue();
 
         assertThat(Requests.ended(backend, first).status()).isEmpty();
         assertThat(Requests.ended(backend, second).status().orElse(-1)).isEqualTo(system.equals("local") ? -1 : 75);
         assertThat(Requests.output(request)).isEqualTo(request.directory() + "|good day|" + Probe.AWKWARD + "|");
-        assertThat(backend.cancel(second, Assertions::fail)).isTrue();
+        assertThat(backend.cancel(second, Notices.asLines(Assertions::fail))).isTrue();
     }
 
     @ParameterizedTest
@@ -68,7 +69,7 @@ class BackendTest {
         Files.createFile(folder.resolve("down"));
 
         assertThat(backend.state("999")).isInstanceOf(BatchState.Unknown.class);
-        assertThat(backend.cancel("999", notes::add)).isFalse();
+        assertThat(backend.cancel("999", Notices.asLines(notes::add))).isFalse();
         assertThat(notes).singleElement().asString().containsPattern("job 999: .*(cannot connect|is down)");
         assertThatThrownBy(() -> backend.nodes("")).hasMessageMatching("\\w+ failed: .*(cannot connect|is down).*");
     }
@@ -147,7 +148,8 @@ class BackendTest {
     void nothingIsDetectedWithoutCommandsAndLocalJobsOfOtherHostsAreUnknown() throws IOException {
         assertThat(Backend.detect(Map.of("PATH", folder.toString()))).isEmpty();
         assertThat(backend("local").state("1.1@another-host")).isInstanceOf(BatchState.Unknown.class);
-        assertThat(backend("local").cancel("1.1@another-host", notes::add)).isFalse();
+        assertThat(backend("local").cancel("1.1@another-host", Notices.asLines(notes::add)))
+                .isFalse();
         assertThat(notes).singleElement().asString().endsWith("it was started on another-host");
     }
 

@@ -10,7 +10,7 @@ import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import taskfarm.job.Raw;
+import taskfarm.os.Raw;
 
 class ExternalCommandTest {
     private static final String EVERY_BYTE = everyByte();

@@ -10,7 +10,8 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
 import taskfarm.cluster.TestCluster;
-import taskfarm.job.Shell;
+import taskfarm.os.Notices;
+import taskfarm.os.Shell;
 
 /** Against a real Grid Engine. One test, since starting it takes most of the time. */
 class GridEngineClusterTest {
@@ -41,10 +42,10 @@ class GridEngineClusterTest {
         String held = Requests.submit(sge, Requests.of(folder, 1, List.of("-h"), List.of("true")), "");
         String id = Requests.submit(sge, request, held);
         assertThat(sge.state(id)).isInstanceOf(BatchState.Queued.class);
-        assertThat(sge.cancel(held, Assertions::fail)).isTrue();
+        assertThat(sge.cancel(held, Notices.asLines(Assertions::fail))).isTrue();
         patiently().untilAsserted(() -> assertThat(Requests.output(request)).contains("waiting"));
-        patiently().until(() -> sge.state(id).equals(new BatchState.Running()));
-        assertThat(sge.cancel(id, Assertions::fail)).isTrue();
+        patiently().until(() -> sge.state(id) instanceof BatchState.Running);
+        assertThat(sge.cancel(id, Notices.asLines(Assertions::fail))).isTrue();
         Requests.ended(sge, id);
 
         String output = Requests.output(request);

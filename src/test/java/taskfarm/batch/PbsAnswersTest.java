@@ -119,7 +119,7 @@ class PbsAnswersTest {
                 .answer("qstat", "-f 36", read("qstat-f-held-by-depend"));
         Backend pbs = Backend.named("pbs", answers.environment());
 
-        assertThat(pbs.state("22")).isEqualTo(new BatchState.Running());
+        assertThat(pbs.state("22")).isEqualTo(new BatchState.Suspended());
         assertThat(pbs.state("76"))
                 .isEqualTo(new BatchState.Queued("Not Running: Insufficient amount of resource: host"));
         assertThat(pbs.state("20"))

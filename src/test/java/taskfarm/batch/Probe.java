@@ -12,10 +12,9 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CountDownLatch;
-import java.util.function.BiConsumer;
 import taskfarm.input.Hostfile;
 import taskfarm.input.InputFile;
-import taskfarm.job.Raw;
+import taskfarm.os.Raw;
 
 /** Plays the master inside a real allocation: prints what it finds, and runs a shell script as each host's agent. */
 final class Probe {
@@ -103,7 +102,7 @@ final class Probe {
             throws InterruptedException {
         List<String> command = List.of("/bin/bash", "-c", script, "agent", AWKWARD);
         CountDownLatch left = new CountDownLatch(allocation.grants().size());
-        BiConsumer<List<String>, String> gone = (hosts, reason) -> {
+        AgentStart.Listener gone = (hosts, clean, reason) -> {
             System.out.println("gone " + hosts + ": " + reason);
             hosts.forEach(name -> left.countDown());
         };

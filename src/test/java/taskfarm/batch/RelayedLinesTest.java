@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
-import taskfarm.job.Raw;
+import taskfarm.os.Raw;
 
 class RelayedLinesTest {
     private final List<String> passed = new ArrayList<>();

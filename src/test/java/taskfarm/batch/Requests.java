@@ -8,7 +8,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import org.awaitility.core.ConditionFactory;
-import taskfarm.job.Raw;
+import taskfarm.os.Raw;
 
 /** Requests for tests, in a folder whose name is awkward for every batch system. */
 final class Requests {

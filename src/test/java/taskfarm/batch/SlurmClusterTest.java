@@ -16,8 +16,9 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
 import taskfarm.cluster.TestCluster;
-import taskfarm.job.Shell;
-import taskfarm.job.UserError;
+import taskfarm.os.Notices;
+import taskfarm.os.Shell;
+import taskfarm.os.UserError;
 
 /** Against real SLURM daemons, a real sshd and Open MPI. */
 class SlurmClusterTest {
@@ -55,10 +56,10 @@ class SlurmClusterTest {
         BatchRequest request = Requests.of(
                 folder, 1, List.of(), List.of("sh", "-c", "echo \"$SLURM_JOB_NAME $SLURM_CPUS_ON_NODE\"; exit 75"));
         String second = Requests.submit(slurm, request, first);
-        patiently().until(() -> slurm.state(first).equals(new BatchState.Running()));
+        patiently().until(() -> slurm.state(first) instanceof BatchState.Running);
         patiently().until(() -> slurm.state(second).equals(new BatchState.Queued("Dependency")));
 
-        assertThat(slurm.cancel(first, Assertions::fail)).isTrue();
+        assertThat(slurm.cancel(first, Notices.asLines(Assertions::fail))).isTrue();
 
         assertThat(Requests.ended(slurm, first)).isEqualTo(new BatchState.Ended("cancelled", OptionalInt.empty()));
         assertThat(Requests.ended(slurm, second).status()).hasValue(75);
@@ -194,7 +195,7 @@ class SlurmClusterTest {
         assertThat(Requests.ended(slurm, threaded).status()).hasValue(3);
         assertThat(cluster.on("head", "scontrol", "show", "job", requeue).stdout())
                 .contains("JobState=PENDING", "Restarts=1");
-        assertThat(slurm.cancel(requeue, Assertions::fail)).isTrue();
+        assertThat(slurm.cancel(requeue, Notices.asLines(Assertions::fail))).isTrue();
         assertThat(log().lines()).contains("single-core: 4(x2)/", "requeue: 4(x2)/", "threaded: 4(x4)/4");
     }
 

@@ -11,6 +11,7 @@ import org.junit.jupiter.api.Assertions;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import taskfarm.os.Notices;
 
 /** Several clusters need an accounting database, which the test cluster lacks; so these commands only take notes. */
 class SlurmOtherClusterTest {
@@ -42,8 +43,8 @@ class SlurmOtherClusterTest {
     @Test
     void aJobIsLookedForOnItsOwnCluster() throws IOException {
         assertThat(slurm.state("7;west")).isEqualTo(BatchState.Ended.exited(3));
-        slurm.cancel("7;west", Assertions::fail);
-        slurm.cancel("7", Assertions::fail);
+        slurm.cancel("7;west", Notices.asLines(Assertions::fail));
+        slurm.cancel("7", Notices.asLines(Assertions::fail));
 
         assertThat(asked())
                 .containsExactly(

@@ -11,7 +11,7 @@ import org.junit.jupiter.api.Test;
 import taskfarm.e2e.Farm;
 import taskfarm.e2e.Farm.Result;
 import taskfarm.e2e.Farm.Running;
-import taskfarm.job.Threads;
+import taskfarm.os.Threads;
 
 /** Worker hosts that go, and those that only seem to. */
 class LostHostIT extends OnCluster {

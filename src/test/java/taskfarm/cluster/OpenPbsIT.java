@@ -5,6 +5,7 @@ import static org.awaitility.Awaitility.await;
 import static taskfarm.cluster.Witness.HOLD;
 import static taskfarm.cluster.Witness.eachOf;
 
+import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
@@ -45,8 +46,9 @@ class OpenPbsIT extends OnCluster {
         String fates = "case $1 in 10) exit 3 ;; 11) kill -KILL $$ ;; esac";
         jobs.write(11, "", "echo $(id -un) $host $CUDA_VISIBLE_DEVICES; " + HOLD + "; " + fates);
         farm.write("jobs.txt", farm.read("jobs.txt").replaceAll("(?m)^\\. [1-4] ", "$0gpus=1"));
-        Batch batch =
-                qsub("-l select=1:ncpus=3:host=n1+2:ncpus=4:ngpus=2", "mpjrun.sh -np 12 scheduler jobs.txt $PWD/job --keep-going");
+        Batch batch = qsub(
+                "-l select=1:ncpus=3:host=n1+2:ncpus=4:ngpus=2",
+                "mpjrun.sh -np 12 scheduler jobs.txt $PWD/job --keep-going");
 
         jobs.awaitStarts(11);
         jobs.release();
@@ -77,16 +79,19 @@ class OpenPbsIT extends OnCluster {
     @Test
     void jobsOnEveryNodeHaveTheSurroundingsOfTheSubmission() {
         jobs.write(8, "", "tool; " + HOLD);
-        farm.script("mine/tool", "echo $PBS_O_WORKDIR $OMP_NUM_THREADS $(umask)");
+        farm.script("mine/tool", "echo $PBS_O_WORKDIR $OMP_NUM_THREADS $(umask) \"$MINE\"");
         Running waiting = start(
-                "head", "umask 027; PATH=$PWD/mine:$PATH OMP_NUM_THREADS=3 " + SUBMIT + "--nodes 2 --time 1m --wait");
+                "head",
+                "umask 027; PATH=$PWD/mine:$PATH OMP_NUM_THREADS=3 MINE='a, $b' " + SUBMIT
+                        + "--nodes 2 --time 1m --wait");
 
         jobs.awaitStarts(8);
         jobs.release();
 
         exited(0, waiting.finish());
         assertThat(jobs.startsByHost().values()).containsExactly(4L, 4L);
-        assertThat(logs(8)).containsOnly(farm.directory() + " 3 0027");
+        assertThat(logs(8)).containsOnly(farm.directory() + " 3 0027 a, $b");
+        assertThat(farm.exists("jobs.txt.run/submission-0001.out.env")).isFalse();
     }
 
     @Test
@@ -94,9 +99,9 @@ class OpenPbsIT extends OnCluster {
         jobs.write(200, "", HOLD);
         ask("head", SUBMIT + "--time 10m");
 
-        jobs.awaitStarts(16);
+        jobs.awaitStarts(8);
 
-        assertThat(jobs.startsByHost()).isEqualTo(Map.of("n1", 4L, "n2", 4L, "n3", 4L, "n4", 4L));
+        assertThat(ask("head", "qstat -f")).contains("Resource_List.nodect = 2");
         ask("head", "scheduler cancel jobs.txt");
         awaitEmptyQueue();
     }
@@ -116,8 +121,8 @@ class OpenPbsIT extends OnCluster {
         jobs.write(4, "", "echo $OMP_NUM_THREADS $SCHEDULER_CORES $(umask); " + HOLD);
         ask(
                 "head",
-                "JOBFILE=jobs.txt EXECUTABLE=./job qsub -W umask=022 -l select=2:ncpus=4:ompthreads=2 " + distribution
-                        + "/slurm/single-core.pbs");
+                "qsub -v JOBFILE=jobs.txt,EXECUTABLE=./job -W umask=022 -l select=2:ncpus=4:ompthreads=2 "
+                        + distribution + "/slurm/single-core.pbs");
 
         jobs.awaitStarts(4);
         jobs.release();
@@ -159,6 +164,30 @@ class OpenPbsIT extends OnCluster {
         assertThat(jobs.starts()).hasSize(3);
         List<Long> ends = logs(3).stream().map(Long::valueOf).toList();
         assertThat(ends.get(2) - ends.get(0)).isBetween(25L, 45L);
+    }
+
+    @Test
+    void waitingOutlastsASuspensionAndARequeue() throws IOException {
+        jobs.write(1, "", HOLD);
+        Running waiting = start(
+                "head",
+                SUBMIT + "--nodes 1 --walltime 10m --host-timeout 2s --setup '[[ ! -e starts ]] || sleep 20' --wait");
+        jobs.awaitStarts(1);
+        String id = statusFrom("head").get("batch_job").asText();
+
+        asOperator("qsig", "-s", "suspend", id);
+        Farm.until(
+                "the run is suspended",
+                () -> statusFrom("head").get("phase").asText().equals("suspended"));
+        await().during(Duration.ofSeconds(15)).atMost(Farm.PATIENCE).until(() -> waiting.process()
+                .isAlive());
+        asOperator("qsig", "-s", "resume", id);
+        // Without a chance to release its lease, and with a second start that takes longer than the lease lasts.
+        asOperator("qrerun", id);
+        jobs.awaitStarts(2);
+        jobs.release();
+
+        assertThat(exited(0, waiting.finish()).err()).doesNotContain("died");
     }
 
     @Test

@@ -6,7 +6,7 @@ import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import taskfarm.job.Shell;
+import taskfarm.os.Shell;
 
 /**
  * The commands of OpenPBS, Torque and LSF, which no package provides. The scripts in

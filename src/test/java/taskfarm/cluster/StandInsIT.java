@@ -8,7 +8,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import taskfarm.e2e.Farm;
-import taskfarm.schedule.RecentResults;
+import taskfarm.state.Stage;
 
 /** Whole runs under the {@link StandIns}, whose hosts are all this one. */
 class StandInsIT {
@@ -31,7 +31,7 @@ class StandInsIT {
             Farm.Result result = farm.bash("rm -f succeeded stopped; " + line);
             assertThat(result.status()).as(result.err()).isEqualTo(130);
             assertThat(result.err()).contains("warning: bjobs failed: Job <7> is not found; give --walltime");
-            return millisIn("stopped") - millisIn("succeeded") < RecentResults.MOMENT_MILLIS;
+            return millisIn("stopped") - millisIn("succeeded") < Stage.Ended.LONGEST_MILLIS;
         });
 
         assertThat(farm.column("state")).containsExactly("interrupted", "interrupted");

@@ -19,8 +19,8 @@ import org.junit.jupiter.api.extension.ExtensionContext;
 import taskfarm.batch.ExternalCommand;
 import taskfarm.batch.ExternalCommand.Result;
 import taskfarm.e2e.Farm;
-import taskfarm.job.Raw;
-import taskfarm.job.Shell;
+import taskfarm.os.Raw;
+import taskfarm.os.Shell;
 
 /**
  * A real SLURM cluster of a test class's own: {@code head}, and {@code n1} to {@code n4} with four CPUs each; see

@@ -149,6 +149,8 @@ public final class Farm implements BeforeEachCallback, AfterEachCallback {
             builder.environment().put("PATH", HOME.resolve("bin") + ":" + System.getenv("PATH"));
             builder.environment()
                     .put("XDG_CACHE_HOME", HOME.resolveSibling("test-cache").toString());
+            // Outside the test cluster, a SLURM command then fails at once, and looks for no controller in DNS.
+            builder.environment().put("SLURM_CONF", "/dev/null");
             builder.environment().putAll(environment);
             Process process = builder.start();
             started.add(process);

@@ -8,7 +8,7 @@ import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
-import taskfarm.job.Shell;
+import taskfarm.os.Shell;
 
 /** Exit 0 is no success where the job's output or its work was lost. */
 class LostWorkIT {

@@ -41,15 +41,25 @@ class StartingRunIT {
     }
 
     @Test
-    void notAMasterThatHasReleasedItsClaim() throws IOException {
-        farm.script("slow/scheduler", "echo >launched; read -r -t 100 <>pipe");
-        farm.bash("mkfifo pipe");
-        Running exiting = farm.startCommand(List.of("slow/scheduler", "jobs.txt", "true"));
-        farm.awaitFile("launched");
-        ForeignClaim.released(folder, exiting.process().pid());
+    void notAnotherProgramWithTheWordsOfARun() {
+        farm.run("jobs.txt", "true");
+        farm.write("scheduler", "followed\n");
+        Running tail = farm.startCommand(List.of("tail", "-f", "scheduler", "jobs.txt"));
+        Farm.until("tail runs", () -> tail.out().contains("followed"));
 
         assertAnswersWithoutWaiting(Farm.SCHEDULER, "cancel", "jobs.txt");
-        exiting.process().destroy();
+    }
+
+    @Test
+    void notALaunchThatWasKilled() {
+        farm.run("jobs.txt", "true");
+        farm.script("jdk/bin/java", "kill -KILL \"$(<pid)\"");
+        String marker = "ls /dev/shm/.scheduler-$UID-*-$(<pid)";
+        farm.bash("echo $$ >pid; JAVA_HOME=$PWD/jdk exec scheduler jobs.txt true");
+        assertThat(farm.exists("pid")).isTrue();
+
+        assertAnswersWithoutWaiting(Farm.SCHEDULER, "cancel", "jobs.txt");
+        assertThat(farm.bash(marker).status()).isNotZero();
     }
 
     @Test

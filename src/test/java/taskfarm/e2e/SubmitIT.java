@@ -15,9 +15,10 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import taskfarm.cluster.StandIns;
 import taskfarm.e2e.Farm.Result;
+import taskfarm.os.Notices;
 import taskfarm.workflow.submit.BatchChoices;
-import taskfarm.workflow.submit.RunOrder;
-import taskfarm.workflow.submit.StartedRun;
+import taskfarm.workflow.submit.LaunchedRun;
+import taskfarm.workflow.submit.RunLauncher;
 
 /** {@code submit} with the local backend, and with the stand-ins for PBS, Torque and LSF. */
 class SubmitIT {
@@ -208,7 +209,7 @@ class SubmitIT {
     void anOrderRunsHereAndThroughABackendFromAnyJvm() {
         farm.write("status", ". a\n");
         farm.script("job", "echo $1 $2; exit 3");
-        RunOrder order = new RunOrder(
+        RunLauncher order = new RunLauncher(
                 Farm.HOME.toString(),
                 Map.of("PATH", System.getenv("PATH"), "JAVA_HOME", System.getProperty("java.home")),
                 farm.directory().toString(),
@@ -218,11 +219,11 @@ class SubmitIT {
                 List.of("first"));
         List<String> said = new CopyOnWriteArrayList<>();
 
-        StartedRun here = order.startHere(said::add);
+        LaunchedRun here = order.startHere(Notices.asLines(said::add));
         Farm.until("the run here has ended", () -> here.poll().isPresent());
         assertThat(here.poll()).as(said.toString()).hasValue(3);
         assertThat(here.view().orElseThrow().generation()).isEqualTo(1);
-        StartedRun submitted = order.submit(BatchChoices.of("local", List.of()), said::add);
+        LaunchedRun submitted = order.submit(BatchChoices.of("local", List.of()), Notices.asLines(said::add));
         Farm.until("the submitted run has ended", () -> submitted.poll().isPresent());
         assertThat(submitted.poll()).as(said.toString()).hasValue(3);
         assertThat(submitted.view().orElseThrow().generation()).isEqualTo(2);

@@ -8,7 +8,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
-import taskfarm.job.Shell;
+import taskfarm.os.Shell;
 
 /** The farm outlives jobs that use up memory, open files or processes. */
 class TightLimitsIT {

@@ -12,7 +12,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
-import taskfarm.job.Raw;
+import taskfarm.os.Raw;
 
 /** Replays each fuzz target's seeds and findings, without the fuzzer. */
 class FuzzInputsTest {

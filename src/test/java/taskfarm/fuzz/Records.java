@@ -15,22 +15,24 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.Queue;
 import java.util.zip.CRC32;
-import taskfarm.farm.Channel;
-import taskfarm.farm.Link;
-import taskfarm.farm.Message;
+import taskfarm.client.Phase;
+import taskfarm.client.RunStatus;
 import taskfarm.job.Event;
-import taskfarm.job.Raw;
 import taskfarm.job.State;
 import taskfarm.journal.EventCodec;
 import taskfarm.journal.RecordScanner;
+import taskfarm.os.Raw;
+import taskfarm.protocol.Channel;
+import taskfarm.protocol.Link;
+import taskfarm.protocol.Message;
 import taskfarm.report.Format;
 import taskfarm.report.History;
 import taskfarm.report.HtmlReport;
-import taskfarm.report.Phase;
 import taskfarm.report.Progress;
 import taskfarm.report.Results;
-import taskfarm.report.Status;
-import taskfarm.schedule.RunState;
+import taskfarm.report.StatusJson;
+import taskfarm.report.StatusText;
+import taskfarm.state.RunState;
 
 /** Journal records and messages. An input's lines lack their checksums, which a fuzzer would never get right. */
 final class Records {
@@ -58,7 +60,9 @@ final class Records {
             assertThat(state.inFileOrder().stream().filter(job -> job.state() == kind))
                     .hasSize(state.count(kind));
         }
-        show(new Status(state, Phase.of(state, live), NOW), history);
+        show(
+                new RunStatus(state, live ? Phase.LIVE : state.finished() == null ? Phase.DEAD : Phase.ENDED, NOW),
+                history);
     }
 
     static void messages(byte[] input, Path scratch) {
@@ -71,11 +75,11 @@ final class Records {
         }
     }
 
-    private static void show(Status status, History history) throws IOException {
-        assertThat(String.join("", status.lines())).as("status").doesNotContain("\033", "\007");
+    private static void show(RunStatus status, History history) throws IOException {
+        assertThat(String.join("", StatusText.lines(status))).as("status").doesNotContain("\033", "\007");
         Progress.bar(status.state(), NOW, 80);
         ByteArrayOutputStream json = new ByteArrayOutputStream();
-        status.writeJson(json);
+        StatusJson.write(status, json);
         assertThat(JSON.readTree(json.toByteArray()).get("jobs").asInt())
                 .isEqualTo(status.state().jobs());
         for (Format format : Format.values()) {

@@ -19,9 +19,9 @@ import taskfarm.input.JobLine;
 import taskfarm.input.Quantities;
 import taskfarm.job.Build;
 import taskfarm.job.Needs;
-import taskfarm.job.Raw;
-import taskfarm.job.Units;
-import taskfarm.job.UserError;
+import taskfarm.os.Raw;
+import taskfarm.os.Units;
+import taskfarm.os.UserError;
 
 /** What users write is accepted with sane values, or refused by a {@link UserError} that names the file. */
 final class Texts {

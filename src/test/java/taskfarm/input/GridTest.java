@@ -7,7 +7,7 @@ import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import taskfarm.job.UserError;
+import taskfarm.os.UserError;
 
 class GridTest {
     @Test

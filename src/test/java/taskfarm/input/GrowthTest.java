@@ -12,7 +12,7 @@ import java.util.List;
 import java.util.Optional;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import taskfarm.job.Raw;
+import taskfarm.os.Raw;
 
 class GrowthTest {
     @TempDir

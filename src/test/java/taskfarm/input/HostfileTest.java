@@ -14,7 +14,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import taskfarm.batch.Allocation;
 import taskfarm.batch.Grant;
-import taskfarm.job.UserError;
+import taskfarm.os.UserError;
 
 class HostfileTest {
     @TempDir

@@ -22,8 +22,8 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import taskfarm.job.Needs;
-import taskfarm.job.Raw;
-import taskfarm.job.UserError;
+import taskfarm.os.Raw;
+import taskfarm.os.UserError;
 
 class JobFileTest {
     private static List<JobLine> parse(JobSyntax syntax, String raw) {

@@ -16,8 +16,8 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
-import taskfarm.job.Raw;
-import taskfarm.job.UserError;
+import taskfarm.os.Raw;
+import taskfarm.os.UserError;
 
 class ParameterTableTest {
     private final List<String> warnings = new ArrayList<>();

@@ -10,14 +10,16 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import taskfarm.os.Raw;
 
 class InvocationTest {
-    private static Invocation of(Recipe.Mode mode, List<String> common, String file, String... own) {
+    private static Invocation of(CommandTemplate.Mode mode, List<String> common, String file, String... own) {
         return of("/w/x", mode, common, file, own);
     }
 
-    private static Invocation of(String program, Recipe.Mode mode, List<String> common, String file, String... own) {
-        Recipe recipe = new Recipe(
+    private static Invocation of(
+            String program, CommandTemplate.Mode mode, List<String> common, String file, String... own) {
+        CommandTemplate recipe = new CommandTemplate(
                 "/w",
                 "/w",
                 List.of(Build.ofCommandLine("x", program)),
@@ -25,7 +27,7 @@ class InvocationTest {
                 mode,
                 false,
                 true,
-                Recipe.Stderr.INHERIT,
+                CommandTemplate.Stderr.INHERIT,
                 "",
                 7);
         return new Invocation(recipe, new Job(1, 1, "d/", file, List.of(own), Needs.NONE, "d", "", 0), "default", 4);
@@ -33,16 +35,19 @@ class InvocationTest {
 
     @Test
     void fileStandsBetweenTheArgumentsUnlessAPlaceholderSaysWhere() {
-        assertThat(of(Recipe.Mode.DIRECT, List.of("-a"), "f", "-b").argv()).containsExactly("/w/x", "-a", "f", "-b");
-        assertThat(of(Recipe.Mode.DIRECT, List.of("{.}.log"), "s.1/{seed}.in", "{/}", "{cores}{x}{", "")
+        assertThat(of(CommandTemplate.Mode.DIRECT, List.of("-a"), "f", "-b").argv())
+                .containsExactly("/w/x", "-a", "f", "-b");
+        assertThat(of(CommandTemplate.Mode.DIRECT, List.of("{.}.log"), "s.1/{seed}.in", "{/}", "{cores}{x}{", "")
                         .argv())
                 .containsExactly("/w/x", "s.1/{seed}.log", "{seed}.in", "4{x}{", "");
-        assertThat(of(Recipe.Mode.DIRECT, List.of("{.}"), "s.1/.rc").argv()).containsExactly("/w/x", "s.1/.rc");
+        assertThat(of(CommandTemplate.Mode.DIRECT, List.of("{.}"), "s.1/.rc").argv())
+                .containsExactly("/w/x", "s.1/.rc");
     }
 
     @Test
     void underShellOnlyFileIsLeftToTheShell() {
-        assertThat(of(Recipe.Mode.SHELL, List.of("a b", "$x={}"), "*.in").argv())
+        assertThat(of(CommandTemplate.Mode.SHELL, List.of("a b", "$x={}"), "*.in")
+                        .argv())
                 .containsExactly("/bin/sh", "-c", "/w/x 'a b' '$x='*.in");
     }
 
@@ -65,7 +70,7 @@ class InvocationTest {
             })
     void underShellNoLaterCommandHidesTheProgramsFailure(String file, int status, String out, @TempDir Path folder)
             throws Exception {
-        List<String> argv = of("/bin/sh", Recipe.Mode.SHELL, List.of("-c", "echo $0; exit $0"), file)
+        List<String> argv = of("/bin/sh", CommandTemplate.Mode.SHELL, List.of("-c", "echo $0; exit $0"), file)
                 .argv();
         for (String shell : List.of("/bin/sh", "/bin/bash")) {
             Process job = new ProcessBuilder(shell, argv.get(1), argv.get(2))
@@ -81,7 +86,8 @@ class InvocationTest {
     @ParameterizedTest
     @CsvSource({"/bin/sh, 0", "/bin/sh, 3", "/bin/bash, 0", "/bin/bash, 3"})
     void underShellACommandLeftInTheBackgroundIsNotAwaited(String shell, int status) throws Exception {
-        List<String> argv = of("/bin/sh", Recipe.Mode.SHELL, List.of("-c", "exit $0"), status + ";exec 7<&0;cat <&7&")
+        List<String> argv = of(
+                        "/bin/sh", CommandTemplate.Mode.SHELL, List.of("-c", "exit $0"), status + ";exec 7<&0;cat <&7&")
                 .argv();
         Process job = new ProcessBuilder(shell, argv.get(1), argv.get(2)).start();
         try {
@@ -94,9 +100,9 @@ class InvocationTest {
 
     @Test
     void showsTheOriginalsLine() {
-        assertThat(of(Recipe.Mode.DIRECT, List.of(), "f").shown()).isEqualTo("x f > f.slog");
-        assertThat(of(Recipe.Mode.DIRECT, List.of(), "").shown()).isEqualTo("x  > .slog");
-        assertThat(of(Recipe.Mode.DIRECT, List.of(), "").directory()).isEqualTo("/w/d/");
+        assertThat(of(CommandTemplate.Mode.DIRECT, List.of(), "f").shown()).isEqualTo("x f > f.slog");
+        assertThat(of(CommandTemplate.Mode.DIRECT, List.of(), "").shown()).isEqualTo("x  > .slog");
+        assertThat(of(CommandTemplate.Mode.DIRECT, List.of(), "").directory()).isEqualTo("/w/d/");
     }
 
     @Test

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
-import taskfarm.job.Raw;
+import taskfarm.os.Raw;
 
 class RecordWriterTest {
     @Test

@@ -7,12 +7,12 @@ import java.util.Set;
 import taskfarm.job.Attempt;
 import taskfarm.job.Build;
 import taskfarm.job.Cause;
+import taskfarm.job.CommandTemplate;
 import taskfarm.job.Event;
 import taskfarm.job.Host;
 import taskfarm.job.Job;
 import taskfarm.job.Needs;
 import taskfarm.job.Outcome;
-import taskfarm.job.Recipe;
 
 /** Values with every field set, and the given text wherever text goes. */
 public record Samples(String text, long number) {
@@ -62,15 +62,24 @@ public record Samples(String text, long number) {
                 time());
     }
 
-    public Recipe recipe() {
+    public CommandTemplate template() {
         List<Build> builds = List.of(Build.ofCommandLine(text, text), new Build("b", text, text, needs(), 1.6, 2));
-        return new Recipe(
-                text, text, builds, List.of(text), Recipe.Mode.SHELL, true, false, Recipe.Stderr.MERGE, text, number);
+        return new CommandTemplate(
+                text,
+                text,
+                builds,
+                List.of(text),
+                CommandTemplate.Mode.SHELL,
+                true,
+                false,
+                CommandTemplate.Stderr.MERGE,
+                text,
+                number);
     }
 
     List<Event> events() {
         return List.of(
-                new Event.Began(time(), recipe(), text, text, text),
+                new Event.Began(time(), template(), text, text, text),
                 new Event.Listed(job()),
                 new Event.Listed(new Job(1, 1, "d", "", List.of(), Needs.NONE, "d", "c", 0)),
                 new Event.Dropped(count()),

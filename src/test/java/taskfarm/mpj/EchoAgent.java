@@ -12,8 +12,8 @@ import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
 import java.util.stream.Stream;
-import taskfarm.farm.Link;
-import taskfarm.farm.Secret;
+import taskfarm.protocol.Link;
+import taskfarm.protocol.Secret;
 
 /** An agent in a JVM of its own, which sends back what it gets until the link ends or it is told to leave. */
 record EchoAgent(Process process) implements AutoCloseable {
@@ -23,7 +23,7 @@ record EchoAgent(Process process) implements AutoCloseable {
     public static void main(String[] args) throws IOException {
         System.setErr(new PrintStream(OutputStream.nullOutputStream(), true, US_ASCII)); // as the command line does
         Secret secret = Secret.parse(new String(System.in.readAllBytes(), US_ASCII));
-        try (Link link = Spoke.connect(Star.HERE, Integer.parseInt(args[0]), secret, Star.PATIENCE)) {
+        try (Link link = AgentConnector.connect(Star.HERE, Integer.parseInt(args[0]), secret, Star.PATIENCE)) {
             for (byte[] frame = link.receive(); !Arrays.equals(frame, LEAVE); frame = link.receive()) {
                 link.send(frame);
             }

@@ -6,7 +6,7 @@ import java.net.ServerSocket;
 import java.net.Socket;
 import java.util.Arrays;
 import java.util.function.UnaryOperator;
-import taskfarm.job.Threads;
+import taskfarm.os.Threads;
 
 /** A bad network between an agent and the test's hub: it can change what the agent sends, or cut it off. */
 final class FaultyRelay implements AutoCloseable {

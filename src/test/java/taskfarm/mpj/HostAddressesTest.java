@@ -7,9 +7,9 @@ import java.net.InetAddress;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
-import taskfarm.farm.Link;
-import taskfarm.farm.Secret;
 import taskfarm.mpj.HostAddresses.Candidate;
+import taskfarm.protocol.Link;
+import taskfarm.protocol.Secret;
 
 class HostAddressesTest {
     @Test
@@ -37,8 +37,8 @@ class HostAddressesTest {
     void aHubOnAllAddressesNamesLoopbackAndAnswersThere() throws IOException {
         Secret secret = Secret.draw();
         CompletableFuture<Link> arrival = new CompletableFuture<>();
-        try (Hub hub = Hub.open(secret, arrival::complete, failure -> {});
-                Link agent = Spoke.connect(List.of("127.0.0.1"), hub.port(), secret, Star.PATIENCE);
+        try (MasterListener hub = MasterListener.open(secret, arrival::complete, failure -> {});
+                Link agent = AgentConnector.connect(List.of("127.0.0.1"), hub.port(), secret, Star.PATIENCE);
                 Link master = arrival.join()) {
             assertThat(hub.addresses()).contains("127.0.0.1");
             new Star.Ends(master, agent).assertWorking();

@@ -19,8 +19,8 @@ import java.util.concurrent.LinkedBlockingQueue;
 import org.junit.jupiter.api.extension.AfterEachCallback;
 import org.junit.jupiter.api.extension.BeforeEachCallback;
 import org.junit.jupiter.api.extension.ExtensionContext;
-import taskfarm.farm.Link;
-import taskfarm.farm.Secret;
+import taskfarm.protocol.Link;
+import taskfarm.protocol.Secret;
 
 /** A hub on loopback for each test, which fails if anything was printed meanwhile. */
 final class Star implements BeforeEachCallback, AfterEachCallback {
@@ -40,7 +40,7 @@ final class Star implements BeforeEachCallback, AfterEachCallback {
     final Secret secret = Secret.draw();
     final BlockingQueue<Link> arrivals = new LinkedBlockingQueue<>();
     final BlockingQueue<String> failures = new LinkedBlockingQueue<>();
-    Hub hub;
+    MasterListener hub;
 
     private final Deque<AutoCloseable> opened = new ArrayDeque<>();
     private final PrintStream out = System.out;
@@ -51,7 +51,7 @@ final class Star implements BeforeEachCallback, AfterEachCallback {
         // As the command line does: MPJ Express prints stack traces when all is well.
         System.setOut(new PrintStream(OutputStream.nullOutputStream(), true, UTF_8));
         System.setErr(System.out);
-        hub = closeLater(Hub.open(secret, LOOPBACK, arrivals::add, failures::add));
+        hub = closeLater(MasterListener.open(secret, LOOPBACK, arrivals::add, failures::add));
     }
 
     @Override
@@ -77,7 +77,7 @@ final class Star implements BeforeEachCallback, AfterEachCallback {
     }
 
     Ends join(List<String> addresses, int port) throws Exception {
-        Link agent = closeLater(Spoke.connect(addresses, port, secret, PATIENCE));
+        Link agent = closeLater(AgentConnector.connect(addresses, port, secret, PATIENCE));
         return new Ends(closeLater(arrival()), agent);
     }
 

@@ -14,7 +14,7 @@ import java.util.UUID;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.extension.RegisterExtension;
-import taskfarm.farm.Link;
+import taskfarm.protocol.Link;
 
 @Timeout(180)
 class StarLeakTest {
@@ -47,11 +47,11 @@ class StarLeakTest {
     }
 
     private void joinAndLose(int round) throws Exception {
-        try (Link agent = Spoke.connect(Star.HERE, star.hub.port(), star.secret, Star.PATIENCE);
+        try (Link agent = AgentConnector.connect(Star.HERE, star.hub.port(), star.secret, Star.PATIENCE);
                 Link master = star.arrival()) {
             new Star.Ends(master, agent).assertWorking();
             for (Link link : List.of(master, agent)) {
-                Object rank = new Insides(link).inner("world").get("mpi", Object.class);
+                Object rank = new ReflectiveAccess(link).inner("world").get("mpi", Object.class);
                 loaders.add(new WeakReference<>(rank.getClass().getClassLoader()));
             }
             switch (round % 3) {

@@ -4,9 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
-import static taskfarm.farm.Link.MAX_FRAME;
 import static taskfarm.mpj.Star.noise;
 import static taskfarm.mpj.Star.read;
+import static taskfarm.protocol.Link.MAX_FRAME;
 
 import java.io.IOException;
 import java.nio.file.Path;
@@ -16,9 +16,9 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
-import taskfarm.farm.Link;
-import taskfarm.job.Threads;
 import taskfarm.mpj.Star.Ends;
+import taskfarm.os.Threads;
+import taskfarm.protocol.Link;
 
 @Timeout(120)
 class StarLinkTest {

@@ -23,10 +23,9 @@ import java.util.concurrent.FutureTask;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.extension.RegisterExtension;
-import taskfarm.farm.Handshake;
-import taskfarm.farm.Handshake.Direction;
-import taskfarm.farm.Secret;
-import taskfarm.job.Threads;
+import taskfarm.mpj.Handshake.Direction;
+import taskfarm.os.Threads;
+import taskfarm.protocol.Secret;
 
 /** Callers and listeners that don't belong to the run. */
 @Timeout(120)
@@ -37,7 +36,7 @@ class StarStrangerTest {
     @Test
     void aWrongSecretIsToldWithoutWaiting() throws Exception {
         assertThatIOException()
-                .isThrownBy(() -> Spoke.connect(HERE, star.hub.port(), Secret.draw(), Duration.ofDays(1)))
+                .isThrownBy(() -> AgentConnector.connect(HERE, star.hub.port(), Secret.draw(), Duration.ofDays(1)))
                 .withMessage("cannot join the master on port " + star.hub.port() + ": " + HERE.get(0)
                         + " (the secret is not that of the run which listens there);"
                         + " use the run folder of the run that is live now");
@@ -92,7 +91,7 @@ class StarStrangerTest {
     @Test
     void idleCallersMakeRoomForAnAgent() throws Exception {
         Socket oldest = call(star.hub.port(), new byte[0]);
-        for (int i = 0; i < Door.MAX_CALLERS; i++) {
+        for (int i = 0; i < Acceptor.MAX_CALLERS; i++) {
             call(star.hub.port(), new byte[0]);
         }
 
@@ -137,10 +136,11 @@ class StarStrangerTest {
         star.closeLater(new Socket()).bind(new InetSocketAddress("127.0.0.4", port));
 
         assertThatIOException()
-                .isThrownBy(() -> Spoke.connect(List.of("127.0.0.2", "127.0.0.4"), port, star.secret, Duration.ZERO))
+                .isThrownBy(() ->
+                        AgentConnector.connect(List.of("127.0.0.2", "127.0.0.4"), port, star.secret, Duration.ZERO))
                 .withMessageContainingAll("127.0.0.2 (no answer)", "127.0.0.4 (", "firewall");
         assertThatIOException()
-                .isThrownBy(() -> Spoke.connect(List.of("127.0.0.3"), port, star.secret, PATIENCE))
+                .isThrownBy(() -> AgentConnector.connect(List.of("127.0.0.3"), port, star.secret, PATIENCE))
                 .withRootCauseInstanceOf(Handshake.WrongSecret.class);
         star.join(List.of("127.0.0.2", "127.0.0.3", "127.0.0.4", HERE.get(0)), port)
                 .assertWorking();
@@ -151,10 +151,10 @@ class StarStrangerTest {
     void callersOnThePortsOfInitAreNeverHeard() throws Exception {
         List<SocketChannel> up = connection();
         List<SocketChannel> down = connection();
-        Communicator master = PrivateCopy.ofNiodevRank();
+        Communicator master = MpjClassLoader.ofNiodevRank();
         NioDevice device = new NioDevice(master.device(), up.get(0), down.get(0));
         star.closeLater(device::close);
-        Insides fields = new Insides(master.device());
+        ReflectiveAccess fields = new ReflectiveAccess(master.device());
         List<Socket> strangers = new ArrayList<>();
         FutureTask<NioWorld> agent =
                 new FutureTask<>(() -> NioWorld.open(NioWorld.AGENT, down.get(1), up.get(1), PATIENCE));

@@ -11,9 +11,11 @@ import java.util.concurrent.locks.LockSupport;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import taskfarm.agent.Worker;
 import taskfarm.job.Cause;
 import taskfarm.job.Outcome;
-import taskfarm.job.Signal;
+import taskfarm.os.ProcessStatus;
+import taskfarm.os.Signal;
 
 class ContainmentTest extends SupervisedTest {
     /** Leaves an orphan with a session of its own, no environment and no stream of the job's, which ignores TERM. */

@@ -7,10 +7,11 @@ import java.nio.file.Files;
 import java.time.Duration;
 import java.util.concurrent.Future;
 import org.junit.jupiter.api.Test;
+import taskfarm.agent.Worker;
 import taskfarm.job.Cause;
+import taskfarm.job.CommandTemplate;
 import taskfarm.job.Outcome;
-import taskfarm.job.Recipe;
-import taskfarm.job.Signal;
+import taskfarm.os.Signal;
 
 class FileWaitTest extends SupervisedTest {
     private static final Duration BRIEF = Duration.ofMillis(100);
@@ -36,7 +37,7 @@ class FileWaitTest extends SupervisedTest {
     void aStopEndsTheWaitForANamedPipeAsLogAndStillHolds() throws Exception {
         run(bash("mkfifo job.elog; rm job.slog"));
         Jobs job = bash("touch ran");
-        job.stderr = Recipe.Stderr.FILE;
+        job.stderr = CommandTemplate.Stderr.FILE;
         Worker worker = worker(ENDLESS_GRACE);
         Future<Outcome> held = worker.start(job);
         Jobs.until(() -> Files.exists(folder.resolve("job.slog")));

@@ -14,10 +14,11 @@ import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.Semaphore;
 import org.junit.jupiter.api.Test;
+import taskfarm.agent.Worker;
 import taskfarm.job.Cause;
-import taskfarm.job.Raw;
-import taskfarm.job.Signal;
-import taskfarm.job.Threads;
+import taskfarm.os.Raw;
+import taskfarm.os.Signal;
+import taskfarm.os.Threads;
 
 /** What a thread may still do and hold once it has been given up. */
 class GivenUpTest extends SupervisedTest {
@@ -80,26 +81,26 @@ class GivenUpTest extends SupervisedTest {
             giveUp();
             place.starter().start(launch, directory, place.files());
         });
-        assertThatThrownBy(starting::get).cause().hasMessage(Ending.STOPPED);
+        assertThatThrownBy(starting::get).cause().hasMessage(ExitReason.STOPPED);
     }
 
     @Test
     void heldThreadsAreCountedAndBeyondTheCapOnlyAStopGivesOneUp() throws Exception {
         Supervisor supervisor = supervisor(ENDLESS_GRACE);
-        Runner runner = supervisor.newSlot();
+        WorkerSlot runner = supervisor.newSlot();
         Semaphore held = new Semaphore(0);
         CompletableFuture<Void> server = new CompletableFuture<>();
         Jobs job = bash("true");
         job.timeout = BRIEF;
         job.variables = hanging(held, server);
         try {
-            for (int i = 0; i < Runner.MOST_HELD_SHIFTS; i++) {
+            for (int i = 0; i < WorkerSlot.MOST_HELD_SHIFTS; i++) {
                 assertThat(tickedWhileHeld(runner, job, held).relief.get().cause())
                         .isEqualTo(Cause.TIMEOUT);
             }
             Worker last = tickedWhileHeld(runner, job, held);
             assertThat(runner.isRunning()).isTrue();
-            assertThat(supervisor.shifts()).isEqualTo(1 + Runner.MOST_HELD_SHIFTS);
+            assertThat(supervisor.shifts()).isEqualTo(1 + WorkerSlot.MOST_HELD_SHIFTS);
 
             runner.stop(Signal.TERM);
             assertThat(last.relief.get().cause()).isEqualTo(Cause.STOPPED);
@@ -109,7 +110,7 @@ class GivenUpTest extends SupervisedTest {
         Jobs.until(() -> supervisor.shifts() == 1);
     }
 
-    private Worker tickedWhileHeld(Runner runner, Jobs job, Semaphore held) throws InterruptedException {
+    private Worker tickedWhileHeld(WorkerSlot runner, Jobs job, Semaphore held) throws InterruptedException {
         Worker worker = worker(runner);
         worker.start(job);
         held.acquire();
@@ -144,13 +145,13 @@ class GivenUpTest extends SupervisedTest {
     }
 
     private interface Steps {
-        void takeIn(Workplace place) throws StartFailure;
+        void takeIn(WorkerResources place) throws StartFailure;
     }
 
     private Future<Object> inWorkplace(Steps steps) {
         Supervisor supervisor = supervisor(ENDLESS_GRACE);
         return onNewThread(() -> {
-            Workplace place = Workplace.open(supervisor, wait);
+            WorkerResources place = WorkerResources.open(supervisor, wait);
             try {
                 steps.takeIn(place);
                 return null;

@@ -13,11 +13,14 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import taskfarm.agent.Worker;
 import taskfarm.job.Cause;
 import taskfarm.job.Outcome;
-import taskfarm.job.Raw;
-import taskfarm.job.Shell;
-import taskfarm.job.Signal;
+import taskfarm.os.ProcFiles;
+import taskfarm.os.ProcessStatus;
+import taskfarm.os.Raw;
+import taskfarm.os.Shell;
+import taskfarm.os.Signal;
 
 class GuardianTest extends SupervisedTest {
     private static final String STUBBORN_JOB = ContainmentTest.daemon("daemon") + "echo $$ > job; sleep 1000";
@@ -115,7 +118,7 @@ class GuardianTest extends SupervisedTest {
     }
 
     private static boolean isStopped(int pid) {
-        return KernelFiles.read("/proc/" + pid + "/stat").contains(") T ");
+        return ProcFiles.read("/proc/" + pid + "/stat").contains(") T ");
     }
 
     @Test
@@ -160,7 +163,7 @@ class GuardianTest extends SupervisedTest {
 
     private static int guardianOf(int jvm) {
         return ProcessStatus.of(jvm).children().stream()
-                .filter(pid -> KernelFiles.read("/proc/" + pid + "/cmdline").contains("scheduler-guardian"))
+                .filter(pid -> ProcFiles.read("/proc/" + pid + "/cmdline").contains("scheduler-guardian"))
                 .findFirst()
                 .orElseThrow();
     }

@@ -14,7 +14,9 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import taskfarm.job.Host;
-import taskfarm.job.Raw;
+import taskfarm.os.ProcFiles;
+import taskfarm.os.Raw;
+import taskfarm.os.ThisProcess;
 
 class HostProbeTest {
     private static final long GIB = 1L << 30;
@@ -158,7 +160,7 @@ class HostProbeTest {
 
     private Host probe(String variables) {
         Map<String, String> environment = new HashMap<>();
-        for (String variable : KernelFiles.words(variables, " ")) {
+        for (String variable : ProcFiles.words(variables, " ")) {
             environment.put(variable.split("=", 2)[0], variable.split("=", 2)[1]);
         }
         return HostProbe.probe(root.toString(), environment, 0);

@@ -10,11 +10,12 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.Callable;
 import taskfarm.job.Build;
+import taskfarm.job.CommandTemplate;
 import taskfarm.job.Invocation;
 import taskfarm.job.Job;
 import taskfarm.job.Needs;
-import taskfarm.job.Raw;
-import taskfarm.job.Recipe;
+import taskfarm.os.ProcessStatus;
+import taskfarm.os.Raw;
 
 /** Builds launches for tests. FILE is {@code job}, so the log is {@code job.slog}. */
 final class Jobs {
@@ -24,7 +25,7 @@ final class Jobs {
     List<String> variables = List.of();
     List<String> expect = List.of();
     List<Integer> cpus = List.of();
-    Recipe.Stderr stderr = Recipe.Stderr.INHERIT;
+    CommandTemplate.Stderr stderr = CommandTemplate.Stderr.INHERIT;
     Launch.EarlierLog earlierLog = Launch.EarlierLog.OVERWRITE;
     boolean fileIsStdin;
     boolean keepsStdout = true;
@@ -46,8 +47,8 @@ final class Jobs {
 
     Launch launch() {
         List<Build> builds = List.of(Build.ofCommandLine(program, program));
-        Recipe recipe =
-                new Recipe("/", "/", builds, arguments, Recipe.Mode.DIRECT, fileIsStdin, keepsStdout, stderr, "", 1);
+        CommandTemplate recipe = new CommandTemplate(
+                "/", "/", builds, arguments, CommandTemplate.Mode.DIRECT, fileIsStdin, keepsStdout, stderr, "", 1);
         Needs needs = new Needs(0, 0, 0, null, null, "", List.of(), "", 0, expect, 0);
         Job job = new Job(1, 1, directory, "job", List.of(), needs, "", "", 0);
         Invocation invocation = new Invocation(recipe, job, Build.DEFAULT, 1);

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.util.List;
 import java.util.function.DoubleUnaryOperator;
 import org.junit.jupiter.api.Test;
+import taskfarm.os.ProcessStatus;
 
 class LeftoversTest {
     private static final long SECOND = 1_000_000_000;

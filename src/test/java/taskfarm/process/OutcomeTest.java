@@ -9,9 +9,12 @@ import java.util.concurrent.Future;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import taskfarm.agent.Worker;
 import taskfarm.job.Cause;
 import taskfarm.job.Outcome;
-import taskfarm.job.Signal;
+import taskfarm.os.ProcFiles;
+import taskfarm.os.ProcessStatus;
+import taskfarm.os.Signal;
 
 class OutcomeTest extends SupervisedTest {
     /** Holds about 100 MB in one process. */
@@ -39,13 +42,13 @@ class OutcomeTest extends SupervisedTest {
         without(features);
         Worker worker = worker(ENDLESS_GRACE);
         worker.run(bash("exit 1"));
-        int descriptors = KernelFiles.numbered("/proc/self/fd", "").size();
+        int descriptors = ProcFiles.numbered("/proc/self/fd", "").size();
         for (int i = 1; i <= 100; i++) {
             Outcome outcome = worker.run(Jobs.program(folder, "/bin/sh", "-c", "printf " + i + " >&2; exit " + i));
             assertThat(outcome.exit()).isEqualTo(i);
             assertThat(outcome.stderrTail()).isEqualTo(Integer.toString(i));
         }
-        assertThat(KernelFiles.numbered("/proc/self/fd", "")).hasSizeLessThan(descriptors + 50);
+        assertThat(ProcFiles.numbered("/proc/self/fd", "")).hasSizeLessThan(descriptors + 50);
     }
 
     @Test

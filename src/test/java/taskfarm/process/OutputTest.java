@@ -7,8 +7,9 @@ import java.util.concurrent.atomic.AtomicLong;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import taskfarm.agent.Worker;
+import taskfarm.job.CommandTemplate;
 import taskfarm.job.Outcome;
-import taskfarm.job.Recipe;
 
 class OutputTest extends SupervisedTest {
     @ParameterizedTest
@@ -20,7 +21,12 @@ class OutputTest extends SupervisedTest {
         "MERGE,   false, '',  ,        '',      err"
     })
     void stderrGoesWhereItIsTold(
-            Recipe.Stderr mode, boolean keepsStdout, String passedOn, String log, String outTail, String errTail)
+            CommandTemplate.Stderr mode,
+            boolean keepsStdout,
+            String passedOn,
+            String log,
+            String outTail,
+            String errTail)
             throws Exception {
         Jobs job = bash("echo out; echo err >&2; exit 3");
         job.stderr = mode;
@@ -32,7 +38,7 @@ class OutputTest extends SupervisedTest {
                                 ? read("job.slog").trim().replace('\n', '|')
                                 : null)
                 .isEqualTo(log);
-        assertThat(Files.exists(folder.resolve("job.elog"))).isEqualTo(mode == Recipe.Stderr.FILE);
+        assertThat(Files.exists(folder.resolve("job.elog"))).isEqualTo(mode == CommandTemplate.Stderr.FILE);
         assertThat(outcome.stdoutTail().replace('\n', '|')).isEqualTo(outTail);
         assertThat(outcome.stderrTail()).isEqualTo(errTail);
     }

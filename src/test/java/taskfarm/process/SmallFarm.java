@@ -8,12 +8,13 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.stream.Collectors;
 import taskfarm.job.Outcome;
+import taskfarm.os.ThisProcess;
 
 /** A JVM for tests to kill and freeze: {@code FOLDER LEASE_MILLIS SCRIPT} runs one job and prints its cause. */
-final class SmallFarm {
+public final class SmallFarm {
     private SmallFarm() {}
 
-    static List<String> command(Class<?> main, String... arguments) {
+    public static List<String> command(Class<?> main, String... arguments) {
         List<String> command = new ArrayList<>(List.of(
                 System.getProperty("java.home") + "/bin/java",
                 "-XX:TieredStopAtLevel=1",

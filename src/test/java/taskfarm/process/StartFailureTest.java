@@ -10,7 +10,7 @@ import java.util.concurrent.Future;
 import org.junit.jupiter.api.Test;
 import taskfarm.job.Cause;
 import taskfarm.job.Outcome;
-import taskfarm.job.Raw;
+import taskfarm.os.Raw;
 
 class StartFailureTest extends SupervisedTest {
     @Test

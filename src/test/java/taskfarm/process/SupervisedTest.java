@@ -16,7 +16,7 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 import taskfarm.job.Outcome;
-import taskfarm.job.Raw;
+import taskfarm.os.Raw;
 
 /** Gives a test real supervisors, and workers that each have a thread of their own. */
 @Timeout(120)
@@ -33,12 +33,12 @@ abstract class SupervisedTest {
     private final List<Worker> workers = new ArrayList<>();
 
     static final class Worker {
-        final Runner runner;
+        final WorkerSlot runner;
         final AtomicInteger stillRunning = new AtomicInteger();
         final CompletableFuture<Outcome> relief = new CompletableFuture<>();
         private final ExecutorService thread = Executors.newSingleThreadExecutor();
 
-        Worker(Runner runner) {
+        Worker(WorkerSlot runner) {
             this.runner = runner;
         }
 
@@ -62,7 +62,7 @@ abstract class SupervisedTest {
         return worker(supervisor.newSlot());
     }
 
-    Worker worker(Runner runner) {
+    Worker worker(WorkerSlot runner) {
         Worker worker = new Worker(runner);
         workers.add(worker);
         return worker;

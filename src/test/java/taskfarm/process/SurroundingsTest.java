@@ -9,11 +9,14 @@ import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import taskfarm.agent.Worker;
 import taskfarm.job.Cause;
-import taskfarm.job.Raw;
+import taskfarm.os.ProcFiles;
+import taskfarm.os.Raw;
+import taskfarm.os.ThisProcess;
 
 class SurroundingsTest extends SupervisedTest {
-    private static final String OWN_STATUS = KernelFiles.read("/proc/self/status");
+    private static final String OWN_STATUS = ProcFiles.read("/proc/self/status");
 
     @ParameterizedTest
     @ValueSource(strings = {"", "closefrom"})
@@ -30,20 +33,20 @@ class SurroundingsTest extends SupervisedTest {
     void aJobHasItsOwnGroupAndNoBlockedOrIgnoredSignals() throws Exception {
         run(Jobs.program(folder, "/bin/cat", "/proc/self/status"));
         String status = read("job.slog");
-        assertThat(KernelFiles.value(status, "SigBlk")).isEqualTo("0000000000000000");
-        assertThat(KernelFiles.value(status, "SigIgn")).isEqualTo("0000000000000000");
-        assertThat(KernelFiles.number(status, "NSpgid", 10)).isEqualTo(KernelFiles.number(status, "Pid", 10));
-        assertThat(KernelFiles.value(status, "Umask")).isNotEmpty().isEqualTo(KernelFiles.value(OWN_STATUS, "Umask"));
+        assertThat(ProcFiles.value(status, "SigBlk")).isEqualTo("0000000000000000");
+        assertThat(ProcFiles.value(status, "SigIgn")).isEqualTo("0000000000000000");
+        assertThat(ProcFiles.number(status, "NSpgid", 10)).isEqualTo(ProcFiles.number(status, "Pid", 10));
+        assertThat(ProcFiles.value(status, "Umask")).isNotEmpty().isEqualTo(ProcFiles.value(OWN_STATUS, "Umask"));
     }
 
     @Test
     void aJobKeepsTheNiceValueAndTheJvmGetsItsLimitsBack() throws Exception {
-        String limits = KernelFiles.read("/proc/self/limits");
+        String limits = ProcFiles.read("/proc/self/limits");
         run(bash("nice"));
         assertThat(read("job.slog"))
                 .isEqualTo(Raw.of(
                         new ProcessBuilder("nice").start().getInputStream().readAllBytes()));
-        assertThat(KernelFiles.read("/proc/self/limits")).isEqualTo(limits);
+        assertThat(ProcFiles.read("/proc/self/limits")).isEqualTo(limits);
     }
 
     @ParameterizedTest
@@ -87,12 +90,12 @@ class SurroundingsTest extends SupervisedTest {
         Jobs job = bash("cat /proc/self/status");
         job.cpus = List.of(nodes.get(0).get(0));
         worker.run(job);
-        assertThat(KernelFiles.numbers(KernelFiles.value(read("job.slog"), "Cpus_allowed_list")))
+        assertThat(ProcFiles.numbers(ProcFiles.value(read("job.slog"), "Cpus_allowed_list")))
                 .isEqualTo(job.cpus);
 
         job.cpus = List.of();
         worker.run(job);
-        assertThat(KernelFiles.numbers(KernelFiles.value(read("job.slog"), "Cpus_allowed_list")))
+        assertThat(ProcFiles.numbers(ProcFiles.value(read("job.slog"), "Cpus_allowed_list")))
                 .containsAll(nodes.get(0));
     }
 

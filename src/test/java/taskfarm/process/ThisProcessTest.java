@@ -11,9 +11,10 @@ import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
-import taskfarm.job.Raw;
-import taskfarm.job.Shell;
-import taskfarm.job.Signal;
+import taskfarm.os.Raw;
+import taskfarm.os.Shell;
+import taskfarm.os.Signal;
+import taskfarm.os.ThisProcess;
 
 @Timeout(120)
 class ThisProcessTest {
@@ -34,7 +35,7 @@ class ThisProcessTest {
                     String.join(",", ThisProcess.arguments(arguments)),
                     ThisProcess.environment().get("NAME"),
                     ThisProcess.directory(),
-                    ThisProcess.stderrIsTerminal() + " " + ThisProcess.terminalColumns()));
+                    ThisProcess.isTerminal(2) + " " + ThisProcess.terminalColumns()));
             ended.acquireUninterruptibly();
         }
 

@@ -14,7 +14,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
-import taskfarm.job.Raw;
+import taskfarm.os.Raw;
 
 /** Opens a page in a real, headless browser. */
 final class Chromium {

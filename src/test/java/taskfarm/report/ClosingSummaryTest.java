@@ -12,14 +12,14 @@ import taskfarm.job.Attempt;
 import taskfarm.job.Build;
 import taskfarm.job.Cause;
 import taskfarm.job.Event;
-import taskfarm.job.Raw;
-import taskfarm.schedule.Ending;
+import taskfarm.os.Raw;
+import taskfarm.schedule.RunResult;
 
 class ClosingSummaryTest {
     private final Story story = new Story();
 
     private List<String> summary(String earlyReason) {
-        return ClosingSummary.lines(story.state, new Ending(0, earlyReason.isEmpty(), earlyReason), story.now);
+        return ClosingSummary.lines(story.state, new RunResult(0, earlyReason.isEmpty(), earlyReason), story.now);
     }
 
     @Test

@@ -17,8 +17,10 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import taskfarm.job.Attempt;
-import taskfarm.journal.Claim;
+import taskfarm.job.BatchJob;
 import taskfarm.journal.JournalWriter;
+import taskfarm.journal.Lease;
+import taskfarm.journal.LeaseRecord;
 import taskfarm.journal.RunFolder;
 
 /** The three commands as real processes, on a real run folder whose master is this test. */
@@ -30,7 +32,7 @@ class CommandsTest {
 
     private final Story story = new Story();
     private final List<Process> started = new ArrayList<>();
-    private Claim claim;
+    private Lease lease;
     private JournalWriter journal;
     private Attempt running;
 
@@ -38,8 +40,9 @@ class CommandsTest {
     void runHalfWay() throws IOException {
         Files.writeString(folder.resolve("jobs.txt"), LIST);
         RunFolder run = new RunFolder(folder.toRealPath() + "/jobs.txt.run");
-        claim = Claim.take(run, "head", "", Duration.ofMinutes(2), note -> {});
-        journal = new JournalWriter(run.segment(1, claim.number()), () -> {});
+        Files.createDirectories(run.path());
+        lease = Lease.acquire(run, 1, LeaseRecord.ofThisProcess("head", BatchJob.NONE, Duration.ofMinutes(2)));
+        journal = new JournalWriter(run.segment(1, 1), () -> {});
         story.listeners.add(journal::append);
         story.begin().join("n1", 1).jobs(3).succeed(story.start(1, 1));
         running = story.start(2, 1);
@@ -50,7 +53,7 @@ class CommandsTest {
     void stop() {
         started.forEach(Process::destroyForcibly);
         journal.close();
-        claim.release();
+        lease.close();
     }
 
     @Test
@@ -61,7 +64,7 @@ class CommandsTest {
 
         story.fail(running, "exit status 3").finish(3);
         journal.commit();
-        claim.release();
+        lease.close();
 
         assertThat(exit(watch)).isZero();
         List<String> lines = read("out").lines().toList();
@@ -74,7 +77,7 @@ class CommandsTest {
         for (String directory : List.of("d1", "d3")) {
             Files.writeString(Files.createDirectory(folder.resolve(directory)).resolve("job.sh.slog"), "E = -1.5\n");
         }
-        claim.release();
+        lease.close();
 
         assertThat(run("results", "jobs.txt", "--format", "json", "--extract", "E = (.*)"))
                 .isZero();

@@ -9,13 +9,15 @@ import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import taskfarm.client.Phase;
+import taskfarm.client.RunStatus;
 import taskfarm.job.Attempt;
 import taskfarm.job.Build;
 import taskfarm.job.Cause;
 import taskfarm.job.Event;
 import taskfarm.job.Needs;
-import taskfarm.job.Raw;
-import taskfarm.schedule.RunState;
+import taskfarm.os.Raw;
+import taskfarm.state.RunState;
 
 class HtmlReportTest {
     private static final String HOSTILE = "\"'></script></title><img src=x onerror=alert(1)>{{name}}&amp;é";
@@ -150,7 +152,7 @@ class HtmlReportTest {
 
     @Test
     void aRunWithoutRecordsStillHasAPage() throws IOException {
-        Status status = new Status(new RunState(), Phase.DIED, story.now);
+        RunStatus status = new RunStatus(new RunState(), Phase.DEAD, story.now);
         assertThat(HtmlReport.render("jobs.txt", status, new History()))
                 .contains("<b>0</b>jobs", "not measured")
                 .doesNotContain("NaN", "Infinity");

@@ -10,8 +10,8 @@ import java.nio.file.Path;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import taskfarm.job.Raw;
-import taskfarm.job.UserError;
+import taskfarm.os.Raw;
+import taskfarm.os.UserError;
 
 class LogSearchTest {
     @TempDir

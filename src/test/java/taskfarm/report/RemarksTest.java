@@ -7,6 +7,7 @@ import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import taskfarm.job.Event;
+import taskfarm.os.Notices;
 
 class RemarksTest {
     private final Story story = new Story();
@@ -14,7 +15,7 @@ class RemarksTest {
 
     @BeforeEach
     void listen() {
-        story.listeners.add(new Remarks(story.state, "jobs.txt", said::add)::on);
+        story.listeners.add(new Remarks(story.state, "jobs.txt", Notices.asLines(said::add))::on);
     }
 
     @Test

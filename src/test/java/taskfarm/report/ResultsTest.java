@@ -77,6 +77,6 @@ class ResultsTest {
     }
 
     private int seed(int serial) {
-        return story.state.began().recipe().seed(serial);
+        return story.state.began().template().seed(serial);
     }
 }

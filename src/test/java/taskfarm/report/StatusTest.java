@@ -10,12 +10,14 @@ import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import taskfarm.client.Phase;
+import taskfarm.client.RunStatus;
 import taskfarm.job.Attempt;
 import taskfarm.job.Build;
 import taskfarm.job.Cause;
 import taskfarm.job.Event;
 import taskfarm.job.Needs;
-import taskfarm.schedule.RunState;
+import taskfarm.state.RunState;
 
 class StatusTest {
     private final Story story = new Story();
@@ -32,9 +34,9 @@ class StatusTest {
         story.tell(new Event.Waiting(List.of(new Event.Wait(6, 5, "no host has 4 free cores"))));
     }
 
-    private static JsonNode json(Status status) throws IOException {
+    private static JsonNode json(RunStatus status) throws IOException {
         ByteArrayOutputStream out = new ByteArrayOutputStream();
-        status.writeJson(out);
+        StatusJson.write(status, out);
         return new ObjectMapper().readTree(out.toByteArray());
     }
 
@@ -46,8 +48,8 @@ class StatusTest {
 
     @Test
     void tellsOfALiveRun() throws IOException {
-        Status status = story.status(true);
-        assertThat(String.join("\n", status.lines()))
+        RunStatus status = story.status(true);
+        assertThat(String.join("\n", StatusText.lines(status)))
                 .startsWith("Running on head since ")
                 .contains("10 jobs: 1 succeeded, 1 timeout, 2 running, 6 pending", "about 35s left, 12.0 jobs/min")
                 .contains("6 jobs waiting, from line 5 (d5 job.sh): no host has 4 free cores")
@@ -67,8 +69,8 @@ class StatusTest {
 
     @Test
     void aDeadRunIsNotShownAsLive() throws IOException {
-        Status status = story.seconds(3600).status(false);
-        assertThat(String.join("\n", status.lines()))
+        RunStatus status = story.seconds(3600).status(false);
+        assertThat(String.join("\n", StatusText.lines(status)))
                 .startsWith("Not running: the master on head died")
                 .contains("2 interrupted", "elapsed 10s", Story.RESUME)
                 .doesNotContain("about", "waiting", " up\n");
@@ -82,15 +84,15 @@ class StatusTest {
 
     @Test
     void anEndedRunHasItsExitStatus() throws IOException {
-        Status status = story.finish(75).status(false);
-        assertThat(status.lines().get(0)).startsWith("Ended with exit status 75 at ");
+        RunStatus status = story.finish(75).status(false);
+        assertThat(StatusText.lines(status).get(0)).startsWith("Ended with exit status 75 at ");
         assertThat(json(status).required("exit_status").intValue()).isEqualTo(75);
     }
 
     @Test
     void aRunWithNoRecordYetIsTold() throws IOException {
-        Status status = new Status(new RunState(), Phase.RUNNING, story.now);
-        assertThat(status.lines()).startsWith("Running", "0 jobs");
+        RunStatus status = new RunStatus(new RunState(), Phase.LIVE, story.now);
+        assertThat(StatusText.lines(status)).startsWith("Running", "0 jobs");
         assertThat(counts(json(status))).containsOnly(0);
     }
 

@@ -6,16 +6,18 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Consumer;
+import taskfarm.client.Phase;
+import taskfarm.client.RunStatus;
 import taskfarm.job.Attempt;
 import taskfarm.job.Build;
 import taskfarm.job.Cause;
+import taskfarm.job.CommandTemplate;
 import taskfarm.job.Event;
 import taskfarm.job.Host;
 import taskfarm.job.Job;
 import taskfarm.job.Needs;
 import taskfarm.job.Outcome;
-import taskfarm.job.Recipe;
-import taskfarm.schedule.RunState;
+import taskfarm.state.RunState;
 
 /** Tells a run as events, with a clock that the test moves. */
 final class Story {
@@ -38,15 +40,15 @@ final class Story {
 
     Story begin() {
         workers = 0;
-        Recipe recipe = new Recipe(
+        CommandTemplate recipe = new CommandTemplate(
                 folder,
                 folder,
                 builds,
                 List.of(),
-                Recipe.Mode.DIRECT,
+                CommandTemplate.Mode.DIRECT,
                 false,
                 keepsStdout,
-                Recipe.Stderr.INHERIT,
+                CommandTemplate.Stderr.INHERIT,
                 "",
                 7);
         return tell(new Event.Began(now, recipe, "head", "", RESUME));
@@ -114,10 +116,10 @@ final class Story {
         return tell(new Event.Finished(now, status));
     }
 
-    Status status(boolean live) {
+    RunStatus status(boolean live) {
         if (!live) {
             state.abandon();
         }
-        return new Status(state, Phase.of(state, live), now);
+        return new RunStatus(state, live ? Phase.LIVE : state.finished() == null ? Phase.DEAD : Phase.ENDED, now);
     }
 }

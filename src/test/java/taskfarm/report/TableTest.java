@@ -14,8 +14,8 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
-import taskfarm.job.Raw;
-import taskfarm.job.UserError;
+import taskfarm.os.Raw;
+import taskfarm.os.UserError;
 
 class TableTest {
     private static final Table SMALL = new Table(

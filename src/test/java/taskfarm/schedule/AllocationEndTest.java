@@ -12,8 +12,10 @@ import taskfarm.job.Attempt;
 import taskfarm.job.Cause;
 import taskfarm.job.Event;
 import taskfarm.job.Outcome;
-import taskfarm.job.Signal;
 import taskfarm.job.State;
+import taskfarm.os.Signal;
+import taskfarm.schedule.AttemptResults.Checkpoints;
+import taskfarm.state.JobRecord;
 
 class AllocationEndTest {
     private static final Outcome TERMINATED = Given.outcome(Cause.SIGNAL, null, Signal.TERM, 1);
@@ -29,7 +31,7 @@ class AllocationEndTest {
         desk.succeed(1).stopped(2, 75);
 
         assertThat(desk.stateOf(1)).isEqualTo(State.INTERRUPTED);
-        assertThat(desk.ending()).isEqualTo(new Ending(75, false, "the allocation ran out with 3 jobs left"));
+        assertThat(desk.ending()).isEqualTo(new RunResult(75, false, "the allocation ran out with 3 jobs left"));
         assertThat(desk.resume("").join("a", 2, "").go().attempts())
                 .extracting(Attempt::continues)
                 .containsExactly(false, true);
@@ -188,7 +190,7 @@ class AllocationEndTest {
         assertThat(desk.stops).isEmpty();
 
         assertThat(desk.after(0.1).stopped(2, 0).ending())
-                .isEqualTo(new Ending(143, false, "the job on line 1 failed"));
+                .isEqualTo(new RunResult(143, false, "the job on line 1 failed"));
     }
 
     @ParameterizedTest
@@ -204,7 +206,7 @@ class AllocationEndTest {
         desk.lose(2, 0).after(2);
 
         assertThat(desk.attempt(2).host()).isEqualTo("a");
-        assertThat(desk.state.find(2).setbacks.charged()).isZero();
+        assertThat(desk.state.find(2).retries().charged()).isZero();
         assertThat(desk.succeed(2).after(2).ending().status()).isZero();
     }
 

@@ -20,6 +20,8 @@ import org.junit.jupiter.params.provider.ValueSource;
 import taskfarm.job.Attempt;
 import taskfarm.job.Build;
 import taskfarm.job.Outcome;
+import taskfarm.state.HostRecord;
+import taskfarm.state.RunStatistics.BuildSummary;
 
 class BuildsTest {
 

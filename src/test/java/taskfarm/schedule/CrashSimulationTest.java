@@ -27,13 +27,16 @@ import taskfarm.job.Attempt;
 import taskfarm.job.Build;
 import taskfarm.job.Cause;
 import taskfarm.job.Event;
-import taskfarm.job.ExitStatus;
 import taskfarm.job.Job;
 import taskfarm.job.Outcome;
-import taskfarm.job.Signal;
 import taskfarm.job.State;
 import taskfarm.journal.JournalReader;
 import taskfarm.journal.JournalWriter;
+import taskfarm.os.ExitStatus;
+import taskfarm.os.Signal;
+import taskfarm.state.HostRecord;
+import taskfarm.state.JobRecord;
+import taskfarm.state.RunState;
 
 /** Masters crash at any event and resume from a torn journal, amid lost hosts, bad hosts and ending allocations. */
 class CrashSimulationTest {
@@ -71,7 +74,7 @@ class CrashSimulationTest {
             live(true);
         }
 
-        assertThat(live(false)).isEqualTo(new Ending(1, true, ""));
+        assertThat(live(false)).isEqualTo(new RunResult(1, true, ""));
 
         // A master that crashed between the jobs' TERM and its own can't have withdrawn what they reported.
         RunState state = new RunState();
@@ -85,7 +88,7 @@ class CrashSimulationTest {
                 .isEmpty();
     }
 
-    private Ending live(boolean faults) throws IOException {
+    private RunResult live(boolean faults) throws IOException {
         RunState state = new RunState();
         RunState shadow = new RunState();
         Ledger ledger = new Ledger();
@@ -154,7 +157,7 @@ class CrashSimulationTest {
     }
 
     /** A master that ends by itself adds no false success, and calls the list done only where it is. */
-    private static Ending checked(Ending ending, RunState state, long idsBefore) {
+    private static RunResult checked(RunResult ending, RunState state, long idsBefore) {
         assertThat(state.inFileOrder())
                 .noneMatch(record -> record.lastAttemptId() > idsBefore && FALSE_SUCCESS.equals(record.outcome()));
         assertThat(ending.status()).isNotZero();
@@ -196,7 +199,7 @@ class CrashSimulationTest {
                     record.attempts(),
                     record.lastAttemptId(),
                     record.outcome(),
-                    record.setbacks));
+                    record.retries()));
         }
         for (HostRecord machine : state.hosts()) {
             facts.add(List.of(
@@ -210,7 +213,7 @@ class CrashSimulationTest {
         facts.add(List.of(
                 state.totals().attempts(),
                 state.totals().wall(),
-                state.experience().times.ratio()));
+                state.statistics().times().ratio()));
         return facts;
     }
 

@@ -19,12 +19,14 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 import taskfarm.job.Event;
-import taskfarm.job.Raw;
 import taskfarm.job.State;
 import taskfarm.journal.EventCodec;
 import taskfarm.journal.RecordWriter;
 import taskfarm.journal.Replay;
 import taskfarm.journal.RunFolder;
+import taskfarm.os.Raw;
+import taskfarm.state.JobRecord;
+import taskfarm.state.RunState;
 
 /** However a journal is damaged, no job has succeeded in it that hasn't in the whole one. */
 class DamagedJournalTest {
@@ -155,7 +157,7 @@ class DamagedJournalTest {
 
     private static Event.Began began(Instant time, String resumeCommand) {
         Event.Began given = Given.began(time, List.of(Given.DEFAULT), "");
-        return new Event.Began(time, given.recipe(), "n1", "", resumeCommand);
+        return new Event.Began(time, given.template(), "n1", "", resumeCommand);
     }
 
     private static byte[] bytes(List<Event> events) {

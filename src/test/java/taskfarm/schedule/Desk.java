@@ -14,8 +14,9 @@ import taskfarm.job.Cause;
 import taskfarm.job.Event;
 import taskfarm.job.Job;
 import taskfarm.job.Outcome;
-import taskfarm.job.Signal;
 import taskfarm.job.State;
+import taskfarm.os.Signal;
+import taskfarm.state.RunState;
 
 /** A master that a test drives by hand. Each action is followed by a step, as in the real one. */
 final class Desk implements Decisions {
@@ -78,7 +79,7 @@ final class Desk implements Decisions {
 
     Desk after(double seconds) {
         now = now.plusMillis(Math.round(seconds * 1000));
-        planner.step(now);
+        planner.step(now, true);
         return this;
     }
 
@@ -141,8 +142,8 @@ final class Desk implements Decisions {
         return state.find(serial).state();
     }
 
-    Ending ending() {
-        return planner.ending(now);
+    RunResult ending() {
+        return planner.result(now);
     }
 
     <T extends Event> List<T> all(Class<T> type) {

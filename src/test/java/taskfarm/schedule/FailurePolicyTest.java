@@ -14,8 +14,8 @@ import taskfarm.job.Cause;
 import taskfarm.job.Event;
 import taskfarm.job.Job;
 import taskfarm.job.Outcome;
-import taskfarm.job.Signal;
 import taskfarm.job.State;
+import taskfarm.os.Signal;
 
 class FailurePolicyTest {
 
@@ -24,7 +24,7 @@ class FailurePolicyTest {
         Desk desk = new Desk("", jobs(3)).join("a", 1, "").go().succeed(1, 2);
         assertThat(desk.ending()).isNull();
 
-        assertThat(desk.succeed(3).ending()).isEqualTo(new Ending(0, true, ""));
+        assertThat(desk.succeed(3).ending()).isEqualTo(new RunResult(0, true, ""));
         assertThat(desk.all(Event.Started.class))
                 .allMatch(started -> started.attempt().worker() == 1);
         assertThat(desk.all(Event.Waiting.class)).isEmpty();
@@ -50,7 +50,7 @@ class FailurePolicyTest {
         assertThat(desk.stops).containsExactly("2:TERM");
         assertThat(desk.ending()).isNull();
 
-        assertThat(desk.stopped(2, 0).ending()).isEqualTo(new Ending(status, false, "the job on line 1 failed"));
+        assertThat(desk.stopped(2, 0).ending()).isEqualTo(new RunResult(status, false, "the job on line 1 failed"));
         assertThat(List.of(desk.stateOf(2), desk.stateOf(3))).containsExactly(State.INTERRUPTED, State.PENDING);
     }
 
@@ -59,7 +59,7 @@ class FailurePolicyTest {
     void theListIsWorkedToItsEnd(String onFailure, Cause cause, int status) {
         Desk desk = new Desk("on=" + onFailure, jobs(2)).join("a", 1, "").go();
 
-        assertThat(desk.end(1, Outcome.of(cause, "")).succeed(2).ending()).isEqualTo(new Ending(status, true, ""));
+        assertThat(desk.end(1, Outcome.of(cause, "")).succeed(2).ending()).isEqualTo(new RunResult(status, true, ""));
     }
 
     @Test
@@ -69,7 +69,7 @@ class FailurePolicyTest {
         assertThat(desk.running()).containsExactly(3);
         assertThat(desk.stops).isEmpty();
 
-        assertThat(desk.succeed(3).ending()).isEqualTo(new Ending(1, false, "--max-failures 2 was reached"));
+        assertThat(desk.succeed(3).ending()).isEqualTo(new RunResult(1, false, "--max-failures 2 was reached"));
     }
 
     @Test
@@ -93,7 +93,7 @@ class FailurePolicyTest {
         desk.halt(Signal.INT, false).stopped(1, 0).halt(Signal.TERM, false).stopped(2, 0);
 
         assertThat(desk.stops).containsExactly("1:TERM", "2:USR1", "2:KILL");
-        assertThat(desk.ending()).isEqualTo(new Ending(130, false, "stopped by SIGINT"));
+        assertThat(desk.ending()).isEqualTo(new RunResult(130, false, "stopped by SIGINT"));
     }
 
     @Test

@@ -10,13 +10,13 @@ import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import taskfarm.job.Build;
 import taskfarm.job.Cause;
+import taskfarm.job.CommandTemplate;
 import taskfarm.job.Event;
 import taskfarm.job.Host;
 import taskfarm.job.Job;
 import taskfarm.job.Needs;
 import taskfarm.job.Outcome;
-import taskfarm.job.Recipe;
-import taskfarm.job.Signal;
+import taskfarm.os.Signal;
 
 /** Values for tests, from settings written as in a job file. Times are in seconds and sizes in GiB. */
 public final class Given {
@@ -98,8 +98,17 @@ public final class Given {
     }
 
     public static Event.Began began(Instant time, List<Build> builds, String batchJob) {
-        Recipe recipe = new Recipe(
-                "/w", "/w", builds, List.of(), Recipe.Mode.DIRECT, false, true, Recipe.Stderr.INHERIT, "", 1);
+        CommandTemplate recipe = new CommandTemplate(
+                "/w",
+                "/w",
+                builds,
+                List.of(),
+                CommandTemplate.Mode.DIRECT,
+                false,
+                true,
+                CommandTemplate.Stderr.INHERIT,
+                "",
+                1);
         return new Event.Began(time, recipe, "master", batchJob, "scheduler --resume");
     }
 

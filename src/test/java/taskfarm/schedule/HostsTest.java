@@ -14,6 +14,8 @@ import taskfarm.job.Attempt;
 import taskfarm.job.Cause;
 import taskfarm.job.Outcome;
 import taskfarm.job.State;
+import taskfarm.state.FailureGroup;
+import taskfarm.state.HostRecord;
 
 class HostsTest {
 
@@ -36,7 +38,7 @@ class HostsTest {
         Desk desk = new Desk("on=IGNORE", jobs(2)).join("a", 1, "").go().lose(1, 30);
 
         assertThat(desk.ending()).isNull();
-        assertThat(desk.after(30).ending()).isEqualTo(new Ending(70, false, "every host was lost"));
+        assertThat(desk.after(30).ending()).isEqualTo(new RunResult(70, false, "every host was lost"));
     }
 
     @Test
@@ -49,7 +51,7 @@ class HostsTest {
         desk.lose(1, 0).succeed(3);
 
         assertThat(desk.stateOf(2)).isEqualTo(State.PENDING);
-        assertThat(desk.ending()).isEqualTo(new Ending(70, false, "only a lost host could take the 2 jobs left"));
+        assertThat(desk.ending()).isEqualTo(new RunResult(70, false, "only a lost host could take the 2 jobs left"));
     }
 
     @Test
@@ -64,7 +66,7 @@ class HostsTest {
         assertThat(desk.state.failures())
                 .extracting(FailureGroup::cause, FailureGroup::count)
                 .containsExactly(tuple(Cause.KILLS_HOSTS, 1));
-        assertThat(desk.ending()).isEqualTo(new Ending(1, true, ""));
+        assertThat(desk.ending()).isEqualTo(new RunResult(1, true, ""));
     }
 
     @Test

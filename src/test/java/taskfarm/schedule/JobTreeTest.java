@@ -11,6 +11,8 @@ import java.util.List;
 import java.util.Random;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import taskfarm.schedule.JobTree.WaitingJob;
+import taskfarm.state.JobRecord;
 
 class JobTreeTest {
 

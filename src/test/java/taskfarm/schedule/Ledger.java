@@ -8,11 +8,12 @@ import java.util.Set;
 import taskfarm.job.Attempt;
 import taskfarm.job.Build;
 import taskfarm.job.Cause;
+import taskfarm.job.CommandTemplate;
 import taskfarm.job.Event;
 import taskfarm.job.Job;
 import taskfarm.job.Needs;
-import taskfarm.job.Recipe;
 import taskfarm.job.State;
+import taskfarm.state.RunState;
 
 /** Checks each event against the farm's promises, from its own books and not the planner's. */
 public final class Ledger {
@@ -22,12 +23,12 @@ public final class Ledger {
     private final Map<String, Books> hosts = new HashMap<>();
     private final Map<String, Integer> byBuild = new HashMap<>();
     private final BitSet busyWorkers = new BitSet();
-    private Recipe recipe;
+    private CommandTemplate recipe;
     private long lastId;
 
     public void accept(Event event) {
         if (event instanceof Event.Began began) {
-            recipe = began.recipe();
+            recipe = began.template();
             running.clear();
             hosts.clear();
             byBuild.clear();

@@ -17,6 +17,7 @@ import taskfarm.job.Event;
 import taskfarm.job.Job;
 import taskfarm.job.Outcome;
 import taskfarm.job.State;
+import taskfarm.state.HostRecord;
 
 class PlacementTest {
 
@@ -83,7 +84,7 @@ class PlacementTest {
 
         assertThat(desk.go().all(Event.Refused.class))
                 .containsExactly(new Event.Refused(1, reason), new Event.Refused(2, reason));
-        assertThat(desk.succeed(3).ending()).isEqualTo(new Ending(1, true, ""));
+        assertThat(desk.succeed(3).ending()).isEqualTo(new RunResult(1, true, ""));
     }
 
     @Test

@@ -11,6 +11,7 @@ import org.awaitility.Awaitility;
 import org.junit.jupiter.api.Test;
 import taskfarm.job.Event;
 import taskfarm.job.Host;
+import taskfarm.state.HostRecord;
 
 /** A run that stays up while hosts come and go. */
 class PoolTest {

@@ -13,6 +13,12 @@ import taskfarm.job.Attempt;
 import taskfarm.job.Cause;
 import taskfarm.job.Event;
 import taskfarm.job.State;
+import taskfarm.state.FailureGroup;
+import taskfarm.state.FailureGroups;
+import taskfarm.state.HostRecord;
+import taskfarm.state.JobRecord;
+import taskfarm.state.RunState;
+import taskfarm.state.Totals;
 
 class RunStateTest {
 
@@ -26,6 +32,7 @@ class RunStateTest {
                 .first()
                 .isEqualTo(new FailureGroup(Cause.EXIT, "why 4", 2, jobs(4).get(1), sample, exit(4)));
 
+        desk.state.abandon();
         desk.record(new Event.Dropped(1));
         desk.record(new Event.Reopened(2));
         assertThat(desk.state.failures())

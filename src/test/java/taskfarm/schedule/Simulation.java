@@ -18,11 +18,12 @@ import taskfarm.job.Attempt;
 import taskfarm.job.Build;
 import taskfarm.job.Cause;
 import taskfarm.job.Event;
-import taskfarm.job.ExitStatus;
 import taskfarm.job.Host;
 import taskfarm.job.Job;
 import taskfarm.job.Outcome;
-import taskfarm.job.Signal;
+import taskfarm.os.ExitStatus;
+import taskfarm.os.Signal;
+import taskfarm.state.RunState;
 
 /** One master's life in virtual time: the real planner, with hosts and jobs that a test describes. */
 final class Simulation implements Decisions {
@@ -84,11 +85,11 @@ final class Simulation implements Decisions {
         return this;
     }
 
-    Ending run() {
+    RunResult run() {
         planner.allHostsReported(now());
         while (nanos < LONGEST_NANOS) {
-            planner.step(now());
-            Ending ending = planner.ending(now());
+            planner.step(now(), true);
+            RunResult ending = planner.result(now());
             if (ending != null) {
                 record(new Event.Finished(now(), ending.status()));
                 return ending;

@@ -32,6 +32,7 @@ import taskfarm.job.Job;
 import taskfarm.job.Needs;
 import taskfarm.job.Outcome;
 import taskfarm.job.State;
+import taskfarm.state.HostRecord;
 
 /** The figures of docs/scheduling.md. They are in virtual time and seeded, so the machine has no bearing on them. */
 class TargetsSimulationTest {

@@ -16,18 +16,18 @@ import java.util.Map;
 import java.util.Random;
 import java.util.Set;
 import java.util.function.Function;
-import taskfarm.farm.Silence;
 import taskfarm.job.Attempt;
 import taskfarm.job.Event;
 import taskfarm.job.Job;
 import taskfarm.job.Outcome;
 import taskfarm.job.State;
 import taskfarm.process.Launch;
+import taskfarm.protocol.HeartbeatMonitor;
 import taskfarm.schedule.Given;
-import taskfarm.schedule.JobRecord;
 import taskfarm.schedule.Ledger;
 import taskfarm.schedule.Policy;
-import taskfarm.schedule.RunState;
+import taskfarm.state.JobRecord;
+import taskfarm.state.RunState;
 
 /**
  * What outlives any master: the clock, the journal, and the truth about which processes are alive and whose work was
@@ -67,7 +67,7 @@ final class Cluster implements AutoCloseable {
             time.sleep(Run.HOST_TIMEOUT);
             takeLease();
             latest.supersede();
-            time.sleep(Silence.fence(Run.HOST_TIMEOUT));
+            time.sleep(HeartbeatMonitor.fence(Run.HOST_TIMEOUT));
         }
         latest = new Run(this, policy, walltime, folder.resolve("master-" + (masters + 1)));
         return latest;

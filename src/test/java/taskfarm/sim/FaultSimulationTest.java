@@ -12,13 +12,13 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 import taskfarm.job.Event;
-import taskfarm.job.ExitStatus;
 import taskfarm.job.Job;
 import taskfarm.job.Needs;
-import taskfarm.job.Signal;
 import taskfarm.job.State;
-import taskfarm.schedule.Ending;
+import taskfarm.os.ExitStatus;
+import taskfarm.os.Signal;
 import taskfarm.schedule.Given;
+import taskfarm.schedule.RunResult;
 
 /** Real masters and agents work through a list amid faults that a seed draws; see {@link Cluster} for what must hold. */
 class FaultSimulationTest {
@@ -87,7 +87,7 @@ class FaultSimulationTest {
                 runWithFaults(random);
             }
             Run last = cluster.resume(Given.policy("on=KEEP_GOING grace=3"), null);
-            assertThat(last.await()).isEqualTo(new Ending(ExitStatus.JOBS_FAILED, true, ""));
+            assertThat(last.await()).isEqualTo(new RunResult(ExitStatus.JOBS_FAILED, true, ""));
             assertThat(cluster.liveProcesses()).isEmpty();
         }
         return cluster.journal;
@@ -111,7 +111,7 @@ class FaultSimulationTest {
                 }
             });
         }
-        Ending ending = run.await(() -> masterHangs);
+        RunResult ending = run.await(() -> masterHangs);
         if (ending != null) {
             assertThat(ending.status()).isNotZero();
         }

@@ -11,15 +11,15 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import taskfarm.job.Event;
-import taskfarm.job.ExitStatus;
-import taskfarm.job.Signal;
 import taskfarm.job.State;
-import taskfarm.schedule.Ending;
+import taskfarm.os.ExitStatus;
+import taskfarm.os.Signal;
 import taskfarm.schedule.Given;
+import taskfarm.schedule.RunResult;
 
 /** What single faults cost a real master and its agents, on a fake clock. Each of the 32 jobs takes a minute. */
 class LiveRunSimulationTest {
-    private static final Ending ALL_WELL = new Ending(ExitStatus.OK, true, "");
+    private static final RunResult ALL_WELL = new RunResult(ExitStatus.OK, true, "");
     private static final Duration LONG = Run.HOST_TIMEOUT.multipliedBy(5);
 
     private Cluster cluster;
@@ -101,14 +101,14 @@ class LiveRunSimulationTest {
     }
 
     @Test
-void aMasterThatFailsStaysUntilACutOffHostHasStoppedItsJobs() {
-run.nodes.get(1).link.cut();
-run.fillDisk();
-run.await();
-assertThat(cluster.liveProcesses()).isEmpty();
-}
+    void aMasterThatFailsStaysUntilACutOffHostHasStoppedItsJobs() {
+        run.nodes.get(1).link.cut();
+        run.fillDisk();
+        run.await();
+        assertThat(cluster.liveProcesses()).isEmpty();
+    }
 
-private void assertEndsWellAfter(int attempts) {
+    private void assertEndsWellAfter(int attempts) {
         assertThat(run.await()).isEqualTo(ALL_WELL);
         assertThat(cluster.events(Event.Started.class)).hasSize(attempts);
     }

@@ -5,8 +5,8 @@ import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
-import taskfarm.farm.Link;
-import taskfarm.job.Platform;
+import taskfarm.os.Platform;
+import taskfarm.protocol.Link;
 
 /** One end of a link in memory. Frames arrive whole and in order, after the delay that the link has at the time. */
 final class MemoryLink implements Link {

@@ -10,25 +10,25 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
-import taskfarm.farm.Agent;
-import taskfarm.farm.Listener;
-import taskfarm.farm.Master;
-import taskfarm.farm.Message;
-import taskfarm.farm.RollCall;
-import taskfarm.farm.Station;
+import taskfarm.agent.Agent;
+import taskfarm.agent.AgentConfig;
 import taskfarm.job.Event;
-import taskfarm.job.FarmError;
 import taskfarm.job.Host;
 import taskfarm.job.Outcome;
-import taskfarm.job.Signal;
 import taskfarm.journal.Journal;
-import taskfarm.schedule.Ending;
+import taskfarm.master.ExpectedHosts;
+import taskfarm.master.Master;
+import taskfarm.master.RunObserver;
+import taskfarm.os.FarmError;
+import taskfarm.os.Signal;
+import taskfarm.protocol.Message;
 import taskfarm.schedule.Given;
 import taskfarm.schedule.Policy;
-import taskfarm.schedule.RunState;
+import taskfarm.schedule.RunResult;
+import taskfarm.state.RunState;
 
 /** One real master with four real agents: n0 shares its JVM, and n1 to n3 have their own. */
-final class Run implements Journal, Listener {
+final class Run implements Journal, RunObserver {
     static final Duration HOST_TIMEOUT = Duration.ofSeconds(10);
     static final int WORKERS = 4;
 
@@ -44,7 +44,7 @@ final class Run implements Journal, Listener {
     private final List<Event> uncommitted = new ArrayList<>();
     private Instant journalStalledUntil = Instant.MIN;
     private String journalFault;
-    private Ending ending;
+    private RunResult ending;
 
     Run(Cluster cluster, Policy policy, Duration walltime, Path successor) {
         this.cluster = cluster;
@@ -58,8 +58,8 @@ final class Run implements Journal, Listener {
                 .map(Event.Listed::new)
                 .forEach(this::record);
         Message.Welcome terms =
-                new Message.Welcome(began.recipe(), policy.grace(), true, HOST_TIMEOUT, end, successor.toString());
-        RollCall roll = new RollCall(1, List.of("n1", "n2", "n3"), jvm.instant(), Duration.ofSeconds(30));
+                new Message.Welcome(began.template(), policy.grace(), true, HOST_TIMEOUT, end, successor.toString());
+        ExpectedHosts roll = new ExpectedHosts(1, List.of("n1", "n2", "n3"), jvm.instant(), Duration.ofSeconds(30));
         master = new Master(state, policy, this, this, jvm, terms, roll);
         master.followEnd(() -> end);
         for (int i = 0; i < 4; i++) {
@@ -73,7 +73,7 @@ final class Run implements Journal, Listener {
     }
 
     /** Null where the master was killed, or is frozen for good. */
-    Ending await(BooleanSupplier givenUp) {
+    RunResult await(BooleanSupplier givenUp) {
         Instant limit = jvm.instant().plus(Duration.ofHours(1));
         while (!jvm.isDead() && !givenUp.getAsBoolean()) {
             assertThat(jvm.instant()).as("the run ends").isBefore(limit);
@@ -82,7 +82,7 @@ final class Run implements Journal, Listener {
         return ending;
     }
 
-    Ending await() {
+    RunResult await() {
         return await(() -> false);
     }
 
@@ -186,11 +186,16 @@ final class Run implements Journal, Listener {
             jvm = number == 0 ? Run.this.jvm : cluster.time.newJvm();
             link = MemoryLink.between(cluster.time, Run.this.jvm, jvm);
             Host host = Given.host("n" + number, "mem=16 gpus=" + (number % 2 * 2));
-            Station station = new Station(host, WORKERS, false, Map.of(), stderr -> {});
-            agent = new Agent(link.otherEnd(), station, jvm, (environment, grace, stderr, successor) -> {
-                processes = new FakeProcesses(cluster, jvm, grace);
-                return processes;
-            });
+            AgentConfig station = new AgentConfig(host, WORKERS, false, Map.of(), stderr -> {});
+            agent = new Agent(
+                    link.otherEnd(),
+                    station,
+                    number == 0 ? master::stepAfter : Runnable::run,
+                    jvm,
+                    (environment, grace, stderr, successor) -> {
+                        processes = new FakeProcesses(cluster, jvm, grace);
+                        return processes;
+                    });
             jvm.start("agent", () -> {
                 if (number > 0) {
                     jvm.sleep(Duration.ofMillis(cluster.random.nextInt(500)));

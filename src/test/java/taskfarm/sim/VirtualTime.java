@@ -10,8 +10,8 @@ import java.util.Map;
 import java.util.PriorityQueue;
 import java.util.Random;
 import java.util.concurrent.Semaphore;
-import taskfarm.job.Platform;
-import taskfarm.job.Threads;
+import taskfarm.os.Platform;
+import taskfarm.os.Threads;
 import taskfarm.schedule.Given;
 
 /**

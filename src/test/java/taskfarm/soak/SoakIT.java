@@ -19,7 +19,7 @@ import taskfarm.cluster.TestCluster;
 import taskfarm.e2e.Farm;
 import taskfarm.job.Cause;
 import taskfarm.job.Event;
-import taskfarm.job.Units;
+import taskfarm.os.Units;
 
 /** Tries to lose work. The defaults are the short version; docs/development.md has the command for the full one. */
 class SoakIT {

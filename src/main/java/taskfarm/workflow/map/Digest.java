@@ -3,7 +3,7 @@ package taskfarm.workflow.map;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.util.HexFormat;
-import taskfarm.job.Raw;
+import taskfarm.os.Raw;
 
 /** SHA-256 of raw text. */
 final class Digest {

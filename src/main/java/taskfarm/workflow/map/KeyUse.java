@@ -7,7 +7,7 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Consumer;
 import java.util.regex.Pattern;
-import taskfarm.job.UserError;
+import taskfarm.os.UserError;
 
 /** Compares the keys with what stands in braces. Where the two miss each other, jobs succeed with the wrong input. */
 final class KeyUse {

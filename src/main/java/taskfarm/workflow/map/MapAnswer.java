@@ -8,18 +8,20 @@ import java.util.Map;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
+import taskfarm.client.RunHandle;
+import taskfarm.client.RunView;
 import taskfarm.input.Parameters;
 import taskfarm.job.Event;
-import taskfarm.job.PathNames;
-import taskfarm.job.Raw;
 import taskfarm.job.State;
+import taskfarm.journal.RunPaths;
+import taskfarm.os.PathNames;
+import taskfarm.os.Raw;
+import taskfarm.os.ThisProcess;
 import taskfarm.report.Cell;
 import taskfarm.report.LogSearch;
 import taskfarm.report.LogValues;
 import taskfarm.report.Table;
-import taskfarm.schedule.JobRecord;
-import taskfarm.workflow.run.RunPlace;
-import taskfarm.workflow.run.RunView;
+import taskfarm.state.JobRecord;
 
 /** The rows that a map was asked for, with what its journal and logs say of each. */
 public final class MapAnswer {
@@ -29,13 +31,13 @@ public final class MapAnswer {
     private final Map<String, JobRecord> byDirectory = new HashMap<>();
 
     public MapAnswer(MapPlan plan, LogSearch search, Consumer<String> warnings) {
-        RunPlace place = plan.place();
+        RunPaths place = plan.place();
         this.plan = plan;
         this.values = new LogValues(search);
-        this.view = RunView.open(place.requiredFolder(), place.jobFolder(), values, warnings);
+        this.view = new RunHandle(place, ThisProcess.environment(), values, warnings).journal();
         // A remote run that never began leaves the journal of the request before.
         Event.Began began = view.state().began();
-        if (began != null && plan.hasExecutableOf(began.recipe())) {
+        if (began != null && plan.hasExecutableOf(began.template())) {
             for (JobRecord record : view.state().inFileOrder()) {
                 byDirectory.put(PathNames.lastPart(record.job().place()), record);
             }

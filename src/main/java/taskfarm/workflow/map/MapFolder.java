@@ -8,43 +8,42 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.function.Consumer;
 import java.util.function.IntUnaryOperator;
+import taskfarm.client.RunHandle;
 import taskfarm.job.Event;
-import taskfarm.job.FarmError;
-import taskfarm.job.PathNames;
 import taskfarm.job.State;
-import taskfarm.job.Units;
-import taskfarm.job.UserError;
-import taskfarm.schedule.JobRecord;
-import taskfarm.schedule.RunState;
+import taskfarm.joblist.RunConfig;
+import taskfarm.master.LeasedRun;
+import taskfarm.os.FarmError;
+import taskfarm.os.Notices;
+import taskfarm.os.PathNames;
+import taskfarm.os.Units;
+import taskfarm.os.UserError;
+import taskfarm.state.JobRecord;
+import taskfarm.state.RunState;
 import taskfarm.workflow.remote.Sower;
 import taskfarm.workflow.remote.Sown;
-import taskfarm.workflow.run.OpenRun;
-import taskfarm.workflow.run.RunRequest;
-import taskfarm.workflow.run.RunView;
-import taskfarm.workflow.submit.Submitter;
 
 /** Brings NAME/ up to date with a plan, so that {@code --resume} runs just what is new, changed or unfinished. */
 public final class MapFolder {
     private final MapPlan plan;
     private final Map<String, String> environment;
-    private final Consumer<String> notes;
+    private final Notices notices;
 
-    public MapFolder(MapPlan plan, Map<String, String> environment, Consumer<String> notes) {
+    public MapFolder(MapPlan plan, Map<String, String> environment, Notices notices) {
         this.plan = plan;
         this.environment = environment;
-        this.notes = notes;
+        this.notices = notices;
     }
 
     /** For a run here or through a backend. The directories are made under its claim, with the seeds that it gave. */
-    public OpenRun open(RunRequest request, OpenRun.Origin origin) {
+    public LeasedRun open(RunConfig request, LeasedRun.Origin origin) {
         try {
             requireSameHome("");
-            Submitter.requireVacant(plan.place(), environment);
+            new RunHandle(plan.place(), environment).requireVacant();
             requireSameTemplate();
             new MapJobFile("", plan.template().digest()).write(plan);
-            OpenRun run = OpenRun.open(request, origin, notes);
+            LeasedRun run = LeasedRun.open(request, origin, notices);
             try {
                 layOut(run);
             } catch (IOException | RuntimeException e) {
@@ -123,8 +122,7 @@ public final class MapFolder {
             return;
         }
         Set<String> succeeded = new HashSet<>();
-        RunState state = RunView.open(plan.place().requiredFolder(), "", event -> {}, warning -> {})
-                .state();
+        RunState state = new RunHandle(plan.place(), environment).journal().state();
         for (JobRecord record : successes(state)) {
             succeeded.add(PathNames.lastPart(record.job().place()));
         }
@@ -143,7 +141,7 @@ public final class MapFolder {
         }
     }
 
-    private void layOut(OpenRun run) throws IOException {
+    private void layOut(LeasedRun run) throws IOException {
         List<JobRecord> jobs = run.state().inFileOrder();
         for (int row = 0; row < plan.size(); row++) {
             if (jobs.size() != plan.size()
@@ -151,14 +149,14 @@ public final class MapFolder {
                 throw new UserError(plan.jobFile() + ": another command changed it just now; try again after that one");
             }
         }
-        IntUnaryOperator seeds = row -> run.recipe().seed(jobs.get(row).job().serial());
+        IntUnaryOperator seeds = row -> run.template().seed(jobs.get(row).job().serial());
         BitSet outdated = outdated(seeds);
         withdrawSuccesses(run, outdated);
         make(outdated, seeds);
     }
 
     /** First, so that a kill leaves no success without its files; also for jobs that may come back to the list. */
-    private void withdrawSuccesses(OpenRun run, BitSet outdated) {
+    private void withdrawSuccesses(LeasedRun run, BitSet outdated) {
         List<JobRecord> successes = successes(run.state());
         if (successes.isEmpty()) {
             return;
@@ -191,7 +189,7 @@ public final class MapFolder {
             setAside += new MapDirectory(plan, plan.combination(row)).make(seeds.applyAsInt(row)) ? 1 : 0;
         }
         if (setAside > 0) {
-            notes.accept("the command or template of " + Units.count(setAside, "job") + " has changed; the files from"
+            notices.note("the command or template of " + Units.count(setAside, "job") + " has changed; the files from"
                     + " before are now in " + plan.name() + "/" + MapDirectory.EARLIER);
         }
     }

@@ -12,7 +12,7 @@ import java.util.Iterator;
 import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
-import taskfarm.job.UserError;
+import taskfarm.os.UserError;
 
 /**
  * A map's job file, which lists the combinations of the latest request. Its opening comments say how it was made.

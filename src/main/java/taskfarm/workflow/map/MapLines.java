@@ -7,7 +7,7 @@ import java.util.StringJoiner;
 import taskfarm.input.Lines;
 import taskfarm.input.Word;
 import taskfarm.job.Placeholders;
-import taskfarm.job.UserError;
+import taskfarm.os.UserError;
 
 /**
  * Writes a combination as a line of the job file, and refuses what that file would not give back as it was.

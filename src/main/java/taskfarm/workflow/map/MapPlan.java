@@ -9,12 +9,12 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import taskfarm.input.Parameters;
+import taskfarm.job.CommandTemplate;
 import taskfarm.job.Job;
-import taskfarm.job.PathNames;
-import taskfarm.job.Raw;
-import taskfarm.job.Recipe;
-import taskfarm.job.UserError;
-import taskfarm.workflow.run.RunPlace;
+import taskfarm.journal.RunPaths;
+import taskfarm.os.PathNames;
+import taskfarm.os.Raw;
+import taskfarm.os.UserError;
 
 /** What a {@code map} is to run, checked in full before anything is written. */
 public final class MapPlan {
@@ -74,8 +74,8 @@ public final class MapPlan {
         return name + "/" + JOB_FILE;
     }
 
-    public RunPlace place() {
-        return RunPlace.of(request.launchDirectory(), jobFile(), null);
+    public RunPaths place() {
+        return RunPaths.of(request.launchDirectory(), jobFile(), null);
     }
 
     /** The lines of the job file. */
@@ -125,8 +125,8 @@ public final class MapPlan {
         return digest.hex();
     }
 
-    boolean hasExecutableOf(Recipe recipe) {
-        return portable(recipe.launchDirectory(), recipe.builds().get(0).executable())
+    boolean hasExecutableOf(CommandTemplate template) {
+        return portable(template.launchDirectory(), template.builds().get(0).executable())
                 .equals(portable(request.launchDirectory(), request.executable()));
     }
 

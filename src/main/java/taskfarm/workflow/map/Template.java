@@ -16,9 +16,9 @@ import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import taskfarm.job.FarmError;
-import taskfarm.job.Raw;
-import taskfarm.job.UserError;
+import taskfarm.os.FarmError;
+import taskfarm.os.Raw;
+import taskfarm.os.UserError;
 
 /** The folder of {@code --template}, read once and copied for each combination. */
 record Template(Path root, List<Entry> entries, Set<String> names, String digest) {

@@ -11,7 +11,7 @@ import java.util.HashSet;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Predicate;
-import taskfarm.job.Raw;
+import taskfarm.os.Raw;
 
 /**
  * A regular file of a template, of any size.

@@ -4,7 +4,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Pattern;
 import java.util.regex.PatternSyntaxException;
-import taskfarm.job.UserError;
+import taskfarm.os.UserError;
 
 /** The patterns of {@code --exclude}, read as rsync reads its own. Java's own globs can't take raw names. */
 final class Excludes {

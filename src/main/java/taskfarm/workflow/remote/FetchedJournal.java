@@ -5,9 +5,9 @@ import java.nio.file.Files;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import taskfarm.job.Raw;
-import taskfarm.job.UserError;
-import taskfarm.workflow.submit.Stored;
+import taskfarm.journal.JsonFiles;
+import taskfarm.os.Raw;
+import taskfarm.os.UserError;
 import taskfarm.workflow.submit.Trees;
 
 /** The copy at home of a remote run folder. */
@@ -39,7 +39,7 @@ final class FetchedJournal {
                 Files.write(Raw.path(folder + "/" + NOTE), Raw.bytes(title + "\n"));
             }
         } catch (IOException e) {
-            throw Stored.unwritable(folder + "/" + NOTE, e);
+            throw JsonFiles.unwritable(folder + "/" + NOTE, e);
         }
     }
 

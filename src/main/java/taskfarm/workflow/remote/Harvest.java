@@ -11,10 +11,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import taskfarm.batch.Remote;
-import taskfarm.job.FarmError;
-import taskfarm.job.PathNames;
-import taskfarm.job.Raw;
-import taskfarm.workflow.submit.Stored;
+import taskfarm.journal.JsonFiles;
+import taskfarm.os.FarmError;
+import taskfarm.os.PathNames;
+import taskfarm.os.Raw;
 import taskfarm.workflow.submit.Trees;
 
 /**
@@ -64,7 +64,7 @@ final class Harvest {
         try {
             Files.createDirectories(Raw.path(incoming));
         } catch (IOException e) {
-            throw Stored.unwritable(incoming, e);
+            throw JsonFiles.unwritable(incoming, e);
         }
         remote.fetch(List.copyOf(wanted.keySet()), incoming);
         wanted.forEach((name, localName) -> {
@@ -94,7 +94,7 @@ final class Harvest {
             Files.createDirectories(Raw.path(PathNames.parent(file)));
             Files.move(Raw.path(arrived), Raw.path(file), ATOMIC_MOVE);
         } catch (IOException e) {
-            throw Stored.unwritable(file, e);
+            throw JsonFiles.unwritable(file, e);
         }
         ledger.wasFetched(name, stamp.get());
         return true;

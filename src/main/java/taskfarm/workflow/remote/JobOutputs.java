@@ -7,11 +7,11 @@ import java.nio.file.attribute.BasicFileAttributes;
 import java.util.HashSet;
 import java.util.Map;
 import java.util.Set;
-import taskfarm.job.PathNames;
-import taskfarm.job.Raw;
+import taskfarm.client.RunView;
 import taskfarm.job.State;
-import taskfarm.schedule.JobRecord;
-import taskfarm.workflow.run.RunView;
+import taskfarm.os.PathNames;
+import taskfarm.os.Raw;
+import taskfarm.state.JobRecord;
 import taskfarm.workflow.submit.Trees;
 
 /**

@@ -8,10 +8,10 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.Function;
-import taskfarm.job.PathNames;
-import taskfarm.job.Raw;
-import taskfarm.workflow.run.HashIndex;
-import taskfarm.workflow.submit.Stored;
+import taskfarm.joblist.HashIndex;
+import taskfarm.journal.JsonFiles;
+import taskfarm.os.PathNames;
+import taskfarm.os.Raw;
 import taskfarm.workflow.submit.Trees;
 
 /**
@@ -33,15 +33,15 @@ record Ledger(String remote, Map<String, Stamp> sown, Map<String, Stamp> fetched
             try (FileChannel channel =
                     FileChannel.open(Raw.path(lock), StandardOpenOption.CREATE, StandardOpenOption.WRITE)) {
                 lockIfPossible(channel);
-                Ledger ledger = Stored.read(file, Ledger.class).orElse(new Ledger(remote, Map.of(), Map.of()));
+                Ledger ledger = JsonFiles.read(file, Ledger.class).orElse(new Ledger(remote, Map.of(), Map.of()));
                 try {
                     return work.apply(ledger);
                 } finally {
-                    Stored.write(file, ledger);
+                    JsonFiles.write(file, ledger);
                 }
             }
         } catch (IOException e) {
-            throw Stored.unwritable(lock, e);
+            throw JsonFiles.unwritable(lock, e);
         }
     }
 

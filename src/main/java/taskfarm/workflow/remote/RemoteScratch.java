@@ -4,7 +4,7 @@ import java.util.List;
 import java.util.Map;
 import taskfarm.batch.ExternalCommand;
 import taskfarm.batch.Remote;
-import taskfarm.job.FarmError;
+import taskfarm.os.FarmError;
 
 /** A new folder on a remote host that only its user can enter, for one run. All text is raw. */
 public final class RemoteScratch {

@@ -9,45 +9,47 @@ import java.util.Map;
 import java.util.function.Consumer;
 import taskfarm.batch.ExternalCommand;
 import taskfarm.batch.Remote;
-import taskfarm.job.FarmError;
-import taskfarm.job.PathNames;
-import taskfarm.job.Raw;
-import taskfarm.job.Shell;
-import taskfarm.job.Units;
-import taskfarm.job.UserError;
-import taskfarm.workflow.run.RunPlace;
+import taskfarm.journal.RunPaths;
+import taskfarm.os.FarmError;
+import taskfarm.os.Notices;
+import taskfarm.os.PathNames;
+import taskfarm.os.Raw;
+import taskfarm.os.Shell;
+import taskfarm.os.Units;
+import taskfarm.os.UserError;
+import taskfarm.protocol.NoticeRecords;
 import taskfarm.workflow.submit.BatchChoices;
-import taskfarm.workflow.submit.RunOrder;
+import taskfarm.workflow.submit.RunLauncher;
 import taskfarm.workflow.submit.Trees;
 
 /** Copies a working tree and this product to a remote folder, and submits the run there. */
 public final class Sower {
-    private final RunOrder order;
+    private final RunLauncher order;
     private final String tree;
     private final String name;
     private final Remote remote;
     private final BatchChoices batch;
-    private final Consumer<String> notes;
+    private final Notices notices;
     private final Sown sown;
     private final String product;
     private final Map<String, Stamp> files = new LinkedHashMap<>();
 
     /** Lists the tree, and touches nothing yet. */
     public Sower(
-            RunOrder order,
+            RunLauncher order,
             String name,
             String address,
             List<String> excludes,
             BatchChoices batch,
-            Consumer<String> notes) {
+            Notices notices) {
         this.order = order;
         this.tree = realTree(order.directory());
         this.name = name;
         this.remote = Remote.of(address, order.environment());
         this.batch = batch;
-        this.notes = notes;
+        this.notices = notices;
         this.product = Trees.OWN_FOLDER + "/product-" + buildId(order.home());
-        RunPlace place = order.place();
+        RunPaths place = order.place();
         if (place.piped()) {
             throw new UserError("a piped list can't be sown; save it in a file in this directory");
         }
@@ -73,20 +75,21 @@ public final class Sower {
     /** Copies and submits, and hands on the answer that {@code submit} prints there. */
     public SownRun sow(Consumer<String> answer) {
         remote.sendFolder(order.home(), product, "/lib/cds");
-        SownRun run = new SownRun(tree, name, sown, order.environment(), notes);
+        SownRun run = new SownRun(tree, name, sown, order.environment(), notices);
         Survey there = run.survey(Survey.NAMED, Survey.NAMED + "\0" + String.join("\0", files.keySet()));
         if (there.active()) {
             throw new UserError(remote.address() + ": " + sown.jobFile() + " is still queued or running there ("
                     + there.progress() + "); wait for it, or stop it with: " + run.cancelCommand());
         }
         int sent = Ledger.use(tree, sown.remote(), ledger -> send(ledger, there.files()));
-        notes.accept("copied " + Units.count(sent, "file") + " to " + remote.address());
+        notices.note("copied " + Units.count(sent, "file") + " to " + remote.address());
         // Before the submission, whose answer a dropped connection may lose.
         sown.write(tree, name);
-        ExternalCommand.Result submitted = remote.run(batch.setup(), submitCommand(), "");
-        RunOrder.passOn(submitted, notes);
-        submitted.stdout().lines().filter(line -> line.startsWith("Submitted ")).forEach(answer);
-        return new SownRun(tree, name, sown, order.environment(), notes);
+        List<String> command = new ArrayList<>(submitCommand());
+        command.add(1, NoticeRecords.OPTION);
+        ExternalCommand.Result submitted = remote.run(batch.setup(), command, "");
+        RunLauncher.passOn(submitted, notices, answer);
+        return new SownRun(tree, name, sown, order.environment(), notices);
     }
 
     public static String realTree(String directory) {
@@ -153,7 +156,7 @@ public final class Sower {
                         .map(file -> file + " is not copied, as " + remote.host() + " has another that may be a job's"
                                 + " output; remove it there to send yours")
                         .toList(),
-                notes);
+                notices);
     }
 
     private void list(Excludes excludes) {
@@ -189,7 +192,7 @@ public final class Sower {
             words.set(0, portable(words.get(0)));
         }
         String runDir = order.runDir() == null ? null : sown.runFolder();
-        RunOrder there = new RunOrder(product, Map.of(), ".", sown.jobFile(), runDir, words, order.arguments());
+        RunLauncher there = new RunLauncher(product, Map.of(), ".", sown.jobFile(), runDir, words, order.arguments());
         List<String> command = there.submitWords(batch.words());
         command.add(0, sown.launcher());
         return command;

@@ -6,10 +6,10 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
-import taskfarm.job.FarmError;
-import taskfarm.job.Raw;
-import taskfarm.job.UserError;
-import taskfarm.workflow.submit.Stored;
+import taskfarm.journal.JsonFiles;
+import taskfarm.os.FarmError;
+import taskfarm.os.Raw;
+import taskfarm.os.UserError;
 import taskfarm.workflow.submit.Trees;
 
 /**
@@ -39,11 +39,11 @@ public record Sown(String remote, String jobFile, String runFolder, String launc
     }
 
     public static Optional<Sown> read(String tree, String name) {
-        return Stored.read(file(tree, name), Sown.class);
+        return JsonFiles.read(file(tree, name), Sown.class);
     }
 
     void write(String tree, String name) {
-        Stored.write(file(tree, name), this);
+        JsonFiles.write(file(tree, name), this);
     }
 
     private static String file(String tree, String name) {

@@ -7,28 +7,29 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import taskfarm.batch.ExternalCommand;
 import taskfarm.batch.Remote;
-import taskfarm.job.ExitStatus;
-import taskfarm.job.FarmError;
-import taskfarm.job.PathNames;
-import taskfarm.job.Raw;
-import taskfarm.job.Shell;
-import taskfarm.job.Threads;
-import taskfarm.job.Units;
-import taskfarm.job.UserError;
+import taskfarm.client.Backoff;
+import taskfarm.client.RunHandle;
+import taskfarm.client.RunView;
+import taskfarm.journal.JsonFiles;
 import taskfarm.journal.RunFolder;
+import taskfarm.os.ExitStatus;
+import taskfarm.os.FarmError;
+import taskfarm.os.Notices;
+import taskfarm.os.PathNames;
+import taskfarm.os.Raw;
+import taskfarm.os.Shell;
+import taskfarm.os.Threads;
+import taskfarm.os.Units;
+import taskfarm.os.UserError;
 import taskfarm.report.Printable;
-import taskfarm.workflow.run.RunView;
-import taskfarm.workflow.submit.Backoff;
-import taskfarm.workflow.submit.RunOrder;
-import taskfarm.workflow.submit.StartedRun;
-import taskfarm.workflow.submit.Stored;
+import taskfarm.workflow.submit.LaunchedRun;
+import taskfarm.workflow.submit.RunLauncher;
 
 /** A run on another host, seen from the tree that it was sown from. */
-public final class SownRun implements StartedRun {
+public final class SownRun implements LaunchedRun {
     /** The option of {@code reap} under which it answers for the host that it is on. */
     public static final String SURVEY_OPTION = "--survey";
 
@@ -40,30 +41,24 @@ public final class SownRun implements StartedRun {
     private final String name;
     private final Sown sown;
     private final Remote remote;
-    private final Consumer<String> notes;
+    private final Notices notices;
     private final Backoff backoff;
     private @Nullable Survey last;
     private String trouble = "";
     private int refusals;
     private String localFolder;
 
-    SownRun(String tree, String name, Sown sown, Map<String, String> environment, Consumer<String> notes) {
-        this(tree, name, sown, environment, notes, new Backoff(Duration.ofSeconds(1), Duration.ofMinutes(1)));
+    SownRun(String tree, String name, Sown sown, Map<String, String> environment, Notices notices) {
+        this(tree, name, sown, environment, notices, new Backoff(Duration.ofSeconds(1), Duration.ofMinutes(1)));
     }
 
-    SownRun(
-            String tree,
-            String name,
-            Sown sown,
-            Map<String, String> environment,
-            Consumer<String> notes,
-            Backoff backoff) {
+    SownRun(String tree, String name, Sown sown, Map<String, String> environment, Notices notices, Backoff backoff) {
         this.backoff = backoff;
         this.tree = tree;
         this.name = name;
         this.sown = sown;
         this.remote = Remote.of(sown.remote(), environment);
-        this.notes = notes;
+        this.notices = notices;
         this.localFolder = sown.runFolder();
     }
 
@@ -73,7 +68,7 @@ public final class SownRun implements StartedRun {
      * @param name null for all
      */
     public static List<SownRun> find(
-            String directory, @Nullable String name, Map<String, String> environment, Consumer<String> notes) {
+            String directory, @Nullable String name, Map<String, String> environment, Notices notices) {
         String tree = Sower.realTree(directory);
         while (!Files.isDirectory(Raw.path(Sown.folder(tree)))) {
             if (tree.equals("/")) {
@@ -90,7 +85,7 @@ public final class SownRun implements StartedRun {
         for (String each : name == null ? names : List.of(name)) {
             Sown sown = Sown.read(tree, each).orElse(null);
             if (sown != null) {
-                runs.add(new SownRun(tree, each, sown, environment, notes));
+                runs.add(new SownRun(tree, each, sown, environment, notices));
             }
         }
         return runs;
@@ -133,7 +128,7 @@ public final class SownRun implements StartedRun {
 
     @Override
     public void fetch() {
-        reap().forEach(notes);
+        reap().forEach(notices::note);
     }
 
     /** It tries a few times, as its caller has no {@code reap} to fall back on. */
@@ -184,12 +179,12 @@ public final class SownRun implements StartedRun {
             return Optional.empty();
         }
         String jobFolder = PathNames.parent(tree + "/" + sown.jobFile());
-        return Optional.of(RunView.open(folder, jobFolder, event -> {}, warning -> {}));
+        return Optional.of(new RunHandle(folder, jobFolder, Map.of(), event -> {}, warning -> {}).journal());
     }
 
     @Override
     public void cancel() {
-        RunOrder.passOn(remote.run(sown.setup(), command("cancel"), ""), notes);
+        RunLauncher.passOn(remote.run(sown.setup(), command("cancel"), ""), notices, line -> {});
         askForState();
     }
 
@@ -203,16 +198,16 @@ public final class SownRun implements StartedRun {
             throw new UserError(remote.address() + ": " + said
                     + (said.contains("Java") ? "; give that line to sow, as in --setup 'module load java'" : ""));
         }
-        Survey survey = Stored.parse(
+        Survey survey = JsonFiles.parse(
                 result.stdout().substring(mark + 1 + Survey.MARK.length()), Survey.class, remote.address());
         last = survey;
         return survey;
     }
 
-    static void warn(List<String> warnings, Consumer<String> notes) {
-        warnings.stream().limit(MOST_WARNINGS).forEach(warning -> notes.accept("warning: " + Printable.line(warning)));
+    static void warn(List<String> warnings, Notices notices) {
+        warnings.stream().limit(MOST_WARNINGS).forEach(warning -> notices.warn(Printable.line(warning)));
         if (warnings.size() > MOST_WARNINGS) {
-            notes.accept("warning: and " + (warnings.size() - MOST_WARNINGS) + " more such");
+            notices.warn("and " + (warnings.size() - MOST_WARNINGS) + " more such");
         }
     }
 
@@ -261,7 +256,7 @@ public final class SownRun implements StartedRun {
             warnings.addAll(harvest.warnings());
             return names.stream().filter(survey.files()::containsKey).count();
         });
-        warn(warnings, notes);
+        warn(warnings, notices);
         FetchedJournal.note(tree + "/" + localFolder, title());
         return fetched;
     }

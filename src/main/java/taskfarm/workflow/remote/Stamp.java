@@ -7,7 +7,7 @@ import java.nio.file.Files;
 import java.nio.file.attribute.BasicFileAttributes;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
-import taskfarm.job.Raw;
+import taskfarm.os.Raw;
 
 /**
  * Tells one version of a file or link from another.

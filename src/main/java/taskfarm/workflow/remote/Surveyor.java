@@ -8,20 +8,19 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import taskfarm.client.RunHandle;
+import taskfarm.client.RunStatus;
+import taskfarm.client.RunView;
 import taskfarm.job.Event;
-import taskfarm.job.ExitStatus;
 import taskfarm.job.Job;
 import taskfarm.job.Outcome;
-import taskfarm.job.Raw;
-import taskfarm.job.UserError;
-import taskfarm.report.BatchNews;
+import taskfarm.journal.JsonFiles;
+import taskfarm.journal.RunPaths;
+import taskfarm.os.Raw;
+import taskfarm.os.UserError;
 import taskfarm.report.Printable;
-import taskfarm.report.Status;
-import taskfarm.schedule.JobRecord;
-import taskfarm.workflow.run.RunPlace;
-import taskfarm.workflow.run.RunView;
-import taskfarm.workflow.submit.RunWatch;
-import taskfarm.workflow.submit.Stored;
+import taskfarm.report.StatusText;
+import taskfarm.state.JobRecord;
 import taskfarm.workflow.submit.Trees;
 
 /** The far end of {@code sow} and {@code reap}: it looks at the run and its tree, and changes nothing. */
@@ -30,28 +29,28 @@ public final class Surveyor {
     private static final int TAIL_LINES = 5;
     private static final int WIDEST_LINE = 200;
 
-    private final RunPlace place;
+    private final RunPaths place;
     private final String tree;
     private final Map<String, Stamp> files = new TreeMap<>();
     private final Map<String, Stamp> runFiles = new TreeMap<>();
     private final Set<String> warnings = new TreeSet<>();
     private final Map<Integer, Outcome> failures = new LinkedHashMap<>();
 
-    private Surveyor(RunPlace place) throws IOException {
+    private Surveyor(RunPaths place) throws IOException {
         this.place = place;
         this.tree = Raw.of(Raw.path(place.launchDirectory()).toRealPath());
     }
 
     /** The answer to a question, as a line to print. */
-    public static String answer(String question, String input, RunPlace place, Map<String, String> environment)
+    public static String answer(String question, String input, RunPaths place, Map<String, String> environment)
             throws IOException {
-        return "\n" + Survey.MARK + Stored.text(new Surveyor(place).survey(question, input, environment));
+        return "\n" + Survey.MARK + JsonFiles.text(new Surveyor(place).survey(question, input, environment));
     }
 
     private Survey survey(String question, String input, Map<String, String> environment) throws IOException {
-        RunWatch watch = new RunWatch(place, environment, this::note, warnings::add);
-        Status status = watch.hasRun() ? watch.look() : null;
-        RunView view = watch.view().orElse(null);
+        RunHandle run = new RunHandle(place, environment, this::note, warnings::add);
+        RunStatus status = run.hasRun() ? run.status() : null;
+        RunView view = run.ownJournal().orElse(null);
         if (question.equals(Survey.NAMED)) {
             listNamed(List.of(input.split("\0", 0)));
         }
@@ -59,7 +58,7 @@ public final class Surveyor {
             String never = "Never submitted";
             return new Survey(false, -1, false, never, List.of(never), files, runFiles, List.of());
         }
-        List<String> lines = new ArrayList<>(status.lines());
+        List<String> lines = new ArrayList<>(StatusText.lines(status));
         if (question.equals(Survey.FINISHED) || question.equals(Survey.ALL)) {
             listRunFolder();
             if (view != null) {
@@ -68,15 +67,9 @@ public final class Surveyor {
             }
         }
         boolean active = !status.phase().isOver();
-        int exit = active ? -1 : exitStatus(status);
-        return new Survey(active, exit, view != null, status.oneLine(), lines, files, runFiles, List.copyOf(warnings));
-    }
-
-    private static int exitStatus(Status status) {
-        BatchNews news = status.batch();
-        Integer ofSubmission = news == null ? null : news.status();
-        Event.Finished finished = status.state().finished();
-        return ofSubmission != null ? ofSubmission : finished != null ? finished.status() : ExitStatus.FARM_FAILED;
+        int exit = active ? -1 : status.exitStatus();
+        return new Survey(
+                active, exit, view != null, StatusText.oneLine(status), lines, files, runFiles, List.copyOf(warnings));
     }
 
     /** A name that got lost would pass for a file that isn't here, and be overwritten. */

@@ -3,15 +3,15 @@ package taskfarm.workflow.submit;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.function.Consumer;
 import taskfarm.batch.Backend;
 import taskfarm.batch.NodeKind;
 import taskfarm.job.Job;
-import taskfarm.job.UserError;
+import taskfarm.joblist.RunConfig;
 import taskfarm.journal.Replay;
 import taskfarm.journal.RunFolder;
-import taskfarm.schedule.RunState;
-import taskfarm.workflow.run.RunRequest;
+import taskfarm.os.Notices;
+import taskfarm.os.UserError;
+import taskfarm.state.RunState;
 import taskfarm.workflow.submit.Sizing.Size;
 
 /** What to ask the batch system for: the user's choices, completed from the jobs' needs. */
@@ -29,12 +29,7 @@ record BatchPlan(Size size, List<String> directives) {
 
     /** @param workers the limit that {@code -j} sets, or 0 */
     static BatchPlan of(
-            Backend backend,
-            BatchChoices given,
-            RunRequest request,
-            List<Job> jobs,
-            int workers,
-            Consumer<String> notes) {
+            Backend backend, BatchChoices given, RunConfig request, List<Job> jobs, int workers, Notices notices) {
         Size asGiven = new Size(Math.max(1, given.nodes()), 0, given.walltime());
         if (backend.name().equals("local")) {
             return new BatchPlan(asGiven, given.directives());
@@ -53,7 +48,7 @@ record BatchPlan(Size size, List<String> directives) {
         }
         if (jobs.isEmpty()) {
             Duration walltime = hasTime ? given.walltime() : Duration.ofMinutes(2);
-            notes.accept("sizing: every job has succeeded, so one CPU will do to record that");
+            notices.note("sizing: every job has succeeded, so one CPU will do to record that");
             return new BatchPlan(new Size(asGiven.nodes(), 1, walltime), given.directives());
         }
         List<NodeKind> kinds = backend.nodes(given.queue());
@@ -65,7 +60,7 @@ record BatchPlan(Size size, List<String> directives) {
         NodeKind node = Sizing.usualNode(kinds, jobs, request.place().jobFile());
         Estimates estimates =
                 new Estimates(jobs, latestGeneration(request.place().requiredFolder()));
-        Size size = new Sizing(estimates, given, node, workers, request.policy().grace(), notes).size();
+        Size size = new Sizing(estimates, given, node, workers, request.policy().grace(), notices).size();
         return new BatchPlan(size, withGpus(backend, given, jobs, node.gpus()));
     }
 

@@ -7,10 +7,10 @@ import taskfarm.job.Job;
 import taskfarm.job.Needs;
 import taskfarm.job.Outcome;
 import taskfarm.job.State;
-import taskfarm.job.Units;
-import taskfarm.schedule.JobRecord;
-import taskfarm.schedule.RunState;
-import taskfarm.workflow.run.KnownJobs;
+import taskfarm.joblist.KnownJobs;
+import taskfarm.os.Units;
+import taskfarm.state.JobRecord;
+import taskfarm.state.RunState;
 
 /** How long each job will take: its {@code time=}, else its own last success, else others', else its timeout. */
 final class Estimates {

@@ -1,57 +1,65 @@
 package taskfarm.workflow.submit;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-
-import java.io.BufferedReader;
 import java.io.File;
 import java.io.IOException;
-import java.io.InputStreamReader;
-import java.io.UncheckedIOException;
+import java.io.InputStream;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.concurrent.TimeUnit;
-import java.util.function.Consumer;
-import taskfarm.job.FarmError;
-import taskfarm.job.Threads;
+import taskfarm.client.RunHandle;
+import taskfarm.client.RunView;
+import taskfarm.journal.RecordScanner;
+import taskfarm.journal.RunPaths;
+import taskfarm.os.FarmError;
+import taskfarm.os.Notices;
+import taskfarm.os.Raw;
+import taskfarm.os.Threads;
+import taskfarm.protocol.NoticeRecords;
 import taskfarm.report.Printable;
-import taskfarm.workflow.run.RunPlace;
-import taskfarm.workflow.run.RunView;
 
 /** A run whose master is a child of this process. */
-final class LocalRun implements StartedRun {
+final class LocalRun implements LaunchedRun {
     private static final int PATIENCE_SECONDS = 60;
     private static final int KEPT_LINES = 12;
+    private static final int BUFFER_BYTES = 4096;
 
-    private final RunOrder order;
+    private final RunLauncher order;
     private final int masterBefore;
     private final Process process;
     private final Thread reader;
+    private final Thread stderrReader;
+    private volatile String endOfStderr = "";
     private final Deque<String> lastLines = new ArrayDeque<>();
 
-    LocalRun(RunOrder order, Consumer<String> output) {
+    LocalRun(RunLauncher order, Notices notices) {
         this.order = order;
         this.masterBefore = order.place().requiredFolder().latestWriter();
-        ProcessBuilder builder =
-                order.command(order.runWords(List.of())).builder().redirectErrorStream(true);
+        ProcessBuilder builder = order.command(order.runWords(List.of())).builder();
         try {
             process = builder.redirectInput(new File("/dev/null")).start();
         } catch (IOException e) {
             throw new FarmError("can't start " + order.launcher() + " (" + FarmError.reason(e) + ")", e);
         }
-        reader = Threads.start("run-output", () -> pass(output));
+        reader = Threads.start("run-notices", () -> readNotices(notices));
+        stderrReader = Threads.start("run-stderr", this::keepEndOfStderr);
     }
 
     @Override
     public OptionalInt poll() {
-        return process.isAlive() || reader.isAlive() ? OptionalInt.empty() : OptionalInt.of(process.exitValue());
+        return process.isAlive() || reader.isAlive() || stderrReader.isAlive()
+                ? OptionalInt.empty()
+                : OptionalInt.of(process.exitValue());
     }
 
+    /** A launcher or JVM that fails to start has said nothing but what is on stderr. */
     @Override
     public synchronized List<String> lines() {
-        return lastLines.stream().map(Printable::line).toList();
+        return (lastLines.isEmpty() ? endOfStderr.lines() : lastLines.stream())
+                .map(Printable::line)
+                .toList();
     }
 
     @Override
@@ -61,9 +69,9 @@ final class LocalRun implements StartedRun {
 
     @Override
     public Optional<RunView> view() {
-        RunPlace place = order.place();
+        RunPaths place = order.place();
         return place.requiredFolder().latestWriter() > masterBefore
-                ? Optional.of(RunView.open(place, event -> {}, warning -> {}))
+                ? Optional.of(new RunHandle(place, order.environment()).journal())
                 : Optional.empty();
     }
 
@@ -85,11 +93,32 @@ final class LocalRun implements StartedRun {
         }
     }
 
-    private void pass(Consumer<String> output) {
-        try (BufferedReader lines = new BufferedReader(new InputStreamReader(process.getInputStream(), ISO_8859_1))) {
-            lines.lines().forEach(output.andThen(this::keep));
-        } catch (IOException | UncheckedIOException e) {
-            output.accept("the rest of the run's output is lost: " + e.getMessage());
+    private void readNotices(Notices notices) {
+        RecordScanner records = NoticeRecords.scanner((kind, text) -> {
+            text.lines().forEach(this::keep);
+            if (kind == NoticeRecords.Kind.WARNING) {
+                notices.warn(text);
+            } else {
+                notices.note(text);
+            }
+        });
+        byte[] buffer = new byte[BUFFER_BYTES];
+        try (InputStream in = process.getInputStream()) {
+            for (int count; (count = in.read(buffer)) >= 0; ) {
+                records.feed(buffer, 0, count);
+            }
+        } catch (IOException e) {
+            notices.warn("the rest of the run's messages are lost: " + e.getMessage());
+        }
+    }
+
+    private void keepEndOfStderr() {
+        try (InputStream in = process.getErrorStream()) {
+            for (byte[] bytes; (bytes = in.readNBytes(BUFFER_BYTES)).length > 0; ) {
+                endOfStderr = Raw.of(bytes);
+            }
+        } catch (IOException closed) {
+            // What has been read will do.
         }
     }
 }

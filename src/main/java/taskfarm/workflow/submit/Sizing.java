@@ -3,11 +3,11 @@ package taskfarm.workflow.submit;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.List;
-import java.util.function.Consumer;
 import taskfarm.batch.NodeKind;
 import taskfarm.job.Job;
-import taskfarm.job.Units;
-import taskfarm.job.UserError;
+import taskfarm.os.Notices;
+import taskfarm.os.Units;
+import taskfarm.os.UserError;
 
 /** Works out the nodes and the walltime that weren't given, and says how. docs/submit.md has the rules. */
 final class Sizing {
@@ -21,24 +21,18 @@ final class Sizing {
     private final NodeKind node;
     private final Workload load;
     private final Duration overhead;
-    private final Consumer<String> notes;
+    private final Notices notices;
 
     /** @param cpusPerNode 0 for whole nodes */
     record Size(int nodes, int cpusPerNode, Duration walltime) {}
 
-    Sizing(
-            Estimates estimates,
-            BatchChoices given,
-            NodeKind node,
-            int workers,
-            Duration grace,
-            Consumer<String> notes) {
+    Sizing(Estimates estimates, BatchChoices given, NodeKind node, int workers, Duration grace, Notices notices) {
         this.estimates = estimates;
         this.given = given;
         this.node = node;
         this.load = new Workload(estimates, node, workers);
         this.overhead = START_AND_STOP.plus(grace);
-        this.notes = notes;
+        this.notices = notices;
     }
 
     /** The most common kind that every job fits on; the smaller of equals, so that the time is rather too long. */
@@ -75,7 +69,7 @@ final class Sizing {
                     + " and --walltime");
         }
         if (estimates.unknown() == 0) {
-            notes.accept("sizing: " + Units.duration(load.total()) + " of jobs, the longest "
+            notices.note("sizing: " + Units.duration(load.total()) + " of jobs, the longest "
                     + Units.duration(load.longest()) + " (" + estimates.sources() + ")");
         }
         int nodes = given.nodes() > 0 ? given.nodes() : chooseNodes();
@@ -94,7 +88,7 @@ final class Sizing {
         String why = needed(nodes).compareTo(aim) <= 0
                 ? "the fewest that finish within " + Units.duration(aim)
                 : "the most that are chosen unasked";
-        notes.accept("sizing: " + Units.count(nodes, "node") + " of " + describeNode() + ": "
+        notices.note("sizing: " + Units.count(nodes, "node") + " of " + describeNode() + ": "
                 + (nodes == load.mostNodes() ? "more would stand idle" : why));
         return nodes;
     }
@@ -109,13 +103,13 @@ final class Sizing {
         Duration needed = needed(nodes);
         Duration walltime =
                 Duration.ofMinutes(needed.plusMinutes(1).minusMillis(1).toMinutes());
-        notes.accept("sizing: walltime " + Units.duration(walltime) + " = "
+        notices.note("sizing: walltime " + Units.duration(walltime) + " = "
                 + Units.duration(load.timeOn(nodes, given.chain() + 1)) + " on " + Units.count(nodes, "node")
                 + (given.chain() == 0 ? "" : " in each of " + (given.chain() + 1) + " allocations") + " + "
                 + MARGIN_PERCENT + "% margin + " + Units.duration(overhead)
                 + " overhead to start and stop, rounded up");
         if (exceedsQueue(walltime)) {
-            notes.accept("sizing: the queue grants at most " + Units.duration(node.timeLimit()) + ", so that it is");
+            notices.note("sizing: the queue grants at most " + Units.duration(node.timeLimit()) + ", so that it is");
             return node.timeLimit();
         }
         return walltime;
@@ -126,10 +120,10 @@ final class Sizing {
             return;
         }
         if (load.longestUnbroken().compareTo(walltime) > 0) {
-            notes.accept("warning: the longest job is not expected to end within the walltime; give it more time, or a"
+            notices.warn("the longest job is not expected to end within the walltime; give it more time, or a"
                     + " checkpoint= and --chain");
         } else if (load.timeOn(nodes, given.chain() + 1).compareTo(walltime) > 0) {
-            notes.accept("warning: the jobs may need " + Units.duration(load.timeOn(nodes, 1))
+            notices.warn("the jobs may need " + Units.duration(load.timeOn(nodes, 1))
                     + " on these nodes; give more --nodes, or go on in further allocations with --chain");
         }
     }
@@ -142,7 +136,7 @@ final class Sizing {
             return 0;
         }
         int cpus = (int) Math.max(1, load.mostCores());
-        notes.accept("sizing: only " + Units.count(cpus, "CPU") + " of that node, as the jobs can use no more");
+        notices.note("sizing: only " + Units.count(cpus, "CPU") + " of that node, as the jobs can use no more");
         return cpus;
     }
 

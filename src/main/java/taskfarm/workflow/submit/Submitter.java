@@ -8,87 +8,62 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.Consumer;
 import taskfarm.batch.Backend;
 import taskfarm.batch.BatchRequest;
 import taskfarm.batch.NodeNeeds;
+import taskfarm.client.Cancellation;
+import taskfarm.client.RunHandle;
 import taskfarm.job.Build;
-import taskfarm.job.ExitStatus;
-import taskfarm.job.FarmError;
 import taskfarm.job.Job;
-import taskfarm.job.PathNames;
-import taskfarm.job.Raw;
-import taskfarm.job.UserError;
-import taskfarm.journal.Owner;
-import taskfarm.journal.RunFolder;
-import taskfarm.workflow.run.RunPlace;
-import taskfarm.workflow.run.RunRequest;
-import taskfarm.workflow.submit.SubmissionFiles.Submission;
+import taskfarm.joblist.RunConfig;
+import taskfarm.journal.JsonFiles;
+import taskfarm.journal.RunPaths;
+import taskfarm.journal.SubmissionFiles;
+import taskfarm.journal.SubmissionFiles.Submission;
+import taskfarm.os.ExitStatus;
+import taskfarm.os.FarmError;
+import taskfarm.os.Notices;
+import taskfarm.os.PathNames;
+import taskfarm.os.Raw;
+import taskfarm.os.UserError;
 
 /** Sizes a run that has been checked, and queues it with all the links of its chain. */
 public final class Submitter {
     public static final int LONGEST_CHAIN = 100;
 
-    private final RunOrder order;
-    private final RunRequest request;
+    private final RunLauncher order;
+    private final RunConfig request;
     private final BatchChoices choices;
     private final Backend backend;
     private final SubmissionFiles files;
     private final BatchPlan plan;
     private final int jobs;
     private final NodeNeeds needs;
-    private final Consumer<String> notes;
+    private final Notices notices;
 
     /**
      * @param request where the list was piped, its job file is a copy of that
      * @param workers the limit that {@code -j} sets, or 0
      */
     public Submitter(
-            RunOrder order,
-            RunRequest request,
-            List<Job> toRun,
-            int workers,
-            BatchChoices choices,
-            Consumer<String> notes) {
+            RunLauncher order, RunConfig request, List<Job> toRun, int workers, BatchChoices choices, Notices notices) {
         this.order = order;
         this.request = request;
-        this.backend = backend(choices.backend(), order.environment(), notes);
+        this.backend = backend(choices.backend(), order.environment(), notices);
         this.choices = choices.withQueueOfDirectives(backend.name());
         this.files = SubmissionFiles.latest(request.place().requiredFolder()).next();
-        this.plan = BatchPlan.of(backend, this.choices, request, toRun, workers, notes);
+        this.plan = BatchPlan.of(backend, this.choices, request, toRun, workers, notices);
         this.jobs = toRun.size();
         this.needs = NodeNeeds.of(toRun);
-        this.notes = notes;
-        backend.warnings(link(1)).forEach(warning -> notes.accept("warning: " + warning));
-    }
-
-    /** Refuses a run folder whose run is live or queued. */
-    public static void requireVacant(RunPlace place, Map<String, String> environment) {
-        RunFolder folder = place.requiredFolder();
-        SubmissionFiles latest = SubmissionFiles.latest(folder);
-        Owner owner = Owner.latest(folder);
-        String problem = "";
-        if (owner.isLive()) {
-            problem = "this run folder is in use by " + owner.describe();
-        } else if (latest.number() > 0) {
-            Standing standing = new SubmissionWatch(latest, environment).look();
-            if (standing instanceof Standing.Waiting waiting) {
-                problem = "it is already submitted (" + waiting.text() + ")";
-            } else if (standing instanceof Standing.Started started) {
-                problem = "it is already submitted, and batch job " + started.id() + " is running";
-            }
-        }
-        if (!problem.isEmpty()) {
-            throw new UserError(folder.name() + ": " + problem
-                    + "; wait for that run, stop it with `scheduler cancel`, or choose another --run-dir");
-        }
+        this.notices = notices;
+        backend.warnings(link(1)).forEach(notices::warn);
     }
 
     /** Where the run folder's last master found the executable with this name, if it is still there. */
-    public static Optional<String> foundEarlier(RunPlace place, String executable) {
+    public static Optional<String> foundEarlier(RunPaths place, String executable) {
         return Optional.ofNullable(
                         BatchPlan.latestGeneration(place.requiredFolder()).began())
-                .map(began -> began.recipe().builds().get(0))
+                .map(began -> began.template().builds().get(0))
                 .filter(build -> build.executable().equals(executable) && Files.isExecutable(Raw.path(build.path())))
                 .map(Build::path);
     }
@@ -105,13 +80,21 @@ public final class Submitter {
     /** Queues every link, and keeps the shell line that would submit the rest of the run. */
     public SubmittedRun submit(String resumeCommand) {
         script();
-        requireVacant(request.place(), order.environment());
-        new SubmissionWatch(SubmissionFiles.latest(files.folder()), order.environment()).removeStranded(notes);
+        RunHandle earlier = new RunHandle(request.place(), order.environment());
+        earlier.requireVacant();
+        new Cancellation(earlier, notices).removeStranded();
         int masterBefore = files.folder().latestMaster();
         Submission submission = new Submission(
-                backend.name(), choices.chain() + 1, List.of(), jobs, request.resume(), masterBefore, resumeCommand);
+                backend.name(),
+                choices.chain() + 1,
+                List.of(),
+                jobs,
+                request.resume(),
+                masterBefore,
+                resumeCommand,
+                request.template().mode().name());
         files.create(submission);
-        SubmittedRun run = new SubmittedRun(request.place(), files, order.environment(), notes);
+        SubmittedRun run = new SubmittedRun(request.place(), files, order.environment(), notices);
         List<String> ids = new ArrayList<>();
         try {
             keepPipedList();
@@ -131,7 +114,7 @@ public final class Submitter {
         }
         // A link that ended the chain meanwhile can't have known of them all.
         if (files.end().isPresent()) {
-            int started = new SubmissionWatch(files, order.environment()).latestLink(submission);
+            int started = files.latestStarted(submission);
             remove(ids.subList(Math.min(started, ids.size()), ids.size()));
         }
         return run;
@@ -139,7 +122,7 @@ public final class Submitter {
 
     private void remove(List<String> ids) {
         for (int i = ids.size() - 1; i >= 0; i--) {
-            backend.cancel(ids.get(i), notes);
+            backend.cancel(ids.get(i), notices);
         }
     }
 
@@ -152,7 +135,7 @@ public final class Submitter {
                         StandardCopyOption.REPLACE_EXISTING);
             }
         } catch (IOException e) {
-            throw Stored.unwritable(files.list(), e);
+            throw JsonFiles.unwritable(files.list(), e);
         }
     }
 
@@ -162,7 +145,7 @@ public final class Submitter {
         if (!plan.size().walltime().isZero() && !BatchPlan.directivesGiveTime(backend, choices)) {
             options.add("--walltime=" + BatchChoices.exactly(plan.size().walltime()));
         }
-        options.add(ChainLink.OPTION + "=" + files.number() + "." + link);
+        options.add(ChainedJob.OPTION + "=" + files.number() + "." + link);
         List<String> command = new ArrayList<>(List.of(order.launcher()));
         if (request.place().piped()) {
             // Piped in again, the list's jobs are the same jobs as in a run that was piped by hand.
@@ -185,7 +168,7 @@ public final class Submitter {
                 command);
     }
 
-    private static Backend backend(String name, Map<String, String> environment, Consumer<String> notes) {
+    private static Backend backend(String name, Map<String, String> environment, Notices notices) {
         // A run that a job submits has an allocation of its own, not that job's share.
         Map<String, String> outside = new HashMap<>(environment);
         outside.keySet().removeIf(variable -> variable.matches("SCHEDULER_(JOB|CORES)"));
@@ -197,7 +180,7 @@ public final class Submitter {
                         + " load its module, or give --backend local to run detached on this host"));
         List<String> commands = Backend.submitCommands(outside);
         if (commands.size() > 1) {
-            notes.accept(String.join(" and ", commands) + " are on PATH; chose " + detected.name()
+            notices.note(String.join(" and ", commands) + " are on PATH; chose " + detected.name()
                     + ", and --backend names another system");
         }
         return detected;

@@ -13,9 +13,9 @@ import java.nio.file.attribute.PosixFilePermissions;
 import java.util.function.BiConsumer;
 import java.util.function.BiPredicate;
 import java.util.function.Consumer;
-import taskfarm.job.FarmError;
-import taskfarm.job.PathNames;
-import taskfarm.job.Raw;
+import taskfarm.os.FarmError;
+import taskfarm.os.PathNames;
+import taskfarm.os.Raw;
 
 /** Walks a working tree without following links. Names are raw, and relative to the tree, which is a real path. */
 public final class Trees {

@@ -10,7 +10,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import taskfarm.input.JobSyntax;
 import taskfarm.job.Needs;
-import taskfarm.job.UserError;
+import taskfarm.os.UserError;
 
 class CombinationTest {
     private static final List<String> AWKWARD = List.of(

@@ -8,8 +8,9 @@ import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import taskfarm.batch.ExternalCommand;
-import taskfarm.job.Raw;
-import taskfarm.workflow.submit.Stored;
+import taskfarm.journal.JsonFiles;
+import taskfarm.os.Notices;
+import taskfarm.os.Raw;
 
 /** The files under {@code formats/} are what users have on disk. Never edit them: add a folder for a new format. */
 class SownFormatTest {
@@ -25,13 +26,13 @@ class SownFormatTest {
         Sown sown = Sown.read(tree, "sweep").orElseThrow();
         Ledger ledger = Ledger.use(tree, sown.remote(), stored -> stored);
 
-        assertThat(SownRun.find(tree, null, Map.of(), note -> {}))
+        assertThat(SownRun.find(tree, null, Map.of(), Notices.IGNORED))
                 .extracting(SownRun::title)
                 .containsExactly("sweep on me@cluster:runs/sweep");
         assertThat(sown.setup()).isEqualTo(List.of("module load java"));
         assertThat(ledger.sown()).isEqualTo(Map.of(Raw.fromText("a/\u00e9"), new Stamp(4, 1798203060123456789L)));
         assertThat(ledger.fetched()).isEqualTo(Map.of("a/out", OUT));
-        assertThat(Stored.read(tree + "/survey.json", Survey.class)
+        assertThat(JsonFiles.read(tree + "/survey.json", Survey.class)
                         .orElseThrow()
                         .files())
                 .isEqualTo(Map.of("a/out", OUT));

@@ -12,9 +12,10 @@ import java.util.Map;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import taskfarm.job.FarmError;
-import taskfarm.workflow.submit.Backoff;
-import taskfarm.workflow.submit.Stored;
+import taskfarm.client.Backoff;
+import taskfarm.journal.JsonFiles;
+import taskfarm.os.FarmError;
+import taskfarm.os.Notices;
 
 /** Polling through a stand-in for ssh, which connects to nothing and answers as the test says. */
 class SownRunTest {
@@ -33,7 +34,8 @@ class SownRunTest {
     private SownRun run(Duration interval) {
         Sown sown = new Sown("far:runs", "jobs.txt", "jobs.txt.run", "scheduler", List.of());
         Map<String, String> environment = Map.of("PATH", folder.toString());
-        return new SownRun(folder.toString(), "one", sown, environment, note -> {}, new Backoff(interval, interval));
+        return new SownRun(
+                folder.toString(), "one", sown, environment, Notices.IGNORED, new Backoff(interval, interval));
     }
 
     private void answer(String script) throws IOException {
@@ -42,7 +44,7 @@ class SownRunTest {
 
     private void answer(boolean active, int status) throws IOException {
         Survey survey = new Survey(active, status, true, "1 running", List.of(), Map.of(), Map.of(), List.of());
-        answer("printf %s '\n" + Survey.MARK + Stored.text(survey) + "'");
+        answer("printf %s '\n" + Survey.MARK + JsonFiles.text(survey) + "'");
     }
 
     private static void staysOpen(SownRun run, int polls) {

@@ -11,7 +11,8 @@ import taskfarm.batch.NodeKind;
 import taskfarm.input.Settings;
 import taskfarm.job.Job;
 import taskfarm.job.Needs;
-import taskfarm.schedule.RunState;
+import taskfarm.os.Notices;
+import taskfarm.state.RunState;
 import taskfarm.workflow.submit.Sizing.Size;
 
 class SizingTest {
@@ -35,7 +36,7 @@ class SizingTest {
         BatchChoices given =
                 new BatchChoices("", nodes, Duration.ofMinutes(minutes), "", "", "", List.of(), List.of(), chain);
         Estimates estimates = new Estimates(jobs, new RunState());
-        return new Sizing(estimates, given, NODE, workers, Duration.ofSeconds(10), notes::add).size();
+        return new Sizing(estimates, given, NODE, workers, Duration.ofSeconds(10), Notices.asLines(notes::add)).size();
     }
 
     @Test

@@ -7,11 +7,15 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
-import taskfarm.job.FarmError;
-import taskfarm.job.UserError;
+import taskfarm.client.Phase;
+import taskfarm.client.PhaseDetector;
+import taskfarm.journal.JsonFiles;
 import taskfarm.journal.RunFolder;
-import taskfarm.workflow.submit.SubmissionFiles.End;
-import taskfarm.workflow.submit.SubmissionFiles.Link;
+import taskfarm.journal.SubmissionFiles;
+import taskfarm.journal.SubmissionFiles.End;
+import taskfarm.journal.SubmissionFiles.StartedJob;
+import taskfarm.os.FarmError;
+import taskfarm.os.UserError;
 
 /** The files under {@code formats/} are what users have on disk. Never edit them: add a folder for a new format. */
 class StoredFormatsTest {
@@ -23,22 +27,23 @@ class StoredFormatsTest {
         SubmissionFiles files = SubmissionFiles.latest(new RunFolder(FORMATS + "/submission-1/run-folder"));
 
         assertThat(files.submission().orElseThrow().batchJobs()).containsExactly("41", "42", "43");
-        assertThat(files.link(1)).contains(new Link("41", 0, 120, 0, Link.RUNNING, false));
-        assertThat(files.link(2)).contains(new Link("42", 1, 120, 0, 1, true));
-        assertThat(new SubmissionWatch(files, Map.of()).look()).isEqualTo(new Standing.Over(1, ""));
+        assertThat(files.started(1)).contains(new StartedJob("41", 0, 120, 0, StartedJob.RUNNING, false));
+        assertThat(files.started(2)).contains(new StartedJob("42", 1, 120, 0, 1, true));
+        assertThat(new PhaseDetector(files.folder(), Map.of()).ofSubmission(files))
+                .isEqualTo(new PhaseDetector.Finding(Phase.ENDED, "", "", 1));
     }
 
     @Test
     void skipsUnknownFieldsAndRefusesANewerFormatOrDamage() {
         String known = "\"status\":75,\"reason\":\"\"";
 
-        assertThat(Stored.parse("{\"format\":1,\"later\":[1]," + known + "}", End.class, "f"))
+        assertThat(JsonFiles.parse("{\"format\":1,\"later\":[1]," + known + "}", End.class, "f"))
                 .isEqualTo(new End(75, ""));
-        assertThatThrownBy(() -> Stored.parse("{\"format\":2," + known + "}", End.class, "f"))
+        assertThatThrownBy(() -> JsonFiles.parse("{\"format\":2," + known + "}", End.class, "f"))
                 .isInstanceOf(UserError.class)
                 .hasMessageContaining("newer release");
         for (String damaged : List.of("{\"format\":1,\"reason\":\"\"}", "{\"format\":1,\"sta", "\0\0")) {
-            assertThatThrownBy(() -> Stored.parse(damaged, End.class, "f")).isInstanceOf(FarmError.class);
+            assertThatThrownBy(() -> JsonFiles.parse(damaged, End.class, "f")).isInstanceOf(FarmError.class);
         }
     }
 }

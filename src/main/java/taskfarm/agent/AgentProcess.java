@@ -1,0 +1,165 @@
+package taskfarm.agent;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
+import taskfarm.journal.AgentPresence;
+import taskfarm.journal.Lease;
+import taskfarm.journal.Mailbox;
+import taskfarm.journal.RunFolder;
+import taskfarm.mpj.AgentConnector;
+import taskfarm.os.ExitStatus;
+import taskfarm.os.FarmError;
+import taskfarm.os.Notices;
+import taskfarm.os.Raw;
+import taskfarm.os.Terminal;
+import taskfarm.os.ThisProcess;
+import taskfarm.os.Threads;
+import taskfarm.process.Inheritance;
+import taskfarm.protocol.Contact;
+import taskfarm.protocol.Link;
+
+/** An agent in a process of its own: {@code --agent CONTACT END SHARE... [--as HOST]}, which only the farm types. */
+public final class AgentProcess {
+    public static final String OPTION = "--agent";
+    private static final String NO_END = "-";
+    private static final Duration LOOK_AGAIN = Duration.ofMillis(200);
+    private static final Duration LONGEST_MARGIN = Duration.ofSeconds(4);
+    private static final int MARGINS_IN_A_SHORT_ALLOCATION = 25;
+
+    private AgentProcess() {}
+
+    public static List<String> words(String contact, @Nullable Instant end, List<HostShare> shares) {
+        List<String> words = new ArrayList<>(List.of(OPTION, contact));
+        words.add(end == null ? NO_END : Long.toString(end.toEpochMilli()));
+        for (HostShare share : shares) {
+            words.add(share.word());
+        }
+        return words;
+    }
+
+    public static int main(List<String> words, Terminal terminal) {
+        int as = words.lastIndexOf("--as");
+        String host = as >= 0 ? words.get(as + 1) : ThisProcess.environment().getOrDefault("SLURMD_NODENAME", "");
+        HostShare own = new HostShare(host, 0, 0);
+        for (String word : words.subList(3, as >= 0 ? as : words.size())) {
+            if (HostShare.of(word).host().equals(host)) {
+                own = HostShare.of(word);
+            }
+        }
+        Instant end = words.get(2).equals(NO_END) ? null : Instant.ofEpochMilli(Long.parseLong(words.get(2)));
+        return serve(words.get(1), own, end, terminal);
+    }
+
+    /** Works for the master until the run ends, and returns this process's exit status. */
+    public static int serve(String contactFile, HostShare share, @Nullable Instant end, Terminal terminal) {
+        Contact contact = read(contactFile);
+        Path file = Raw.path(contactFile);
+        Path folder = Lease.folderOf(file);
+        if (contact == null) {
+            if (new RunFolder(Raw.of(folder)).latestMaster() > 0) {
+                return ExitStatus.OK; // The run is over already.
+            }
+            throw new FarmError(contactFile + ": not found on " + ThisProcess.hostName()
+                    + "; choose a --run-dir that every host can see");
+        }
+        CompletableFuture<Link> linking = connect(contact);
+        Inheritance.adopt(contact.limits());
+        AgentConfig config = share.inWorkersOf(contact.coresPerWorker())
+                .config(contact.environment(), ThisProcess.environment(), end, false, terminal);
+        Link link = await(linking, file, config.host().name());
+        if (link == null) {
+            return ExitStatus.OK;
+        }
+        AgentPresence presence = AgentPresence.signIn(folder);
+        try (presence) {
+            return work(link, config, terminal);
+        }
+    }
+
+    private static CompletableFuture<Link> connect(Contact contact) {
+        CompletableFuture<Link> linking = new CompletableFuture<>();
+        Threads.start("connect", () -> {
+            try {
+                linking.complete(AgentConnector.connect(
+                        contact.addresses(), contact.port(), contact.secret(), contact.patience()));
+            } catch (IOException e) {
+                linking.completeExceptionally(e);
+            }
+        });
+        return linking;
+    }
+
+    /** Null where the run ends first, which its master shows by removing the contact file. */
+    private static @Nullable Link await(CompletableFuture<Link> linking, Path contactFile, String host) {
+        while (true) {
+            try {
+                return linking.get(LOOK_AGAIN.toMillis(), TimeUnit.MILLISECONDS);
+            } catch (TimeoutException notYet) {
+                if (!Files.exists(contactFile)) {
+                    return null;
+                }
+            } catch (ExecutionException e) {
+                throw new FarmError(
+                        host + ": " + Objects.requireNonNull(e.getCause()).getMessage(), e);
+            } catch (InterruptedException e) {
+                throw new IllegalStateException(e);
+            }
+        }
+    }
+
+    /** For an agent that has its process, and so its signals, to itself. */
+    public static int work(Link link, AgentConfig config, Notices notices) {
+        Agent agent = new Agent(link, config, Runnable::run);
+        AtomicInteger received = new AtomicInteger();
+        ThisProcess.onStopSignal(signal -> {
+            received.set(signal);
+            agent.halt();
+        });
+        Instant end = config.host().end();
+        if (end != null) {
+            leaveBefore(end, agent);
+        }
+        Agent.Exit why = agent.run();
+        if (why.reason() == Agent.Reason.MASTER_LOST && (!config.sharesHost() || agent.hadJobsToStop())) {
+            notices.note(config.host().name() + " lost the master (" + why.detail() + "), and has stopped its jobs");
+            return ExitStatus.FARM_FAILED;
+        }
+        boolean signalled = why.reason() == Agent.Reason.HALTED && received.get() != 0;
+        return signalled ? ExitStatus.ofSignal(received.get()) : ExitStatus.OK;
+    }
+
+    /**
+     * A joined allocation that waited for the batch system's kill would be billed to the last, and end as failed. The
+     * master has stopped its jobs by the time that this leaves.
+     */
+    private static void leaveBefore(Instant end, Agent agent) {
+        Duration margin = Duration.between(Instant.now(), end).dividedBy(MARGINS_IN_A_SHORT_ALLOCATION);
+        Instant leaveAt = end.minus(margin.compareTo(LONGEST_MARGIN) < 0 ? margin : LONGEST_MARGIN);
+        Threads.start("leave", () -> {
+            Threads.pause(Duration.between(Instant.now(), leaveAt));
+            agent.halt();
+        });
+    }
+
+    private static @Nullable Contact read(String contactFile) {
+        try {
+            return Mailbox.readOwn(Raw.path(contactFile)).map(Contact::of).orElse(null);
+        } catch (IOException e) {
+            throw new FarmError(
+                    contactFile + ": can't use it (" + FarmError.reason(e) + "); only a run's owner can work for it",
+                    e);
+        }
+    }
+}

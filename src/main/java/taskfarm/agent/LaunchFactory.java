@@ -1,0 +1,78 @@
+package taskfarm.agent;
+
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
+import taskfarm.job.Attempt;
+import taskfarm.job.Invocation;
+import taskfarm.job.Job;
+import taskfarm.process.Launch;
+import taskfarm.protocol.Message;
+
+/** Turns what the master sends into what this host runs. */
+record LaunchFactory(Message.Welcome welcome, AgentConfig config, AtomicReference<@Nullable Instant> end) {
+    private static final List<String> OPEN_MPI_BINDINGS =
+            List.of("OMPI_MCA_hwloc_base_binding_policy", "PRTE_MCA_hwloc_default_binding_policy");
+    private static final List<String> INTEL_MPI_BINDINGS =
+            List.of("I_MPI_PIN", "I_MPI_PIN_DOMAIN", "I_MPI_PIN_PROCESSOR_LIST");
+
+    /** The part of the environment that all jobs here share. */
+    List<String> environment() {
+        List<String> entries = new ArrayList<>();
+        for (Map.Entry<String, String> variable : config.environment().entrySet()) {
+            if (welcome.end() == null || !variable.getKey().equals("SCHEDULER_DEADLINE")) {
+                entries.add(variable.getKey() + "=" + variable.getValue());
+            }
+        }
+        return entries;
+    }
+
+    Launch of(Job job, Attempt attempt) {
+        return new Launch(
+                new Invocation(welcome.template(), job, attempt),
+                variables(attempt),
+                attempt.number(),
+                earlierLog(attempt),
+                job.needs().timeout(),
+                attempt.memory(),
+                attempt.cpus());
+    }
+
+    private List<String> variables(Attempt attempt) {
+        List<String> variables = new ArrayList<>(8);
+        variables.add("SCHEDULER_JOB=" + attempt.serial());
+        variables.add("SCHEDULER_ATTEMPT=" + attempt.number());
+        variables.add("SCHEDULER_WORKER=" + attempt.worker());
+        variables.add("SCHEDULER_CORES=" + Math.max(1, attempt.cores()));
+        variables.add("SCHEDULER_SEED=" + welcome.template().seed(attempt.serial()));
+        Instant deadline = end.get();
+        if (deadline != null) {
+            variables.add("SCHEDULER_DEADLINE=" + deadline.getEpochSecond());
+        }
+        if (attempt.cores() > 0) {
+            variables.add("OMP_NUM_THREADS=" + attempt.cores());
+            // Each mpirun would bind its ranks to the host's first cores, on top of every other job's.
+            if (Collections.disjoint(config.environment().keySet(), OPEN_MPI_BINDINGS)) {
+                OPEN_MPI_BINDINGS.forEach(binding -> variables.add(binding + "=none"));
+            }
+            if (Collections.disjoint(config.environment().keySet(), INTEL_MPI_BINDINGS)) {
+                variables.add("I_MPI_PIN=off");
+            }
+        }
+        if (!attempt.gpus().isEmpty()) {
+            variables.add(config.host().gpuVariable() + "=" + String.join(",", attempt.gpus()));
+        }
+        return variables;
+    }
+
+    private Launch.EarlierLog earlierLog(Attempt attempt) {
+        if (attempt.continues()) {
+            return Launch.EarlierLog.APPEND;
+        }
+        return attempt.number() > 1 || welcome.keepsLogs() ? Launch.EarlierLog.KEEP : Launch.EarlierLog.OVERWRITE;
+    }
+}

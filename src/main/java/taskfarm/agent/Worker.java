@@ -1,0 +1,109 @@
+package taskfarm.agent;
+
+import java.util.concurrent.Executor;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import taskfarm.job.Outcome;
+import taskfarm.os.Platform;
+import taskfarm.os.Signal;
+import taskfarm.process.JobProcesses;
+import taskfarm.protocol.Channel;
+import taskfarm.protocol.Message;
+
+/** A thread that runs one attempt at a time, and sends READY after each. */
+public final class Worker {
+
+    private final JobProcesses.Slot runner;
+    private final Platform platform;
+    private final LaunchFactory launches;
+    private final Channel channel;
+    private final Executor readySender;
+    private final Consumer<Outcome> relief = this::takeOver;
+    private volatile @Nullable Thread thread;
+    private volatile Message.@Nullable Assign next;
+    private volatile long attemptId;
+    private volatile long reportedId;
+    private volatile int checkpoint;
+
+    Worker(JobProcesses.Slot runner, LaunchFactory launches, Channel channel, Executor readySender, Platform platform) {
+        this.readySender = readySender;
+        this.runner = runner;
+        this.launches = launches;
+        this.channel = channel;
+        this.platform = platform;
+    }
+
+    void start(int number) {
+        thread = platform.start("worker-" + number, this::work);
+    }
+
+    /** @param signal stops the attempt before it starts, unless 0 */
+    void assign(Message.Assign assign, int signal) {
+        runner.reset();
+        if (signal != 0) {
+            runner.stop(signal);
+        }
+        checkpoint = assign.job().needs().checkpoint();
+        attemptId = assign.attempt().id();
+        next = assign;
+        platform.unpark(thread);
+    }
+
+    void stop(long stoppedAttemptId, int signal) {
+        if (stoppedAttemptId == attemptId) {
+            stop(signal);
+        }
+    }
+
+    void stop(int signal) {
+        if (isBusy()) {
+            runner.stop(signal);
+        }
+    }
+
+    /** Stops the attempt with the signal that lets it save its state, where it has one. */
+    void askToEnd() {
+        stop(checkpoint == 0 ? Signal.TERM : checkpoint);
+    }
+
+    /** Until the READY of its attempt has been sent. */
+    boolean isBusy() {
+        return reportedId != attemptId;
+    }
+
+    private void work() {
+        while (true) {
+            Message.Assign assign = next;
+            if (assign == null) {
+                platform.park(Long.MAX_VALUE);
+            } else {
+                next = null;
+                if (!run(assign)) {
+                    return;
+                }
+            }
+        }
+    }
+
+    /** False where a file held this thread, and another has taken over. */
+    private boolean run(Message.Assign assign) {
+        long id = assign.attempt().id();
+        Outcome outcome = runner.run(
+                launches.of(assign.job(), assign.attempt()), () -> channel.send(new Message.Running(id)), relief);
+        if (outcome != null) {
+            report(id, outcome);
+        }
+        return outcome != null;
+    }
+
+    private void takeOver(Outcome outcome) {
+        thread = Thread.currentThread();
+        report(attemptId, outcome);
+        work();
+    }
+
+    private void report(long id, Outcome outcome) {
+        readySender.execute(() -> channel.send(new Message.Ready(id, outcome)));
+        reportedId = id;
+    }
+}

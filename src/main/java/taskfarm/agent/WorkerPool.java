@@ -1,0 +1,105 @@
+package taskfarm.agent;
+
+import java.time.Duration;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
+import taskfarm.os.Platform;
+import taskfarm.os.Signal;
+import taskfarm.process.JobProcesses;
+import taskfarm.protocol.Channel;
+import taskfarm.protocol.Message;
+
+/** An agent's workers. Each gets its thread with its first job, so idle workers cost nothing at start-up. */
+final class WorkerPool implements AutoCloseable {
+    private static final Duration LOOK_AGAIN = Duration.ofMillis(1);
+
+    private final LaunchFactory launches;
+    private final Channel channel;
+    private final Executor readySender;
+    private final Platform platform;
+    private final JobProcesses supervisor;
+    private final Map<Integer, Worker> workers = new HashMap<>();
+    private int stopSignal;
+
+    WorkerPool(
+            Message.Welcome welcome,
+            AgentConfig config,
+            Channel channel,
+            Executor readySender,
+            Platform platform,
+            JobProcesses.Factory processes) {
+        this.readySender = readySender;
+        this.platform = platform;
+        this.launches = new LaunchFactory(welcome, config, new AtomicReference<>(welcome.end()));
+        this.channel = channel;
+        // A guardian with a lease keeps off the run folder, where a stalled file system could hold it up.
+        String successor = welcome.hostTimeout().isZero() ? welcome.successor() : "";
+        this.supervisor = processes.start(launches.environment(), welcome.grace(), config.stderr(), successor);
+    }
+
+    JobProcesses supervisor() {
+        return supervisor;
+    }
+
+    void moveEnd(@Nullable Instant end) {
+        launches.end().set(end);
+    }
+
+    synchronized void assign(Message.Assign assign) {
+        int number = assign.attempt().worker();
+        Worker worker = workers.get(number);
+        if (worker == null) {
+            worker = new Worker(supervisor.newSlot(), launches, channel, readySender, platform);
+            workers.put(number, worker);
+            worker.start(number);
+        }
+        worker.assign(assign, stopSignal);
+    }
+
+    synchronized void stop(Message.Stop stop) {
+        Worker worker = workers.get(stop.worker());
+        if (worker != null) {
+            worker.stop(stop.attemptId(), stop.signal());
+        }
+    }
+
+    /** Stops every attempt, and those that are still to arrive. */
+    synchronized void stopAll(int signal) {
+        stopSignal = signal;
+        for (Worker worker : workers.values()) {
+            worker.stop(signal);
+        }
+    }
+
+    /** The same with TERM, or with each job's own checkpoint signal. */
+    synchronized void askAllToEnd() {
+        stopSignal = Signal.TERM;
+        workers.values().forEach(Worker::askToEnd);
+    }
+
+    /** Waits until every attempt has been reported, but no longer than the limit. */
+    void awaitIdle(Duration limit) {
+        long deadline = platform.nanoTime() + limit.toNanos();
+        while (isBusy() && platform.nanoTime() < deadline) {
+            platform.sleep(LOOK_AGAIN);
+        }
+    }
+
+    synchronized boolean isBusy() {
+        for (Worker worker : workers.values()) {
+            if (worker.isBusy()) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    @Override
+    public void close() {
+        supervisor.close();
+    }
+}

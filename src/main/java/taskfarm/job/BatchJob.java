@@ -1,0 +1,12 @@
+package taskfarm.job;
+
+/**
+ * The batch job that a master runs in.
+ *
+ * @param system the backend that can be asked about it; empty where there is none
+ * @param id empty outside a batch job
+ * @param starts how often the batch system has started it, this time included; 0 where it doesn't say
+ */
+public record BatchJob(String system, String id, int starts) {
+    public static final BatchJob NONE = new BatchJob("", "", 0);
+}

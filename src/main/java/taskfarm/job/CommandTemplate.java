@@ -1,0 +1,59 @@
+package taskfarm.job;
+
+import java.util.List;
+
+/**
+ * What the command line says about turning any job into a process.
+ *
+ * @param jobFolder the job file's folder; the launch directory for a piped list
+ * @param builds the default build first
+ * @param arguments the command line's {@code -- ARG...}
+ * @param commandLogs under {@code --commands}, the absolute folder for the logs
+ */
+public record CommandTemplate(
+        String launchDirectory,
+        String jobFolder,
+        List<Build> builds,
+        List<String> arguments,
+        Mode mode,
+        boolean fileIsStdin,
+        boolean keepsStdout,
+        Stderr stderr,
+        String commandLogs,
+        long seedKey) {
+
+    /** How much of a line passes through a shell: nothing, FILE, or all of it. */
+    public enum Mode {
+        DIRECT,
+        SHELL,
+        COMMANDS
+    }
+
+    /** Where a job's stderr goes. */
+    public enum Stderr {
+        INHERIT,
+        FILE,
+        MERGE,
+        NONE
+    }
+
+    /** The build with this name; the default one where an earlier master's builds are gone. */
+    public Build build(String name) {
+        for (Build build : builds) {
+            if (build.name().equals(name)) {
+                return build;
+            }
+        }
+        return builds.get(0);
+    }
+
+    /** This recipe with what only the run folder can tell. */
+    public CommandTemplate inGeneration(String logs, long key) {
+        return new CommandTemplate(
+                launchDirectory, jobFolder, builds, arguments, mode, fileIsStdin, keepsStdout, stderr, logs, key);
+    }
+
+    public int seed(int serial) {
+        return Seeds.of(seedKey, serial);
+    }
+}

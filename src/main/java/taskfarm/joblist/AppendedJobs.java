@@ -1,0 +1,69 @@
+package taskfarm.joblist;
+
+import java.util.Optional;
+import taskfarm.input.JobFile;
+import taskfarm.input.JobLine;
+import taskfarm.input.JobSyntax;
+import taskfarm.input.Lines;
+import taskfarm.job.CommandTemplate;
+import taskfarm.job.Job;
+import taskfarm.os.UserError;
+import taskfarm.state.JobRecord;
+import taskfarm.state.RunState;
+
+/** Turns the lines that are appended to a live run into jobs, with serials and logs of their own. */
+public final class AppendedJobs {
+    private final CommandTemplate template;
+    private final JobSyntax syntax;
+    private final JobIdentity identities;
+    private final ProtectedFiles ownFiles;
+    private final LogNames logs;
+    private final HashIndex usedLogs;
+    private int lastSerial;
+    private int jobs;
+
+    /** It may be made while the master runs: it reads only the list, which nothing but its own jobs will change. */
+    public AppendedJobs(RunState state, RunConfig request) {
+        this.template = request.template();
+        this.ownFiles = new ProtectedFiles(request.place(), template);
+        this.syntax = JobFile.syntax(
+                template.launchDirectory(), template.mode() == CommandTemplate.Mode.COMMANDS, request.defaults());
+        this.identities = new JobIdentity(template);
+        this.lastSerial = state.lastSerial();
+        this.logs = LogNames.inUse(state, template, 0);
+        this.usedLogs = new HashIndex(lastSerial);
+        for (int serial = 1; serial <= lastSerial; serial++) {
+            JobRecord record = state.find(serial);
+            if (record != null && record.listed()) {
+                usedLogs.put(hashOfLog(record.job()), serial);
+                jobs++;
+            }
+        }
+    }
+
+    /** Empty for a comment. A mistake is a {@link UserError} without its place. */
+    public Optional<Job> job(String text, int number) {
+        JobLine line = syntax.parse(Lines.checked(text), number);
+        if (line == null) {
+            return Optional.empty();
+        }
+        if (jobs >= JobFile.MAX_JOBS) {
+            throw new UserError("more than the limit of 10 million jobs; start another list");
+        }
+        ownFiles.protectFrom(line);
+        jobs++;
+        Job job = identities.job(line, ++lastSerial);
+        // Identical lines of a list share a log, but `add --wait` must never get another job's output.
+        boolean repeats =
+                template.mode() != CommandTemplate.Mode.COMMANDS && usedLogs.put(hashOfLog(job), lastSerial) != 0;
+        return Optional.of(logs.assign(repeats ? job.numbered(lastSerial, 1) : job));
+    }
+
+    public int lastSerial() {
+        return lastSerial;
+    }
+
+    private static long hashOfLog(Job job) {
+        return JobIdentity.hashOfLog(job, job.logStem());
+    }
+}

@@ -1,0 +1,213 @@
+package taskfarm.joblist;
+
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import taskfarm.job.Build;
+import taskfarm.job.CommandTemplate;
+import taskfarm.job.Invocation;
+import taskfarm.job.Job;
+import taskfarm.job.State;
+import taskfarm.journal.Replay;
+import taskfarm.journal.RunFolder;
+import taskfarm.os.PathNames;
+import taskfarm.os.Raw;
+import taskfarm.os.Units;
+import taskfarm.state.JobRecord;
+import taskfarm.state.RunState;
+
+/** Finds what would go wrong with a run, and shows its first commands. It writes nothing. */
+public final class Check {
+    private static final int SHOWN_COMMANDS = 5;
+    private static final int SHOWN_OF_A_KIND = 10;
+
+    private final RunConfig request;
+    private final RunState state = new RunState();
+    private final List<Job> toRun = new ArrayList<>();
+    private final List<String> findings = new ArrayList<>();
+    private final Map<String, Integer> countByKind = new LinkedHashMap<>();
+    private final List<String> commands = new ArrayList<>();
+    private final HashIndex expectedBy = new HashIndex(0);
+    private CommandTemplate template;
+    private String resumeNote = "";
+    private String goodFolder = "";
+    private int mistakes;
+
+    private Check(RunConfig request) {
+        this.request = request;
+        this.template = request.template();
+    }
+
+    /** Checks a run. {@code whyItCannotStart} diagnoses the executable with this absolute name. */
+    public static Check of(
+            RunConfig request, Function<String, Optional<String>> whyItCannotStart, Consumer<String> warnings) {
+        Check check = new Check(request);
+        check.list(warnings);
+        for (Build build : request.template().builds()) {
+            // A build for another architecture can't be judged from here.
+            if (build.needs().arch().isEmpty() && request.defaults().arch().isEmpty()) {
+                whyItCannotStart.apply(build.path()).ifPresent(why -> check.mistake("executables", why));
+            }
+        }
+        check.toRun.forEach(check::inspect);
+        return check;
+    }
+
+    public boolean passed() {
+        return mistakes == 0;
+    }
+
+    /** The jobs that the run would start, in file order. */
+    public List<Job> toRun() {
+        return toRun;
+    }
+
+    /** The answer, for the user. */
+    public List<String> lines() {
+        List<String> lines = new ArrayList<>(findings);
+        countByKind.forEach((kind, count) -> {
+            if (count > SHOWN_OF_A_KIND) {
+                lines.add("... and " + (count - SHOWN_OF_A_KIND) + " more " + kind);
+            }
+        });
+        if (!commands.isEmpty()) {
+            lines.add("The first commands:");
+            lines.addAll(commands);
+        }
+        lines.add(request.place().jobFile() + ": " + Units.count(state.jobs(), "job") + resumeNote + "; "
+                + (passed() ? "no mistakes found" : Units.count(mistakes, "mistake")));
+        return lines;
+    }
+
+    private void list(Consumer<String> warnings) {
+        RunFolder folder = usableFolder();
+        int generation = folder == null ? 0 : folder.latestGeneration();
+        boolean resumes = folder != null && request.resume() && generation > 0;
+        boolean hasGaps = false;
+        if (folder != null && resumes) {
+            Replay replay = new Replay(folder, generation, state::apply, warnings);
+            replay.read();
+            replay.reportDamage();
+            hasGaps = replay.hasSkipped();
+        } else if (folder != null) {
+            folder.checkFormat();
+        }
+        Long seed = request.seedKey(state.began());
+        template = template.inGeneration(
+                folder == null ? "" : folder.logs(resumes ? generation : generation + 1), seed == null ? 0 : seed);
+        ListComparison listing = new ListComparison(state, template, hasGaps);
+        request.read(listing, warnings);
+        resumeNote = resumes ? " (" + listing.changes().describe() + ")" : "";
+        listing.record(state::apply);
+        listing.warnings(request.place().jobFile()).forEach(line -> find("shared logs", line));
+        for (JobRecord record : state.inFileOrder()) {
+            if (record.state() != State.SUCCEEDED) {
+                toRun.add(record.job());
+            }
+        }
+    }
+
+    private @Nullable RunFolder usableFolder() {
+        RunFolder folder = request.folder();
+        String why = folder == null ? "" : folder.whyUnwritable();
+        if (folder != null && why.isEmpty()) {
+            return folder;
+        }
+        if (folder != null && request.needsFolder()) {
+            mistake("folders", folder.name() + ": the run folder " + why + "; choose another with --run-dir");
+            return null;
+        }
+        request.doWithoutFolder();
+        if (folder != null) {
+            find("folders", folder.name() + ": note: the run folder " + why + ", so the run would keep no journal");
+        }
+        return null;
+    }
+
+    private void inspect(Job job) {
+        Invocation invocation =
+                new Invocation(template, job, Build.DEFAULT, job.needs().cores());
+        if (commands.size() < SHOWN_COMMANDS) {
+            commands.add("  " + invocation.asShellLine());
+        }
+        String place = request.place().jobFile() + ":" + job.line() + ": ";
+        if (template.mode() != CommandTemplate.Mode.COMMANDS && canEnter(invocation.directory(), job, place)) {
+            inspectFiles(invocation, job, place);
+            inspectExpected(invocation, job, place);
+        }
+    }
+
+    private void inspectExpected(Invocation invocation, Job job, String place) {
+        for (String file : invocation.expected()) {
+            String absolute = PathNames.normalize(PathNames.resolve(invocation.directory(), file));
+            int other = expectedBy.put(HashIndex.hash(0, absolute), job.line());
+            if (other != 0 && other != job.line()) {
+                find(
+                        "shared files",
+                        place + "note: line " + other + " expects `" + file + "` too, so either job could pass on the"
+                                + " other's output; put {} or {seed} in its name");
+            }
+        }
+    }
+
+    private boolean canEnter(String directory, Job job, String place) {
+        Path path = Raw.path(directory);
+        if (directory.equals(goodFolder) || (Files.isDirectory(path) && Files.isExecutable(path))) {
+            goodFolder = directory;
+            return true;
+        }
+        String problem = Files.exists(path)
+                ? "can't be entered; check that it is one, and its permissions"
+                : "doesn't exist; make it, or mend the line";
+        mistake("directories", place + "the directory `" + job.directory() + "` " + problem);
+        return false;
+    }
+
+    private void inspectFiles(Invocation invocation, Job job, String place) {
+        String stdin = invocation.stdin();
+        if (stdin != null && !Files.isReadable(Raw.path(PathNames.resolve(invocation.directory(), stdin)))) {
+            mistake("inputs", place + "`" + stdin + "` can't be read, and --stdin needs it; check its name");
+        }
+        String log = invocation.log();
+        if (log != null && !isWritable(PathNames.resolve(invocation.directory(), log))) {
+            mistake(
+                    "logs",
+                    place + "the log `" + log + "` can't be written; check its name and folder, or give -nostdout");
+        }
+        if (log != null && job.logSuffixes() > 0) {
+            find("clashes", place + "note: its log would clash with another job's, so it writes `" + log + "`");
+        }
+        if (invocation.stderr() == CommandTemplate.Stderr.FILE
+                && !isWritable(PathNames.resolve(invocation.directory(), invocation.errorLog()))) {
+            mistake(
+                    "logs",
+                    place + "the log `" + invocation.errorLog()
+                            + "` can't be written; check its name and folder, or choose another --stderr");
+        }
+    }
+
+    private static boolean isWritable(String absolute) {
+        Path file = Raw.path(absolute);
+        return Files.exists(file)
+                ? Files.isWritable(file) && !Files.isDirectory(file)
+                : Files.notExists(file) && Files.isWritable(Raw.path(PathNames.parent(absolute)));
+    }
+
+    private void mistake(String kind, String line) {
+        mistakes++;
+        find(kind, line);
+    }
+
+    private void find(String kind, String line) {
+        if (countByKind.merge(kind, 1, Integer::sum) <= SHOWN_OF_A_KIND) {
+            findings.add(line);
+        }
+    }
+}

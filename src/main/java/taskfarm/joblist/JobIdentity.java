@@ -1,0 +1,76 @@
+package taskfarm.joblist;
+
+import java.util.List;
+import taskfarm.input.JobLine;
+import taskfarm.job.CommandTemplate;
+import taskfarm.job.Job;
+import taskfarm.os.PathNames;
+
+/** What makes a line the same job as before: its directory, file, arguments, executable, stdin and shell. */
+final class JobIdentity {
+    private final CommandTemplate template;
+    private final String command;
+    private String lastDirectory = "";
+    private String lastPlace = "";
+
+    JobIdentity(CommandTemplate template) {
+        this.template = template;
+        String executable = template.mode() == CommandTemplate.Mode.COMMANDS
+                ? ""
+                : portable(template.builds().get(0).path());
+        long digest = HashIndex.hash(0, template.mode().name() + (template.fileIsStdin() ? "<" : ""));
+        this.command = Long.toUnsignedString(hash(HashIndex.hash(digest, executable), template.arguments()), 36);
+    }
+
+    Job job(JobLine line, int serial) {
+        if (!line.directory().equals(lastDirectory)) {
+            String place = portable(PathNames.resolve(template.launchDirectory(), line.directory()));
+            lastDirectory = line.directory();
+            lastPlace = place.equals(lastDirectory) ? lastDirectory : place;
+        }
+        return new Job(
+                serial,
+                line.number(),
+                lastDirectory,
+                line.file(),
+                line.arguments(),
+                line.needs(),
+                lastPlace,
+                command,
+                0);
+    }
+
+    static boolean same(Job one, Job other) {
+        return one.file().equals(other.file())
+                && one.command().equals(other.command())
+                && one.place().equals(other.place())
+                && one.arguments().equals(other.arguments());
+    }
+
+    static long hash(Job job) {
+        return hash(HashIndex.hash(hashOfPlace(job), job.command()), job.arguments());
+    }
+
+    /** Of the directory and FILE, which a line keeps when it is changed rather than replaced. */
+    static long hashOfPlace(Job job) {
+        return hashOfLog(job, job.file());
+    }
+
+    /** Of the directory and the log's name as the job spells it. */
+    static long hashOfLog(Job job, String stem) {
+        return HashIndex.hash(HashIndex.hash(0, job.place()), stem);
+    }
+
+    private static long hash(long before, List<String> words) {
+        long hash = before;
+        for (int i = 0; i < words.size(); i++) {
+            hash = HashIndex.hash(hash, words.get(i));
+        }
+        return hash;
+    }
+
+    /** Relative to the job file's folder where it can be, so that the tree may move. */
+    private String portable(String absolute) {
+        return PathNames.relativeIfUnder(template.jobFolder(), PathNames.normalize(absolute));
+    }
+}

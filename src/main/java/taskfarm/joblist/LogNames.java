@@ -1,0 +1,158 @@
+package taskfarm.joblist;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import taskfarm.job.CommandTemplate;
+import taskfarm.job.Job;
+import taskfarm.job.Placeholders;
+import taskfarm.os.PathNames;
+import taskfarm.os.Raw;
+import taskfarm.state.JobRecord;
+import taskfarm.state.RunState;
+
+/**
+ * Keeps jobs that differ from sharing a log: the first has {@code FILE.slog}, the others {@code FILE.SERIAL.slog}.
+ *
+ * <p>Two spellings or a symbolic link may name one folder, but asking a shared file system about a million folders
+ * takes minutes. So logs are told apart by their last part alone until two jobs that differ have the same one.
+ */
+final class LogNames {
+    private static final int MOST_CACHED_FOLDERS = 10_000;
+
+    private final CommandTemplate template;
+    private final boolean seededArguments;
+    private final List<Job> owners;
+    private final Map<String, String> realFolders = new HashMap<>();
+    private HashIndex index;
+    private boolean byFolder;
+    private boolean allApart = true;
+
+    private LogNames(CommandTemplate template, int expected) {
+        this.template = template;
+        this.seededArguments = mention(template.arguments(), Placeholders.SEED);
+        this.owners = new ArrayList<>(expected);
+        this.index = new HashIndex(expected);
+    }
+
+    /** The logs of the jobs that are listed, with room for so many more. */
+    static LogNames inUse(RunState state, CommandTemplate template, int more) {
+        if (template.mode() == CommandTemplate.Mode.COMMANDS) {
+            return new LogNames(template, 0);
+        }
+        LogNames logs = new LogNames(template, state.jobs() + more);
+        for (int serial = 1; serial <= state.lastSerial(); serial++) {
+            JobRecord record = state.find(serial);
+            if (record != null && record.listed()) {
+                // A listed job keeps its log, even one that it would not be given today.
+                Job named = logs.assign(record.job());
+                logs.allApart &= named.logSuffixes() == record.job().logSuffixes();
+            }
+        }
+        return logs;
+    }
+
+    /** Whether it is certain that no two jobs write one log, and that none has a log for its FILE. */
+    boolean areAllApart() {
+        return allApart;
+    }
+
+    /** The job with a log that is its own; that is the log it came with where no other job has it yet. */
+    Job assign(Job job) {
+        if (template.mode() == CommandTemplate.Mode.COMMANDS) {
+            return job;
+        }
+        if (!byFolder) {
+            if (job.logSuffixes() == 0 && claim(job)) {
+                return job;
+            }
+            tellApartByFolder();
+        }
+        Job named = job;
+        while (!claim(named)) {
+            named = named.numbered(named.serial(), named.logSuffixes() + 1);
+        }
+        return named;
+    }
+
+    private boolean claim(Job job) {
+        int owner = index.putIfAbsent(hashOfLog(job), owners.size() + 1);
+        if (owner != 0 && !mayShare(owners.get(owner - 1), job)) {
+            return false;
+        }
+        allApart &= owner == 0 && !job.file().endsWith(SharedLogs.EXTENSION);
+        owners.add(job);
+        return true;
+    }
+
+    private void tellApartByFolder() {
+        byFolder = true;
+        index = new HashIndex(owners.size());
+        for (int i = owners.size(); i >= 1; i--) {
+            index.put(hashOfLog(owners.get(i - 1)), i);
+        }
+    }
+
+    /** Either the two run the very same command, or they are in different folders and only seem to share. */
+    private boolean mayShare(Job one, Job other) {
+        boolean sameWords = one.file().equals(other.file()) && one.arguments().equals(other.arguments());
+        if (!sameWords
+                || seededArguments
+                || mention(one.arguments(), Placeholders.SEED)
+                || one.needs().cores() != other.needs().cores()) {
+            return false;
+        }
+        return !one.file().contains("/") || (byFolder && directory(one).equals(directory(other)));
+    }
+
+    private long hashOfLog(Job job) {
+        String stem = job.logStem();
+        long name = HashIndex.hash(0, PathNames.lastPart(stem));
+        if (!byFolder) {
+            return name;
+        }
+        String folder = directory(job);
+        return HashIndex.hash(
+                name, stem.contains("/") ? real(PathNames.parent(PathNames.resolve(folder, stem))) : folder);
+    }
+
+    private String directory(Job job) {
+        return real(PathNames.resolve(template.launchDirectory(), job.directory()));
+    }
+
+    /** One look at the file system for each folder; those above it are remembered. */
+    private String real(String folder) {
+        String real = folder.equals("/") ? folder : realFolders.get(folder);
+        if (real == null) {
+            real = PathNames.normalize(real(PathNames.parent(folder)) + "/" + PathNames.lastPart(folder));
+            if (Files.isSymbolicLink(Raw.path(real))) {
+                real = target(real);
+            }
+            if (realFolders.size() >= MOST_CACHED_FOLDERS) {
+                realFolders.clear();
+            }
+            realFolders.put(folder, real);
+        }
+        return real;
+    }
+
+    private static String target(String link) {
+        try {
+            return Raw.of(Raw.path(link).toRealPath());
+        } catch (IOException dangling) {
+            return link;
+        }
+    }
+
+    private static boolean mention(List<String> words, String placeholder) {
+        for (int i = 0; i < words.size(); i++) {
+            if (words.get(i).contains(placeholder)) {
+                return true;
+            }
+        }
+        return false;
+    }
+}

@@ -1,0 +1,98 @@
+package taskfarm.joblist;
+
+import java.time.Duration;
+import java.util.Set;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import taskfarm.input.Bookmark;
+import taskfarm.input.InputFile;
+import taskfarm.input.JobFile;
+import taskfarm.input.JobLine;
+import taskfarm.job.CommandTemplate;
+import taskfarm.job.Event;
+import taskfarm.job.Needs;
+import taskfarm.journal.RunFolder;
+import taskfarm.journal.RunPaths;
+import taskfarm.os.UserError;
+import taskfarm.schedule.Policy;
+
+/**
+ * What the command line asks for.
+ *
+ * @param recipe without the seed's key and the folder for {@code --commands} logs, which depend on the generation
+ * @param defaults the settings of a line that has none
+ * @param resumesBatchJobs without {@code resume}, it still continues a generation that one of these batch jobs ran last
+ */
+public record RunConfig(
+        RunPaths place,
+        CommandTemplate template,
+        Needs defaults,
+        Policy policy,
+        boolean resume,
+        Set<String> resumesBatchJobs,
+        @Nullable Long seed,
+        Duration hostTimeout) {
+
+    /** The same request, with its piped list read from a copy. */
+    public RunConfig reading(String copy) {
+        RunPaths saved = new RunPaths(
+                place.launchDirectory(), copy, true, place.jobFolder(), place.folder(), place.folderWasNamed());
+        return new RunConfig(saved, template, defaults, policy, resume, resumesBatchJobs, seed, hostTimeout);
+    }
+
+    /** Whether the run may not go on without its run folder. */
+    public boolean needsFolder() {
+        return resume || place.folderWasNamed();
+    }
+
+    @Nullable
+    public RunFolder folder() {
+        return resume ? place.requiredFolder() : place.folder();
+    }
+
+    public boolean keepsLogsInFolder() {
+        return template.mode() == CommandTemplate.Mode.COMMANDS
+                && (template.keepsStdout() || template.stderr() == CommandTemplate.Stderr.FILE);
+    }
+
+    /** Refuses a run that has no usable run folder, if it can't do without one. Else returns why it has none. */
+    public String doWithoutFolder() {
+        RunFolder folder = place.folder();
+        String why = folder == null
+                ? place.jobFile() + ": a piped list has no run folder"
+                : folder.name() + ": the run folder " + folder.whyUnwritable();
+        if (keepsLogsInFolder()) {
+            throw new UserError(why + ". --commands keeps its logs in the run folder; give --run-dir or -nostdout");
+        }
+        return why;
+    }
+
+    /** Null where the key is yet to be drawn. {@code resumed} is null for a fresh run. */
+    @Nullable
+    public Long seedKey(Event.@Nullable Began resumed) {
+        if (resumed == null) {
+            return seed;
+        }
+        long key = resumed.template().seedKey();
+        if (seed != null && seed != key) {
+            throw new UserError("--seed: the run that is being resumed has the key " + key
+                    + ", and its jobs keep their seeds; leave out --seed, or start afresh without --resume");
+        }
+        return key;
+    }
+
+    /** Reads and checks the whole job file. */
+    public Bookmark read(Consumer<JobLine> lines, Consumer<String> warnings) {
+        InputFile file = new InputFile(place.launchDirectory(), place.jobFile());
+        JobFile list = new JobFile(file, template.mode() == CommandTemplate.Mode.COMMANDS, defaults);
+        ProtectedFiles own = new ProtectedFiles(place, template);
+        Consumer<JobLine> harmless = line -> {
+            own.protectFrom(line);
+            lines.accept(line);
+        };
+        if (list.read(harmless, warnings) == 0 && !policy.stay()) {
+            throw new UserError(place.jobFile() + ": there are no jobs in it; write a `DIRECTORY FILE` line for each");
+        }
+        return list.end();
+    }
+}

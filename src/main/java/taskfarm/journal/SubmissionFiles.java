@@ -1,0 +1,185 @@
+package taskfarm.journal;
+
+import java.io.IOException;
+import java.nio.file.DirectoryStream;
+import java.nio.file.FileAlreadyExistsException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import taskfarm.os.ExitStatus;
+import taskfarm.os.FarmError;
+import taskfarm.os.Raw;
+import taskfarm.os.UserError;
+
+/**
+ * One submission's files in a run folder; docs/submit.md gives the format. Its batch jobs are numbered from 1,
+ * and the stored names call them links. The submitter and each batch job write files of their own, since a shared file system has no dependable locks.
+ *
+ * @param number from 1; 0 where nothing was ever submitted
+ */
+public record SubmissionFiles(RunFolder folder, int number) {
+    private static final Pattern NAME = Pattern.compile("submission-(\\d{1,9})\\.json");
+
+    /**
+     * @param batchJobs the ids of the links that are submitted so far
+     * @param jobs how many were to run
+     * @param masterBefore the folder's latest master at that time
+     * @param mode how the job file's lines are read, as a name of {@code CommandTemplate.Mode}; release 0.1.0 left it out
+     */
+    public record Submission(
+            String backend,
+            int links,
+            List<String> batchJobs,
+            int jobs,
+            boolean resume,
+            int masterBefore,
+            String resumeCommand,
+            String mode) {
+        public Submission with(List<String> ids) {
+            return new Submission(backend, links, List.copyOf(ids), jobs, resume, masterBefore, resumeCommand, mode);
+        }
+    }
+
+    /**
+     * A link that has started.
+     *
+     * @param batchJob as the journal has it
+     * @param idleBefore how many links in a row before it made no progress
+     * @param status {@position #RUNNING} until it ends, and for good where it dies
+     */
+    public record StartedJob(
+            String batchJob,
+            int masterBefore,
+            long hostTimeoutSeconds,
+            int idleBefore,
+            int status,
+            boolean progressed) {
+        public static final int RUNNING = -1;
+
+        /** Whether it has ended for good. One that a signal has stopped may be on its way back to the queue. */
+        public boolean hasLeft() {
+            return status != RUNNING && status < ExitStatus.ofSignal(0);
+        }
+
+        public StartedJob ended(int exitStatus, boolean madeProgress) {
+            return new StartedJob(batchJob, masterBefore, hostTimeoutSeconds, idleBefore, exitStatus, madeProgress);
+        }
+    }
+
+    /** No further link is to run. The reason is empty where the run itself says it all. */
+    public record End(int status, String reason) {}
+
+    /** Listing the folder also makes NFS forget which files it had found missing. */
+    public static SubmissionFiles latest(RunFolder folder) {
+        int latest = 0;
+        if (Files.isDirectory(folder.path())) {
+            try (DirectoryStream<Path> files = Files.newDirectoryStream(folder.path())) {
+                for (Path file : files) {
+                    Matcher name = NAME.matcher(String.valueOf(file.getFileName()));
+                    latest = name.matches() ? Math.max(latest, Integer.parseInt(name.group(1))) : latest;
+                }
+            } catch (IOException e) {
+                throw new FarmError(
+                        folder.name() + ": can't read the run folder (" + FarmError.reason(e)
+                                + "); check its permissions",
+                        e);
+            }
+        }
+        return new SubmissionFiles(folder, latest);
+    }
+
+    public SubmissionFiles next() {
+        return new SubmissionFiles(folder, number + 1);
+    }
+
+    /** Of two submitters only one gets the number. */
+    public void create(Submission submission) {
+        try {
+            Files.createDirectories(folder.path());
+            try {
+                Files.createFile(Raw.path(name(".json")));
+            } catch (FileAlreadyExistsException outrun) {
+                throw new UserError(folder.name() + ": it is being submitted already; see `scheduler status`");
+            }
+        } catch (IOException e) {
+            throw JsonFiles.unwritable(folder.name(), e);
+        }
+        write(submission);
+    }
+
+    public Optional<Submission> submission() {
+        return JsonFiles.read(name(".json"), Submission.class, "mode");
+    }
+
+    public void write(Submission submission) {
+        JsonFiles.write(name(".json"), submission);
+    }
+
+    /** The ids of the batch jobs that are submitted so far, in the order in which they run. */
+    public List<String> batchJobs() {
+        return submission().map(Submission::batchJobs).orElse(List.of());
+    }
+
+    /** The number of the last batch job that has started; 0 for none. */
+    public int latestStarted(Submission submission) {
+        int position = submission.links();
+        while (position > 0 && started(position).isEmpty()) {
+            position--;
+        }
+        return position;
+    }
+
+    /** Whether a run that this submission didn't start has come since. */
+    public boolean isOutdated(Submission submission) {
+        return folder.latestMaster()
+                > started(latestStarted(submission))
+                        .map(job -> job.masterBefore() + 1)
+                        .orElse(submission.masterBefore());
+    }
+
+    public Optional<StartedJob> started(int position) {
+        return JsonFiles.read(name(".link-" + position + ".json"), StartedJob.class);
+    }
+
+    public void write(int position, StartedJob record) {
+        JsonFiles.write(name(".link-" + position + ".json"), record);
+    }
+
+    public Optional<End> end() {
+        return JsonFiles.read(name(".end.json"), End.class);
+    }
+
+    /** The first reason stands. */
+    public void end(int status, String reason) {
+        if (end().isEmpty()) {
+            JsonFiles.write(name(".end.json"), new End(status, reason));
+        }
+        try {
+            Files.deleteIfExists(Raw.path(output() + ".env"));
+        } catch (IOException e) {
+            // Only their owner can read the saved variables, so they do no harm.
+        }
+    }
+
+    public String script(int position) {
+        return name(position == 1 ? ".sh" : ".link-" + position + ".sh");
+    }
+
+    /** What all links print. */
+    public String output() {
+        return name(".out");
+    }
+
+    /** The copy of a piped list. */
+    public String list() {
+        return name(".jobs");
+    }
+
+    public String name(String suffix) {
+        return folder.name() + String.format(Locale.ROOT, "/submission-%04d", number) + suffix;
+    }
+}

@@ -1,0 +1,200 @@
+package taskfarm.master;
+
+import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import taskfarm.input.Bookmark;
+import taskfarm.input.Growth;
+import taskfarm.job.Job;
+import taskfarm.joblist.AppendedJobs;
+import taskfarm.joblist.JobFilePermissions;
+import taskfarm.joblist.RunConfig;
+import taskfarm.journal.Lease;
+import taskfarm.journal.RefusedLines;
+import taskfarm.os.FarmError;
+import taskfarm.os.Raw;
+import taskfarm.os.Threads;
+import taskfarm.os.UserError;
+
+/** Gives the master the lines that are appended to its job file, which is how {@code add} reaches it. */
+public final class JobFileWatcher {
+    /** An editor empties the file for a moment, and NFS shows holes for one, so neither is believed at once. */
+    private static final int DOUBTFUL_LOOKS = 5;
+
+    private static final int SHOWN_MISTAKES = 10;
+    private static final Duration PERIOD = Duration.ofMillis(200);
+
+    private final LeasedRun run;
+    private final RunConfig config;
+    private final Consumer<String> warnings;
+    private final RefusedLines refusals;
+    private final Path file;
+    private volatile Bookmark bookmark;
+    private volatile boolean stopped;
+    private volatile int lastSerial;
+    private boolean behind;
+    private @Nullable AppendedJobs appended;
+    private long seenSize;
+    private @Nullable FileTime seenModified;
+    private int doubts;
+    private boolean warnedOfWriters;
+
+    public JobFileWatcher(LeasedRun run, Consumer<String> warnings) {
+        this.run = run;
+        this.config = run.config();
+        this.warnings = warnings;
+        this.bookmark = run.bookmark();
+        Lease lease = run.lease();
+        this.refusals = new RefusedLines(lease == null ? null : lease.mailbox());
+        this.file = Raw.path(config.place().jobPath());
+    }
+
+    /** On a thread of its own, so that a slow job file can't hold up {@code cancel}. */
+    void feed(Master master) {
+        Threads.start("job-file", () -> {
+            while (true) {
+                if (!behind) {
+                    Threads.pause(PERIOD);
+                }
+                List<Job> jobs = look();
+                if (!jobs.isEmpty()) {
+                    master.add(() -> master.startsJobs() ? jobs : turnAway(jobs));
+                }
+            }
+        });
+    }
+
+    /** Returns the new jobs, with their serials and logs. An unchanged file costs one open and no read. */
+    public List<Job> look() {
+        boolean wasBehind = behind;
+        behind = false;
+        if (config.place().piped()) {
+            stop("its list was piped");
+        }
+        if (stopped) {
+            return List.of();
+        }
+        // Opened afresh, which is when NFS looks for changes.
+        try (FileChannel channel = FileChannel.open(file)) {
+            long size = channel.size();
+            FileTime modified = Files.getLastModifiedTime(file);
+            if (doubts > 0 || wasBehind || size != seenSize || !modified.equals(seenModified)) {
+                seenSize = size;
+                seenModified = modified;
+                return read(channel);
+            }
+        } catch (IOException e) {
+            doubt("the job file can't be read any more (" + FarmError.reason(e) + ")");
+        }
+        return List.of();
+    }
+
+    /** The master will start neither these nor any later ones. Returns the jobs that it takes, which are none. */
+    private List<Job> turnAway(List<Job> jobs) {
+        if (!stopped) {
+            warnOfLateLines();
+        }
+        stopped = true;
+        refusals.add(List.of(new RefusedLines.Refusal(jobs.get(0).line(), Integer.MAX_VALUE, "it is ending")));
+        return List.of();
+    }
+
+    /** After the master's last step: says so where the file has lines that it never saw. */
+    void close() {
+        try {
+            if (!stopped
+                    && !config.place().piped()
+                    && (lastSerial > run.state().lastSerial() || Files.size(file) > bookmark.bytes())) {
+                warnOfLateLines();
+            }
+        } catch (IOException gone) {
+            // Then nothing waits in it.
+        }
+        stopped = true;
+    }
+
+    private List<Job> read(FileChannel channel) throws IOException {
+        Optional<Growth> found = Growth.of(channel, bookmark);
+        if (found.isEmpty()) {
+            doubt("the job file was edited or replaced, not just appended to");
+            return List.of();
+        }
+        Growth growth = found.get();
+        if (growth.hasHoles() && ++doubts < DOUBTFUL_LOOKS) {
+            return List.of();
+        }
+        Optional<String> obstacle = growth.lines().isEmpty() ? Optional.empty() : JobFilePermissions.obstacle(file);
+        int first = bookmark.lines() + 1;
+        doubts = 0;
+        behind = growth.isCut();
+        bookmark = growth.end();
+        if (obstacle.isPresent()) {
+            passOver(first, obstacle.get());
+            return List.of();
+        }
+        return growth.lines().isEmpty() ? List.of() : jobs(growth.lines(), first);
+    }
+
+    private List<Job> jobs(List<String> lines, int first) {
+        if (appended == null) {
+            appended = new AppendedJobs(run.state(), config);
+        }
+        List<Job> jobs = new ArrayList<>();
+        List<RefusedLines.Refusal> bad = new ArrayList<>();
+        for (int i = 0; i < lines.size(); i++) {
+            try {
+                appended.job(lines.get(i), first + i).ifPresent(jobs::add);
+            } catch (UserError mistake) {
+                bad.add(new RefusedLines.Refusal(first + i, first + i, String.valueOf(mistake.getMessage())));
+            }
+        }
+        for (RefusedLines.Refusal line : bad.subList(0, Math.min(bad.size(), SHOWN_MISTAKES))) {
+            warn(":" + line.first() + ": " + line.reason() + ". The run goes on without this line");
+        }
+        if (bad.size() > SHOWN_MISTAKES) {
+            warn(": " + (bad.size() - SHOWN_MISTAKES) + " more added lines are bad; `scheduler check` finds them");
+        }
+        refusals.add(bad);
+        lastSerial = appended.lastSerial();
+        return jobs;
+    }
+
+    /** For good: mending the permissions must not set off what someone else wrote meanwhile. */
+    private void passOver(int first, String obstacle) {
+        refusals.add(List.of(new RefusedLines.Refusal(first, bookmark.lines(), obstacle)));
+        if (!warnedOfWriters) {
+            warnedOfWriters = true;
+            warn(":" + first + ": added lines are left for --resume, as " + obstacle);
+        }
+    }
+
+    private void doubt(String reason) {
+        if (++doubts >= DOUBTFUL_LOOKS && !stopped) {
+            stop(reason);
+            warn(": " + reason + "; this run keeps its list and takes no more lines, and --resume reads the file anew");
+        }
+    }
+
+    private void stop(String reason) {
+        if (!stopped) {
+            stopped = true;
+            refusals.add(List.of(new RefusedLines.Refusal(0, Integer.MAX_VALUE, reason)));
+        }
+    }
+
+    private void warnOfLateLines() {
+        warn(": its last lines came too late for this run; --resume runs them");
+    }
+
+    private void warn(String afterName) {
+        warnings.accept(config.place().jobFile() + afterName);
+    }
+}

@@ -1,0 +1,255 @@
+package taskfarm.master;
+
+import java.io.IOException;
+import java.nio.file.FileAlreadyExistsException;
+import java.nio.file.Files;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.concurrent.ThreadLocalRandom;
+import org.jspecify.annotations.Nullable;
+import taskfarm.client.LaunchMarker;
+import taskfarm.client.PhaseDetector;
+import taskfarm.input.Bookmark;
+import taskfarm.job.BatchJob;
+import taskfarm.job.CommandTemplate;
+import taskfarm.job.Event;
+import taskfarm.joblist.ListComparison;
+import taskfarm.joblist.RunConfig;
+import taskfarm.journal.Journal;
+import taskfarm.journal.Lease;
+import taskfarm.journal.LeaseRecord;
+import taskfarm.journal.Replay;
+import taskfarm.journal.RunFolder;
+import taskfarm.os.FarmError;
+import taskfarm.os.Notices;
+import taskfarm.os.Raw;
+import taskfarm.os.ThisProcess;
+import taskfarm.os.Threads;
+import taskfarm.os.Units;
+import taskfarm.os.UserError;
+import taskfarm.state.RunState;
+
+/** A run that is ready for its master: it holds the folder's lease, and the journal and the state hold today's list. */
+public final class LeasedRun implements AutoCloseable {
+    /** Keys stay exact in any JSON reader. */
+    private static final long KEYS = 1L << 53;
+
+    private final RunConfig config;
+    private final Origin origin;
+    private final Notices notices;
+    private RunState state = new RunState();
+    private CommandTemplate template;
+    private Journal journal = Journal.NONE;
+    private @Nullable Lease lease;
+    private PhaseDetector.@Nullable Crash crash;
+    private int resumedGeneration;
+    private boolean hasGaps;
+    private Bookmark bookmark = Bookmark.START;
+
+    /**
+     * Where this master runs.
+     *
+     * @param resumeCommand the shell line that would continue its work
+     */
+    public record Origin(BatchJob batchJob, String resumeCommand) {}
+
+    private LeasedRun(RunConfig config, Origin origin, Notices notices) {
+        this.config = config;
+        this.origin = origin;
+        this.notices = notices;
+        this.template = config.template();
+    }
+
+    /** A mistake in the job file leaves the journal as it was. */
+    public static LeasedRun open(RunConfig config, Origin origin, Notices notices) {
+        LeasedRun run = new LeasedRun(config, origin, notices);
+        try {
+            run.prepare();
+        } catch (UserError | FarmError e) {
+            // A released lease tells the next master that no job is running, whatever came before it.
+            run.awaitEarlierJobs();
+            run.close();
+            throw e;
+        }
+        run.awaitEarlierJobs();
+        return run;
+    }
+
+    public RunConfig config() {
+        return config;
+    }
+
+    public RunState state() {
+        return state;
+    }
+
+    public CommandTemplate template() {
+        return template;
+    }
+
+    public Journal journal() {
+        return journal;
+    }
+
+    /** Null where the run goes on without a run folder. */
+    public @Nullable Lease lease() {
+        return lease;
+    }
+
+    public boolean resumed() {
+        return resumedGeneration > 0;
+    }
+
+    /** How much of the job file the list holds. */
+    Bookmark bookmark() {
+        return bookmark;
+    }
+
+    @Override
+    public void close() {
+        if (lease != null) {
+            lease.close();
+        }
+    }
+
+    private void awaitEarlierJobs() {
+        if (lease != null && crash != null) {
+            new TakeoverFence(lease, notices).awaitJobsOf(crash);
+        }
+    }
+
+    private void prepare() {
+        RunFolder folder = config.folder();
+        if (folder != null
+                && (config.resume() || !config.resumesBatchJobs().isEmpty())
+                && folder.latestGeneration() > 0) {
+            lease = acquire(folder);
+            replay(folder);
+        }
+        ListComparison listing = new ListComparison(state, template, hasGaps);
+        bookmark = config.read(listing, notices::warn);
+        Long given = config.seedKey(state.began());
+        long seedKey = given == null ? ThreadLocalRandom.current().nextLong(KEYS) : given;
+        if (lease == null) {
+            lease = acquireIfPossible(folder);
+        }
+        if (resumed()) {
+            notices.note("resuming: " + listing.changes().describe());
+        }
+        template = template.inGeneration(beginSegment(), seedKey);
+        String resume = lease == null ? "" : origin.resumeCommand();
+        Event began = new Event.Began(
+                Instant.ofEpochMilli(System.currentTimeMillis()),
+                template,
+                ThisProcess.hostName(),
+                origin.batchJob().id(),
+                resume);
+        record(began);
+        listing.record(this::record);
+        record(began);
+        journal.commit();
+        listing.warnings(config.place().jobFile()).forEach(notices::warn);
+    }
+
+    private void replay(RunFolder folder) {
+        int generation = folder.latestGeneration();
+        RunState earlier = new RunState();
+        Replay replay = new Replay(folder, generation, earlier::apply, notices::warn);
+        replay.read();
+        replay.finish();
+        Event.Began last = earlier.began();
+        if (config.resume() || (last != null && config.resumesBatchJobs().contains(last.batchJob()))) {
+            state = earlier;
+            resumedGeneration = generation;
+            hasGaps = replay.hasSkipped();
+        }
+    }
+
+    /** Returns the folder for the logs of {@code --commands}. */
+    private String beginSegment() {
+        if (lease == null) {
+            LaunchMarker.remove();
+            notices.warn(
+                    config.doWithoutFolder() + ". The run keeps no journal; give --run-dir to be able to resume it");
+            return "";
+        }
+        RunFolder folder = lease.folder();
+        int generation = resumed() ? resumedGeneration : folder.latestGeneration() + 1;
+        journal = lease.beginSegment(generation);
+        if (!config.keepsLogsInFolder()) {
+            return "";
+        }
+        try {
+            Files.createDirectories(Raw.path(folder.logs(generation)));
+        } catch (IOException e) {
+            throw unwritable(folder, e);
+        }
+        return folder.logs(generation);
+    }
+
+    private @Nullable Lease acquireIfPossible(@Nullable RunFolder folder) {
+        if (folder == null) {
+            return null;
+        }
+        if (config.needsFolder() || folder.whyUnwritable().isEmpty()) {
+            return acquire(folder);
+        }
+        // Another user's run of this list would have its logs overwritten.
+        if (Files.isReadable(folder.path())) {
+            new PhaseDetector(folder, ThisProcess.environment()).requireNoMaster();
+        }
+        return null;
+    }
+
+    private Lease acquire(RunFolder folder) {
+        try {
+            Files.createDirectories(folder.path());
+            folder.checkFormat();
+            PhaseDetector last = new PhaseDetector(folder, ThisProcess.environment());
+            while (true) {
+                awaitVacancy(folder, last);
+                try {
+                    Lease taken = Lease.acquire(
+                            folder,
+                            last.master() + 1,
+                            LeaseRecord.ofThisProcess(ThisProcess.hostName(), origin.batchJob(), config.hostTimeout()));
+                    crash = last.crash();
+                    LaunchMarker.remove();
+                    return taken;
+                } catch (FileAlreadyExistsException outrun) {
+                    Threads.pause(Lease.RENEWAL.dividedBy(10));
+                }
+            }
+        } catch (IOException e) {
+            throw unwritable(folder, e);
+        }
+    }
+
+    /** Refuses where another master lives, and waits out the lease of a silent one on another host. */
+    private void awaitVacancy(RunFolder folder, PhaseDetector last) {
+        Duration left = last.requireNoMaster();
+        if (!left.isZero()) {
+            notices.note(folder.name() + ": its master, " + last.describeMaster() + ", is silent; waiting "
+                    + Units.duration(left) + " for its lease to run out");
+        }
+        for (; !left.isZero(); left = last.requireNoMaster()) {
+            Threads.pause(Lease.RENEWAL);
+        }
+    }
+
+    private void record(Event event) {
+        journal.append(event);
+        state.apply(event);
+    }
+
+    private static FarmError unwritable(RunFolder folder, IOException cause) {
+        String why = folder.whyUnwritable();
+        return new FarmError(
+                folder.name()
+                        + (why.isEmpty()
+                                ? ": can't write the run folder (" + FarmError.reason(cause) + "); make room, or"
+                                : ": the run folder " + why + "; mend that, or")
+                        + " choose another with --run-dir",
+                cause);
+    }
+}

@@ -1,0 +1,327 @@
+package taskfarm.master;
+
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import taskfarm.job.Attempt;
+import taskfarm.job.Event;
+import taskfarm.job.Host;
+import taskfarm.job.Job;
+import taskfarm.job.State;
+import taskfarm.journal.Journal;
+import taskfarm.os.ExitStatus;
+import taskfarm.os.FarmError;
+import taskfarm.os.Platform;
+import taskfarm.protocol.HeartbeatMonitor;
+import taskfarm.protocol.Link;
+import taskfarm.protocol.Message;
+import taskfarm.schedule.Decisions;
+import taskfarm.schedule.Planner;
+import taskfarm.schedule.Policy;
+import taskfarm.schedule.RunResult;
+import taskfarm.state.RunState;
+
+/**
+ * Rank 0. Each step takes the inputs that other threads have posted, lets the planner decide, writes the journal, and only
+ * then sends messages. Inputs are the one way in, and events the one way out. Any thread may call the public methods,
+ * except {@link #run}.
+ */
+public final class Master {
+    /** Under half a second, which is when {@code RecentResults} takes the master for stalled. */
+    private static final Duration TICK = Duration.ofMillis(200);
+
+    private static final Duration DISMISSAL_PATIENCE = Duration.ofSeconds(2);
+    /** Bounds a step, so that workers aren't kept waiting by a flood of others' results. */
+    private static final int MOST_INPUTS = 64;
+
+    private final RunState state;
+    private final Journal journal;
+    private final RunObserver observer;
+    private final Platform clock;
+    private final Message.Welcome welcome;
+    private final ExpectedHosts expected;
+    private final AgentConnections agents;
+    private final LostHostDetector lostHosts;
+    private final Inbox inbox;
+    private final Planner planner;
+    private @Nullable AllocationEndWatch endWatch;
+    private @Nullable Runnable beforeCheckpointJob;
+    private @Nullable Instant runEnd;
+    private boolean allReported;
+    private @Nullable RunResult result;
+
+    /** @param welcome what each agent is told; its host timeout holds for those outside this JVM */
+    public Master(
+            RunState state,
+            Policy policy,
+            Journal journal,
+            RunObserver observer,
+            Platform clock,
+            Message.Welcome welcome,
+            ExpectedHosts expected) {
+        this.state = state;
+        this.journal = journal;
+        this.observer = observer;
+        this.clock = clock;
+        this.agents = new AgentConnections(clock);
+        this.inbox = new Inbox(clock, this::stepOrFail);
+        this.lostHosts = new LostHostDetector(agents.attached(), inbox, clock, welcome.hostTimeout());
+        this.welcome = welcome;
+        this.expected = expected;
+        this.runEnd = welcome.end();
+        this.planner = new Planner(state, policy, new Orders());
+    }
+
+    /** Returns when no job runs any more. The thread must be one that may use the links. */
+    public RunResult run() {
+        inbox.serve(TICK);
+        RunResult end = Objects.requireNonNull(result);
+        dismissAgents();
+        try {
+            if (end.normal()) {
+                noteAbsent(expected.missing(), "the list was done first", clock.instant());
+            }
+            record(new Event.Finished(clock.instant(), end.status()));
+            journal.commit();
+            journal.sync();
+            return end;
+        } catch (FarmError e) {
+            state.abandon();
+            return failure(e);
+        }
+    }
+
+    /** The thread must be one that may use the link. */
+    public void attach(Link link, boolean remote) {
+        agents.attach(new AgentConnection(link, remote ? welcome.hostTimeout() : Duration.ZERO, inbox));
+        if (remote) {
+            lostHosts.start();
+        }
+    }
+
+    /** The worker's short cut; see {@link Inbox}. */
+    public void stepAfter(Runnable sendReady) {
+        inbox.stepAfter(sendReady);
+    }
+
+    /** For a master that isn't suspended along with its hosts. The question may take a while, and is seldom put. */
+    public void excuseSilenceWhile(BooleanSupplier hostsAreSuspended) {
+        lostHosts.excuseSilenceWhile(hostsAreSuspended);
+    }
+
+    /** Before {@link #run}. The question may take a while, and gives null where the run has no end. */
+    public void followEnd(Supplier<@Nullable Instant> question) {
+        endWatch = AllocationEndWatch.of(question, inbox, clock);
+    }
+
+    /** Before {@link #run}. The action must return at once. */
+    public void beforeFirstCheckpointJob(Runnable action) {
+        beforeCheckpointJob = action;
+    }
+
+    /** Has the question of {@link #followEnd} put at once. */
+    public void doubtEnd() {
+        if (endWatch != null) {
+            endWatch.doubt();
+        }
+    }
+
+    public void absent(List<String> hosts, String reason) {
+        inbox.post(new MasterInput.Absent(hosts, reason));
+    }
+
+    /** The supplier is called within a step, so it may read the run's state. */
+    public void add(Supplier<List<Job>> jobs) {
+        inbox.post(new MasterInput.Added(jobs));
+    }
+
+    /** Whether an added job could still start. Only for the supplier of {@link #add}. */
+    public boolean startsJobs() {
+        return planner.startsJobs();
+    }
+
+    public void halt(int signal, boolean fromBatchSystem) {
+        inbox.post(new MasterInput.Halt(signal, fromBatchSystem));
+    }
+
+    /**
+     * Only a master that has failed can have jobs running by now. It stays until they are dead, even on a host that is cut
+     * off, since the next master would start them again at once.
+     */
+    private void dismissAgents() {
+        if (state.count(State.RUNNING) == 0) {
+            agents.dismiss(DISMISSAL_PATIENCE, inbox);
+        } else {
+            Duration patience = welcome.grace().plus(DISMISSAL_PATIENCE);
+            boolean anyRemote = agents.attached().stream().anyMatch(AgentConnection::isRemote);
+            clock.sleep(agents.dismiss(
+                    anyRemote ? patience.plus(HeartbeatMonitor.lease(welcome.hostTimeout())) : patience, inbox));
+        }
+        clock.sleep(planner.fenceLeft(clock.instant()));
+    }
+
+    private boolean stepOrFail() {
+        try {
+            step();
+        } catch (FarmError e) {
+            result = failure(e);
+        }
+        return result == null;
+    }
+
+    /** The journal can stall a step, so the time is read only where it is used. */
+    private void step() {
+        MasterInput input;
+        for (int taken = 0; taken < MOST_INPUTS && (input = inbox.poll()) != null; taken++) {
+            handle(input, clock.instant());
+        }
+        Instant now = clock.instant();
+        checkExpectedHosts(now);
+        if (expected.ranksAreIn()
+                && (endWatch == null || endWatch.isTrusted(now.toEpochMilli(), planner.nextDeadline()))) {
+            planner.step(now, !observer.isBehind());
+            result = planner.result(now);
+        }
+        journal.commit(); // Results are stored before their workers hear of new jobs.
+        agents.flush();
+        observer.stepped();
+    }
+
+    private void handle(MasterInput input, Instant now) {
+        if (input instanceof MasterInput.Heard heard) {
+            for (int i = 0; i < heard.messages().size() && !heard.agent().gone; i++) {
+                hear(heard.agent(), heard.messages().get(i), now);
+            }
+        } else if (input instanceof MasterInput.Lost lost) {
+            lose(lost.agent(), lost.reason(), lost.fence(), now);
+        } else if (input instanceof MasterInput.Absent absent) {
+            noteAbsent(absent.hosts(), absent.reason(), now);
+        } else if (input instanceof MasterInput.Added added) {
+            added.jobs().get().forEach(planner::add);
+        } else if (input instanceof MasterInput.Ends ends) {
+            moveEnd(ends.end());
+        } else if (input instanceof MasterInput.EndUnanswered) {
+            moveEnd(runEnd);
+        } else if (input instanceof MasterInput.Halt halt) {
+            planner.halt(halt.signal(), halt.fromBatchSystem(), now);
+        }
+    }
+
+    private void hear(AgentConnection agent, Message message, Instant now) {
+        if (message instanceof Message.Ready ready) {
+            planner.ended(ready.attemptId(), ready.outcome(), now);
+        } else if (message instanceof Message.Running running) {
+            observer.running(running.attemptId());
+        } else if (message instanceof Message.Hello hello && agent.hostId == 0) {
+            admit(agent, hello, now);
+        } else if (message instanceof Message.Halted && agent.hostId != 0) {
+            planner.hostHalted(agent.hostId, now);
+            doubtEnd();
+        } else if (message instanceof Message.Bye) {
+            lose(agent, "its agent was told to end", Duration.ZERO, now);
+        }
+    }
+
+    private void admit(AgentConnection agent, Message.Hello hello, Instant now) {
+        agent.host = hello.host();
+        Host host = hello.host().endingBy(runEnd);
+        agents.send(
+                agent,
+                new Message.Welcome(
+                        welcome.template(),
+                        welcome.grace(),
+                        welcome.keepsLogs(),
+                        agent.hostTimeout,
+                        host.end(),
+                        welcome.successor()));
+        agent.hostId = agents.hostIdFor(hello);
+        agents.setFirstWorker(agent, planner.join(agent.hostId, host, hello.workers(), now));
+        if (agent.isRemote() && !hello.sharesHost()) {
+            expected.stopWaitingFor(List.of(hello.host().name()));
+        } else {
+            expected.rankAnswered();
+        }
+    }
+
+    private void moveEnd(@Nullable Instant end) {
+        Objects.requireNonNull(endWatch).answered();
+        if (Objects.equals(end, runEnd)) {
+            return;
+        }
+        runEnd = end;
+        for (AgentConnection agent : agents.attached()) {
+            if (agent.host != null) {
+                Instant hostEnd = agent.host.endingBy(end).end();
+                planner.moveEnd(agent.hostId, hostEnd);
+                agents.send(agent, new Message.NewEnd(hostEnd));
+            }
+        }
+    }
+
+    private void lose(AgentConnection agent, String reason, Duration fence, Instant now) {
+        if (agent.gone) {
+            return;
+        }
+        agents.drop(agent);
+        if (agent.hostId != 0) {
+            planner.lost(agent.hostId, reason, fence, now);
+        } else if (!expected.ranksAreIn()) {
+            throw new FarmError("a rank was lost before the first job (" + reason + "); start the run again");
+        }
+    }
+
+    private void checkExpectedHosts(Instant now) {
+        if (!allReported && expected.isOverdue(now)) {
+            noteAbsent(expected.missing(), "its agent did not report in time", now);
+        }
+        if (!allReported && expected.isComplete()) {
+            allReported = true;
+            planner.allHostsReported(now);
+        }
+    }
+
+    private void noteAbsent(List<String> hosts, String reason, Instant now) {
+        List<String> absent = expected.stopWaitingFor(hosts);
+        if (!absent.isEmpty()) {
+            record(new Event.Noted(now, "doing without " + String.join(", ", absent) + ": " + reason));
+        }
+    }
+
+    private void record(Event event) {
+        journal.append(event);
+        state.apply(event);
+        if (result == null) { // What comes later is for the closing summary to tell.
+            observer.recorded(event);
+        }
+    }
+
+    private static RunResult failure(FarmError error) {
+        return new RunResult(ExitStatus.FARM_FAILED, false, String.valueOf(error.getMessage()));
+    }
+
+    /** Carries out what the planner decides. */
+    private final class Orders implements Decisions {
+        @Override
+        public void record(Event event) {
+            Master.this.record(event);
+            if (event instanceof Event.Started started) {
+                Attempt attempt = started.attempt();
+                Job job = Objects.requireNonNull(state.find(attempt.serial())).job();
+                if (beforeCheckpointJob != null && job.needs().checkpoint() != 0) {
+                    beforeCheckpointJob.run();
+                    beforeCheckpointJob = null;
+                }
+                agents.sendToWorker(attempt.worker(), new Message.Assign(job, attempt));
+            }
+        }
+
+        @Override
+        public void stop(Attempt attempt, int signal) {
+            agents.sendToWorker(attempt.worker(), new Message.Stop(attempt.id(), attempt.worker(), signal));
+        }
+    }
+}

@@ -1,0 +1,95 @@
+package taskfarm.master;
+
+import java.io.IOException;
+import java.time.Duration;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
+import taskfarm.journal.Mailbox;
+import taskfarm.os.FarmError;
+import taskfarm.os.Notices;
+import taskfarm.os.Threads;
+import taskfarm.protocol.Reply;
+import taskfarm.protocol.Request;
+
+/**
+ * Where {@code cancel} and {@code join} arrive. It reads the run folder's {@link Mailbox} on a thread of its own, carries
+ * out each request, and writes the reply.
+ */
+final class RequestHandler {
+    /** A run that waits should cost next to nothing. */
+    private static final Duration PERIOD = Duration.ofMillis(500);
+
+    private final Mailbox mailbox;
+    private final AgentPort port;
+    private final StopRequests stops;
+    private final Notices notices;
+    /** A flag stays raised, and so does a request whose reply could not be written. Each is carried out once. */
+    private final Set<String> unanswered = new HashSet<>();
+
+    RequestHandler(Mailbox mailbox, AgentPort port, StopRequests stops, Notices notices) {
+        this.mailbox = mailbox;
+        this.port = port;
+        this.stops = stops;
+        this.notices = notices;
+    }
+
+    void start() {
+        // A run that was cancelled while it read its list, or waited for its lease, must start no job.
+        answerAll(request -> request instanceof Request.Cancel);
+        Threads.start("requests", () -> {
+            while (true) {
+                Threads.pause(PERIOD);
+                answerAll(request -> true);
+            }
+        });
+    }
+
+    private Reply handle(Request request) {
+        if (request instanceof Request.Cancel cancel) {
+            stops.cancel(cancel.signal());
+            return Reply.DONE;
+        }
+        try {
+            port.open();
+            return Reply.DONE;
+        } catch (FarmError e) {
+            notices.warn(((Request.Join) request).host() + " asked to join: " + e.getMessage());
+            return new Reply(false, String.valueOf(e.getMessage()));
+        }
+    }
+
+    private void answerAll(Predicate<Request> wanted) {
+        for (Mailbox.Letter letter : letters()) {
+            Optional<Request> request = Request.of(letter);
+            if (unanswered.contains(letter.id()) || (request.isPresent() && !wanted.test(request.get()))) {
+                continue;
+            }
+            Reply reply = request.map(this::handle)
+                    .orElse(new Reply(
+                            false, "its master doesn't know this request; use the release that started the run"));
+            if (letter.payload() == null || !send(letter.id(), reply)) {
+                unanswered.add(letter.id());
+            }
+        }
+    }
+
+    private List<Mailbox.Letter> letters() {
+        try {
+            return mailbox.letters();
+        } catch (FarmError unreadable) {
+            return List.of(); // If the run folder is broken for good, the journal says so.
+        }
+    }
+
+    private boolean send(String id, Reply reply) {
+        try {
+            mailbox.reply(id, reply.toBytes());
+            return true;
+        } catch (IOException full) {
+            return false;
+        }
+    }
+}

@@ -1,0 +1,102 @@
+package taskfarm.mpj;
+
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
+import taskfarm.os.FarmError;
+import taskfarm.os.Threads;
+import taskfarm.protocol.Link;
+import taskfarm.protocol.Secret;
+
+/**
+ * The master's side of the star: one port, and a two-rank MPJ world for each agent that proves the secret there. One
+ * world for all would end with its first dead JVM.
+ */
+public final class MasterListener implements AutoCloseable {
+    /** Generous, since hundreds of agents may come at once; the agent's own patience usually ends first. */
+    private static final Duration SET_UP_LIMIT = Duration.ofMinutes(2);
+
+    private final Acceptor door;
+    private final List<String> addresses;
+    private final Consumer<Link> arrivals;
+    private final Consumer<String> failures;
+    private final Set<Thread> settingUp = ConcurrentHashMap.newKeySet();
+    private volatile boolean closed;
+
+    private MasterListener(Acceptor door, List<String> addresses, Consumer<Link> arrivals, Consumer<String> failures) {
+        this.door = door;
+        this.addresses = addresses;
+        this.arrivals = arrivals;
+        this.failures = failures;
+    }
+
+    /**
+     * Listens on all of this host's addresses.
+     *
+     * @param arrivals gets each working link on a new thread, and owns it
+     * @param failures is told why an agent that proved the secret got no link
+     */
+    public static MasterListener open(Secret secret, Consumer<Link> arrivals, Consumer<String> failures)
+            throws IOException {
+        return open(secret, new InetSocketAddress(0), HostAddresses.bestFirst(), arrivals, failures);
+    }
+
+    /** Listens on one address only. */
+    public static MasterListener open(
+            Secret secret, InetAddress bind, Consumer<Link> arrivals, Consumer<String> failures) throws IOException {
+        return open(secret, new InetSocketAddress(bind, 0), List.of(bind.getHostAddress()), arrivals, failures);
+    }
+
+    private static MasterListener open(
+            Secret secret,
+            InetSocketAddress bind,
+            List<String> addresses,
+            Consumer<Link> arrivals,
+            Consumer<String> failures)
+            throws IOException {
+        MasterListener hub = new MasterListener(Acceptor.open(secret, bind), addresses, arrivals, failures);
+        hub.door.start((in, out) -> Threads.start("link-set-up", () -> hub.setUp(in, out)));
+        return hub;
+    }
+
+    public int port() {
+        return door.port();
+    }
+
+    /** Where agents may reach this hub, as numeric addresses: best first, loopback last. */
+    public List<String> addresses() {
+        return addresses;
+    }
+
+    /** Takes no more agents. Links that have arrived stay up. */
+    @Override
+    public void close() {
+        closed = true;
+        door.close();
+        settingUp.forEach(Thread::interrupt);
+    }
+
+    private void setUp(Wire in, Wire out) {
+        Link link;
+        settingUp.add(Thread.currentThread());
+        try {
+            link = NioLink.open(NioWorld.MASTER, in, out, closed ? Duration.ZERO : SET_UP_LIMIT);
+        } catch (IOException spoiled) {
+            // The agent sees only that its connections close, and tries again.
+            failures.accept(FarmError.reason(spoiled));
+            return;
+        } finally {
+            settingUp.remove(Thread.currentThread());
+        }
+        if (closed) {
+            link.close();
+        } else {
+            arrivals.accept(link);
+        }
+    }
+}

@@ -1,0 +1,17 @@
+package taskfarm.os;
+
+/** The farm's own exit statuses. */
+public final class ExitStatus {
+    public static final int OK = 0;
+    public static final int JOBS_FAILED = 1;
+    public static final int USAGE = 2;
+    public static final int FARM_FAILED = 70;
+    public static final int OUT_OF_TIME = 75;
+    public static final int TIMEOUT = 124;
+
+    private ExitStatus() {}
+
+    public static int ofSignal(int signal) {
+        return 128 + signal;
+    }
+}

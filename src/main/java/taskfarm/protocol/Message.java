@@ -1,0 +1,63 @@
+package taskfarm.protocol;
+
+import java.time.Duration;
+import java.time.Instant;
+import org.jspecify.annotations.Nullable;
+import taskfarm.job.Attempt;
+import taskfarm.job.CommandTemplate;
+import taskfarm.job.Host;
+import taskfarm.job.Job;
+import taskfarm.job.Outcome;
+
+/** What an agent and the master say to each other. */
+public sealed interface Message {
+
+    /**
+     * An agent's first message, which is also the first READY of each of its workers.
+     *
+     * @param sharesHost whether it is one of several ranks that were given the host together
+     */
+    record Hello(Host host, int workers, boolean sharesHost) implements Message {}
+
+    /**
+     * The answer to HELLO.
+     *
+     * @param keepsLogs whether this master continues a generation, so that no log may be overwritten
+     * @param hostTimeout zero where the two ends share a JVM, and so need no heartbeats
+     * @param end when the host's time or the master's runs out, whichever is first
+     * @param successor the file that appears when another master takes over; empty where there is no run folder
+     */
+    record Welcome(
+            CommandTemplate template,
+            Duration grace,
+            boolean keepsLogs,
+            Duration hostTimeout,
+            @Nullable Instant end,
+            String successor)
+            implements Message {}
+
+    /** The end that WELCOME gave has moved. */
+    record NewEnd(@Nullable Instant end) implements Message {}
+
+    /** JOB: the answer to a READY. */
+    record Assign(Job job, Attempt attempt) implements Message {}
+
+    /** The attempt's process is up. A short attempt skips this: its READY says as much. */
+    record Running(long attemptId) implements Message {}
+
+    /** A worker is free, and this is how its last attempt ended. */
+    record Ready(long attemptId, Outcome outcome) implements Message {}
+
+    record Stop(long attemptId, int worker, int signal) implements Message {}
+
+    /** The termination message. Whatever still runs gets the signal; the agent answers BYE when nothing does. */
+    record Dismiss(int signal) implements Message {}
+
+    /** The agent itself was told to end, and is stopping its attempts. */
+    record Halted() implements Message {}
+
+    /** Only the agent starts a heartbeat and the master echoes it, so an echo shows that both directions work. */
+    record Beat() implements Message {}
+
+    record Bye() implements Message {}
+}

@@ -1,0 +1,108 @@
+package taskfarm.protocol;
+
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.StringJoiner;
+import org.jspecify.annotations.Nullable;
+import taskfarm.job.Host;
+import taskfarm.journal.Fields;
+import taskfarm.journal.RecordWriter;
+import taskfarm.journal.ValueCodec;
+
+/** Messages as records in the journal's syntax. */
+final class MessageCodec {
+    private static final int MAX_WORKERS = 1_000_000;
+
+    private MessageCodec() {}
+
+    static void write(RecordWriter out, Message message) {
+        if (message instanceof Message.Assign assign) {
+            ValueCodec.put(out.begin("JOB"), assign.job());
+            ValueCodec.put(out, assign.attempt());
+        } else if (message instanceof Message.Ready ready) {
+            ValueCodec.put(out.begin("READY").put("id", ready.attemptId()), ready.outcome());
+        } else if (message instanceof Message.Running running) {
+            out.begin("RUNNING").put("id", running.attemptId());
+        } else if (message instanceof Message.Hello hello) {
+            out.begin("HELLO").put("workers", hello.workers()).put("shares", hello.sharesHost());
+            ValueCodec.put(out, hello.host());
+            putSiblings(out, hello.host());
+        } else if (message instanceof Message.Welcome welcome) {
+            out.begin("WELCOME").put("grace", welcome.grace()).put("keep", welcome.keepsLogs());
+            out.put("timeout", welcome.hostTimeout()).put("end", welcome.end()).put("successor", welcome.successor());
+            ValueCodec.put(out, welcome.template());
+        } else if (message instanceof Message.NewEnd moved) {
+            out.begin("END").put("end", moved.end());
+        } else if (message instanceof Message.Stop stop) {
+            out.begin("STOP").put("id", stop.attemptId()).put("worker", stop.worker());
+            out.put("signal", stop.signal());
+        } else if (message instanceof Message.Dismiss dismiss) {
+            out.begin("DISMISS").put("signal", dismiss.signal());
+        } else if (message instanceof Message.Halted) {
+            out.begin("HALTED");
+        } else {
+            out.begin(message instanceof Message.Beat ? "BEAT" : "BYE");
+        }
+        out.end();
+    }
+
+    /** Null for a kind of message that a later release has added. */
+    static @Nullable Message read(Fields in) {
+        return switch (in.type()) {
+            case "JOB" -> new Message.Assign(ValueCodec.job(in), ValueCodec.attempt(in));
+            case "READY" -> new Message.Ready(in.number("id"), ValueCodec.outcome(in));
+            case "RUNNING" -> new Message.Running(in.number("id"));
+            case "HELLO" ->
+                new Message.Hello(
+                        ValueCodec.host(in).withSiblings(siblings(in)),
+                        in.count("workers", MAX_WORKERS),
+                        in.has("shares"));
+            case "WELCOME" ->
+                new Message.Welcome(
+                        ValueCodec.template(in),
+                        duration(in, "grace"),
+                        in.has("keep"),
+                        duration(in, "timeout"),
+                        in.has("end") ? in.instant("end") : null,
+                        in.text("successor"));
+            case "END" -> new Message.NewEnd(in.has("end") ? in.instant("end") : null);
+            case "STOP" -> new Message.Stop(in.number("id"), in.count("worker"), in.count("signal"));
+            case "DISMISS" -> new Message.Dismiss(in.count("signal"));
+            case "HALTED" -> new Message.Halted();
+            case "BEAT" -> new Message.Beat();
+            case "BYE" -> new Message.Bye();
+            default -> null;
+        };
+    }
+
+    /** Only the live master needs them, so they are no part of the host's record in the journal. */
+    private static void putSiblings(RecordWriter out, Host host) {
+        List<String> cores = new ArrayList<>();
+        for (List<Integer> core : host.siblings()) {
+            StringJoiner threads = new StringJoiner(",");
+            for (int cpu : core) {
+                threads.add(Integer.toString(cpu));
+            }
+            cores.add(threads.toString());
+        }
+        out.putAll("core", cores);
+    }
+
+    private static List<List<Integer>> siblings(Fields in) {
+        List<List<Integer>> cores = new ArrayList<>();
+        for (String core : in.texts("core")) {
+            List<Integer> threads = new ArrayList<>();
+            for (String cpu : core.split(",", -1)) {
+                threads.add(Integer.valueOf(cpu));
+            }
+            cores.add(List.copyOf(threads));
+        }
+        return List.copyOf(cores);
+    }
+
+    private static Duration duration(Fields in, String key) {
+        return Objects.requireNonNullElse(in.duration(key), Duration.ZERO);
+    }
+}

@@ -1,0 +1,127 @@
+package taskfarm.schedule;
+
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+import taskfarm.job.Cause;
+import taskfarm.job.Event;
+import taskfarm.job.Outcome;
+import taskfarm.job.State;
+import taskfarm.os.ExitStatus;
+import taskfarm.state.JobRecord;
+import taskfarm.state.RunState;
+import taskfarm.state.Stage;
+
+/** Turns the end of an attempt into a record and its consequences, and withdraws results that are in doubt. */
+final class AttemptResults {
+    private static final String BY_BATCH_SYSTEM = "ended just as the batch system stopped the allocation";
+
+    final FailureLimit failures;
+    final RecentResults recent;
+
+    private final Decisions decisions;
+    private final Admission admission;
+    private final Dispatcher dispatcher;
+    private final RetryPolicy retry;
+    private final Checkpoints checkpoints = new Checkpoints();
+
+    AttemptResults(RunState state, Policy policy, Decisions decisions, Admission admission, Dispatcher dispatcher) {
+
+        this.decisions = decisions;
+        this.admission = admission;
+        this.dispatcher = dispatcher;
+        this.failures = new FailureLimit(policy);
+        this.recent = new RecentResults(
+                state, !Objects.requireNonNull(state.began()).batchJob().isEmpty());
+        this.retry = new RetryPolicy(policy, dispatcher.hosts, dispatcher.builds);
+    }
+
+    void reported(RunningAttempt running, Outcome reported, Instant now) {
+        long millis = now.toEpochMilli();
+        if (reported.cause() == Cause.STOPPED && !running.isStopping()) {
+            // Its agent was told to end, and would stop the next job as well.
+            running.host.pausedUntil = millis + Stage.Ended.LONGEST_MILLIS;
+        }
+        Outcome outcome = checkpoints.read(running, reported, millis);
+        if (running.host.resultsVoid && outcome.state() != State.INTERRUPTED) {
+            outcome = outcome.as(Cause.STOPPED, "ended while the allocation's jobs were being stopped");
+        }
+        if (outcome.state() != State.INTERRUPTED) {
+            record(running, outcome, now, recent.add(running, outcome, millis));
+        } else {
+            boolean rests = checkpoints.wasHasty(running.attempt.serial());
+            record(running, outcome, now, rests ? millis + Checkpoints.REST_MILLIS : millis);
+        }
+    }
+
+    /** The results that just came from this host, or from any where it is null, no longer count. */
+    void revoke(@Nullable HostState host, long now) {
+        for (JobRecord record : recent.inDoubt(host, now)) {
+            boolean waiting = record.state() == State.PENDING;
+            decisions.record(new Event.Revoked(record.job().serial(), record.lastAttemptId(), BY_BATCH_SYSTEM));
+            failures.withdraw(record.job().serial());
+            if (!waiting) {
+                admission.admit(record);
+            }
+        }
+        dispatcher.wakeAll();
+    }
+
+    /** What follows from the outcome, another attempt or the failure policy, waits until {@code from}. */
+    void record(RunningAttempt running, Outcome outcome, Instant now, long from) {
+        long millis = now.toEpochMilli();
+        Event.Verdict verdict = retry.verdict(running, outcome.cause(), millis);
+        decisions.record(new Event.Ended(now, running.attempt, outcome, verdict));
+        if (running.probe) {
+            running.host.probes.ended(outcome.cause());
+        }
+        if (verdict == Event.Verdict.FINAL) {
+            if (outcome.state().isFailure()) {
+                failures.add(running.record().job(), outcome, from);
+            }
+        } else if (from > millis) {
+            admission.admitAt(running.record(), from);
+        } else {
+            admission.admit(running.record());
+            dispatcher.wakeAll();
+        }
+    }
+
+    /** Reads exit 75 of a {@code checkpoint=} job as "continue me", unless that is all it ever does. */
+    static final class Checkpoints {
+        static final int MOST_HASTY = 100;
+        static final long REST_MILLIS = 100;
+        private static final long HASTY_MILLIS = 1000;
+
+        private final Map<Integer, Integer> hastyBySerial = new HashMap<>();
+
+        Outcome read(RunningAttempt running, Outcome outcome, long now) {
+            if (running.record().job().needs().checkpoint() == 0) {
+                return outcome;
+            }
+            int serial = running.attempt.serial();
+            Integer before = hastyBySerial.remove(serial);
+            boolean exited = outcome.cause() == Cause.EXIT || outcome.cause() == Cause.STOPPED;
+            if (!exited || !Objects.equals(outcome.exit(), ExitStatus.OUT_OF_TIME)) {
+                return outcome;
+            }
+            if (outcome.cause() == Cause.EXIT && now - running.attempt.start().toEpochMilli() < HASTY_MILLIS) {
+                int hasty = before == null ? 1 : before + 1;
+                if (hasty >= MOST_HASTY) {
+                    return outcome.as(
+                            Cause.EXIT,
+                            "exited with 75 (continue me) within a second of its start, " + MOST_HASTY
+                                    + " times in a row; check that it takes up its checkpoint");
+                }
+                hastyBySerial.put(serial, hasty);
+            }
+            return outcome.as(Cause.CHECKPOINT, "saved its state, and will be continued");
+        }
+
+        boolean wasHasty(int serial) {
+            return !hastyBySerial.isEmpty() && hastyBySerial.containsKey(serial);
+        }
+    }
+}

@@ -1,0 +1,101 @@
+package taskfarm.schedule;
+
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import taskfarm.job.Event;
+import taskfarm.state.HostRecord;
+
+/** This master's hosts. A pool sees any number come and go, so of those that are gone it keeps one of each sort. */
+final class HostPool {
+    private final Map<Integer, HostState> up = new LinkedHashMap<>();
+    private final List<HostState> open = new ArrayList<>();
+    private final Map<String, HostState> closedByKey = new LinkedHashMap<>();
+    private @Nullable HostState first;
+    private int joins;
+    private int nextWorker = 1;
+    private boolean lastRanOut;
+
+    /** Those that aren't lost, and so may be running jobs. */
+    Collection<HostState> up() {
+        return up.values();
+    }
+
+    /** Those that take jobs, and one of each sort that once did. */
+    List<HostState> ever() {
+        List<HostState> ever = new ArrayList<>(open);
+        ever.addAll(closedByKey.values());
+        return ever;
+    }
+
+    /** Those that take jobs, in the order of joining. */
+    List<HostState> open() {
+        return open;
+    }
+
+    /** Null once it is lost. */
+    @Nullable
+    HostState find(int hostId) {
+        return up.get(hostId);
+    }
+
+    int nextWorker() {
+        return nextWorker;
+    }
+
+    HostState join(Event.Joined joined, HostRecord record, Policy policy) {
+        HostState host = up.get(joined.hostId());
+        if (host == null) {
+            host = new HostState(
+                    joined.hostId(),
+                    joins++,
+                    joined.host(),
+                    record,
+                    policy,
+                    joined.time().toEpochMilli());
+            up.put(host.id, host);
+            open.add(host);
+            first = first == null ? host : first;
+        }
+        host.addWorkers(nextWorker, joined.workers());
+        nextWorker += joined.workers();
+        return host;
+    }
+
+    void close(HostState host, long now) {
+        if (host.open) {
+            host.open = false;
+            host.ranOut = host.deadline.isNear(now);
+            host.reservation.release();
+            open.remove(host);
+            closedByKey.put(host.deduplicationKey(), host);
+            lastRanOut = host.ranOut;
+        }
+    }
+
+    void remove(HostState host) {
+        up.remove(host.id);
+    }
+
+    /** Whether no host is left, and the last went with its allocation. */
+    boolean ranOut() {
+        return open.isEmpty() && lastRanOut;
+    }
+
+    /** Of the master's own allocation, whose hosts come before any that is lent to the run. */
+    boolean isEndNear(long now) {
+        return first != null && first.deadline.isNear(now);
+    }
+
+    boolean isAnyPaused(long now) {
+        for (HostState host : open) {
+            if (now < host.pausedUntil) {
+                return true;
+            }
+        }
+        return false;
+    }
+}

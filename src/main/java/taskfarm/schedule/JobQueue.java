@@ -1,0 +1,137 @@
+package taskfarm.schedule;
+
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+import taskfarm.job.Needs;
+import taskfarm.schedule.JobTree.WaitingJob;
+import taskfarm.schedule.TimeLeft.TimeWindow;
+import taskfarm.state.JobRecord;
+import taskfarm.state.RetryState;
+
+/**
+ * Waiting jobs that differ, for placement, only in {@code time=} and {@code mem=}. Those with neither stand in a plain
+ * queue at four bytes each, and the others in a tree.
+ */
+final class JobQueue {
+    final String key;
+    /** Those of one of its jobs; its time and memory say nothing of the others. */
+    final Needs needs;
+    /** Likewise: only what {@link Backlog} puts into the key holds for all. */
+    final RetryState retries;
+    /** One for each build that its jobs may use. */
+    final List<Demand> demands;
+
+    private final JobTree tree = new JobTree();
+    private final ArrayDeque<JobRecord> plainJobs = new ArrayDeque<>();
+    /** The first of the plain jobs; the queue holds those behind it. */
+    private @Nullable WaitingJob front;
+
+    private long largestMemory;
+
+    JobQueue(String key, Needs needs, RetryState retries, List<Demand> demands) {
+        this.key = key;
+        this.needs = needs;
+        this.retries = retries;
+        this.demands = demands;
+    }
+
+    int size() {
+        return tree.size() + (front == null ? 0 : 1 + plainJobs.size());
+    }
+
+    void add(JobRecord record, long memory) {
+        boolean plain =
+                memory == 0 && record.job().needs().time() == null && (record.attempts() == 0 || isLast(record));
+        if (!plain) {
+            tree.add(new WaitingJob(record, memory));
+            largestMemory = Math.max(largestMemory, memory);
+        } else if (front == null) {
+            front = new WaitingJob(record, 0);
+        } else {
+            plainJobs.add(record);
+        }
+    }
+
+    /** A job that comes back takes its place by line, so it can join the queue only where that is at the end. */
+    private boolean isLast(JobRecord record) {
+        return front == null
+                || (plainJobs.isEmpty() ? front.record : plainJobs.getLast())
+                                .job()
+                                .line()
+                        < record.job().line();
+    }
+
+    void remove(WaitingJob job) {
+        if (job.is(front)) {
+            JobRecord next = plainJobs.poll();
+            front = next == null ? null : new WaitingJob(next, 0);
+        } else {
+            tree.remove(job);
+        }
+    }
+
+    /** The first job that needs no more memory than this and is expected to end within the window. */
+    @Nullable
+    WaitingJob first(long memory, TimeWindow window) {
+        TimeWindow within = windowFor(window);
+        WaitingJob first = tree.first(memory, within.mostStated());
+        if (front != null && memory >= 0 && (first == null || front.precedes(first))) {
+            first = front;
+        }
+        return first != null && within.admits(first.time) ? first : null;
+    }
+
+    /** Whose turn it is, in a lane that isn't empty. */
+    WaitingJob head() {
+        return Objects.requireNonNull(first(Long.MAX_VALUE, TimeWindow.ENDLESS));
+    }
+
+    /** A job that can save its state starts however little time is left. */
+    TimeWindow windowFor(TimeWindow window) {
+        return needs.checkpoint() != 0 && window.endsAllocation() ? TimeWindow.ENDLESS : window;
+    }
+
+    int countOutside(TimeWindow window) {
+        TimeWindow within = windowFor(window);
+        int unstated = size() - tree.countLongerThan(0);
+        return tree.countLongerThan(within.mostStated()) + (within.admitsUnstated() ? 0 : unstated);
+    }
+
+    /** The largest {@code mem=} that the host could ever take with any build; negative where it can take no job. */
+    long mostMemory(HostState host) {
+        long most = -1;
+        for (int i = 0; i < demands.size(); i++) {
+            most = Math.max(most, demands.get(i).memoryLeft(host, host.capacity()));
+        }
+        return most;
+    }
+
+    long mostMemory(List<HostState> hosts) {
+        long most = -1;
+        for (HostState host : hosts) {
+            most = Math.max(most, mostMemory(host));
+        }
+        return most;
+    }
+
+    /** Takes out the jobs that need more memory than this: all of them, where it is negative. */
+    List<JobRecord> removeLargerThan(long memory) {
+        List<JobRecord> removed = new ArrayList<>();
+        if (memory >= largestMemory) {
+            return removed;
+        }
+        for (WaitingJob job : tree.largerThan(memory)) {
+            tree.remove(job);
+            removed.add(job.record);
+        }
+        while (memory < 0 && front != null) {
+            removed.add(front.record);
+            remove(front);
+        }
+        largestMemory = Math.max(0, memory);
+        return removed;
+    }
+}

@@ -1,0 +1,73 @@
+package taskfarm.schedule;
+
+import org.jspecify.annotations.Nullable;
+import taskfarm.job.State;
+import taskfarm.os.ExitStatus;
+import taskfarm.os.Signal;
+import taskfarm.os.Units;
+import taskfarm.state.RunState;
+
+/** How a run ends in which nothing runs, and which neither a signal nor the failure policy has ended. */
+final class RunEnd {
+    private final RunState state;
+    private final Policy policy;
+    private final HostPool pool;
+    private final Backlog backlog;
+    private final Admission admission;
+
+    RunEnd(RunState state, Policy policy, HostPool pool, Backlog backlog, Admission admission) {
+        this.state = state;
+        this.policy = policy;
+        this.pool = pool;
+        this.backlog = backlog;
+        this.admission = admission;
+    }
+
+    int jobsLeft() {
+        return state.count(State.PENDING) + state.count(State.INTERRUPTED);
+    }
+
+    RunResult ofSignal(int signal, boolean allocationOver) {
+        if (policy.stay() && jobsLeft() == 0) {
+            return new RunResult(ExitStatus.ofSignal(signal), false, ""); // That is how an idle pool is meant to end.
+        }
+        return allocationOver && jobsLeft() > 0
+                ? outOfTime()
+                : new RunResult(ExitStatus.ofSignal(signal), false, "stopped by SIG" + Signal.name(signal));
+    }
+
+    /** Null while more may start. {@code dispatched} says that nothing has changed since all that fits was started. */
+    @Nullable
+    RunResult afterList(boolean dispatched) {
+        if (policy.stay() && !pool.ranOut()) {
+            return null;
+        } else if (jobsLeft() == 0) {
+            boolean fine =
+                    state.count(State.SUCCEEDED) == state.jobs() || policy.onFailure() == Policy.OnFailure.IGNORE;
+            return new RunResult(fine ? ExitStatus.OK : ExitStatus.JOBS_FAILED, true, "");
+        } else if (pool.ranOut()) {
+            return outOfTime();
+        } else if (!admission.isReported()) {
+            return null;
+        } else if (pool.open().isEmpty()) {
+            return farmFailed(pool.ever().isEmpty() ? "no host came up" : "every host was lost");
+        } else if (!dispatched || !admission.delayed().isEmpty()) {
+            return null;
+        }
+        return backlog.isEmpty() && !admission.isAnyAsideForTime()
+                ? farmFailed("only a lost host could take the " + Units.count(jobsLeft(), "job") + " left")
+                : new RunResult(
+                        ExitStatus.OUT_OF_TIME,
+                        false,
+                        "the allocation has too little time for the " + Units.count(jobsLeft(), "job") + " left");
+    }
+
+    private RunResult outOfTime() {
+        String reason = "the allocation ran out with " + Units.count(jobsLeft(), "job") + " left";
+        return new RunResult(ExitStatus.OUT_OF_TIME, false, reason);
+    }
+
+    private static RunResult farmFailed(String reason) {
+        return new RunResult(ExitStatus.FARM_FAILED, false, reason);
+    }
+}

@@ -1,0 +1,139 @@
+package taskfarm.state;
+
+import java.time.Duration;
+import java.time.temporal.ChronoUnit;
+import org.jspecify.annotations.Nullable;
+import taskfarm.job.Attempt;
+import taskfarm.job.Cause;
+import taskfarm.job.Job;
+import taskfarm.job.Outcome;
+import taskfarm.job.State;
+
+/** A job and its latest attempt. There can be ten million, so it holds numbers and shared strings, not objects. */
+public final class JobRecord {
+    private static final int UNKNOWN = -1;
+
+    Job job;
+    Stage stage = Transition.REOPEN.to;
+    boolean listed = true;
+    int attempts;
+    long lastAttemptId;
+    String host = "";
+    String build = "";
+    RetryState retries = RetryState.NONE;
+    FailureGroups.@Nullable Group failure;
+    private @Nullable Cause cause;
+    private String reason = "";
+    private String warning = "";
+    private short exit = UNKNOWN;
+    private byte signal = UNKNOWN;
+    private long wallMicros = UNKNOWN;
+    private long cpuMicros = UNKNOWN;
+    private long maxRssKb = UNKNOWN;
+
+    public JobRecord(Job job) {
+        this.job = job;
+    }
+
+    public Job job() {
+        return job;
+    }
+
+    public Stage stage() {
+        return stage;
+    }
+
+    /** The stage as users see it. */
+    public State state() {
+        if (stage instanceof Stage.Ready ready) {
+            return ready.interrupted() ? State.INTERRUPTED : State.PENDING;
+        }
+        return hasResult() && cause != null ? cause.state() : State.RUNNING;
+    }
+
+    public boolean hasResult() {
+        return stage instanceof Stage.Ended || stage instanceof Stage.Settled;
+    }
+
+    public RetryState retries() {
+        return retries;
+    }
+
+    /** False once its line has left the job file. */
+    public boolean listed() {
+        return listed;
+    }
+
+    public int attempts() {
+        return attempts;
+    }
+
+    /** 0 before the first attempt. */
+    public long lastAttemptId() {
+        return lastAttemptId;
+    }
+
+    /** Empty before the first attempt. */
+    public String host() {
+        return host;
+    }
+
+    /** Empty before the first attempt. */
+    public String build() {
+        return build;
+    }
+
+    /** How the latest attempt ended, less its output; null while it runs, and before the first. */
+    public @Nullable Outcome outcome() {
+        if (cause == null) {
+            return null;
+        }
+        return new Outcome(
+                cause,
+                exit == UNKNOWN ? null : Integer.valueOf(exit),
+                signal == UNKNOWN ? null : Integer.valueOf(signal),
+                wallMicros == UNKNOWN ? null : Duration.of(wallMicros, ChronoUnit.MICROS),
+                cpuMicros == UNKNOWN ? null : Duration.of(cpuMicros, ChronoUnit.MICROS),
+                maxRssKb == UNKNOWN ? null : Long.valueOf(maxRssKb),
+                reason,
+                "",
+                "",
+                warning);
+    }
+
+    /** What puts its success in doubt; empty where nothing does, and for a job that has not succeeded. */
+    public String doubt() {
+        return state() == State.SUCCEEDED ? warning : "";
+    }
+
+    /** A million failures for one reason then hold one string. */
+    void shareReason(String shared) {
+        if (shared.equals(reason)) {
+            reason = shared;
+        }
+    }
+
+    void start(Attempt attempt, String hostName, String buildName) {
+        host = hostName;
+        build = buildName;
+        attempts = Math.max(attempts, attempt.number());
+        lastAttemptId = attempt.id();
+        cause = null;
+    }
+
+    void end(Outcome outcome) {
+        cause = outcome.cause();
+        reason = outcome.reason();
+        warning = outcome.warning().isEmpty() ? "" : outcome.warning().intern();
+        exit = outcome.exit() == null ? UNKNOWN : outcome.exit().shortValue();
+        signal = outcome.signal() == null ? UNKNOWN : outcome.signal().byteValue();
+        wallMicros = micros(outcome.wall());
+        cpuMicros = micros(outcome.cpu());
+        maxRssKb = outcome.maxRssKb() == null ? UNKNOWN : outcome.maxRssKb();
+    }
+
+    /** Negative where nothing was measured. */
+    static long micros(@Nullable Duration time) {
+        return time == null ? UNKNOWN : time.toSeconds() * 1_000_000 + time.toNanosPart() / 1000;
+    }
+}

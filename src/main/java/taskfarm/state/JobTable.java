@@ -1,0 +1,216 @@
+package taskfarm.state;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import taskfarm.job.Attempt;
+import taskfarm.job.Job;
+import taskfarm.job.Outcome;
+import taskfarm.job.State;
+
+/** The jobs of a {@link RunState} by serial. It keeps the counts and failure groups in step with their states. */
+final class JobTable {
+    private final Slots bySerial = new Slots();
+    private final int[] counts = new int[State.values().length];
+    private final FailureGroups failures = new FailureGroups();
+    private int unsettled;
+    private boolean gapless;
+
+    int jobs() {
+        int jobs = 0;
+        for (int count : counts) {
+            jobs += count;
+        }
+        return jobs;
+    }
+
+    int count(State state) {
+        return counts[index(state)];
+    }
+
+    int lastSerial() {
+        return bySerial.lastSerial();
+    }
+
+    @Nullable
+    JobRecord find(int serial) {
+        return bySerial.get(serial);
+    }
+
+    /** Serials are in file order until lines move, so there is seldom anything to sort. */
+    List<JobRecord> inFileOrder(boolean withSuccesses) {
+        List<JobRecord> records = new ArrayList<>(jobs() - (withSuccesses ? 0 : count(State.SUCCEEDED)));
+        boolean sorted = true;
+        int lastLine = 0;
+        for (JobRecord record : bySerial.records()) {
+            if (record.listed && (withSuccesses || record.state() != State.SUCCEEDED)) {
+                records.add(record);
+                sorted &= lastLine <= record.job.line();
+                lastLine = record.job.line();
+            }
+        }
+        if (!sorted) {
+            records.sort(Comparator.comparingInt(record -> record.job.line()));
+        }
+        return records;
+    }
+
+    List<FailureGroup> failures() {
+        return failures.list(bySerial);
+    }
+
+    void list(Job job) {
+        JobRecord known = find(job.serial());
+        if (known == null) {
+            bySerial.put(job.serial(), new JobRecord(job));
+            counts[index(State.PENDING)]++;
+        } else {
+            restate(known, job);
+        }
+    }
+
+    private void restate(JobRecord record, Job job) {
+        if (!record.listed) {
+            counts[index(record.state())]++;
+        }
+        if (record.job.needs().memory() != job.needs().memory()) {
+            record.retries = record.retries.undoubled();
+        }
+        record.job = job;
+        record.listed = true;
+        Outcome outcome = record.failure == null && isUnsuccessful(record.state()) ? record.outcome() : null;
+        if (outcome != null) {
+            failures.add(record, null, outcome);
+        }
+    }
+
+    void drop(int serial) {
+        JobRecord record = find(serial);
+        if (record != null && record.listed) {
+            record.listed = false;
+            failures.remove(record);
+            counts[index(record.state())]--;
+        }
+    }
+
+    /** Gives the job this outcome, with the stage that the transition leads to. */
+    void end(JobRecord record, Transition transition, @Nullable Attempt attempt, Outcome outcome) {
+        State before = record.state();
+        record.end(outcome);
+        advance(record, before, transition);
+        if (record.listed && isUnsuccessful(record.state())) {
+            failures.add(record, attempt, outcome);
+        }
+    }
+
+    void start(JobRecord record, Attempt attempt, String host, String build) {
+        State before = record.state();
+        record.start(attempt, host, build);
+        advance(record, before, Transition.START);
+    }
+
+    void advance(JobRecord record, Transition transition) {
+        advance(record, record.state(), transition);
+    }
+
+    /** From now on no record can be missing, so each transition must be one that the table has. */
+    void expectNoGaps() {
+        gapless = true;
+    }
+
+    /** In a replay any record may be missing, so there a transition is taken from whatever stage the job is at. */
+    private void advance(JobRecord record, State before, Transition transition) {
+        assert !gapless || transition.leadsFrom(record.stage) : transition + " from " + record.stage;
+        unsettled += (transition.to instanceof Stage.Ended ? 1 : 0) - (record.stage instanceof Stage.Ended ? 1 : 0);
+        record.stage = transition.to;
+        if (record.listed) {
+            counts[index(before)]--;
+            counts[index(record.state())]++;
+        }
+        if (record.failure != null && transition != Transition.SETTLE) {
+            failures.remove(record);
+        }
+    }
+
+    /** Without a master, nothing runs and nothing can be withdrawn. */
+    void abandon(Outcome interruption) {
+        if (count(State.RUNNING) + unsettled == 0) {
+            return;
+        }
+        for (JobRecord record : bySerial.records()) {
+            if (Transition.INTERRUPT.leadsFrom(record.stage)) {
+                end(record, Transition.INTERRUPT, null, interruption);
+            } else if (Transition.SETTLE.leadsFrom(record.stage)) {
+                advance(record, Transition.SETTLE);
+            }
+        }
+    }
+
+    void reserve(int serial) {
+        bySerial.reserve(serial);
+    }
+
+    @SuppressWarnings("EnumOrdinal") // The index never leaves this class, and an EnumMap would box each count.
+    private static int index(State state) {
+        return state.ordinal();
+    }
+
+    private static boolean isUnsuccessful(State state) {
+        return state.isFailure() || state == State.NOT_STARTED;
+    }
+
+    /** A slot for each serial. Only pages that hold a job take memory, so one record with a high serial costs little. */
+    static final class Slots {
+        private static final int PAGE = 4096;
+
+        private @Nullable JobRecord[] @Nullable [] pages = {};
+        private int size;
+        private int lastSerial;
+
+        int lastSerial() {
+            return lastSerial;
+        }
+
+        @Nullable
+        JobRecord get(int serial) {
+            @Nullable JobRecord[] page = serial >= 0 && serial / PAGE < pages.length ? pages[serial / PAGE] : null;
+            return page == null ? null : page[serial % PAGE];
+        }
+
+        /** A copy, in the order of their serials. */
+        List<JobRecord> records() {
+            List<JobRecord> records = new ArrayList<>(size);
+            for (@Nullable JobRecord[] page : pages) {
+                for (int i = 0; page != null && i < PAGE; i++) {
+                    JobRecord record = page[i];
+                    if (record != null) {
+                        records.add(record);
+                    }
+                }
+            }
+            return records;
+        }
+
+        /** Into a slot that is empty. */
+        void put(int serial, JobRecord record) {
+            size++;
+            reserve(serial);
+            int index = serial / PAGE;
+            if (index >= pages.length) {
+                pages = Arrays.copyOf(pages, 2 * index + 1);
+            }
+            @Nullable JobRecord[] page = pages[index];
+            if (page == null) {
+                page = new JobRecord[PAGE];
+                pages[index] = page;
+            }
+            page[serial % PAGE] = record;
+        }
+
+        void reserve(int serial) {
+            lastSerial = Math.max(lastSerial, serial);
+        }
+    }
+}

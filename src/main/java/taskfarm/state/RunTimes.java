@@ -1,0 +1,68 @@
+package taskfarm.state;
+
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+
+/** How long successful attempts took, against their {@code time=} and where they had none. */
+public final class RunTimes {
+    private static final int LEAST_SAMPLES = 3;
+    private static final double SHORT_SHARE = 0.1;
+    private static final int BUCKETS_PER_DOUBLING = 8;
+
+    private final long[] unstated = new long[Long.SIZE * BUCKETS_PER_DOUBLING];
+    private long unstatedCount;
+    private long shortMillis;
+    private long countForNextShort = LEAST_SAMPLES;
+    private double statedMillis;
+    private double measuredMillis;
+    private long statedCount;
+
+    void add(@Nullable Duration stated, Duration measured) {
+        if (stated == null) {
+            unstated[bucket(measured.toMillis())]++;
+            unstatedCount++;
+
+        } else {
+            statedMillis += stated.toMillis();
+            measuredMillis += measured.toMillis();
+            statedCount++;
+        }
+    }
+
+    /** Measured over stated time. The first results count only in part, so that a single odd one doesn't decide. */
+    public double ratio() {
+        if (statedMillis <= 0) {
+            return 1;
+        }
+        double ratio = Math.max(1, measuredMillis) / statedMillis;
+        return statedCount < LEAST_SAMPLES ? Math.pow(ratio, (double) statedCount / LEAST_SAMPLES) : ratio;
+    }
+
+    /** The time in which the quickest tenth of the jobs without {@code time=} ended; 0 where too few have. */
+    public long shortMillis() {
+        if (unstatedCount >= countForNextShort) {
+            shortMillis = quantileMillis(SHORT_SHARE);
+            countForNextShort = unstatedCount + (unstatedCount < 64 ? 1 : 64);
+        }
+        return shortMillis;
+    }
+
+    private long quantileMillis(double share) {
+        int bucket = 0;
+        for (long seen = unstated[0]; seen < share * unstatedCount; seen += unstated[bucket]) {
+            bucket++;
+        }
+        return floor(bucket);
+    }
+
+    /** As a floating-point number with three bits of mantissa. */
+    private static int bucket(long millis) {
+        int shift = Math.max(0, Long.SIZE - Long.numberOfLeadingZeros(Math.max(0, millis)) - 4);
+        return shift * BUCKETS_PER_DOUBLING + (int) (Math.max(0, millis) >> shift);
+    }
+
+    private static long floor(int bucket) {
+        int shift = Math.max(0, bucket / BUCKETS_PER_DOUBLING - 1);
+        return (bucket - (long) shift * BUCKETS_PER_DOUBLING) << shift;
+    }
+}

@@ -1,0 +1,46 @@
+package taskfarm.state;
+
+/**
+ * Where a job stands with its latest attempt. {@link Transition} is the one table of the ways between these stages.
+ *
+ * <pre>
+ * Ready --> Running --> (Stopping) --> Ended --> Settled
+ *   ^                       |            |          |
+ *   +-- retry, interrupt ---+- withdraw -+- reopen -+
+ * </pre>
+ *
+ * A stage is a type and not an enum constant, so that one can carry data: the prerequisites that a job waits for, or the
+ * host in whose queue it stands. The stages without data are shared, as a run may have ten million jobs.
+ */
+public sealed interface Stage {
+    /**
+     * It waits for a worker.
+     *
+     * @param interrupted whether its last attempt was stopped, lost or withdrawn
+     */
+    record Ready(boolean interrupted) implements Stage {}
+
+    record Running() implements Stage {}
+
+    /** Its attempt has been told to stop. Only the live master knows this stage, as the journal doesn't record it. */
+    record Stopping() implements Stage {}
+
+    /**
+     * It has a result that can still be withdrawn. A batch system's TERM often reaches a job before the farm, and what the
+     * job then exits with is neither a failure nor a success.
+     */
+    record Ended() implements Stage {
+        /** How much earlier than the farm a job may get that signal. */
+        public static final long LONGEST_MILLIS = 2_000;
+
+        private static final long SHORTEST_MILLIS = 250;
+
+        /** How long the signal is waited for after a success of a job that ran for so long. */
+        public static long usualMillis(long ranMillis) {
+            return Math.min(LONGEST_MILLIS, Math.max(SHORTEST_MILLIS, ranMillis));
+        }
+    }
+
+    /** Its result stands, and may be acted on. */
+    record Settled() implements Stage {}
+}

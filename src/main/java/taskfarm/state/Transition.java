@@ -1,0 +1,46 @@
+package taskfarm.state;
+
+import taskfarm.state.Stage.Ended;
+import taskfarm.state.Stage.Ready;
+import taskfarm.state.Stage.Running;
+import taskfarm.state.Stage.Settled;
+import taskfarm.state.Stage.Stopping;
+
+/** Every way in which a job's {@link Stage} changes: where each leads, and from where. */
+@SuppressWarnings("ImmutableEnumChecker") // Stages are records of values, and the arrays never leave this enum.
+public enum Transition {
+    START(new Running(), Ready.class),
+    STOP(new Stopping(), Running.class),
+    /** The attempt's outcome is the job's. */
+    END(new Ended(), Running.class, Stopping.class),
+    /** The attempt failed, and the job gets another. */
+    RETRY(new Ready(false), Running.class, Stopping.class),
+    /** The attempt was stopped, saved a checkpoint, or lost its host or its master. */
+    INTERRUPT(new Ready(true), Running.class, Stopping.class),
+    /** The end of the allocation may explain the last outcome, even a failure that was to be retried. */
+    WITHDRAW(new Ready(true), Ended.class, Ready.class),
+    SETTLE(new Settled(), Ended.class),
+    /** No host can ever take the job. */
+    REFUSE(new Settled(), Ready.class),
+    /** A later command has removed the files of a success. */
+    INVALIDATE(new Ready(true), Settled.class),
+    /** A resume tries a job again that has not succeeded. */
+    REOPEN(new Ready(false), Ready.class, Settled.class);
+
+    final Stage to;
+    private final Class<?>[] from;
+
+    Transition(Stage to, Class<?>... from) {
+        this.to = to;
+        this.from = from;
+    }
+
+    public boolean leadsFrom(Stage stage) {
+        for (Class<?> source : from) {
+            if (source.isInstance(stage)) {
+                return true;
+            }
+        }
+        return false;
+    }
+}

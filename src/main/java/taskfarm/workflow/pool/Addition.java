@@ -1,0 +1,126 @@
+package taskfarm.workflow.pool;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import taskfarm.client.PhaseDetector;
+import taskfarm.client.RunHandle;
+import taskfarm.input.JobLine;
+import taskfarm.job.CommandTemplate;
+import taskfarm.job.Event;
+import taskfarm.joblist.JobFilePermissions;
+import taskfarm.journal.JournalReader;
+import taskfarm.journal.Mailbox;
+import taskfarm.journal.RefusedLines;
+import taskfarm.journal.RunFolder;
+import taskfarm.journal.RunPaths;
+import taskfarm.journal.SubmissionFiles;
+import taskfarm.os.FarmError;
+import taskfarm.os.Raw;
+import taskfarm.os.Threads;
+import taskfarm.os.UserError;
+
+/**
+ * Lines that were checked and appended to a job file.
+ *
+ * @param watch null where no run is live
+ */
+public record Addition(int jobs, int firstLine, @Nullable AddedJobs watch) {
+    private static final Duration LOOK_AGAIN = Duration.ofMillis(50);
+
+    /**
+     * A {@link UserError} means that nothing was appended.
+     *
+     * @param commands whether the lines are shell commands; a run that is on record knows that by itself
+     */
+    public static Addition of(
+            RunPaths place, RunHandle run, NewLines lines, boolean commands, Consumer<String> warnings) {
+        try {
+            return add(place, run, lines, commands, warnings);
+        } catch (IOException e) {
+            throw new UserError(place.jobFile() + ": can't add to it (" + FarmError.reason(e)
+                    + "); check that you may write the file and its folder, and that there is room");
+        }
+    }
+
+    private static Addition add(
+            RunPaths place, RunHandle run, NewLines lines, boolean commands, Consumer<String> warnings)
+            throws IOException {
+        RunFolder folder = place.requiredFolder();
+        folder.checkFormat();
+        Path segment = liveSegment(folder, run.detector());
+        CommandTemplate template =
+                template(segment == null ? folder.segments(folder.latestGeneration()) : List.of(segment));
+        String submitted = segment == null ? submittedMode(folder) : "";
+        boolean runsCommands = submitted.isEmpty()
+                ? template != null && template.mode() == CommandTemplate.Mode.COMMANDS
+                : submitted.equals(CommandTemplate.Mode.COMMANDS.name());
+        if (commands && segment != null && !runsCommands) {
+            throw new UserError("--commands: the live run was started without it; add `DIRECTORY FILE` lines");
+        }
+        String launched = template == null ? place.launchDirectory() : template.launchDirectory();
+        List<JobLine> jobs = lines.check(launched, commands || runsCommands, warnings);
+        Path file = Raw.path(place.jobPath());
+        AddedJobs watch = null;
+        if (segment != null) {
+            requireTakesLines(place, file, run.mailbox());
+            watch = new AddedJobs(run, segment, jobs);
+        }
+        int first = Appender.append(file, lines.texts());
+        if (watch != null) {
+            watch.appendedAt(first);
+        }
+        return new Addition(jobs.size(), first + jobs.get(0).number() - 1, watch);
+    }
+
+    /** Waits for a master that is just starting: once it has read the file, new lines show in its journal as such. */
+    private static @Nullable Path liveSegment(RunFolder folder, PhaseDetector detector) {
+        while (detector.ofMaster().hasMaster()) {
+            Path segment = folder.segment(folder.latestGeneration(), detector.master());
+            if (folder.latestWriter() == detector.master()
+                    && JournalReader.began(segment).isPresent()) {
+                return segment;
+            }
+            Threads.pause(LOOK_AGAIN);
+        }
+        return null;
+    }
+
+    /** That of a submission whose master has yet to write a journal; empty where there is none. */
+    private static String submittedMode(RunFolder folder) {
+        SubmissionFiles files = SubmissionFiles.latest(folder);
+        return files.submission()
+                .filter(submission -> submission.masterBefore() >= folder.latestWriter()
+                        && files.end().isEmpty())
+                .map(SubmissionFiles.Submission::mode)
+                .orElse("");
+    }
+
+    private static @Nullable CommandTemplate template(List<Path> segments) {
+        return segments.isEmpty()
+                ? null
+                : JournalReader.began(segments.get(segments.size() - 1))
+                        .map(Event.Began::template)
+                        .orElse(null);
+    }
+
+    private static void requireTakesLines(RunPaths place, Path file, Mailbox mailbox) throws IOException {
+        if (!Files.exists(file)) {
+            throw new UserError(place.jobFile() + ": no such file; name the job file of the live run");
+        }
+        Optional<String> obstacle = JobFilePermissions.obstacle(file);
+        if (obstacle.isPresent()) {
+            throw new UserError(place.jobFile() + ": nothing was added, as " + obstacle.get());
+        }
+        Optional<String> deaf = new RefusedLines(mailbox).find(0, 0);
+        if (deaf.isPresent()) {
+            throw new UserError(place.jobFile() + ": nothing was added, since the live run takes no more lines: "
+                    + deaf.get() + "; start it again with --resume once it has ended");
+        }
+    }
+}

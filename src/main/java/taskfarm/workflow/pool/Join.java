@@ -1,0 +1,111 @@
+package taskfarm.workflow.pool;
+
+import java.io.IOException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicInteger;
+import taskfarm.agent.AgentProcess;
+import taskfarm.agent.HostShare;
+import taskfarm.batch.AgentStart;
+import taskfarm.client.PhaseDetector;
+import taskfarm.client.RunHandle;
+import taskfarm.journal.Lease;
+import taskfarm.master.HostAllocation;
+import taskfarm.os.ExitStatus;
+import taskfarm.os.FarmError;
+import taskfarm.os.Raw;
+import taskfarm.os.Terminal;
+import taskfarm.os.ThisProcess;
+import taskfarm.os.Threads;
+import taskfarm.os.UserError;
+import taskfarm.protocol.Reply;
+import taskfarm.protocol.Request;
+import taskfarm.report.Printable;
+
+/** Lends this host, or the allocation around it, to a live run. */
+public final class Join {
+    private static final Duration LOOK_AGAIN = Duration.ofMillis(50);
+    /** An NFS client may go on denying a new file for a minute. */
+    private static final Duration PATIENCE = Duration.ofMinutes(3);
+
+    private final RunHandle run;
+    private final Terminal terminal;
+    private final AtomicInteger ended = new AtomicInteger();
+    private final AtomicInteger failed = new AtomicInteger();
+    private final AtomicInteger signal = new AtomicInteger();
+
+    public Join(RunHandle run, Terminal terminal) {
+        this.run = run;
+        this.terminal = terminal;
+    }
+
+    /** Returns this process's exit status, when the run has ended or the hosts have left it. */
+    public int lend(HostAllocation allocation) {
+        run.awaitLaunch();
+        String contact = askForContact();
+        Instant end = allocation.end(Instant.now(), null);
+        HostShare local = allocation.local();
+        List<String> others = allocation.remoteHosts();
+        if (others.isEmpty()) {
+            return AgentProcess.serve(contact, local == null ? HostShare.WHOLE_HOST : local, end, terminal);
+        }
+        AgentStart agents = allocation.startAgents(contact, end, this::launcherEnded);
+        try (agents) {
+            int status = local == null ? ExitStatus.OK : AgentProcess.serve(contact, local, end, terminal);
+            if (status != ExitStatus.OK) {
+                return status;
+            }
+            ThisProcess.onStopSignal(signal::set);
+            // The launcher of an agent whose host was lost may never end.
+            while (ended.get() < others.size() && signal.get() == 0 && Lease.exists(Raw.path(contact))) {
+                Threads.pause(Lease.RENEWAL);
+            }
+            if (signal.get() != 0) {
+                return ExitStatus.ofSignal(signal.get());
+            }
+            return local == null && failed.get() == others.size() ? ExitStatus.FARM_FAILED : ExitStatus.OK;
+        }
+    }
+
+    private void launcherEnded(List<String> hosts, boolean clean, String reason) {
+        if (!clean) {
+            terminal.warn("doing without " + String.join(", ", hosts) + ": " + reason);
+            failed.addAndGet(hosts.size());
+        }
+        ended.addAndGet(hosts.size());
+    }
+
+    /** Returns the name of the contact file. */
+    private String askForContact() {
+        try {
+            if (run.detector().ofMaster().hasMaster() && (run.mailbox().hasContact() || awaitPort())) {
+                return Raw.of(run.mailbox().contact());
+            }
+        } catch (IOException e) {
+            throw new UserError(run.folder().name() + ": can't join (" + FarmError.reason(e)
+                    + "); only a run's owner can lend it hosts");
+        }
+        throw new UserError(run.folder().name() + ": no run is live there; start one first, or name its --run-dir");
+    }
+
+    /** Returns false where the run ends first. */
+    private boolean awaitPort() throws IOException {
+        PhaseDetector detector = run.detector();
+        Optional<String> request = run.post(new Request.Join(ThisProcess.hostName()));
+        long deadline = System.nanoTime() + PATIENCE.toNanos();
+        for (; detector.ofSameMaster().hasMaster(); Threads.pause(LOOK_AGAIN)) {
+            Optional<Reply> reply = request.isPresent() ? run.replyTo(request.get()) : Optional.empty();
+            if (reply.isPresent() && !reply.get().done()) {
+                throw new FarmError(detector.describeMaster() + ": "
+                        + Printable.line(reply.get().text()));
+            } else if (reply.isPresent() || (request.isEmpty() && run.mailbox().hasContact())) {
+                return true;
+            } else if (System.nanoTime() > deadline) {
+                throw new FarmError(detector.describeMaster() + " doesn't answer; see what it has printed");
+            }
+        }
+        return false;
+    }
+}

@@ -1,0 +1,79 @@
+package taskfarm.workflow.pool;
+
+import java.io.IOException;
+import java.nio.file.FileAlreadyExistsException;
+import java.nio.file.Files;
+import java.nio.file.LinkOption;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.nio.file.attribute.BasicFileAttributes;
+import java.time.Duration;
+import java.util.concurrent.ThreadLocalRandom;
+import taskfarm.os.Raw;
+import taskfarm.os.Threads;
+
+/**
+ * A short exclusive hold, for processes on any host. It is a file that is created exclusively, which is atomic on every
+ * shared file system, where locks are often missing and appends from two hosts overwrite each other.
+ */
+final class LockFile implements AutoCloseable {
+    private static final long LONGEST_PAUSE = Duration.ofMillis(20).toNanos();
+
+    private final Path file;
+    private final String stamp;
+
+    private LockFile(Path file) throws IOException {
+        this.file = file;
+        this.stamp = stamp(file);
+    }
+
+    /** @param patience how long one holder may keep the turn before it counts as dead */
+    static LockFile take(Path file, Duration patience) throws IOException {
+        String holder = "";
+        long since = System.nanoTime();
+        while (true) {
+            try {
+                return new LockFile(Files.createFile(file));
+            } catch (FileAlreadyExistsException taken) {
+                String now = stamp(file);
+                if (!now.equals(holder)) {
+                    holder = now;
+                    since = System.nanoTime();
+                } else if (System.nanoTime() - since > patience.toNanos()) {
+                    evict(file, holder, patience);
+                }
+                Threads.pause(Duration.ofNanos(ThreadLocalRandom.current().nextLong(LONGEST_PAUSE)));
+            }
+        }
+    }
+
+    /** False where this process was frozen for so long that another took over. */
+    boolean isHeld() throws IOException {
+        return stamp(file).equals(stamp);
+    }
+
+    @Override
+    public void close() throws IOException {
+        if (isHeld()) {
+            Files.deleteIfExists(file);
+        }
+    }
+
+    /** In turn too, or the second of two who find the holder dead would evict the first. */
+    private static void evict(Path file, String holder, Duration patience) throws IOException {
+        try (LockFile evicting = take(Raw.path(Raw.of(file) + "~"), patience)) {
+            if (evicting.isHeld() && stamp(file).equals(holder)) {
+                Files.deleteIfExists(file);
+            }
+        }
+    }
+
+    private static String stamp(Path file) throws IOException {
+        try {
+            BasicFileAttributes now = Files.readAttributes(file, BasicFileAttributes.class, LinkOption.NOFOLLOW_LINKS);
+            return now.fileKey() + " " + now.lastModifiedTime().toInstant().toEpochMilli();
+        } catch (NoSuchFileException free) {
+            return "";
+        }
+    }
+}
