@@ -1,12 +1,14 @@
 #!/bin/bash
-# usage: run-tests.sh [--lint] [--no-skips] [NameIT...] [MAVEN-ARG...]
+# usage: run-tests.sh [--quick] [--lint] [--no-skips] [NameIT...] [MAVEN-ARG...]
 # Builds the distribution, runs every test or only the named end-to-end classes, and says why any were skipped.
+# --quick builds no distribution, and runs only the unit tests and simulations that aren't tagged slow.
 set -euo pipefail
 cd -- "$(dirname -- "$(readlink -f -- "$0")")"
 
-lint=false skips_fail=false only='' maven=()
+lint=false skips_fail=false only='' goal=verify maven=()
 for word; do
     case $word in
+        --quick) goal=test maven+=(-DexcludedGroups=slow) ;;
         --lint) lint=true maven+=(-Plint) ;;
         --no-skips) skips_fail=true ;;
         [!-]*IT | [!-]*IT\#*) only+=${only:+,}$word ;;
@@ -24,7 +26,7 @@ mpj_home=$(src/build/find-mpj.sh)
 skipped=target/skipped-tests.txt
 rm -f "$skipped"
 status=0
-mvn -B -ntp "-Dmpj.home=$mpj_home" "${maven[@]}" verify || status=$?
+mvn -B -ntp "-Dmpj.home=$mpj_home" "${maven[@]}" "$goal" || status=$?
 
 echo
 if [[ -s $skipped ]]; then

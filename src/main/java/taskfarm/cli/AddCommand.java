@@ -41,13 +41,13 @@ final class AddCommand implements Callable<Integer> {
     @Override
     public Integer call() throws IOException {
         NewLines given = NewLines.of(lines);
-        RunPaths place = location.place();
-        if (place.piped()) {
-            throw new UserError(place.jobFile() + ": lines can't be added to a pipe; name the run's job file");
+        RunPaths paths = location.paths();
+        if (paths.piped()) {
+            throw new UserError(paths.jobFile() + ": lines can't be added to a pipe; name the run's job file");
         }
         RunHandle run = location.handle();
         run.awaitLaunch();
-        Addition addition = Addition.of(place, run, given, commands, Console::warn);
+        Addition addition = Addition.of(paths, run, given, commands, Console::warn);
         String added = location.jobFile + ":" + addition.firstLine() + ": added " + Units.count(addition.jobs(), "job");
         AddedJobs watch = addition.watch();
         if (watch == null && !wait) {

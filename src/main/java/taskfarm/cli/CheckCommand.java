@@ -23,11 +23,11 @@ final class CheckCommand extends JobsCommand {
 
     @Override
     public Integer call() {
-        RunArguments requests = new RunArguments(options, arguments, ThisProcess.environment());
-        requests.workers();
-        Executables executables = requests.executables(ThisProcess.directory());
+        RunArguments given = new RunArguments(options, arguments, ThisProcess.environment());
+        given.workers();
+        Executables executables = given.executables(ThisProcess.directory());
         Check check = Check.of(
-                requests.request(1, Set.of()),
+                given.config(1, Set.of()),
                 path -> StartDiagnosis.of(path).or(() -> missingInterpreter(path, executables)),
                 Console::warn);
         int printed = Answer.print(out -> out.write(Raw.bytes(String.join("\n", check.lines()) + "\n")));
@@ -42,7 +42,7 @@ final class CheckCommand extends JobsCommand {
     }
 
     /** For a batch job, whose PATH may be another than this one. */
-    static Check check(RunConfig request) {
-        return Check.of(request, StartDiagnosis::of, Console::warn);
+    static Check check(RunConfig config) {
+        return Check.of(config, StartDiagnosis::of, Console::warn);
     }
 }

@@ -87,8 +87,8 @@ public final class Main {
             }
             return AgentProcess.main(ThisProcess.arguments(args), Console.TERMINAL);
         }
-        MpiWorld ranks = new MpiWorld.Own(LocalWorld.start(), false);
-        return Commands.execute(new RunCommand(ranks), "scheduler", ThisProcess.arguments(args));
+        MpiWorld world = new MpiWorld.Own(LocalWorld.start(), false);
+        return Commands.execute(new RunCommand(world), "scheduler", ThisProcess.arguments(args));
     }
 
     private static int report(Throwable failure) {

@@ -44,7 +44,7 @@ public final class Manual {
         return Commands.parser(new Manual(), "scheduler");
     }
 
-    /** For one who has typed no word at all. */
+    /** The short help that is shown when {@code scheduler} gets no arguments. */
     static String inBrief() {
         CommandLine.Help help = commandLine()
                 .setColorScheme(CommandLine.Help.defaultColorScheme(CommandLine.Help.Ansi.OFF))

@@ -83,30 +83,30 @@ final class MapRun {
 
     private int here() {
         Console.stopWaitingForReaders();
-        MpiWorld ranks = new MpiWorld.Own(LocalWorld.start(), false);
-        RunArguments requests = new RunArguments(options, List.of(), environment);
+        MpiWorld world = new MpiWorld.Own(LocalWorld.start(), false);
+        RunArguments given = new RunArguments(options, List.of(), environment);
         HostAllocation allocation =
-                HostAllocation.find(environment, options.hostfile, requests.workers(), Console.TERMINAL);
-        RunConfig request = requests.request(allocation.coresPerWorker(), Set.of());
-        try (LeasedRun run = folder.open(request, origin(allocation.batchJob()))) {
+                HostAllocation.find(environment, options.hostfile, given.workers(), Console.TERMINAL);
+        RunConfig config = given.config(allocation.coresPerWorker(), Set.of());
+        try (LeasedRun run = folder.open(config, origin(allocation.batchJob()))) {
             Instant end = allocation.end(launched, options.walltime);
             return new MasterProcess(run, allocation, end, new RunOutput(run, true), Console.TERMINAL, Main::abort)
-                    .run(ranks);
+                    .run(world);
         }
     }
 
     private int throughBackend() {
         BatchChoices choices = typed.choices();
-        RunConfig request = new RunArguments(options, List.of(), environment).request(1, Set.of());
-        try (LeasedRun run = folder.open(request, origin(BatchJob.NONE))) {
+        RunConfig config = new RunArguments(options, List.of(), environment).config(1, Set.of());
+        try (LeasedRun run = folder.open(config, origin(BatchJob.NONE))) {
             if (run.state().count(State.SUCCEEDED) == run.state().jobs()) {
                 run.journal().append(new Event.Finished(Instant.now(), ExitStatus.OK));
                 run.journal().commit();
                 return ExitStatus.OK;
             }
         }
-        WaitDisplay waiter = new WaitDisplay();
-        return waiter.await(typed.order(implied, List.of()).submit(choices, Console.TERMINAL));
+        WaitDisplay display = new WaitDisplay();
+        return display.await(typed.launcher(implied, List.of()).submit(choices, Console.TERMINAL));
     }
 
     private int onRemote(String address, List<String> typedExcludes) {
@@ -120,7 +120,7 @@ final class MapRun {
         List<String> excludes = new ArrayList<>(typedExcludes);
         excludes.add(folder.notSown());
         SownRun run = new Sower(
-                        typed.order(implied, List.of()),
+                        typed.launcher(implied, List.of()),
                         folder.sownName(),
                         address,
                         excludes,

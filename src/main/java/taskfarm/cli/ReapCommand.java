@@ -36,9 +36,9 @@ final class ReapCommand implements Callable<Integer> {
     @Override
     public Integer call() throws IOException {
         if (question != null && name != null) {
-            RunPaths place = RunPaths.of(ThisProcess.directory(), name, runDir);
+            RunPaths paths = RunPaths.of(ThisProcess.directory(), name, runDir);
             String answer =
-                    Surveyor.answer(question, Raw.of(System.in.readAllBytes()), place, ThisProcess.environment());
+                    Surveyor.answer(question, Raw.of(System.in.readAllBytes()), paths, ThisProcess.environment());
             return Answer.print(out -> out.write(Raw.bytes(answer)));
         }
         if (runDir != null || question != null) {

@@ -34,25 +34,25 @@ final class ReportCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws IOException {
-        RunPaths place = location.place();
-        String folder = place.requiredFolder().name();
-        String name = output != null ? output : place.piped() ? folder + "/report.html" : place.jobFile() + ".html";
+        RunPaths paths = location.paths();
+        String folder = paths.requiredFolder().name();
+        String name = output != null ? output : paths.piped() ? folder + "/report.html" : paths.jobFile() + ".html";
         History history = new History();
         RunStatus status = location.handle(history).statusOfJournal();
-        String title = PathNames.lastPart(place.piped() ? folder : place.jobFile());
+        String title = PathNames.lastPart(paths.piped() ? folder : paths.jobFile());
         byte[] page = HtmlReport.render(title, status, history).getBytes(UTF_8);
         if (name.equals("-")) {
             return Answer.print(out -> out.write(page));
         }
-        save(page, name, place);
+        save(page, name, paths);
         return Answer.print(out -> out.write(Raw.bytes(name + "\n")));
     }
 
-    private static void save(byte[] page, String name, RunPaths place) {
-        Path file = Raw.path(PathNames.resolve(place.launchDirectory(), name));
-        Path jobFile = Raw.path(place.jobPath());
+    private static void save(byte[] page, String name, RunPaths paths) {
+        Path file = Raw.path(PathNames.resolve(paths.launchDirectory(), name));
+        Path jobFile = Raw.path(paths.jobPath());
         try {
-            if (!place.piped() && Files.exists(file) && Files.exists(jobFile) && Files.isSameFile(file, jobFile)) {
+            if (!paths.piped() && Files.exists(file) && Files.exists(jobFile) && Files.isSameFile(file, jobFile)) {
                 throw new UserError(name + ": that is the job file; name another file with -o");
             }
             Files.write(file, page);

@@ -20,8 +20,8 @@ record RunArguments(RunOptions options, List<String> arguments, Map<String, Stri
     static final int MAX_WORKERS = 1_000_000;
     private static final int MAX_RETRIES = 1000;
 
-    RunConfig request(int coresPerWorker, Set<String> resumesBatchJobs) {
-        RunPaths place = options.location.place();
+    RunConfig config(int coresPerWorker, Set<String> resumesBatchJobs) {
+        RunPaths paths = options.location.paths();
         refuseIf(
                 options.hostTimeout.compareTo(Duration.ofSeconds(1)) < 0,
                 "--host-timeout: hosts would be lost at every hiccup; give at least 1s");
@@ -29,11 +29,11 @@ record RunArguments(RunOptions options, List<String> arguments, Map<String, Stri
                 options.walltime != null && options.walltime.isZero(),
                 "--walltime: that is no time at all; give the time that is left");
         refuseIf(
-                options.stay && place.piped(),
+                options.stay && paths.piped(),
                 "--stay: lines can't be added to a piped list; give a job file, which may be empty");
         return new RunConfig(
-                place,
-                template(place),
+                paths,
+                template(paths),
                 options.defaults.needs(),
                 policy(coresPerWorker),
                 options.resume,
@@ -66,12 +66,12 @@ record RunArguments(RunOptions options, List<String> arguments, Map<String, Stri
         return new Executables(launchDirectory, environment.getOrDefault("PATH", "/usr/bin:/bin"));
     }
 
-    private CommandTemplate template(RunPaths place) {
+    private CommandTemplate template(RunPaths paths) {
         CommandTemplate.Mode mode = options.shell ? CommandTemplate.Mode.SHELL : CommandTemplate.Mode.DIRECT;
         return new CommandTemplate(
-                place.launchDirectory(),
-                place.jobFolder(),
-                options.commands ? shellForCommands() : builds(place.launchDirectory()),
+                paths.launchDirectory(),
+                paths.jobFolder(),
+                options.commands ? shellForCommands() : builds(paths.launchDirectory()),
                 arguments,
                 options.commands ? CommandTemplate.Mode.COMMANDS : mode,
                 options.stdin,

@@ -42,7 +42,7 @@ final class RunCommand extends JobsCommand {
     public Integer call() {
         Subcommands.refuseMistyped(options.location.jobFile);
         Console.stopWaitingForReaders();
-        RunFolder folder = options.location.place().folder();
+        RunFolder folder = options.location.paths().folder();
         if (folder != null) {
             LaunchMarker.announce(folder);
         }
@@ -71,13 +71,13 @@ final class RunCommand extends JobsCommand {
 
     private int run(Map<String, String> environment, @Nullable ChainedJob chained) {
         if ((world instanceof MpiWorld.Site || world.hasStarter())
-                && options.location.place().jobPath().equals("/dev/stdin")) {
+                && options.location.paths().jobPath().equals("/dev/stdin")) {
             throw new UserError("MPJ Express's own starter passes no stdin on; save the list, and name that file");
         }
         RunArguments given = new RunArguments(options, arguments, environment);
         HostAllocation allocation =
                 HostAllocation.find(environment, options.hostfile, given.workers(), Console.TERMINAL);
-        RunConfig config = given.request(
+        RunConfig config = given.config(
                 allocation.coresPerWorker(), chained == null ? allocation.requeuedJob() : chained.earlierBatchJobs());
         LeasedRun.Origin origin = chained == null
                 ? new LeasedRun.Origin(allocation.batchJob(), shellLineFromAnywhere("", !options.resume))

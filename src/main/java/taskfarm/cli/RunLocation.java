@@ -19,12 +19,12 @@ final class RunLocation {
     @Nullable
     String runDir;
 
-    RunPaths place() {
+    RunPaths paths() {
         return RunPaths.of(ThisProcess.directory(), jobFile, runDir);
     }
 
     RunFolder folder() {
-        return place().requiredFolder();
+        return paths().requiredFolder();
     }
 
     RunHandle handle() {
@@ -32,6 +32,6 @@ final class RunLocation {
     }
 
     RunHandle handle(Consumer<Event> events) {
-        return new RunHandle(place(), ThisProcess.environment(), events, Console::warn);
+        return new RunHandle(paths(), ThisProcess.environment(), events, Console::warn);
     }
 }

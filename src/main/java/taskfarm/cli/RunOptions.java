@@ -7,7 +7,7 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 import taskfarm.job.CommandTemplate;
 
-/** The words of a run, as typed. {@link RunArguments} makes sense of them. */
+/** The options of a run, as typed. {@link RunArguments} checks them and turns them into values. */
 final class RunOptions {
     @Mixin
     RunLocation location = new RunLocation();

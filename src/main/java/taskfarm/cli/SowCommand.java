@@ -37,8 +37,8 @@ final class SowCommand extends JobsCommand {
             throw new UserError("--remote is missing; say where to sow, as in --remote me@cluster:runs/" + name);
         }
         typed.run.defaults.needs();
-        RunLauncher order = typed.order(List.of(), arguments);
-        Sower sower = new Sower(order, name, address, remote.excludes, typed.choices(), Console.TERMINAL);
+        RunLauncher launcher = typed.launcher(List.of(), arguments);
+        Sower sower = new Sower(launcher, name, address, remote.excludes, typed.choices(), Console.TERMINAL);
         if (typed.batch.dryRun) {
             List<String> lines = sower.plan().stream().map(Printable::line).toList();
             return Answer.print(out -> out.write(Raw.bytes(String.join("\n", lines) + "\n")));
@@ -51,7 +51,7 @@ final class SowCommand extends JobsCommand {
         return ExitStatus.OK;
     }
 
-    /** NAME comes first, so each of the run's own two words was parsed one place late. */
+    /** The options of a run expect JOBFILE and EXECUTABLE first, but here NAME comes before them, so this shifts them. */
     private String takeName() {
         String name = typed.run.location.jobFile;
         if (typed.run.executable == null || (third == null && !typed.run.commands)) {

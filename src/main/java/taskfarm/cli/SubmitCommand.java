@@ -33,25 +33,25 @@ final class SubmitCommand extends JobsCommand {
 
     @Override
     public Integer call() throws IOException {
-        RunLauncher order = typed.order(List.of(), arguments);
+        RunLauncher launcher = typed.launcher(List.of(), arguments);
         BatchChoices choices = typed.choices();
-        standInForModule(order);
-        RunArguments requests = new RunArguments(typed.run, arguments, order.environment());
-        RunConfig request = requests.request(1, Set.of());
-        RunPaths place = request.place();
-        place.requiredFolder();
+        standInForModule(launcher);
+        RunArguments given = new RunArguments(typed.run, arguments, launcher.environment());
+        RunConfig config = given.config(1, Set.of());
+        RunPaths paths = config.place();
+        paths.requiredFolder();
         if (!typed.batch.dryRun) {
-            new RunHandle(place, order.environment()).requireVacant();
+            new RunHandle(paths, launcher.environment()).requireVacant();
         }
-        if (!place.piped()) {
-            return submit(order, request, requests.workers(), choices);
+        if (!paths.piped()) {
+            return submit(launcher, config, given.workers(), choices);
         }
         Path copy = Files.createTempFile("piped-list", "");
         try {
-            JobFile.copy(new InputFile(place.launchDirectory(), place.jobFile()), copy);
-            return submit(order, request.reading(Raw.of(copy)), requests.workers(), choices);
+            JobFile.copy(new InputFile(paths.launchDirectory(), paths.jobFile()), copy);
+            return submit(launcher, config.reading(Raw.of(copy)), given.workers(), choices);
         } catch (UserError mistake) {
-            throw new UserError(String.valueOf(mistake.getMessage()).replace(Raw.of(copy), place.jobFile()));
+            throw new UserError(String.valueOf(mistake.getMessage()).replace(Raw.of(copy), paths.jobFile()));
         } finally {
             Files.deleteIfExists(copy);
         }
@@ -61,34 +61,34 @@ final class SubmitCommand extends JobsCommand {
      * A program that only {@code --setup} puts on PATH can't be found before the batch job runs. So that the jobs keep
      * their identity, they are checked with the one that the last run found, where there is one.
      */
-    private void standInForModule(RunLauncher order) {
+    private void standInForModule(RunLauncher launcher) {
         String name = typed.run.executable;
         if (typed.batch.setup.isEmpty() || name == null || name.contains("/")) {
             return;
         }
         try {
-            new Executables(order.directory(), order.environment().getOrDefault("PATH", "")).find(name);
+            new Executables(launcher.directory(), launcher.environment().getOrDefault("PATH", "")).find(name);
         } catch (UserError missing) {
             Console.warn("`" + name + "` is not on PATH here; the batch job will look for it after --setup");
-            typed.run.executable = Submitter.foundEarlier(order.place(), name).orElse("/bin/true");
+            typed.run.executable = Submitter.foundEarlier(launcher.place(), name).orElse("/bin/true");
         }
     }
 
-    private int submit(RunLauncher order, RunConfig request, int workers, BatchChoices choices) {
-        Check check = CheckCommand.check(request);
+    private int submit(RunLauncher launcher, RunConfig config, int workers, BatchChoices choices) {
+        Check check = CheckCommand.check(config);
         if (!check.passed()) {
             throw new UserError(String.join("\n", check.lines()) + "; nothing was submitted");
         }
-        Submitter submitter = new Submitter(order, request, check.toRun(), workers, choices, Console.TERMINAL);
+        Submitter submitter = new Submitter(launcher, config, check.toRun(), workers, choices, Console.TERMINAL);
         if (typed.batch.dryRun) {
             return Answer.print(out -> out.write(Raw.bytes(submitter.script())));
         }
-        WaitDisplay waiter = typed.batch.await ? new WaitDisplay() : null;
+        WaitDisplay display = typed.batch.await ? new WaitDisplay() : null;
         SubmittedRun run = submitter.submit(shellLineFromAnywhere("submit", !typed.run.resume));
         List<String> ids = run.batchJobs();
         Console.out("Submitted batch job " + ids.get(0) + " to " + submitter.backendName()
                 + (ids.size() == 1 ? "" : ", to be followed by " + String.join(", ", ids.subList(1, ids.size())))
                 + "; its output goes to " + run.output() + "\n");
-        return waiter == null ? ExitStatus.OK : waiter.await(run);
+        return display == null ? ExitStatus.OK : display.await(run);
     }
 }

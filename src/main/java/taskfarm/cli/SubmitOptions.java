@@ -31,7 +31,7 @@ final class SubmitOptions {
     }
 
     /** The run as it was typed, with these further options. Its walltime is among the {@link #choices}. */
-    RunLauncher order(List<String> implied, List<String> arguments) {
+    RunLauncher launcher(List<String> implied, List<String> arguments) {
         List<String> words = new ArrayList<>();
         if (run.executable != null) {
             words.add(run.executable);

@@ -19,7 +19,7 @@ final class AgentConnection {
 
     final Duration hostTimeout;
     final HeartbeatMonitor heartbeats;
-    /** 0 before its HELLO. This and the next two belong to the master's step. */
+    /** It is 0 before the agent's HELLO. Only the master's step touches this field and the next two. */
     int hostId;
 
     boolean gone;

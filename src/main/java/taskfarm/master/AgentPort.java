@@ -19,7 +19,7 @@ import taskfarm.process.Inheritance;
 import taskfarm.protocol.Contact;
 import taskfarm.protocol.Secret;
 
-/** The master's port for agents in other processes. It opens only when there is one to let in. */
+/** The master's port for agents in other processes. It is opened only when the first of them is expected. */
 final class AgentPort implements AutoCloseable {
     /** For links and their launchers on thousands of hosts. Jobs on this host inherit the higher limit. */
     private static final int DESCRIPTORS = 32_768;
@@ -76,7 +76,7 @@ final class AgentPort implements AutoCloseable {
         return Raw.of(mailbox.contact());
     }
 
-    /** Where the cause lies on this host, no agent can name it. */
+    /** An agent can't report a cause that lies on the master's host, so the master does. */
     private synchronized void tellOnce(String failure) {
         if (!closed && told.add(failure)) {
             notices.warn("a host's link could not be set up: " + failure);

@@ -8,9 +8,9 @@ import org.jspecify.annotations.Nullable;
 import taskfarm.os.Platform;
 
 /**
- * Decides when to ask again for the end of the allocation, which a new limit or a suspension moves: seldom, then each
- * time that half of the time to act on it has gone. All but {@link #beat} and {@link #doubt} belongs to the master's step; times
- * are epoch milliseconds.
+ * Decides when to ask the batch system again for the end of the allocation, which a new limit or a suspension moves. It
+ * asks every five minutes, and more often as the time to stop the jobs nears. Only {@link #beat} and {@link #askNow} may
+ * be called outside the master's step. Times are epoch milliseconds.
  */
 final class AllocationEndWatch {
     private static final long LONGEST_WAIT = 300_000;
@@ -26,7 +26,7 @@ final class AllocationEndWatch {
     private long frozenFor;
     private boolean asking;
     private boolean woke;
-    private volatile boolean doubted;
+    private volatile boolean mustAsk;
     private boolean askedSinceWaking;
 
     AllocationEndWatch(Runnable ask, long now) {
@@ -37,8 +37,8 @@ final class AllocationEndWatch {
 
     static AllocationEndWatch of(Supplier<@Nullable Instant> question, Inbox inbox, Platform clock) {
         Executor threads = work -> clock.start("ask-end", work);
-        AllocationEndWatch watch = new AllocationEndWatch(() -> put(question, threads, inbox), clock.millis());
-        // It touches no file, so it goes on while a step is stalled by the journal or the terminal.
+        AllocationEndWatch watch = new AllocationEndWatch(() -> askOnThread(question, threads, inbox), clock.millis());
+        // It touches no file, so it goes on while a step is stalled by the journal.
         clock.start("pulse", () -> {
             while (true) {
                 clock.sleep(PULSE);
@@ -49,11 +49,11 @@ final class AllocationEndWatch {
     }
 
     /** Always posts a reply. While jobs fill {@code ulimit -u}, starting a thread throws OutOfMemoryError. */
-    static void put(Supplier<@Nullable Instant> question, Executor threads, Inbox inbox) {
+    static void askOnThread(Supplier<@Nullable Instant> question, Executor threads, Inbox inbox) {
         orUnanswered(
                 inbox,
                 () -> threads.execute(
-                        () -> orUnanswered(inbox, () -> inbox.post(new MasterInput.Ends(question.get())))));
+                        () -> orUnanswered(inbox, () -> inbox.post(new MasterInput.NewEnd(question.get())))));
     }
 
     private static void orUnanswered(Inbox inbox, Runnable work) {
@@ -64,7 +64,7 @@ final class AllocationEndWatch {
         }
     }
 
-    /** The step beats too, so whichever thread thaws first notes the freeze. */
+    /** Notes a gap in time. Both the pulse thread and the step call it, as either may be the first to wake. */
     synchronized void beat(long now) {
         if (now - beatAt > GAP) {
             frozenAt = frozenFor == 0 ? beatAt : frozenAt;
@@ -74,22 +74,24 @@ final class AllocationEndWatch {
     }
 
     /** There are signs that the end has just moved, as it does when a job is preempted. */
-    void doubt() {
-        doubted = true;
+    void askNow() {
+        mustAsk = true;
     }
 
     /**
-     * Asks where that is due. Returns false from a suspension that has used up a good part of the time until the next
-     * answer: meanwhile the known end would stop or hold back jobs for nothing.
-     */
-    boolean isTrusted(long now, long actAt) {
+ * Asks the batch system where that is due, and returns whether the known end may be acted on. It may not after a long
+ * suspension, until the answer has come, because the old end would stop jobs or hold them back for nothing.
+ *
+ * @param actAt when the known end next stops jobs
+ */
+boolean isTrusted(long now, long actAt) {
         if (hasLostMuchTime(now, actAt)) {
             woke = true;
             askedSinceWaking = false;
         }
         long wait = actAt > now ? Math.max(SHORTEST_WAIT, Math.min(LONGEST_WAIT, actAt - now)) : LONGEST_WAIT;
-        if (!asking && (woke || doubted || now - askedAt >= wait)) {
-            doubted = false;
+        if (!asking && (woke || mustAsk || now - askedAt >= wait)) {
+            mustAsk = false;
             asking = true;
             askedSinceWaking = true;
             askedAt = now;

@@ -27,7 +27,7 @@ import taskfarm.os.UserError;
 /** Gives the master the lines that are appended to its job file, which is how {@code add} reaches it. */
 public final class JobFileWatcher {
     /** An editor empties the file for a moment, and NFS shows holes for one, so neither is believed at once. */
-    private static final int DOUBTFUL_LOOKS = 5;
+    private static final int LOOKS_BEFORE_GIVING_UP = 5;
 
     private static final int SHOWN_MISTAKES = 10;
     private static final Duration PERIOD = Duration.ofMillis(200);
@@ -44,7 +44,7 @@ public final class JobFileWatcher {
     private @Nullable AppendedJobs appended;
     private long seenSize;
     private @Nullable FileTime seenModified;
-    private int doubts;
+    private int oddLooks;
     private boolean warnedOfWriters;
 
     public JobFileWatcher(LeasedRun run, Consumer<String> warnings) {
@@ -86,13 +86,13 @@ public final class JobFileWatcher {
         try (FileChannel channel = FileChannel.open(file)) {
             long size = channel.size();
             FileTime modified = Files.getLastModifiedTime(file);
-            if (doubts > 0 || wasBehind || size != seenSize || !modified.equals(seenModified)) {
+            if (oddLooks > 0 || wasBehind || size != seenSize || !modified.equals(seenModified)) {
                 seenSize = size;
                 seenModified = modified;
                 return read(channel);
             }
         } catch (IOException e) {
-            doubt("the job file can't be read any more (" + FarmError.reason(e) + ")");
+            giveUpIfLasting("the job file can't be read any more (" + FarmError.reason(e) + ")");
         }
         return List.of();
     }
@@ -124,20 +124,20 @@ public final class JobFileWatcher {
     private List<Job> read(FileChannel channel) throws IOException {
         Optional<Growth> found = Growth.of(channel, bookmark);
         if (found.isEmpty()) {
-            doubt("the job file was edited or replaced, not just appended to");
+            giveUpIfLasting("the job file was edited or replaced, not just appended to");
             return List.of();
         }
         Growth growth = found.get();
-        if (growth.hasHoles() && ++doubts < DOUBTFUL_LOOKS) {
+        if (growth.hasHoles() && ++oddLooks < LOOKS_BEFORE_GIVING_UP) {
             return List.of();
         }
         Optional<String> obstacle = growth.lines().isEmpty() ? Optional.empty() : JobFilePermissions.obstacle(file);
         int first = bookmark.lines() + 1;
-        doubts = 0;
+        oddLooks = 0;
         behind = growth.isCut();
         bookmark = growth.end();
         if (obstacle.isPresent()) {
-            passOver(first, obstacle.get());
+            skipForGood(first, obstacle.get());
             return List.of();
         }
         return growth.lines().isEmpty() ? List.of() : jobs(growth.lines(), first);
@@ -167,8 +167,8 @@ public final class JobFileWatcher {
         return jobs;
     }
 
-    /** For good: mending the permissions must not set off what someone else wrote meanwhile. */
-    private void passOver(int first, String obstacle) {
+    /** These lines are never taken, or mending the permissions would run what someone else wrote meanwhile. */
+    private void skipForGood(int first, String obstacle) {
         refusals.add(List.of(new RefusedLines.Refusal(first, bookmark.lines(), obstacle)));
         if (!warnedOfWriters) {
             warnedOfWriters = true;
@@ -176,8 +176,8 @@ public final class JobFileWatcher {
         }
     }
 
-    private void doubt(String reason) {
-        if (++doubts >= DOUBTFUL_LOOKS && !stopped) {
+    private void giveUpIfLasting(String reason) {
+        if (++oddLooks >= LOOKS_BEFORE_GIVING_UP && !stopped) {
             stop(reason);
             warn(": " + reason + "; this run keeps its list and takes no more lines, and --resume reads the file anew");
         }

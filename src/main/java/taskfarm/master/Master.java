@@ -31,7 +31,7 @@ import taskfarm.state.RunState;
  * except {@link #run}.
  */
 public final class Master {
-    /** Under half a second, which is when {@code RecentResults} takes the master for stalled. */
+    /** The longest time between two steps. The planner takes a gap of half a second for a stall. */
     private static final Duration TICK = Duration.ofMillis(200);
 
     private static final Duration DISMISSAL_PATIENCE = Duration.ofSeconds(2);
@@ -73,7 +73,7 @@ public final class Master {
         this.welcome = welcome;
         this.expected = expected;
         this.runEnd = welcome.end();
-        this.planner = new Planner(state, policy, new Orders());
+        this.planner = new Planner(state, policy, new DecisionSink());
     }
 
     /** Returns when no job runs any more. The thread must be one that may use the links. */
@@ -108,25 +108,25 @@ public final class Master {
         inbox.stepAfter(sendReady);
     }
 
-    /** For a master that isn't suspended along with its hosts. The question may take a while, and is seldom put. */
+    /** For a master that isn't suspended along with its hosts. The supplier may ask the batch system, and is seldom called. */
     public void excuseSilenceWhile(BooleanSupplier hostsAreSuspended) {
         lostHosts.excuseSilenceWhile(hostsAreSuspended);
     }
 
-    /** Before {@link #run}. The question may take a while, and gives null where the run has no end. */
+    /** Keeps asking when the allocation ends; call it before {@link #run}. The answer may take a while, and is null for never. */
     public void followEnd(Supplier<@Nullable Instant> question) {
         endWatch = AllocationEndWatch.of(question, inbox, clock);
     }
 
-    /** Before {@link #run}. The action must return at once. */
+    /** Call it before {@link #run}. The action runs within a step, so it must return at once. */
     public void beforeFirstCheckpointJob(Runnable action) {
         beforeCheckpointJob = action;
     }
 
-    /** Has the question of {@link #followEnd} put at once. */
-    public void doubtEnd() {
+    /** Asks the question of {@link #followEnd} at the next step, as there are signs that the end has moved. */
+    public void askForEndNow() {
         if (endWatch != null) {
-            endWatch.doubt();
+            endWatch.askNow();
         }
     }
 
@@ -202,7 +202,7 @@ public final class Master {
             noteAbsent(absent.hosts(), absent.reason(), now);
         } else if (input instanceof MasterInput.Added added) {
             added.jobs().get().forEach(planner::add);
-        } else if (input instanceof MasterInput.Ends ends) {
+        } else if (input instanceof MasterInput.NewEnd ends) {
             moveEnd(ends.end());
         } else if (input instanceof MasterInput.EndUnanswered) {
             moveEnd(runEnd);
@@ -220,7 +220,7 @@ public final class Master {
             admit(agent, hello, now);
         } else if (message instanceof Message.Halted && agent.hostId != 0) {
             planner.hostHalted(agent.hostId, now);
-            doubtEnd();
+            askForEndNow();
         } else if (message instanceof Message.Bye) {
             lose(agent, "its agent was told to end", Duration.ZERO, now);
         }
@@ -304,7 +304,7 @@ public final class Master {
     }
 
     /** Carries out what the planner decides. */
-    private final class Orders implements Decisions {
+    private final class DecisionSink implements Decisions {
         @Override
         public void record(Event event) {
             Master.this.record(event);

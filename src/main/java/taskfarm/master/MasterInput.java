@@ -8,21 +8,21 @@ import org.jspecify.annotations.Nullable;
 import taskfarm.job.Job;
 import taskfarm.protocol.Message;
 
-/** What other threads have for the master's step. */
+/** The one way into the master: what other threads post for its step. */
 sealed interface MasterInput {
     record Heard(AgentConnection agent, List<Message> messages) implements MasterInput {}
 
-    /** The peer's jobs may still be running for as long as the fence. */
+    /** The fence is the time for which the agent's jobs may still be running. */
     record Lost(AgentConnection agent, String reason, Duration fence) implements MasterInput {}
 
     /** These expected hosts will not come, unless they already have. */
     record Absent(List<String> hosts, String reason) implements MasterInput {}
 
-    /** The supplier is called in the step, where it may read the run's state */
+    /** The supplier is called in the step, where it may read the run's state. */
     record Added(Supplier<List<Job>> jobs) implements MasterInput {}
 
     /** What the batch system now gives as the end of the run; null for none. */
-    record Ends(@Nullable Instant end) implements MasterInput {}
+    record NewEnd(@Nullable Instant end) implements MasterInput {}
 
     /** The question for the end failed, so the last end stands. */
     record EndUnanswered() implements MasterInput {}

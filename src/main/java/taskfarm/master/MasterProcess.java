@@ -160,7 +160,7 @@ public final class MasterProcess {
         }
         if (!allocation.batchJob().id().isEmpty()) {
             master.followEnd(allocation::endNow);
-            master.beforeFirstCheckpointJob(() -> allocation.listenForPreemption(master::doubtEnd));
+            master.beforeFirstCheckpointJob(() -> allocation.listenForPreemption(master::askForEndNow));
         }
         jobFile.feed(master);
         Lease lease = run.lease();

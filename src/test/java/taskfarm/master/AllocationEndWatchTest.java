@@ -28,10 +28,10 @@ class AllocationEndWatchTest {
 
     @Test
     void aDoubtBringsOneQuestionThatIsPutAfterIt() {
-        watch.doubt();
+        watch.askNow();
         watch.isTrusted(200, HOUR);
-        watch.doubt();
-        watch.doubt();
+        watch.askNow();
+        watch.askNow();
         for (now = 400; now < 10_000; now += 200) {
             watch.isTrusted(now, HOUR);
             watch.answered();
@@ -89,15 +89,15 @@ class AllocationEndWatchTest {
     void aQuestionThatFailsOrGetsNoThreadIsUnanswered() {
         Inbox inbox = new Inbox(SystemPlatform.INSTANCE, () -> true);
 
-        AllocationEndWatch.put(() -> Instant.EPOCH, work -> noThread(), inbox);
-        AllocationEndWatch.put(AllocationEndWatchTest::noThread, Runnable::run, inbox);
-        AllocationEndWatch.put(() -> Instant.parse("soon"), Runnable::run, inbox);
-        AllocationEndWatch.put(() -> Instant.EPOCH, Runnable::run, inbox);
+        AllocationEndWatch.askOnThread(() -> Instant.EPOCH, work -> noThread(), inbox);
+        AllocationEndWatch.askOnThread(AllocationEndWatchTest::noThread, Runnable::run, inbox);
+        AllocationEndWatch.askOnThread(() -> Instant.parse("soon"), Runnable::run, inbox);
+        AllocationEndWatch.askOnThread(() -> Instant.EPOCH, Runnable::run, inbox);
 
         for (int i = 0; i < 3; i++) {
             assertThat(inbox.poll()).isEqualTo(new MasterInput.EndUnanswered());
         }
-        assertThat(inbox.poll()).isEqualTo(new MasterInput.Ends(Instant.EPOCH));
+        assertThat(inbox.poll()).isEqualTo(new MasterInput.NewEnd(Instant.EPOCH));
         assertThat(inbox.poll()).isNull();
     }
 
