@@ -23,8 +23,8 @@ import taskfarm.protocol.Message;
 
 /** The rank on one host. It passes the master's jobs to its workers, and leaves none running when it ends. */
 public final class Agent {
-    /** From KILL until a worker has reaped its job. */
-    private static final Duration REAPING = Duration.ofSeconds(2);
+    /** How long to wait after KILL for the workers to reap their jobs. */
+    private static final Duration REAP_WAIT = Duration.ofSeconds(2);
 
     private final Channel channel;
     private final AgentConfig config;
@@ -49,7 +49,7 @@ public final class Agent {
     /** The attempts that still run get the signal, and KILL after the grace. */
     public record Exit(Reason reason, String detail, int signal, Duration grace) {}
 
-    /** @param readySender is given the sending of each READY, and must do it at once on the worker's own thread */
+    /** @param readySender runs the task that sends each READY, and must run it at once on the calling thread */
     public Agent(Link link, AgentConfig config, Executor readySender) {
         this(link, config, readySender, SystemPlatform.INSTANCE, Supervisor::start);
     }
@@ -66,7 +66,7 @@ public final class Agent {
     /** Returns when no job runs here any more. The thread must be one that may use the link. */
     public Exit run() {
         thread = Thread.currentThread();
-        channel.listen(platform, this::obeyAll, this::loseMaster);
+        channel.listen(platform, this::handleAll, this::loseMaster);
         channel.send(new Message.Hello(config.host(), config.workers(), config.sharesHost()));
         Exit why;
         while ((why = exit.get()) == null) {
@@ -81,7 +81,7 @@ public final class Agent {
         return why;
     }
 
-    /** This process was told to end. Any thread may call it. */
+    /** Stops the jobs and ends the agent, as when this process gets a signal. Any thread may call it. */
     public void halt() {
         exitWith(new Exit(Reason.HALTED, "", Signal.TERM, grace));
     }
@@ -91,15 +91,15 @@ public final class Agent {
         return hadJobsToStop;
     }
 
-    /** The first reason stands. */
+    /** Only the first call takes effect. */
     private void exitWith(Exit why) {
         exit.compareAndSet(null, why);
         platform.unpark(thread);
     }
 
-    private void obeyAll(List<Message> messages) {
+    private void handleAll(List<Message> messages) {
         for (int i = 0; i < messages.size(); i++) {
-            obey(messages.get(i));
+            handle(messages.get(i));
         }
     }
 
@@ -108,7 +108,7 @@ public final class Agent {
         exitWith(new Exit(Reason.MASTER_LOST, FarmError.reason(cause), Signal.KILL, Duration.ZERO));
     }
 
-    private void obey(Message message) {
+    private void handle(Message message) {
         WorkerPool workers = pool;
         if (message instanceof Message.Dismiss dismiss) {
             exitWith(new Exit(Reason.DISMISSED, "", dismiss.signal(), grace));
@@ -156,9 +156,12 @@ public final class Agent {
         exitWith(new Exit(Reason.MASTER_LOST, detail, Signal.TERM, HeartbeatMonitor.lastGrace(timeout, grace)));
     }
 
-    /** A master that has lost only its file system still echoes heartbeats, but may be taken for dead. */
-    private void awaitSuccessor(Path claim, Duration timeout) {
-        while (!Lease.exists(claim)) {
+    /**
+     * Ends the agent when the next master's claim file appears. Heartbeats don't cover this: a master that has lost
+     * only its file system still echoes them, but another may take over from it.
+     */
+    private void awaitSuccessor(Path claimFile, Duration timeout) {
+        while (!Lease.exists(claimFile)) {
             platform.sleep(HeartbeatMonitor.period(timeout));
         }
         exitWith(new Exit(Reason.MASTER_LOST, "another took over", Signal.KILL, Duration.ZERO));
@@ -176,7 +179,7 @@ public final class Agent {
                 }
                 workers.awaitIdle(why.grace());
                 workers.stopAll(Signal.KILL);
-                workers.awaitIdle(REAPING);
+                workers.awaitIdle(REAP_WAIT);
             }
         }
     }

@@ -30,11 +30,11 @@ import taskfarm.process.Inheritance;
 import taskfarm.protocol.Contact;
 import taskfarm.protocol.Link;
 
-/** An agent in a process of its own: {@code --agent CONTACT END SHARE... [--as HOST]}, which only the farm types. */
+/** An agent in a process of its own: {@code --agent CONTACT END SHARE... [--as HOST]}, an internal command line. */
 public final class AgentProcess {
     public static final String OPTION = "--agent";
     private static final String NO_END = "-";
-    private static final Duration LOOK_AGAIN = Duration.ofMillis(200);
+    private static final Duration POLL_INTERVAL = Duration.ofMillis(200);
     private static final Duration LONGEST_MARGIN = Duration.ofSeconds(4);
     private static final int MARGINS_IN_A_SHORT_ALLOCATION = 25;
 
@@ -74,11 +74,11 @@ public final class AgentProcess {
             throw new FarmError(contactFile + ": not found on " + ThisProcess.hostName()
                     + "; choose a --run-dir that every host can see");
         }
-        CompletableFuture<Link> linking = connect(contact);
+        CompletableFuture<Link> connecting = connect(contact);
         Inheritance.adopt(contact.limits());
         AgentConfig config = share.inWorkersOf(contact.coresPerWorker())
                 .config(contact.environment(), ThisProcess.environment(), end, false, terminal);
-        Link link = await(linking, file, config.host().name());
+        Link link = await(connecting, file, config.host().name());
         if (link == null) {
             return ExitStatus.OK;
         }
@@ -89,23 +89,23 @@ public final class AgentProcess {
     }
 
     private static CompletableFuture<Link> connect(Contact contact) {
-        CompletableFuture<Link> linking = new CompletableFuture<>();
+        CompletableFuture<Link> connecting = new CompletableFuture<>();
         Threads.start("connect", () -> {
             try {
-                linking.complete(AgentConnector.connect(
+                connecting.complete(AgentConnector.connect(
                         contact.addresses(), contact.port(), contact.secret(), contact.patience()));
             } catch (IOException e) {
-                linking.completeExceptionally(e);
+                connecting.completeExceptionally(e);
             }
         });
-        return linking;
+        return connecting;
     }
 
     /** Null where the run ends first, which its master shows by removing the contact file. */
-    private static @Nullable Link await(CompletableFuture<Link> linking, Path contactFile, String host) {
+    private static @Nullable Link await(CompletableFuture<Link> connecting, Path contactFile, String host) {
         while (true) {
             try {
-                return linking.get(LOOK_AGAIN.toMillis(), TimeUnit.MILLISECONDS);
+                return connecting.get(POLL_INTERVAL.toMillis(), TimeUnit.MILLISECONDS);
             } catch (TimeoutException notYet) {
                 if (!Files.exists(contactFile)) {
                     return null;
@@ -119,7 +119,7 @@ public final class AgentProcess {
         }
     }
 
-    /** For an agent that has its process, and so its signals, to itself. */
+    /** Runs an agent that is alone in its process, and so may handle the signals. Returns the exit status. */
     public static int work(Link link, AgentConfig config, Notices notices) {
         Agent agent = new Agent(link, config, Runnable::run);
         AtomicInteger received = new AtomicInteger();
@@ -129,7 +129,7 @@ public final class AgentProcess {
         });
         Instant end = config.host().end();
         if (end != null) {
-            leaveBefore(end, agent);
+            haltBefore(end, agent);
         }
         Agent.Exit why = agent.run();
         if (why.reason() == Agent.Reason.MASTER_LOST && (!config.sharesHost() || agent.hadJobsToStop())) {
@@ -141,14 +141,14 @@ public final class AgentProcess {
     }
 
     /**
-     * A joined allocation that waited for the batch system's kill would be billed to the last, and end as failed. The
-     * master has stopped its jobs by the time that this leaves.
+     * Halts the agent shortly before its allocation ends. A joined allocation that waited for the batch system's kill
+     * would be billed in full, and recorded as failed. The master has stopped this host's jobs by then.
      */
-    private static void leaveBefore(Instant end, Agent agent) {
+    private static void haltBefore(Instant end, Agent agent) {
         Duration margin = Duration.between(Instant.now(), end).dividedBy(MARGINS_IN_A_SHORT_ALLOCATION);
-        Instant leaveAt = end.minus(margin.compareTo(LONGEST_MARGIN) < 0 ? margin : LONGEST_MARGIN);
+        Instant haltAt = end.minus(margin.compareTo(LONGEST_MARGIN) < 0 ? margin : LONGEST_MARGIN);
         Threads.start("leave", () -> {
-            Threads.pause(Duration.between(Instant.now(), leaveAt));
+            Threads.pause(Duration.between(Instant.now(), haltAt));
             agent.halt();
         });
     }

@@ -14,7 +14,7 @@ import taskfarm.process.HostProbe;
 import taskfarm.process.Overhead;
 
 /**
- * A host's part in a run, before its agent has looked at it.
+ * The resources that a run may use on one host, as known before its agent probes the host.
  *
  * @param host empty for the name that the host gives itself
  * @param cpus 0 for all that it has
@@ -47,7 +47,7 @@ public record HostShare(String host, int cpus, int workers, long memory, int gpu
                 Integer.parseInt(parts[3]));
     }
 
-    /** This share with its workers counted, where each stands for several cores. */
+    /** Fills in the number of workers, if it is unset and each worker takes several cores. */
     public HostShare inWorkersOf(int cores) {
         if (workers != 0 || cores == 1) {
             return this;
@@ -56,7 +56,9 @@ public record HostShare(String host, int cpus, int workers, long memory, int gpu
         return new HostShare(host, cpus, Math.max(1, granted / cores), memory, gpus);
     }
 
-    /** Probes this host. The launch and the agent have the same map where they are one process. */
+    /**
+     * Probes this host. {@code launch} and {@code agent} are their environments, and the same object in one process.
+     */
     @SuppressWarnings("ReferenceEquality")
     public AgentConfig config(
             Map<String, String> launch,

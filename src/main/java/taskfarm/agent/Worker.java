@@ -13,21 +13,21 @@ import taskfarm.protocol.Message;
 /** A thread that runs one attempt at a time, and sends READY after each. */
 public final class Worker {
 
-    private final JobProcesses.Slot runner;
+    private final JobProcesses.Slot slot;
     private final Platform platform;
     private final LaunchFactory launches;
     private final Channel channel;
     private final Executor readySender;
-    private final Consumer<Outcome> relief = this::takeOver;
+    private final Consumer<Outcome> replacement = this::takeOver;
     private volatile @Nullable Thread thread;
     private volatile Message.@Nullable Assign next;
     private volatile long attemptId;
     private volatile long reportedId;
-    private volatile int checkpoint;
+    private volatile int checkpointSignal;
 
-    Worker(JobProcesses.Slot runner, LaunchFactory launches, Channel channel, Executor readySender, Platform platform) {
+    Worker(JobProcesses.Slot slot, LaunchFactory launches, Channel channel, Executor readySender, Platform platform) {
         this.readySender = readySender;
-        this.runner = runner;
+        this.slot = slot;
         this.launches = launches;
         this.channel = channel;
         this.platform = platform;
@@ -37,13 +37,13 @@ public final class Worker {
         thread = platform.start("worker-" + number, this::work);
     }
 
-    /** @param signal stops the attempt before it starts, unless 0 */
+    /** @param signal if not 0, the attempt is stopped before it starts */
     void assign(Message.Assign assign, int signal) {
-        runner.reset();
+        slot.reset();
         if (signal != 0) {
-            runner.stop(signal);
+            slot.stop(signal);
         }
-        checkpoint = assign.job().needs().checkpoint();
+        checkpointSignal = assign.job().needs().checkpoint();
         attemptId = assign.attempt().id();
         next = assign;
         platform.unpark(thread);
@@ -57,16 +57,16 @@ public final class Worker {
 
     void stop(int signal) {
         if (isBusy()) {
-            runner.stop(signal);
+            slot.stop(signal);
         }
     }
 
     /** Stops the attempt with the signal that lets it save its state, where it has one. */
     void askToEnd() {
-        stop(checkpoint == 0 ? Signal.TERM : checkpoint);
+        stop(checkpointSignal == 0 ? Signal.TERM : checkpointSignal);
     }
 
-    /** Until the READY of its attempt has been sent. */
+    /** True from an assignment until its READY has been sent. */
     boolean isBusy() {
         return reportedId != attemptId;
     }
@@ -85,11 +85,11 @@ public final class Worker {
         }
     }
 
-    /** False where a file held this thread, and another has taken over. */
+    /** Returns false if this thread got stuck on a file, and another has replaced it. */
     private boolean run(Message.Assign assign) {
         long id = assign.attempt().id();
-        Outcome outcome = runner.run(
-                launches.of(assign.job(), assign.attempt()), () -> channel.send(new Message.Running(id)), relief);
+        Outcome outcome = slot.run(
+                launches.of(assign.job(), assign.attempt()), () -> channel.send(new Message.Running(id)), replacement);
         if (outcome != null) {
             report(id, outcome);
         }

@@ -15,7 +15,7 @@ import taskfarm.protocol.Message;
 
 /** An agent's workers. Each gets its thread with its first job, so idle workers cost nothing at start-up. */
 final class WorkerPool implements AutoCloseable {
-    private static final Duration LOOK_AGAIN = Duration.ofMillis(1);
+    private static final Duration POLL_INTERVAL = Duration.ofMillis(1);
 
     private final LaunchFactory launches;
     private final Channel channel;
@@ -36,7 +36,7 @@ final class WorkerPool implements AutoCloseable {
         this.platform = platform;
         this.launches = new LaunchFactory(welcome, config, new AtomicReference<>(welcome.end()));
         this.channel = channel;
-        // A guardian with a lease keeps off the run folder, where a stalled file system could hold it up.
+        // A guardian with a lease doesn't watch for the claim file, since a stalled file system could block it.
         String successor = welcome.hostTimeout().isZero() ? welcome.successor() : "";
         this.supervisor = processes.start(launches.environment(), welcome.grace(), config.stderr(), successor);
     }
@@ -75,7 +75,7 @@ final class WorkerPool implements AutoCloseable {
         }
     }
 
-    /** The same with TERM, or with each job's own checkpoint signal. */
+    /** Like {@link #stopAll}, with each job's checkpoint signal, or TERM if it has none. */
     synchronized void askAllToEnd() {
         stopSignal = Signal.TERM;
         workers.values().forEach(Worker::askToEnd);
@@ -85,7 +85,7 @@ final class WorkerPool implements AutoCloseable {
     void awaitIdle(Duration limit) {
         long deadline = platform.nanoTime() + limit.toNanos();
         while (isBusy() && platform.nanoTime() < deadline) {
-            platform.sleep(LOOK_AGAIN);
+            platform.sleep(POLL_INTERVAL);
         }
     }
 

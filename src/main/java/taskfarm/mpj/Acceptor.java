@@ -1,5 +1,9 @@
 package taskfarm.mpj;
 
+import java.io.EOFException;
+import java.nio.ByteBuffer;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.channels.ClosedSelectorException;
@@ -19,14 +23,14 @@ import taskfarm.os.Threads;
 import taskfarm.protocol.Secret;
 
 /**
- * The hub's port. One thread that waits for nobody takes every caller through the handshake, so a stranger costs a
- * descriptor and a few bytes, and only until the time is up or newer callers need the room.
+ * The master's listening port. One non-blocking thread takes every connection through the handshake, so a stranger
+ * costs a descriptor and a few bytes, and only until it times out or newer connections push it out.
  */
 final class Acceptor {
-    static final int MAX_CALLERS = 1024;
+    static final int MAX_PENDING = 1024;
 
     private static final int BACKLOG = 4096;
-    private static final Duration CALLER_LIMIT = Duration.ofSeconds(30);
+    private static final Duration HANDSHAKE_TIMEOUT = Duration.ofSeconds(30);
     private static final Duration SWEEP_PERIOD = Duration.ofSeconds(1);
     private static final Duration PAUSE_AFTER_FAILURE = Duration.ofMillis(20);
 
@@ -34,10 +38,10 @@ final class Acceptor {
     private final ServerSocketChannel server;
     private final Selector selector;
 
-    /** Those whose connection is still ours, oldest first: in the handshake, or waiting for their link's other half. */
-    private final Set<PendingHandshake> callers = new LinkedHashSet<>();
+    /** Connections that are in the handshake or waiting for their link's other half, oldest first. */
+    private final Set<PendingHandshake> pending = new LinkedHashSet<>();
 
-    private final Map<UUID, PendingHandshake> halves = new HashMap<>();
+    private final Map<UUID, PendingHandshake> unpaired = new HashMap<>();
 
     private Acceptor(Secret secret, ServerSocketChannel server, Selector selector) {
         this.secret = secret;
@@ -59,7 +63,7 @@ final class Acceptor {
     }
 
     /** Hands each link's connections to {@code admit}, which must not block: first the one that leads to the master. */
-    void start(BiConsumer<Wire, Wire> admit) {
+    void start(BiConsumer<AuthenticatedSocket, AuthenticatedSocket> admit) {
         Threads.start("hub", () -> serve(admit));
     }
 
@@ -72,30 +76,30 @@ final class Acceptor {
         Quietly.close(selector);
     }
 
-    private void serve(BiConsumer<Wire, Wire> admit) {
+    private void serve(BiConsumer<AuthenticatedSocket, AuthenticatedSocket> admit) {
         try {
             while (true) {
-                selector.select(key -> handle(key, admit), callers.isEmpty() ? 0 : SWEEP_PERIOD.toMillis());
-                sweep();
+                selector.select(key -> handle(key, admit), pending.isEmpty() ? 0 : SWEEP_PERIOD.toMillis());
+                dropExpired();
             }
         } catch (IOException | ClosedSelectorException closed) {
             close();
-            callers.forEach(PendingHandshake::close);
+            pending.forEach(PendingHandshake::close);
         }
     }
 
-    private void handle(SelectionKey key, BiConsumer<Wire, Wire> admit) {
-        if (!(key.attachment() instanceof PendingHandshake caller)) {
+    private void handle(SelectionKey key, BiConsumer<AuthenticatedSocket, AuthenticatedSocket> admit) {
+        if (!(key.attachment() instanceof PendingHandshake connection)) {
             accept();
             return;
         }
         try {
-            if (caller.advance(secret)) {
+            if (connection.advance(secret)) {
                 key.cancel();
-                pair(caller, admit);
+                pair(connection, admit);
             }
         } catch (IOException stranger) {
-            dismiss(caller);
+            drop(connection);
         }
     }
 
@@ -104,49 +108,95 @@ final class Acceptor {
         try {
             channel = server.accept();
             if (channel != null) {
-                PendingHandshake caller = new PendingHandshake(channel);
-                channel.configureBlocking(false).register(selector, SelectionKey.OP_READ, caller);
-                callers.add(caller);
+                PendingHandshake connection = new PendingHandshake(channel);
+                channel.configureBlocking(false).register(selector, SelectionKey.OP_READ, connection);
+                pending.add(connection);
             }
         } catch (IOException | ClosedSelectorException e) {
             Quietly.close(channel);
             // Probably out of descriptors, and the port stays ready until some are freed.
-            if (!callers.isEmpty()) {
-                dismiss(callers.iterator().next());
+            if (!pending.isEmpty()) {
+                drop(pending.iterator().next());
             }
             Threads.pause(PAUSE_AFTER_FAILURE);
         }
     }
 
-    private void pair(PendingHandshake caller, BiConsumer<Wire, Wire> admit) {
-        Wire wire = caller.wire();
-        PendingHandshake first = halves.remove(wire.handshake().link());
+    private void pair(PendingHandshake connection, BiConsumer<AuthenticatedSocket, AuthenticatedSocket> admit) {
+        AuthenticatedSocket authenticated = connection.authenticated();
+        PendingHandshake first = unpaired.remove(authenticated.handshake().link());
         if (first == null) {
-            halves.put(wire.handshake().link(), caller);
-        } else if (first.wire().handshake().direction() == Direction.TO_MASTER
-                && wire.handshake().direction() == Direction.TO_AGENT) {
-            callers.remove(first);
-            callers.remove(caller);
-            admit.accept(first.wire(), wire);
+            unpaired.put(authenticated.handshake().link(), connection);
+        } else if (first.authenticated().handshake().direction() == Direction.TO_MASTER
+                && authenticated.handshake().direction() == Direction.TO_AGENT) {
+            pending.remove(first);
+            pending.remove(connection);
+            admit.accept(first.authenticated(), authenticated);
         } else {
-            dismiss(first);
-            dismiss(caller);
+            drop(first);
+            drop(connection);
         }
     }
 
-    private void sweep() {
-        while (!callers.isEmpty()) {
-            PendingHandshake oldest = callers.iterator().next();
-            if (callers.size() <= MAX_CALLERS && oldest.age().compareTo(CALLER_LIMIT) < 0) {
+    private void dropExpired() {
+        while (!pending.isEmpty()) {
+            PendingHandshake oldest = pending.iterator().next();
+            if (pending.size() <= MAX_PENDING && oldest.age().compareTo(HANDSHAKE_TIMEOUT) < 0) {
                 return;
             }
-            dismiss(oldest);
+            drop(oldest);
         }
     }
 
-    private void dismiss(PendingHandshake caller) {
-        callers.remove(caller);
-        halves.values().remove(caller);
-        caller.close();
+    private void drop(PendingHandshake connection) {
+        pending.remove(connection);
+        unpaired.values().remove(connection);
+        connection.close();
+    }
+
+    /** The master's side of one connection's handshake, a step at a time. It never reads past the handshake. */
+    private static final class PendingHandshake {
+        private final SocketChannel channel;
+        private final long arrivalNanos = System.nanoTime();
+        private ByteBuffer expected = ByteBuffer.allocate(Handshake.GREETING_LENGTH);
+        private @Nullable Handshake handshake;
+
+        PendingHandshake(SocketChannel channel) {
+            this.channel = channel;
+        }
+
+        /** Reads what has arrived, without blocking, and returns whether the peer has now proved the secret. */
+        boolean advance(Secret secret) throws IOException {
+            if (channel.read(expected) < 0) {
+                throw new EOFException();
+            }
+            if (expected.hasRemaining()) {
+                return false;
+            }
+            if (handshake != null) {
+                handshake.verify(expected.array());
+                return true;
+            }
+            handshake =
+                    Handshake.ofMaster(secret, expected.array(), channel.socket().getLocalAddress());
+            expected = ByteBuffer.allocate(Handshake.RESPONSE_LENGTH);
+            if (channel.write(ByteBuffer.wrap(handshake.challenge())) < Handshake.CHALLENGE_LENGTH) {
+                throw new IOException("a new connection has no room for the challenge");
+            }
+            return false;
+        }
+
+        /** The connection, once the peer has proved the secret. */
+        AuthenticatedSocket authenticated() {
+            return new AuthenticatedSocket(channel, Objects.requireNonNull(handshake));
+        }
+
+        Duration age() {
+            return Duration.ofNanos(System.nanoTime() - arrivalNanos);
+        }
+
+        void close() {
+            Quietly.close(channel);
+        }
     }
 }

@@ -8,20 +8,20 @@ import java.util.UUID;
 import taskfarm.protocol.Link;
 import taskfarm.protocol.Secret;
 
-/** An agent's side of the star. */
+/** Connects an agent to the master's {@link MasterListener}. */
 public final class AgentConnector {
     private static final Duration FIRST_PAUSE = Duration.ofMillis(50);
     private static final Duration LONGEST_PAUSE = Duration.ofSeconds(1);
     private static final Duration HANDSHAKE_LIMIT = Duration.ofSeconds(5);
     private static final Duration SET_UP_LIMIT = Duration.ofMinutes(1);
 
-    /** So that the last try can still tell why it fails. */
+    /** Even at the deadline a try gets this long, so that it can report why it fails. */
     private static final Duration SHORTEST_LIMIT = Duration.ofMillis(500);
 
     private AgentConnector() {}
 
     /**
-     * Links up with the hub at any of its addresses, and tries again until the patience is spent. A wrong secret ends
+     * Connects to the master at any of its addresses, and retries for as long as {@code patience}. A wrong secret ends
      * it at once, unless some address has yet to answer: a stranger on one address must not keep us from the others.
      *
      * @throws IOException with a message for the user, which names each address and what happened there
@@ -44,9 +44,9 @@ public final class AgentConnector {
     }
 
     private static Link tryOnce(List<String> addresses, Dialer dialer, long deadline) throws IOException {
-        Wire out = dialer.toMaster(addresses, limit(HANDSHAKE_LIMIT, deadline));
+        AuthenticatedSocket out = dialer.toMaster(addresses, limit(HANDSHAKE_LIMIT, deadline));
         try {
-            Wire in = dialer.toAgent(out, limit(HANDSHAKE_LIMIT, deadline));
+            AuthenticatedSocket in = dialer.toAgent(out, limit(HANDSHAKE_LIMIT, deadline));
             return NioLink.open(NioWorld.AGENT, in, out, limit(SET_UP_LIMIT, deadline));
         } catch (IOException e) {
             out.close();

@@ -3,7 +3,7 @@ package taskfarm.mpj;
 /** The MPI calls of a two-rank niodev world. Public only because its implementation lives in another class loader. */
 public interface Communicator {
     /** A receive that has been posted. */
-    interface Receipt {
+    interface PendingReceive {
         /** niodev's request, which it notifies on arrival. */
         Object request();
 
@@ -20,5 +20,5 @@ public interface Communicator {
 
     void send(byte[] message, int tag);
 
-    Receipt post(byte[] buffer, int tag);
+    PendingReceive post(byte[] buffer, int tag);
 }

@@ -32,52 +32,52 @@ record Dialer(int port, Secret secret, UUID link) {
      *
      * @throws IOException caused by {@link Handshake.WrongSecret} if that is what every address answered
      */
-    Wire toMaster(List<String> addresses, Duration limit) throws IOException {
+    AuthenticatedSocket toMaster(List<String> addresses, Duration limit) throws IOException {
         return race(addresses, Direction.TO_MASTER, limit);
     }
 
     /** The second connection, to the same address as the first. */
-    Wire toAgent(Wire first, Duration limit) throws IOException {
+    AuthenticatedSocket toAgent(AuthenticatedSocket first, Duration limit) throws IOException {
         return race(List.of(first.channel().socket().getInetAddress().getHostAddress()), Direction.TO_AGENT, limit);
     }
 
-    private Wire race(List<String> addresses, Direction direction, Duration limit) throws IOException {
-        List<Call> calls = new ArrayList<>();
-        BlockingQueue<Call> ended = new LinkedBlockingQueue<>();
-        Wire winner = null;
+    private AuthenticatedSocket race(List<String> addresses, Direction direction, Duration limit) throws IOException {
+        List<Dial> dials = new ArrayList<>();
+        BlockingQueue<Dial> ended = new LinkedBlockingQueue<>();
+        AuthenticatedSocket winner = null;
         SocketChannel kept = null;
         try {
             for (int i = 0; i < addresses.size() && winner == null; i++) {
-                Call call = new Call(addresses.get(i), SocketChannel.open());
-                calls.add(call);
-                Threads.start("link-dialer", () -> ended.add(dial(call, direction)));
-                winner = await(ended, calls, i + 1 < addresses.size() ? HEAD_START : limit);
+                Dial dial = new Dial(addresses.get(i), SocketChannel.open());
+                dials.add(dial);
+                Threads.start("link-dialer", () -> ended.add(dial(dial, direction)));
+                winner = await(ended, dials, i + 1 < addresses.size() ? HEAD_START : limit);
             }
             if (winner == null) {
-                throw failure(calls);
+                throw failure(dials);
             }
-            // Only now, since a hub that got the proof at two of its addresses couldn't tell which connection stays.
+            // Only the winner gets the proof: a master that got it twice couldn't tell which connection to keep.
             winner.channel().socket().getOutputStream().write(winner.handshake().response());
             kept = winner.channel();
             return winner;
         } finally {
-            for (Call call : calls) {
-                if (!call.channel.equals(kept)) {
-                    Quietly.close(call.channel);
+            for (Dial dial : dials) {
+                if (!dial.channel.equals(kept)) {
+                    Quietly.close(dial.channel);
                 }
             }
         }
     }
 
     /** Waits until a call succeeds, all have failed or the time is up. */
-    private static @Nullable Wire await(BlockingQueue<Call> ended, List<Call> calls, Duration limit)
+    private static @Nullable AuthenticatedSocket await(BlockingQueue<Dial> ended, List<Dial> dials, Duration limit)
             throws InterruptedIOException {
         long deadline = System.nanoTime() + limit.toNanos();
         try {
-            while (calls.stream().anyMatch(call -> call.failure == null)) {
-                Call call = ended.poll(deadline - System.nanoTime(), NANOSECONDS);
-                if (call == null || call.wire != null) {
-                    return call == null ? null : call.wire;
+            while (dials.stream().anyMatch(dial -> dial.failure == null)) {
+                Dial dial = ended.poll(deadline - System.nanoTime(), NANOSECONDS);
+                if (dial == null || dial.authenticated != null) {
+                    return dial == null ? null : dial.authenticated;
                 }
             }
             return null;
@@ -87,10 +87,10 @@ record Dialer(int port, Secret secret, UUID link) {
         }
     }
 
-    private Call dial(Call call, Direction direction) {
+    private Dial dial(Dial dial, Direction direction) {
         try {
-            InetAddress master = InetAddress.getByName(call.address);
-            Socket socket = call.channel.socket();
+            InetAddress master = InetAddress.getByName(dial.address);
+            Socket socket = dial.channel.socket();
             socket.setTcpNoDelay(true);
             socket.connect(new InetSocketAddress(master, port));
             byte[] greeting = Handshake.greeting(link, direction);
@@ -99,20 +99,20 @@ record Dialer(int port, Secret secret, UUID link) {
             if (challenge.length < Handshake.CHALLENGE_LENGTH) {
                 throw new EOFException("the other end hung up");
             }
-            call.wire = new Wire(call.channel, Handshake.ofAgent(secret, greeting, challenge, master));
+            dial.authenticated = new AuthenticatedSocket(dial.channel, Handshake.ofAgent(secret, greeting, challenge, master));
         } catch (IOException e) {
-            call.failure = e;
+            dial.failure = e;
         }
-        return call;
+        return dial;
     }
 
-    private static IOException failure(List<Call> calls) {
+    private static IOException failure(List<Dial> dials) {
         StringJoiner reasons = new StringJoiner(", ").setEmptyValue("it has no address");
         IOException cause = null;
-        for (Call call : calls) {
-            IOException known = call.failure;
+        for (Dial dial : dials) {
+            IOException known = dial.failure;
             IOException failure = known == null ? new SocketTimeoutException("no answer") : known;
-            reasons.add(call.address + " (" + failure.getMessage() + ")");
+            reasons.add(dial.address + " (" + failure.getMessage() + ")");
             if (cause == null || cause instanceof Handshake.WrongSecret) {
                 cause = failure;
             }
@@ -120,13 +120,13 @@ record Dialer(int port, Secret secret, UUID link) {
         return new IOException(reasons.toString(), cause);
     }
 
-    private static final class Call {
+    private static final class Dial {
         final String address;
         final SocketChannel channel;
-        volatile @Nullable Wire wire;
+        volatile @Nullable AuthenticatedSocket authenticated;
         volatile @Nullable IOException failure;
 
-        Call(String address, SocketChannel channel) {
+        Dial(String address, SocketChannel channel) {
             this.address = address;
             this.channel = channel;
         }

@@ -9,33 +9,33 @@ import taskfarm.protocol.Link;
 import xdev.ProcessID;
 
 /**
- * One end of the link in our own smpdev world. It has no receiving thread: whoever has sent a frame then acts as the
- * other rank, and receives it. A worker so takes its READY to the master and comes back with its next job, where three
- * hand-overs between threads would cost a short job a tenth of its time.
+ * One end of the link in the farm's own smpdev world. It has no receiving thread: the thread that sends a frame then
+ * acts as the other rank, and receives it. A worker thus runs the master's code for its READY and returns with its next
+ * job. Three hand-overs between threads would cost a short job a tenth of its time.
  */
 final class InlineLink implements Link {
-    /** A worker has a job of its own to get back to, however many others keep sending. */
-    private static final int MOST_FOR_OTHERS = 64;
+    /** After this many frames a new thread takes over, so that other senders can't keep a worker from its job. */
+    private static final int MAX_INLINE_FRAMES = 64;
 
     private final RankGroup group;
     private final ProcessID identity;
     private final Rank rank;
-    private final Arrivals here;
-    private final Arrivals there;
+    private final Inbox ownInbox;
+    private final Inbox peerInbox;
     private final byte[] buffer = new byte[MAX_FRAME];
 
-    /** The frames that wait at one end, and what takes them. */
-    static final class Arrivals {
+    /** Counts the frames that wait at one end, and runs that end's handler for each. */
+    static final class Inbox {
         private final AtomicInteger waiting = new AtomicInteger();
         private final AtomicBoolean busy = new AtomicBoolean();
-        private volatile @Nullable Runnable take;
+        private volatile @Nullable Runnable handler;
 
-        /** Where another thread is at it already, that one takes the new frames too. */
-        private void take(long most) {
-            Runnable taker = take;
-            for (long taken = 0; taker != null && waiting.get() > 0; taken++) {
+        /** If another thread is already running the handler, that thread handles the new frames too. */
+        private void drain(long most) {
+            Runnable current = handler;
+            for (long taken = 0; current != null && waiting.get() > 0; taken++) {
                 if (taken == most) {
-                    Threads.start("carrier", () -> take(Long.MAX_VALUE));
+                    Threads.start("carrier", () -> drain(Long.MAX_VALUE));
                     return;
                 }
                 if (!busy.compareAndSet(false, true)) {
@@ -44,7 +44,7 @@ final class InlineLink implements Link {
                 try {
                     if (waiting.get() > 0) {
                         waiting.decrementAndGet();
-                        taker.run();
+                        current.run();
                     }
                 } finally {
                     busy.set(false);
@@ -53,20 +53,20 @@ final class InlineLink implements Link {
         }
     }
 
-    /** On the thread that has just initialized the rank. */
-    InlineLink(RankGroup group, Rank rank, Arrivals here, Arrivals there) {
+    /** Must be called on the thread that has just initialized the rank. */
+    InlineLink(RankGroup group, Rank rank, Inbox ownInbox, Inbox peerInbox) {
         this.group = group;
         this.identity = group.getID();
         this.rank = rank;
-        this.here = here;
-        this.there = there;
+        this.ownInbox = ownInbox;
+        this.peerInbox = peerInbox;
     }
 
     @Override
     public synchronized void send(byte[] frame) {
         group.setProcessID(identity);
         rank.post(frame, 1 - rank.number());
-        there.waiting.incrementAndGet();
+        peerInbox.waiting.incrementAndGet();
     }
 
     @Override
@@ -76,15 +76,15 @@ final class InlineLink implements Link {
     }
 
     @Override
-    public boolean onArrival(Runnable take) {
-        here.take = take;
-        here.take(MOST_FOR_OTHERS);
+    public boolean onArrival(Runnable handler) {
+        ownInbox.handler = handler;
+        ownInbox.drain(MAX_INLINE_FRAMES);
         return true;
     }
 
     @Override
     public void deliver() {
-        there.take(MOST_FOR_OTHERS);
+        peerInbox.drain(MAX_INLINE_FRAMES);
     }
 
     /** The world ends with the JVM. */

@@ -11,8 +11,8 @@ public final class LocalWorld {
     private final CompletableFuture<Link> agent;
 
     private LocalWorld(Supplier<Rank> masterRank) {
-        InlineLink.Arrivals atMaster = new InlineLink.Arrivals();
-        InlineLink.Arrivals atAgent = new InlineLink.Arrivals();
+        InlineLink.Inbox atMaster = new InlineLink.Inbox();
+        InlineLink.Inbox atAgent = new InlineLink.Inbox();
         agent = start(
                 "mpi-init", () -> new InlineLink(group, init(MpjClassLoader.ofSmpdevRank(), 1), atAgent, atMaster));
         master = start("mpi-init", () -> new InlineLink(group, init(masterRank.get(), 0), atMaster, atAgent));
@@ -23,7 +23,7 @@ public final class LocalWorld {
         return new LocalWorld(WorldRank::new);
     }
 
-    /** Where the class path's MPJ classes may belong to a site's world. */
+    /** Loads separate MPJ classes for the master too, since those of the class path may belong to a site's world. */
     public static LocalWorld startApart() {
         return new LocalWorld(MpjClassLoader::ofSmpdevRank);
     }

@@ -14,22 +14,22 @@ import taskfarm.protocol.Link;
 import taskfarm.protocol.Secret;
 
 /**
- * The master's side of the star: one port, and a two-rank MPJ world for each agent that proves the secret there. One
- * world for all would end with its first dead JVM.
+ * Accepts agents on one port, and sets up a two-rank MPJ world for each that proves the secret. A single world for all
+ * agents would end with its first dead JVM.
  */
 public final class MasterListener implements AutoCloseable {
     /** Generous, since hundreds of agents may come at once; the agent's own patience usually ends first. */
     private static final Duration SET_UP_LIMIT = Duration.ofMinutes(2);
 
-    private final Acceptor door;
+    private final Acceptor acceptor;
     private final List<String> addresses;
     private final Consumer<Link> arrivals;
     private final Consumer<String> failures;
     private final Set<Thread> settingUp = ConcurrentHashMap.newKeySet();
     private volatile boolean closed;
 
-    private MasterListener(Acceptor door, List<String> addresses, Consumer<Link> arrivals, Consumer<String> failures) {
-        this.door = door;
+    private MasterListener(Acceptor acceptor, List<String> addresses, Consumer<Link> arrivals, Consumer<String> failures) {
+        this.acceptor = acceptor;
         this.addresses = addresses;
         this.arrivals = arrivals;
         this.failures = failures;
@@ -59,16 +59,16 @@ public final class MasterListener implements AutoCloseable {
             Consumer<Link> arrivals,
             Consumer<String> failures)
             throws IOException {
-        MasterListener hub = new MasterListener(Acceptor.open(secret, bind), addresses, arrivals, failures);
-        hub.door.start((in, out) -> Threads.start("link-set-up", () -> hub.setUp(in, out)));
-        return hub;
+        MasterListener listener = new MasterListener(Acceptor.open(secret, bind), addresses, arrivals, failures);
+        listener.acceptor.start((in, out) -> Threads.start("link-set-up", () -> listener.setUp(in, out)));
+        return listener;
     }
 
     public int port() {
-        return door.port();
+        return acceptor.port();
     }
 
-    /** Where agents may reach this hub, as numeric addresses: best first, loopback last. */
+    /** Where agents may reach the master, as numeric addresses: best first, loopback last. */
     public List<String> addresses() {
         return addresses;
     }
@@ -77,18 +77,18 @@ public final class MasterListener implements AutoCloseable {
     @Override
     public void close() {
         closed = true;
-        door.close();
+        acceptor.close();
         settingUp.forEach(Thread::interrupt);
     }
 
-    private void setUp(Wire in, Wire out) {
+    private void setUp(AuthenticatedSocket in, AuthenticatedSocket out) {
         Link link;
         settingUp.add(Thread.currentThread());
         try {
             link = NioLink.open(NioWorld.MASTER, in, out, closed ? Duration.ZERO : SET_UP_LIMIT);
-        } catch (IOException spoiled) {
+        } catch (IOException failure) {
             // The agent sees only that its connections close, and tries again.
-            failures.accept(FarmError.reason(spoiled));
+            failures.accept(FarmError.reason(failure));
             return;
         } finally {
             settingUp.remove(Thread.currentThread());

@@ -24,20 +24,20 @@ final class MpjClassLoader extends URLClassLoader {
         registerAsParallelCapable();
     }
 
-    private final boolean oneOfMany;
+    private final boolean cachesClassFiles;
     private final List<String> prefixes;
     private final Set<String> shared;
 
-    private MpjClassLoader(Class<?> device, List<String> prefixes, Set<String> shared, boolean oneOfMany) {
+    private MpjClassLoader(Class<?> device, List<String> prefixes, Set<String> shared, boolean cachesClassFiles) {
         super(
                 new URL[] {sourceOf(MPI.class), sourceOf(device), sourceOf(MpjClassLoader.class)},
                 MpjClassLoader.class.getClassLoader());
-        this.oneOfMany = oneOfMany;
+        this.cachesClassFiles = cachesClassFiles;
         this.prefixes = prefixes;
         this.shared = shared;
     }
 
-    /** The device, where the ranks meet, stays shared, and so does what it hands to them. */
+    /** The device through which the ranks communicate stays shared, and so do the types that it hands to them. */
     static Rank ofSmpdevRank() {
         String rank = "taskfarm.mpj.WorldRank";
         Set<String> shared = Set.of(
@@ -50,7 +50,7 @@ final class MpjClassLoader extends URLClassLoader {
                 .create(rank, Rank.class);
     }
 
-    /** Only the pool of buffers has state. The buffers' own classes are the largest, and cost most to load again. */
+    /** Of mpjbuf, only the pool has static state. The buffer classes stay shared, since they cost most to load. */
     static Communicator ofNiodevRank() {
         String rank = "taskfarm.mpj.NioRank";
         Set<String> shared = Set.of(
@@ -91,7 +91,7 @@ final class MpjClassLoader extends URLClassLoader {
 
     @Override
     protected Class<?> findClass(String name) throws ClassNotFoundException {
-        if (!oneOfMany) {
+        if (!cachesClassFiles) {
             return super.findClass(name);
         }
         byte[] classFile = CLASS_FILES.get(name);

@@ -16,12 +16,12 @@ import org.jspecify.annotations.Nullable;
 /**
  * Everything that depends on the insides of MPJ Express 0.44's {@code NIODevice}.
  *
- * <p>Left alone, it takes the first callers on its two ports for the other rank, and believes what they send. So it
+ * <p>By default it trusts the first connections to its two ports as the other rank, whoever makes them. So it
  * gets two authenticated connections before {@code Init}, which then has nobody to wait for, and its ports are closed
  * before its selector thread can accept anyone.
  */
 final class NioDevice {
-    /** As niodev would set it. A frame then leaves in one write, and the other end doesn't spin waiting for its rest. */
+    /** niodev's own value. A frame then leaves in one write, and the other end doesn't spin waiting for the rest. */
     private static final int SEND_BUFFER = 512 * 1024;
 
     private static final int SECTION_HEADER = 8;
@@ -49,7 +49,7 @@ final class NioDevice {
         this.device.set("buffer_sem", null);
     }
 
-    /** Has the selector thread, which {@code Init} starts after the rendezvous, tell of its start and its end. */
+    /** Adds callbacks to the start and end of the selector thread, which {@code Init} starts after the rendezvous. */
     void aroundSelector(Runnable onStart, Runnable onEnd) {
         Runnable select = device.get("selectorThread", Runnable.class);
         device.set("selectorThread", (Runnable) () -> {
@@ -63,7 +63,10 @@ final class NioDevice {
         Quietly.close(out);
     }
 
-    /** Safe at any time. Before the selector thread runs, {@code Init} would spin on a port that we had closed. */
+    /**
+     * Safe at any time. It leaves the ports open until the selector thread runs, as {@code Init} would spin on a closed
+     * one.
+     */
     void close() {
         Quietly.close(in);
         Quietly.close(out);

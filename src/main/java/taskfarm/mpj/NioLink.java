@@ -1,5 +1,10 @@
 package taskfarm.mpj;
 
+import java.nio.ByteBuffer;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Queue;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.concurrent.atomic.AtomicReference;
@@ -28,20 +33,20 @@ final class NioLink implements Link {
     private final NioWorld world;
     private final Outbox outbox = new Outbox();
     private final Thread sender = Threads.unstarted("link-sender", this::sendAll);
-    private final AtomicReference<@Nullable String> ending = new AtomicReference<>();
+    private final AtomicReference<@Nullable String> endReason = new AtomicReference<>();
 
-    // The sender thread's.
+    // Used only by the sender thread.
     private final Seal framesOut;
     private final Seal creditsIn;
-    private int unanswered;
+    private int unacknowledged;
 
-    // The receiving thread's.
+    // Used only by the receiving thread.
     private final Seal framesIn;
     private final Seal creditsOut;
     private final byte[] buffer = new byte[MAX_FRAME + Seal.LENGTH];
     private int uncredited;
 
-    private NioLink(NioWorld world, Wire in, Wire out) {
+    private NioLink(NioWorld world, AuthenticatedSocket in, AuthenticatedSocket out) {
         this.world = world;
         framesOut = out.handshake().seal("frames");
         creditsOut = out.handshake().seal("credits");
@@ -50,7 +55,7 @@ final class NioLink implements Link {
     }
 
     /** Takes over both connections, and closes them if it fails. */
-    static NioLink open(int rank, Wire in, Wire out, Duration limit) throws IOException {
+    static NioLink open(int rank, AuthenticatedSocket in, AuthenticatedSocket out, Duration limit) throws IOException {
         NioLink link = new NioLink(NioWorld.open(rank, in.channel(), out.channel(), limit), in, out);
         link.sender.start();
         return link;
@@ -67,7 +72,7 @@ final class NioLink implements Link {
 
     @Override
     public byte[] receive() throws IOException {
-        if (ending.get() == null) {
+        if (endReason.get() == null) {
             try {
                 byte[] frame = framesIn.open(buffer, world.receive(buffer, FRAMES));
                 credit(frame.length + Seal.LENGTH + OVERHEAD);
@@ -76,12 +81,12 @@ final class NioLink implements Link {
                 fail(e.getMessage());
             }
         }
-        throw new IOException(ending.get());
+        throw new IOException(endReason.get());
     }
 
     @Override
     public void close() {
-        ending.compareAndSet(null, "the link was closed");
+        endReason.compareAndSet(null, "the link was closed");
         outbox.close();
         boolean interrupted = Thread.interrupted();
         try {
@@ -109,7 +114,7 @@ final class NioLink implements Link {
             while ((frame = outbox.take()) != null && awaitWindow()) {
                 framesOut.apply(frame);
                 world.send(frame, FRAMES);
-                unanswered += frame.length + OVERHEAD;
+                unacknowledged += frame.length + OVERHEAD;
             }
         } catch (IOException e) {
             fail(e.getMessage());
@@ -121,7 +126,7 @@ final class NioLink implements Link {
 
     /** False if the other end has gone. That is not yet the link's end: its last frames may still wait to be read. */
     private boolean awaitWindow() throws IOException {
-        for (; unanswered >= WINDOW; unanswered -= CREDIT) {
+        for (; unacknowledged >= WINDOW; unacknowledged -= CREDIT) {
             byte[] credit = new byte[Seal.LENGTH];
             try {
                 creditsIn.open(credit, world.receive(credit, CREDITS));
@@ -133,7 +138,7 @@ final class NioLink implements Link {
     }
 
     private void fail(@Nullable String reason) {
-        ending.compareAndSet(null, reason == null ? "the link failed" : reason);
+        endReason.compareAndSet(null, reason == null ? "the link failed" : reason);
         tearDown();
     }
 
@@ -141,5 +146,70 @@ final class NioLink implements Link {
         outbox.discard();
         world.close();
         sender.interrupt();
+    }
+
+    /** The frames that wait for the sender thread, which joins as many as fit into one frame. */
+    static final class Outbox {
+        static final int CAPACITY = 32 << 20;
+
+        /** Roughly what a queued frame takes of the heap besides its bytes. */
+        private static final int OVERHEAD = 32;
+
+        private final Queue<byte[]> frames = new ArrayDeque<>();
+        private int size;
+        private boolean closed;
+
+        /** False if there is no room. A closed outbox drops the frame. */
+        synchronized boolean add(byte[] frame) {
+            if (closed) {
+                return true;
+            }
+            if (size + frame.length + OVERHEAD > CAPACITY) {
+                return false;
+            }
+            frames.add(frame);
+            size += frame.length + OVERHEAD;
+            notifyAll();
+            return true;
+        }
+
+        /** Waits for frames and joins them, with room for a seal at the end. Null once it is closed and empty. */
+        byte @Nullable [] take() throws InterruptedException {
+            List<byte[]> batch = new ArrayList<>();
+            int length = moveTo(batch);
+            if (batch.isEmpty()) {
+                return null;
+            }
+            ByteBuffer joined = ByteBuffer.allocate(length + Seal.LENGTH);
+            for (byte[] frame : batch) {
+                joined.put(frame);
+            }
+            return joined.array();
+        }
+
+        /** Takes no more frames; those it has can still be taken out. */
+        synchronized void close() {
+            closed = true;
+            notifyAll();
+        }
+
+        synchronized void discard() {
+            frames.clear();
+            close();
+        }
+
+        private synchronized int moveTo(List<byte[]> batch) throws InterruptedException {
+            while (frames.isEmpty() && !closed) {
+                wait();
+            }
+            int length = 0;
+            while (!frames.isEmpty() && length + frames.element().length <= Link.MAX_FRAME) {
+                byte[] frame = frames.remove();
+                batch.add(frame);
+                length += frame.length;
+                size -= frame.length + OVERHEAD;
+            }
+            return length;
+        }
     }
 }

@@ -1,5 +1,7 @@
 package taskfarm.mpj;
 
+import mpjbuf.Buddy1BufferFactory;
+import mpjbuf.RawBuffer;
 import java.lang.reflect.Field;
 import mpi.MPI;
 import mpi.Request;
@@ -26,7 +28,7 @@ public final class NioRank implements Communicator {
         logger.setLevel(Level.OFF);
         set(MPI.class, "logger", logger);
         set(BufferConstants.class, "INIT_NUM_LEVELS", FIRST_REGION_LEVELS);
-        set(BufferFactory.class, "factory", new NioRankBuffers());
+        set(BufferFactory.class, "factory", new BoundedBufferPool());
     }
 
     @Override
@@ -49,7 +51,7 @@ public final class NioRank implements Communicator {
     }
 
     @Override
-    public Receipt post(byte[] buffer, int tag) {
+    public PendingReceive post(byte[] buffer, int tag) {
         return new Posted(MPI.COMM_WORLD.Irecv(buffer, 0, buffer.length, MPI.BYTE, peer, tag));
     }
 
@@ -59,7 +61,7 @@ public final class NioRank implements Communicator {
         field.set(null, value);
     }
 
-    private record Posted(Request posted) implements Receipt {
+    private record Posted(Request posted) implements PendingReceive {
         @Override
         public Object request() {
             return posted.req;
@@ -73,6 +75,34 @@ public final class NioRank implements Communicator {
         @Override
         public int take() {
             return posted.Wait().Get_count(MPI.BYTE);
+        }
+    }
+
+    /**
+     * MPJ's pool of direct memory for one world, with limits: niodev allocates whatever length it reads off the wire.
+     */
+    private static final class BoundedBufferPool extends Buddy1BufferFactory {
+        private static final int LARGEST = 128 * 1024;
+
+        /** Twice what a full window of frames can take. */
+        private static final int TOTAL = 3 << 20;
+
+        private int inUse;
+
+        @Override
+        public synchronized RawBuffer createBuffer(int size) {
+            if (size >= LARGEST || inUse + size > TOTAL) {
+                throw new IllegalStateException("the other rank sent more than a link allows");
+            }
+            RawBuffer buffer = super.createBuffer(size);
+            inUse += buffer.getCapacity();
+            return buffer;
+        }
+
+        @Override
+        public synchronized void destroyBuffer(RawBuffer buffer) {
+            inUse -= buffer.getCapacity();
+            super.destroyBuffer(buffer);
         }
     }
 }

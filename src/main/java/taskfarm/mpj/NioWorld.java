@@ -31,7 +31,7 @@ final class NioWorld {
     private final NioDevice device;
     private final Object sending = new Object();
     private final Object posting = new Object();
-    private final Map<Integer, Communicator.Receipt> awaited = new ConcurrentHashMap<>();
+    private final Map<Integer, Communicator.PendingReceive> awaited = new ConcurrentHashMap<>();
     private boolean sendFailed;
     private volatile boolean ended;
     private volatile boolean initialized;
@@ -56,7 +56,10 @@ final class NioWorld {
         }
     }
 
-    /** If the message can't go out, the other end is told by our closing, and its closing ends {@link #receive}. */
+    /**
+     * If sending fails, this closes the outgoing connection. The other end then closes too, which ends {@link
+     * #receive}.
+     */
     void send(byte[] message, int tag) {
         synchronized (sending) {
             try {
@@ -70,17 +73,20 @@ final class NioWorld {
         }
     }
 
-    /** The length of the next message with this tag, even after the end if it came before. One thread for each tag. */
+    /**
+     * Returns the length of the next message with this tag. Messages that arrived before the world ended are still
+     * delivered. Only one thread may receive each tag.
+     */
     int receive(byte[] buffer, int tag) throws IOException {
         try {
-            Communicator.Receipt receipt;
+            Communicator.PendingReceive receive;
             synchronized (posting) {
-                receipt = mpi.post(buffer, tag);
+                receive = mpi.post(buffer, tag);
             }
-            awaited.put(tag, receipt);
-            awaitArrival(receipt);
-            NioDevice.requireBytes(receipt.request(), buffer.length);
-            return receipt.take();
+            awaited.put(tag, receive);
+            awaitArrival(receive);
+            NioDevice.requireBytes(receive.request(), buffer.length);
+            return receive.take();
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
             throw new InterruptedIOException("interrupted");
@@ -89,17 +95,17 @@ final class NioWorld {
         }
     }
 
-    /** Does without {@code Finalize}, which would wait for the other rank. */
+    /** Skips {@code MPI.Finalize}, which would wait for the other rank. */
     void close() {
         device.close();
         end();
     }
 
-    /** MPJ's own wait can't be ended: it prints an interrupt and goes on. */
-    private void awaitArrival(Communicator.Receipt receipt) throws Ended, InterruptedException {
-        Object request = receipt.request();
+    /** Replaces MPJ's own wait, which can't be ended: on an interrupt it prints the exception and waits on. */
+    private void awaitArrival(Communicator.PendingReceive receive) throws Ended, InterruptedException {
+        Object request = receive.request();
         synchronized (request) {
-            while (!receipt.arrived()) {
+            while (!receive.arrived()) {
                 if (ended) {
                     throw new Ended();
                 }
@@ -110,8 +116,8 @@ final class NioWorld {
 
     private void end() {
         ended = true;
-        for (Communicator.Receipt receipt : awaited.values()) {
-            Object request = receipt.request();
+        for (Communicator.PendingReceive receive : awaited.values()) {
+            Object request = receive.request();
             synchronized (request) {
                 request.notifyAll();
             }

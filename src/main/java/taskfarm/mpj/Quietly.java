@@ -4,7 +4,7 @@ import java.io.Closeable;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 
-/** Closing what is being given up. */
+/** Closes resources that are being discarded, where a failure to close changes nothing. */
 final class Quietly {
     private Quietly() {}
 

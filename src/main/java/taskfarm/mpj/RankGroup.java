@@ -4,7 +4,7 @@ import java.util.Objects;
 import xdev.ProcessID;
 import xdev.smpdev.SMPDevProcess;
 
-/** smpdev asks a thread's group which rank it is. In this one each thread says so itself, and may change. */
+/** smpdev asks a thread's group which rank the thread is. This group lets each thread set and change its rank. */
 final class RankGroup extends SMPDevProcess {
     private static final ThreadLocal<ProcessID> ACTING_AS = new ThreadLocal<>();
 

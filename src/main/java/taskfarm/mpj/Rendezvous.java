@@ -12,22 +12,22 @@ import java.util.Queue;
 import taskfarm.os.Threads;
 
 /**
- * The loopback port where niodev asks, during {@code Init}, where the other ranks are. It calls those of lower rank,
- * and since it already has its connections, the answer gives every rank its own number. That answer is no secret and
- * nothing is read, so it doesn't matter who else calls.
+ * A loopback server that niodev asks, during {@code Init}, for the addresses of the other ranks. niodev connects to
+ * those of lower rank. It already has its connections, so the answer gives every entry the asker's own rank. The answer
+ * is no secret and nothing is read, so it doesn't matter who else connects.
  */
 final class Rendezvous implements Closeable {
-    private static final int MAX_CALLERS = 256;
+    private static final int MAX_CLIENTS = 256;
     private static final Duration PAUSE_AFTER_FAILURE = Duration.ofMillis(1);
 
     private final ServerSocket server;
     private final String answer;
 
     /** Kept open to the end: closing over unread bytes would reset the connection before niodev has the answer. */
-    private final Queue<Socket> callers = new ArrayDeque<>();
+    private final Queue<Socket> clients = new ArrayDeque<>();
 
     Rendezvous(int rank) throws IOException {
-        server = new ServerSocket(0, MAX_CALLERS, InetAddress.getLoopbackAddress());
+        server = new ServerSocket(0, MAX_CLIENTS, InetAddress.getLoopbackAddress());
         answer = "#Peer Information" + (";unused@0@0@" + rank + "@0").repeat(2);
     }
 
@@ -41,21 +41,21 @@ final class Rendezvous implements Closeable {
                 + server.getInetAddress().getHostAddress() + ";#Server Port;" + port();
     }
 
-    /** Answers callers until {@link #stop}. */
+    /** Answers connections until {@link #stop}. */
     void serve() {
         while (!server.isClosed()) {
             try {
-                Socket caller = server.accept();
-                callers.add(caller);
-                new DataOutputStream(caller.getOutputStream()).writeUTF(answer);
+                Socket client = server.accept();
+                clients.add(client);
+                new DataOutputStream(client.getOutputStream()).writeUTF(answer);
             } catch (IOException e) {
                 // Stopped, short of descriptors, or a stranger who has left.
                 if (!server.isClosed()) {
                     Threads.pause(PAUSE_AFTER_FAILURE);
                 }
             }
-            if (callers.size() > MAX_CALLERS) {
-                Quietly.close(callers.remove());
+            if (clients.size() > MAX_CLIENTS) {
+                Quietly.close(clients.remove());
             }
         }
     }
@@ -68,6 +68,6 @@ final class Rendezvous implements Closeable {
     @Override
     public void close() {
         stop();
-        callers.forEach(Quietly::close);
+        clients.forEach(Quietly::close);
     }
 }

@@ -1,5 +1,11 @@
 package taskfarm.mpj;
 
+import java.io.IOException;
+import java.io.InterruptedIOException;
+import java.time.Duration;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import taskfarm.os.Threads;
@@ -61,7 +67,7 @@ public final class SiteWorld {
     }
 
     public Link linkTo(int peer) {
-        return inOneJvm ? new SiteSmpLink(rank, peer) : new SiteNioLink(rank, peer, broken);
+        return inOneJvm ? new SmpdevLink(rank, peer) : new NiodevLink(rank, peer, broken);
     }
 
     /** When any rank's JVM dies, niodev's selector thread ends silently in every other, and all receives hang. */
@@ -73,6 +79,97 @@ public final class SiteWorld {
             broken.complete(true);
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
+        }
+    }
+
+    /** A link in a site's smpdev world. It can't fail, and only threads of its rank's group may use it. */
+    private static final class SmpdevLink implements Link {
+        private final Rank rank;
+        private final int peer;
+        private final byte[] buffer = new byte[MAX_FRAME];
+
+        SmpdevLink(Rank rank, int peer) {
+            this.rank = rank;
+            this.peer = peer;
+        }
+
+        @Override
+        public void send(byte[] frame) {
+            synchronized (rank) {
+                rank.post(frame, peer);
+            }
+        }
+
+        @Override
+        public byte[] receive() {
+            return Arrays.copyOf(buffer, rank.receive(buffer, peer));
+        }
+
+        /** smpdev can't cancel a receive, so the world ends with the JVM. */
+        @Override
+        public void close() {}
+    }
+
+    /** A link in a site's niodev world. Its MPI calls hang once any rank has died, so threads of its own make them. */
+    private static final class NiodevLink implements Link {
+        private static final byte[] END = new byte[0];
+        private static final Duration FLUSH = Duration.ofSeconds(1);
+
+        private final BlockingQueue<byte[]> outgoing = new LinkedBlockingQueue<>();
+        private final BlockingQueue<byte[]> incoming = new LinkedBlockingQueue<>();
+        private final Thread sender;
+
+        NiodevLink(Rank rank, int peer, CompletableFuture<?> worldBroken) {
+            sender = Threads.start("mpj-send", () -> sendAll(rank, peer));
+            Threads.start("mpj-receive", () -> receiveAll(rank, peer));
+            var unused = worldBroken.thenRun(() -> incoming.add(END));
+        }
+
+        @Override
+        public void send(byte[] frame) {
+            outgoing.add(frame);
+        }
+
+        @Override
+        public byte[] receive() throws IOException {
+            try {
+                byte[] frame = incoming.take();
+                if (frame.length == 0) {
+                    throw new IOException("a rank ended, and with it MPJ Express's whole world");
+                }
+                return frame;
+            } catch (InterruptedException e) {
+                Thread.currentThread().interrupt();
+                throw new InterruptedIOException("interrupted");
+            }
+        }
+
+        @Override
+        public void close() {
+            outgoing.add(END);
+            Threads.await(sender, FLUSH);
+            incoming.add(END);
+        }
+
+        private void sendAll(Rank rank, int peer) {
+            try {
+                for (byte[] frame = outgoing.take(); frame.length > 0; frame = outgoing.take()) {
+                    rank.send(frame, peer);
+                }
+            } catch (InterruptedException | RuntimeException e) {
+                incoming.add(END);
+            }
+        }
+
+        private void receiveAll(Rank rank, int peer) {
+            byte[] buffer = new byte[MAX_FRAME];
+            try {
+                while (true) {
+                    incoming.add(Arrays.copyOf(buffer, rank.receive(buffer, peer)));
+                }
+            } catch (RuntimeException e) {
+                incoming.add(END);
+            }
         }
     }
 }

@@ -6,7 +6,7 @@ import mpi.MPI;
 import mpi.Request;
 import mpjdev.MPJDev;
 
-/** The MPI calls of a rank in this JVM's world or in a site's. MPJ keeps a rank in static fields: one to a loader. */
+/** The MPI calls of a rank in this JVM's world or a site's. MPJ's state is static, so each needs its own loader. */
 public final class WorldRank implements Rank {
     private static final int TAG = 1;
 

@@ -18,7 +18,7 @@ public final class FarmError extends RuntimeException {
         super(message, cause);
     }
 
-    /** The system's words for an I/O failure, without the path that {@code java.nio} puts in their place. */
+    /** The system's message for an I/O failure. The exceptions of {@code java.nio} often give only the path. */
     public static String reason(IOException failure) {
         if (failure instanceof NoSuchFileException) {
             return "No such file or directory";

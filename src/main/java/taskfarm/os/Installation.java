@@ -9,7 +9,7 @@ import java.util.Map;
 
 /** Where this program is installed, for the commands that start it again. */
 public final class Installation {
-    /** Over ssh a host has not loaded the user's Java module, so it gets this JVM wherever it can see it. */
+    /** An ssh session has not loaded the user's Java module, so this script selects our JVM if the host can see it. */
     private static final String WITH_THIS_JAVA = "[ -x \"$0/bin/java\" ] && export JAVA_HOME=\"$0\"; exec \"$@\"";
 
     private Installation() {}

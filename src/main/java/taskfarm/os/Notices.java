@@ -10,7 +10,7 @@ public interface Notices {
 
     void warn(String text);
 
-    /** For a receiver that shows both kinds to a person. */
+    /** Sends notes and warnings to one consumer, with a prefix on the warnings. */
     static Notices asLines(Consumer<String> lines) {
         return new Notices() {
             @Override

@@ -3,7 +3,7 @@ package taskfarm.os;
 import java.util.ArrayDeque;
 import java.util.Deque;
 
-/** Arithmetic on raw path names, which never touches the file system. */
+/** Operations on raw path names that never touch the file system. */
 public final class PathNames {
     private PathNames() {}
 

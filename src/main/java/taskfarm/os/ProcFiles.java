@@ -63,7 +63,7 @@ public final class ProcFiles {
         return number;
     }
 
-    /** What this process's descriptor leads to, such as {@code /dev/pts/3} or {@code pipe:[71]}; empty where it is closed. */
+    /** The target of one of our descriptors, such as {@code /dev/pts/3} or {@code pipe:[71]}; empty if it is closed. */
     public static String target(int descriptor) {
         try {
             return Files.readSymbolicLink(Path.of("/proc/self/fd/" + descriptor))

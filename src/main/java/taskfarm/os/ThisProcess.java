@@ -19,12 +19,15 @@ public final class ThisProcess {
 
     private ThisProcess() {}
 
-    /** The bytes behind {@code main}'s arguments, where these end the command line; else the strings themselves. */
+    /**
+     * The raw bytes of {@code main}'s arguments, taken from the end of the command line. If that doesn't match them,
+     * the arguments are encoded as UTF-8.
+     */
     public static List<String> arguments(String[] mainArguments) {
         return arguments(mainArguments, commandLine());
     }
 
-    /** The JVM's own words too. */
+    /** The whole command line, including the JVM's options. */
     public static List<String> commandLine() {
         return entries("/proc/self/cmdline");
     }
@@ -50,7 +53,7 @@ public final class ThisProcess {
                 environment.putIfAbsent(entry.substring(0, sign), entry.substring(sign + 1));
             }
         }
-        // What the launcher has set for the JVM alone.
+        // This property names a variable that the launcher has set for the JVM alone.
         environment.remove(System.getProperty("scheduler.own", ""));
         return environment;
     }
@@ -66,7 +69,7 @@ public final class ThisProcess {
         }
     }
 
-    /** {@code ProcessHandle} would cost a start several milliseconds. */
+    /** Avoids {@code ProcessHandle}, which would add several milliseconds to start-up. */
     public static long pid() {
         return ProcFiles.leadingNumber(ProcFiles.read("/proc/self/stat"), 10);
     }

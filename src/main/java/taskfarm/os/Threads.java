@@ -3,7 +3,7 @@ package taskfarm.os;
 import java.time.Duration;
 import java.util.concurrent.locks.LockSupport;
 
-/** The farm's threads are daemons, and none is ever interrupted: that would break MPJ Express and file channels. */
+/** The farm's threads are daemons. Don't interrupt one that is in use: that breaks MPJ Express and file channels. */
 public final class Threads {
     private Threads() {}
 

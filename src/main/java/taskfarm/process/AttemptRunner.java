@@ -9,17 +9,20 @@ import taskfarm.job.Outcome;
 import taskfarm.os.Signal;
 import taskfarm.os.Threads;
 
-/** The attempts that one thread runs for a {@link WorkerSlot}: all of them, unless a file holds it and it is relieved. */
+/**
+ * Runs a {@link WorkerSlot}'s attempts on one thread: starts each, waits for it and checks its output. If the thread
+ * gets stuck on a file, the slot abandons it together with this runner, and creates another.
+ */
 final class AttemptRunner {
     private static final long FIRST_PAUSE_MILLIS = 5;
     private static final long LAST_PAUSE_MILLIS = 1000;
-    private static final Duration PAUSE_FOR_FILES = Duration.ofMillis(100);
-    private static final int LOOKS_FOR_FILES = 30;
+    private static final Duration POLL_INTERVAL = Duration.ofMillis(100);
+    private static final int FILE_CHECK_RETRIES = 30;
 
     private final Supervisor supervisor;
     private final FileWait wait = new FileWait();
     private volatile int stopSignal;
-    private volatile @Nullable WorkerResources workplace;
+    private volatile @Nullable WorkerResources openResources;
 
     AttemptRunner(Supervisor supervisor) {
         this.supervisor = supervisor;
@@ -28,34 +31,34 @@ final class AttemptRunner {
     Outcome attempt(Launch launch, Runnable stillRunning) {
         try {
             while (supervisor.stderr().isOverfull() && stopSignal == 0) {
-                Threads.pause(PAUSE_FOR_FILES);
+                Threads.pause(POLL_INTERVAL);
             }
             ExpectedFiles expected = expectedFiles(launch);
-            WorkerResources place = start(launch);
-            Outcome outcome = new Execution(supervisor, this, place, launch, stillRunning).await();
+            WorkerResources resources = start(launch);
+            Outcome outcome = new RunningAttempt(supervisor, this, resources, launch, stillRunning).await();
             if (outcome.cause() == Cause.SUCCESS && expected != null) {
                 outcome = awaitFiles(expected, outcome);
             }
             if (outcome.cause() == Cause.SUCCESS) {
                 wait.afterEnd(JobFiles.LOG, outcome);
-                String loss = place.files().loss(expected == null ? List.of() : expected.paths());
-                outcome = loss == null ? outcome : outcome.as(Cause.MISSING_OUTPUT, loss);
+                String writeError = resources.files().writeError(expected == null ? List.of() : expected.paths());
+                outcome = writeError == null ? outcome : outcome.as(Cause.MISSING_OUTPUT, writeError);
             }
             wait.afterEnd(JobFiles.LOG, outcome); // closing a log may wait for its server too
             boolean failed = outcome.cause() != Cause.SUCCESS && outcome.cause() != Cause.STOPPED;
-            return failed ? explained(outcome, launch, place.files()) : outcome;
+            return failed ? withDiagnostics(outcome, launch, resources.files()) : outcome;
         } catch (StartFailure failure) {
             return failure.outcome();
         } finally {
-            WorkerResources place = workplace;
-            if (place != null) {
-                place.files().release();
+            WorkerResources resources = openResources;
+            if (resources != null) {
+                resources.files().release();
             }
             wait.end();
         }
     }
 
-    /** The runner's lock orders the calls of this and of the methods down to {@link #close}. */
+    /** The caller holds the slot's lock, for this method and for those down to {@link #close}. */
     void stop(int signal) {
         if (stopSignal != Signal.KILL) {
             stopSignal = signal;
@@ -67,21 +70,24 @@ final class AttemptRunner {
     }
 
     void wake() {
-        WorkerResources place = workplace;
-        if (place != null) {
-            place.waker().wake();
+        WorkerResources resources = openResources;
+        if (resources != null) {
+            resources.poller().wake();
         }
     }
 
-    /** The attempt's outcome where its thread is now given up; should that come back, it ends what it has started. */
+    /**
+     * Abandons the thread if it has been stuck on a file for too long, and returns the attempt's outcome; otherwise
+     * returns null. An abandoned thread that wakes up later kills whatever it has started.
+     */
     @Nullable
-    Outcome giveUpIfHeld(@Nullable Duration timeout) {
+    Outcome abandonIfStuck(@Nullable Duration timeout) {
         Outcome outcome = wait.tick(stopSignal != 0, timeout);
         if (outcome != null) {
             stopSignal = Signal.KILL;
-            WorkerResources place = workplace;
-            if (place != null) {
-                place.mark().killChildren();
+            WorkerResources resources = openResources;
+            if (resources != null) {
+                resources.mark().killChildren();
             }
             wake();
             wait.interrupt();
@@ -90,10 +96,10 @@ final class AttemptRunner {
     }
 
     void close() {
-        WorkerResources place = workplace;
-        workplace = null;
-        if (place != null) {
-            place.close();
+        WorkerResources resources = openResources;
+        openResources = null;
+        if (resources != null) {
+            resources.close();
         }
     }
 
@@ -101,8 +107,8 @@ final class AttemptRunner {
         return stopSignal;
     }
 
-    boolean isGivenUp() {
-        return wait.isGivenUp();
+    boolean isAbandoned() {
+        return wait.isAbandoned();
     }
 
     private @Nullable ExpectedFiles expectedFiles(Launch launch) throws StartFailure {
@@ -113,7 +119,7 @@ final class AttemptRunner {
         wait.beforeStart(ExpectedFiles.ANY);
         ExpectedFiles expected = new ExpectedFiles(launch.invocation().directory(), names);
         wait.end();
-        Threads.pause(expected.untilTimesDiffer());
+        Threads.pause(expected.delayForNewMtime());
         return expected;
     }
 
@@ -132,28 +138,28 @@ final class AttemptRunner {
     }
 
     private WorkerResources tryStart(Launch launch) throws StartFailure {
-        WorkerResources place = workplace;
-        if (place == null) {
-            place = WorkerResources.open(supervisor, wait);
-            workplace = place;
+        WorkerResources resources = openResources;
+        if (resources == null) {
+            resources = WorkerResources.open(supervisor, wait);
+            openResources = resources;
         }
         String directory = launch.invocation().directory();
         requireNoStop();
         wait.beforeStart("its directory");
-        place.starter().enter(directory);
-        place.files().open(launch, directory);
+        resources.starter().enter(directory);
+        resources.files().open(launch, directory);
         requireNoStop();
-        wait.beforeStart(Starter.PROGRAM);
+        wait.beforeStart(JobStarter.PROGRAM);
         long started = System.nanoTime();
-        int pid = place.starter().start(launch, directory, place.files());
-        place.tree().begin(pid, started);
+        int pid = resources.starter().start(launch, directory, resources.files());
+        resources.tree().begin(pid, started);
         if (supervisor.leaseExpired()) {
-            // This thread was frozen just before the start, and the guardian's sweep is over.
-            place.tree().signalAll(Signal.KILL);
+            // This thread was frozen just before the spawn, and the guardian has already killed the other jobs.
+            resources.tree().signalAll(Signal.KILL);
         }
-        place.files().releaseInput();
+        resources.files().releaseInput();
         wait.end();
-        return place;
+        return resources;
     }
 
     private void requireNoStop() throws StartFailure {
@@ -166,25 +172,25 @@ final class AttemptRunner {
     }
 
     private Outcome awaitFiles(ExpectedFiles expected, Outcome success) {
-        for (int look = 0; ; look++) {
+        for (int retries = 0; ; retries++) {
             wait.afterEnd(ExpectedFiles.ANY, success);
             String fault = expected.fault();
             wait.end();
             if (fault == null) {
                 return success;
             }
-            if (look == LOOKS_FOR_FILES) {
+            if (retries == FILE_CHECK_RETRIES) {
                 return success.as(Cause.MISSING_OUTPUT, fault);
             }
             if (stopSignal != 0) {
                 return success.as(Cause.STOPPED, ExitReason.STOPPED);
             }
-            Threads.pause(PAUSE_FOR_FILES);
+            Threads.pause(POLL_INTERVAL);
         }
     }
 
-    /** With what the program's first line and the job's last lines tell. */
-    private Outcome explained(Outcome failure, Launch launch, JobFiles files) {
+    /** Adds the job's last lines of output, and recognises exit 127 that is due to CRLF in a {@code #!} line. */
+    private Outcome withDiagnostics(Outcome failure, Launch launch, JobFiles files) {
         Outcome outcome = failure.withTails(files.stderrTail(), files.stdoutTail());
         boolean notFound = failure.cause() == Cause.EXIT
                 && Integer.valueOf(StartFailure.NOT_FOUND).equals(failure.exit());

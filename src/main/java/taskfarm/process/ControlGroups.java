@@ -62,7 +62,10 @@ final class ControlGroups {
         return "/proc/vmstat";
     }
 
-    /** Up to the mount itself, which in a container is the container's group. Version 2 has no controller's name. */
+    /**
+     * The folders of this process's group and its ancestors, including the mount point, which in a container is the
+     * container's own group. An empty controller selects version 2.
+     */
     private List<String> folders(String controller) {
         List<String> folders = new ArrayList<>();
         for (String membership : memberships) {

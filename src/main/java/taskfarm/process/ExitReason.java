@@ -10,15 +10,15 @@ import taskfarm.os.Signal;
 import taskfarm.os.Units;
 
 /**
- * Puts the end of an attempt into words.
+ * Turns an attempt's wait status into an {@link Outcome}, with a reason for the user.
  *
- * @param status as {@code wait4} gives it; -1 where the leader could not be ended
+ * @param status as {@code wait4} gives it; -1 if the leader could not be killed
  */
-record ExitReason(Launch launch, int status, Duration wall, Usage usage, String warning) {
+record ExitReason(Launch launch, int status, Duration wall, ResourceUsage usage, String warning) {
     static final String STOPPED = "stopped by the farm";
     static final String CUT_OFF = "stopped because its host lost touch with the master";
 
-    /** The cause is the one that the farm imposed, where it did, whatever the job then exited with. */
+    /** A cause that the farm imposed, such as a timeout, overrides whatever the job then exited with. */
     Outcome outcome(@Nullable Cause imposed) {
         if (imposed != null) {
             return as(imposed, reasonFor(imposed));
@@ -45,8 +45,8 @@ record ExitReason(Launch launch, int status, Duration wall, Usage usage, String 
                         + " for more memory");
     }
 
-    /** Whether a status is the end that a script gives a helper which it no longer needs. */
-    static boolean isDismissal(int status) {
+    /** Whether the status shows TERM, INT, HUP or PIPE, with which scripts end helpers that they no longer need. */
+    static boolean isEndedByScript(int status) {
         int signal = (status & 0x7f) == 0 ? ((status >> 8) & 0xff) - ExitStatus.ofSignal(0) : status & 0x7f;
         return signal == Signal.TERM || signal == Signal.INT || signal == Signal.HUP || signal == Signal.number("PIPE");
     }

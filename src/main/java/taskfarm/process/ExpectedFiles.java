@@ -42,8 +42,8 @@ final class ExpectedFiles {
         return files.stream().map(file -> Raw.of(file.path())).toList();
     }
 
-    /** How long to wait before the start, so that a file that is written again gets another time. */
-    Duration untilTimesDiffer() {
+    /** How long to delay the start, so that rewriting an existing file is sure to change its modification time. */
+    Duration delayForNewMtime() {
         Duration wait = Duration.ZERO;
         for (Expected file : files) {
             Version before = file.before();

@@ -3,7 +3,7 @@ package taskfarm.process;
 import org.jspecify.annotations.Nullable;
 import taskfarm.os.ProcFiles;
 
-/** What a new process does before it becomes the job: it takes descriptors 0 to 2, and closes all the others. */
+/** The file actions of {@code posix_spawn}, which set up descriptors 0 to 2 and close all the others. */
 final class FileActions implements AutoCloseable {
     private static final int STRUCT_BYTES = 128;
     /** For descriptors that other threads open between the count and the spawn. */
@@ -11,7 +11,7 @@ final class FileActions implements AutoCloseable {
 
     private static final boolean HAS_CLOSE_FROM = Libc.bindIfPresent(CloseFrom.class);
 
-    private final boolean closesFrom = HAS_CLOSE_FROM && Feature.CLOSEFROM.allowed();
+    private final boolean closesFrom = HAS_CLOSE_FROM && SystemFeature.CLOSEFROM.allowed();
     private final NativeBlock actions = new NativeBlock(STRUCT_BYTES);
     private int stdin = -1;
     private int stdout = -1;
@@ -24,19 +24,19 @@ final class FileActions implements AutoCloseable {
     }
 
     static boolean canChangeDirectory() {
-        return Feature.ADDCHDIR.allowed() && Libc.bindIfPresent(ChangeDirectory.class);
+        return SystemFeature.ADDCHDIR.allowed() && Libc.bindIfPresent(ChangeDirectory.class);
     }
 
     /** The address of the actions, which are rebuilt only where they differ from the last call's. */
-    long prepare(int in, int out, int err, @Nullable String enter) throws StartFailure {
+    long prepare(int in, int out, int err, @Nullable String newDirectory) throws StartFailure {
         int size = closesFrom ? 0 : descriptorTableSize();
-        boolean sameDirectory = enter == null ? directory == null : enter.equals(directory);
+        boolean sameDirectory = newDirectory == null ? directory == null : newDirectory.equals(directory);
         if (in != stdin || out != stdout || err != stderr || size != tableSize || !sameDirectory) {
             stdin = in;
             stdout = out;
             stderr = err;
             tableSize = size;
-            directory = enter;
+            directory = newDirectory;
             rebuild();
         }
         return actions.address();
@@ -57,7 +57,7 @@ final class FileActions implements AutoCloseable {
         require(Libc.posixSpawnFileActionsAdddup2(address, stderr, 2));
         if (directory != null) {
             try (NativeBlock name = new NativeBlock(1)) {
-                require(ChangeDirectory.posixSpawnFileActionsAddchdirNp(address, name.holding(directory)));
+                require(ChangeDirectory.posixSpawnFileActionsAddchdirNp(address, name.putString(directory)));
             }
         }
         if (closesFrom) {

@@ -1,5 +1,6 @@
 package taskfarm.process;
 
+import taskfarm.process.Supervisor.Watchdog;
 import java.time.Duration;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -8,12 +9,12 @@ import taskfarm.job.Outcome;
 import taskfarm.os.Units;
 
 /**
- * Which of a job's files a worker's thread is using, and for how many of the {@link Watchdog}'s ticks. The thread only
- * leaves a note here, so an ordinary job pays no system call for it.
+ * Records which of a job's files a worker's thread may be blocked on, so that the watchdog can detect a stuck thread.
+ * The watchdog counts the time in its own ticks, so an ordinary job pays no system call for this.
  */
 final class FileWait {
-    /** A file system that is merely slow is left to answer, whatever the timeout. */
-    private static final Duration PATIENCE = Duration.ofSeconds(1);
+    /** A thread is never abandoned sooner, however short the timeout, since the file system may only be slow. */
+    private static final Duration SHORTEST_WAIT = Duration.ofSeconds(1);
 
     private static final String REMEDY = "; see whether that is a named pipe, or on a file server that hangs";
 
@@ -21,11 +22,11 @@ final class FileWait {
     private @Nullable String file;
     private @Nullable Outcome ended;
     private int ticks;
-    private boolean givenUp;
+    private boolean abandoned;
 
-    /** A thread that was given up goes no further, since the job may be running elsewhere by now. */
+    /** Throws if the thread has been abandoned, since the job may be running elsewhere by now. */
     synchronized void beforeStart(String what) throws StartFailure {
-        if (givenUp) {
+        if (abandoned) {
             throw StartFailure.ofStop(ExitReason.STOPPED);
         }
         if (thread == 0) {
@@ -46,21 +47,21 @@ final class FileWait {
         file = null;
     }
 
-    synchronized boolean isGivenUp() {
-        return givenUp;
+    synchronized boolean isAbandoned() {
+        return abandoned;
     }
 
-    /** The attempt's outcome where the wait has now lasted too long, else null. */
+    /** Counts one tick. If the wait has now lasted too long, abandons it and returns the attempt's outcome. */
     synchronized @Nullable Outcome tick(boolean stopped, @Nullable Duration timeout) {
         if (file == null) {
             return null;
         }
         Duration waited = Watchdog.TICK.multipliedBy(ticks++);
         boolean timedOut = timeout != null && waited.compareTo(timeout) >= 0;
-        if (!(stopped || timedOut) || waited.compareTo(PATIENCE) < 0) {
+        if (!(stopped || timedOut) || waited.compareTo(SHORTEST_WAIT) < 0) {
             return null;
         }
-        givenUp = true;
+        abandoned = true;
         if (ended != null && ended.cause() != Cause.SUCCESS) {
             return ended;
         }

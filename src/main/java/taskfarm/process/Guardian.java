@@ -21,11 +21,11 @@ final class Guardian {
     private static final int MSG_DONTWAIT = 0x40;
     private static final int MSG_NOSIGNAL = 0x4000;
     private static final int TICKS_IN_A_LEASE = 10;
-    private static final Duration SWEEP_WAIT = Duration.ofSeconds(5);
+    private static final Duration KILL_WAIT = Duration.ofSeconds(5);
     /** HUP, INT, QUIT, USR1, USR2 and TERM, which a batch system may send before the script can ignore them. */
     private static final long BLOCKED = 0x4a07;
 
-    private final long supervisor;
+    private final long supervisorId;
     private final String successor;
     private final byte[] received = new byte[1];
     private int socket = -1;
@@ -35,8 +35,8 @@ final class Guardian {
     private volatile boolean expired;
 
     /** Doesn't wait for bash to start: a socket that closes meanwhile is still found closed. */
-    Guardian(long supervisor, String successor) {
-        this.supervisor = supervisor;
+    Guardian(long supervisorId, String successor) {
+        this.supervisorId = supervisorId;
         this.successor = successor;
         this.armed = !successor.isEmpty();
         try {
@@ -46,7 +46,7 @@ final class Guardian {
         }
     }
 
-    /** The successors that this host's guardians are watching for. */
+    /** The claim files that this host's guardians are watching for. One appears when another master takes over. */
     static List<String> watchedSuccessors() {
         List<String> files = new ArrayList<>();
         for (int process : ProcFiles.numbered("/proc", "")) {
@@ -67,7 +67,7 @@ final class Guardian {
         Libc.send(socket, renewal, renewal.length, MSG_DONTWAIT | MSG_NOSIGNAL);
     }
 
-    /** The guardian says so before it kills anything, so no job's death is seen while this is still false. */
+    /** The guardian reports expiry before it kills anything, so no job dies of it while this is still false. */
     boolean leaseExpired() {
         if (armed && !expired) {
             replaceIfKilled();
@@ -87,16 +87,16 @@ final class Guardian {
         }
     }
 
-    /** Ends the guardian; where jobs may be left, only after it has killed them. */
-    synchronized void release(boolean sweep) {
-        if (!sweep && isRunning()) {
+    /** Ends the guardian. With {@code killJobs}, it first kills any jobs that are left. */
+    synchronized void release(boolean killJobs) {
+        if (!killJobs && isRunning()) {
             Libc.kill(pid, Signal.KILL);
         }
         Libc.close(socket);
         socket = -1;
         long start = System.nanoTime();
-        while (isRunning() && System.nanoTime() - start < SWEEP_WAIT.toNanos()) {
-            LockSupport.parkNanos(sweep ? 5_000_000 : 100_000);
+        while (isRunning() && System.nanoTime() - start < KILL_WAIT.toNanos()) {
+            LockSupport.parkNanos(killJobs ? 5_000_000 : 100_000);
         }
     }
 
@@ -148,13 +148,13 @@ final class Guardian {
                 "-c",
                 "eval \"$GUARDIAN\"",
                 NAME,
-                Long.toString(supervisor),
+                Long.toString(supervisorId),
                 Integer.toString(Libc.getpgrp()),
                 Integer.toString(TICKS_IN_A_LEASE),
                 successor);
         spawner.setCommand(argv, List.of("GUARDIAN=" + script()));
         // Any byte on the socket means that the lease has run out, so bash's own complaints must not go there.
-        int started = spawner.spawn(spawner.prepare(connection, JobFiles.nowhere(), JobFiles.nowhere(), null));
+        int started = spawner.spawn(spawner.prepare(connection, JobFiles.devNull(), JobFiles.devNull(), null));
         if (started < 0) {
             throw StartFailure.ofProgram(argv.get(0), -started);
         }

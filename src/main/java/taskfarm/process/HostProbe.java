@@ -28,12 +28,12 @@ public final class HostProbe {
         return probe(environment, 0);
     }
 
-    /** Uses the batch system's count of GPUs where that names no devices. */
+    /** {@code grantedGpus} is the batch system's count of GPUs, which is used if the environment names no devices. */
     public static Host probe(Map<String, String> environment, int grantedGpus) {
         return probe("", environment, grantedGpus);
     }
 
-    /** With {@code /proc}, {@code /sys} and {@code /dev} under another folder. */
+    /** Reads {@code /proc}, {@code /sys} and {@code /dev} under {@code root}, so that tests can supply their own. */
     static Host probe(String root, Map<String, String> environment, int grantedGpus) {
         return new HostProbe(root, environment, grantedGpus).host();
     }

@@ -20,13 +20,13 @@ final class JobFiles implements AutoCloseable {
     static final String LOG = "its log";
     private static final String LOG_REMEDY = "make the log and its folder writable, or use -nostdout";
 
-    private static int sharedNowhere = -1;
+    private static int sharedDevNull = -1;
 
     private final NativeBlock name;
-    private final StoredOutput stored;
+    private final WriteErrorCheck writeErrors;
     private final StderrPipe pipe;
     private final FileWait wait;
-    private final int nowhere;
+    private final int devNull;
     private int input = -1;
     private int log = -1;
     private int errorLog = -1;
@@ -37,25 +37,25 @@ final class JobFiles implements AutoCloseable {
     JobFiles(StderrPipe pipe, FileWait wait) throws StartFailure {
         this.pipe = pipe;
         this.wait = wait;
-        nowhere = nowhere();
+        devNull = devNull();
         name = new NativeBlock(256);
-        stored = new StoredOutput();
+        writeErrors = new WriteErrorCheck();
     }
 
     /** One descriptor of {@code /dev/null} for the whole JVM, which is never closed. */
-    static synchronized int nowhere() throws StartFailure {
-        if (sharedNowhere < 0) {
+    static synchronized int devNull() throws StartFailure {
+        if (sharedDevNull < 0) {
             try (NativeBlock path = new NativeBlock(16)) {
-                sharedNowhere = Libc.open(path.holding("/dev/null"), Libc.O_RDWR | Libc.O_CLOEXEC, 0);
-                if (sharedNowhere < 0) {
+                sharedDevNull = Libc.open(path.putString("/dev/null"), Libc.O_RDWR | Libc.O_CLOEXEC, 0);
+                if (sharedDevNull < 0) {
                     throw StartFailure.of("cannot open /dev/null", Libc.errno(), "tell this host's administrator");
                 }
             }
         }
-        return sharedNowhere;
+        return sharedDevNull;
     }
 
-    /** Opens what is not open yet, so that another try after a passing failure sets no log aside twice. */
+    /** Skips files that are already open, so that a retry after a transient failure doesn't rotate a log twice. */
     void open(Launch launch, String directory) throws StartFailure {
         Invocation invocation = launch.invocation();
         String stdin = invocation.stdin();
@@ -78,34 +78,34 @@ final class JobFiles implements AutoCloseable {
     }
 
     int stdin() {
-        return input >= 0 ? input : nowhere;
+        return input >= 0 ? input : devNull;
     }
 
     int stdout() {
-        return log >= 0 ? log : nowhere;
+        return log >= 0 ? log : devNull;
     }
 
     int stderr() {
         return stderr;
     }
 
-    /** The job has its own copy by now, and a writer of a named pipe must learn when the job has closed that. */
+    /** Closes our copy of stdin after the spawn, so that a named pipe's writer notices when the job closes its own. */
     void releaseInput() {
         input = closed(input);
     }
 
-    /** After exit 0: why a log or one of these other files is not whole; null where nothing is known to be lost. */
+    /** After exit 0, returns why a log or an expected file was not stored whole, or null if no loss is known. */
     @Nullable
-    String loss(List<String> expected) {
-        int errno = log < 0 ? 0 : stored.loss(log);
-        errno = errno != 0 || errorLog < 0 ? errno : stored.loss(errorLog);
+    String writeError(List<String> expected) {
+        int errno = log < 0 ? 0 : writeErrors.writeError(log);
+        errno = errno != 0 || errorLog < 0 ? errno : writeErrors.writeError(errorLog);
         if (errno != 0) {
-            return StoredOutput.reason(LOG, errno);
+            return WriteErrorCheck.reason(LOG, errno);
         }
         for (int i = 0; i < expected.size() && errno == 0; i++) {
-            errno = stored.loss(expected.get(i));
+            errno = writeErrors.writeError(expected.get(i));
         }
-        return errno == 0 ? null : StoredOutput.reason(ExpectedFiles.ANY, errno);
+        return errno == 0 ? null : WriteErrorCheck.reason(ExpectedFiles.ANY, errno);
     }
 
     void release() {
@@ -115,17 +115,17 @@ final class JobFiles implements AutoCloseable {
     }
 
     String stdoutTail() {
-        return Tail.ofFile(logName);
+        return OutputTail.ofFile(logName);
     }
 
     String stderrTail() {
-        return errorLogName == null ? pipe.tail() : Tail.ofFile(errorLogName);
+        return errorLogName == null ? pipe.tail() : OutputTail.ofFile(errorLogName);
     }
 
     @Override
     public void close() {
         release();
-        stored.close();
+        writeErrors.close();
         name.close();
     }
 
@@ -143,20 +143,20 @@ final class JobFiles implements AutoCloseable {
 
     private int openLog(String path, Launch launch) throws StartFailure {
         if (launch.earlierLog() == Launch.EarlierLog.KEEP) {
-            setAside(path, launch.attempt());
+            rotateLog(path, launch.attempt());
         }
         wait.beforeStart(LOG);
         boolean appends = launch.earlierLog() == Launch.EarlierLog.APPEND;
-        // An open that outlasts the timeout may return when a later attempt has written the log.
-        boolean emptiesLater = !appends && launch.timeout() != null;
-        int start = appends ? Libc.O_APPEND : emptiesLater ? 0 : Libc.O_TRUNC;
+        // No O_TRUNC under a timeout: a stuck open could return late, and empty the log of a later attempt.
+        boolean truncatesLater = !appends && launch.timeout() != null;
+        int start = appends ? Libc.O_APPEND : truncatesLater ? 0 : Libc.O_TRUNC;
         int descriptor = openFile(path, Libc.O_WRONLY | Libc.O_CREAT | start);
         if (descriptor < 0) {
             throw unwritableLog();
         }
-        if (emptiesLater) {
+        if (truncatesLater) {
             try {
-                empty(descriptor);
+                truncate(descriptor);
             } catch (StartFailure failure) {
                 Libc.close(descriptor);
                 throw failure;
@@ -165,8 +165,8 @@ final class JobFiles implements AutoCloseable {
         return descriptor;
     }
 
-    /** Like {@code O_TRUNC}, this leaves alone what is no regular file: that gives EINVAL. */
-    private void empty(int descriptor) throws StartFailure {
+    /** Like {@code O_TRUNC}, this ignores anything but a regular file, for which {@code ftruncate} gives EINVAL. */
+    private void truncate(int descriptor) throws StartFailure {
         long size = Libc.lseek(descriptor, 0, Libc.SEEK_END);
         wait.beforeStart(LOG);
         if (size != 0 && Libc.ftruncate(descriptor, 0) != 0 && Libc.errno() != Libc.EINVAL) {
@@ -182,11 +182,14 @@ final class JobFiles implements AutoCloseable {
     }
 
     private int openFile(String path, int flags) {
-        return Libc.open(name.holding(path), flags | Libc.O_CLOEXEC | Libc.O_NOCTTY, READ_AND_WRITE_FOR_ALL);
+        return Libc.open(name.putString(path), flags | Libc.O_CLOEXEC | Libc.O_NOCTTY, READ_AND_WRITE_FOR_ALL);
     }
 
-    /** Identical lines share a log, so another worker may move it, or take the free name, at any moment. */
-    private void setAside(String path, int attempt) throws StartFailure {
+    /**
+     * Renames an earlier log to {@code LOG.N}. Identical lines of the job file share a log, so another worker may move
+     * it, or take the free name, at any moment.
+     */
+    private void rotateLog(String path, int attempt) throws StartFailure {
         wait.beforeStart(LOG);
         Path earlier = Raw.path(path);
         while (Files.isRegularFile(earlier)) {
@@ -205,7 +208,7 @@ final class JobFiles implements AutoCloseable {
         }
     }
 
-    /** The number after the logs that are kept from this one on. It halves its way there, as there may be thousands. */
+    /** Finds an unused N for {@code LOG.N}, from {@code first} on. It bisects, as there may be thousands of logs. */
     private static int freeNumber(String path, int first) {
         int taken = first - 1;
         int free = first;

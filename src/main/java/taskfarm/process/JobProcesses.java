@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
 import taskfarm.job.Outcome;
 import taskfarm.os.StderrSink;
 
-/** The processes of one agent's jobs, as the agent controls them. {@link Supervisor} has real ones. */
+/** How an agent runs and stops jobs. {@link Supervisor} uses real processes, and the simulation fake ones. */
 public interface JobProcesses extends AutoCloseable {
     /** One for each worker. */
     Slot newSlot();
@@ -28,7 +28,7 @@ public interface JobProcesses extends AutoCloseable {
          * Returns once every process of the attempt has ended.
          *
          * @param stillRunning called once, on this thread, where the job is still running some 20 ms after its start
-         * @param replacement where a file that doesn't answer holds this thread past a stop or a timeout, this is called
+         * @param replacement if this thread is stuck on a file past a stop or a timeout, this is called
          *     with the attempt's outcome on a new thread, which is the worker's from then on
          * @return null where this thread has been replaced, and must not use the slot again
          */
@@ -36,8 +36,8 @@ public interface JobProcesses extends AutoCloseable {
         Outcome run(Launch launch, Runnable stillRunning, Consumer<Outcome> replacement);
 
         /**
-         * From any thread: sends the signal to the attempt's processes, and KILL after the grace, or at once where it is
-         * KILL. It holds for the run in progress and for later ones, which start nothing, until {@link #reset}.
+         * From any thread: sends the signal to the attempt's processes, and KILL after the grace, or at once if the
+         * signal is KILL. It also applies to later runs, which start nothing, until {@link #reset}.
          */
         void stop(int signal);
 
@@ -53,7 +53,8 @@ public interface JobProcesses extends AutoCloseable {
          *
          * @param environment the raw {@code NAME=value} entries that every job gets
          * @param stderr gets jobs' stderr in whole lines, on their workers' threads, in arrays that it may keep
-         * @param successor for an agent that renews no lease, a file whose appearance ends its jobs; else empty
+         * @param successor for an agent that renews no lease, the next master's claim file, whose appearance ends the
+         *     jobs; else empty
          */
         JobProcesses start(List<String> environment, Duration grace, StderrSink stderr, String successor);
     }

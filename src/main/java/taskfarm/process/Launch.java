@@ -1,5 +1,6 @@
 package taskfarm.process;
 
+import static java.nio.file.StandardOpenOption.APPEND;
 import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -9,7 +10,7 @@ import taskfarm.job.Invocation;
  * Everything needed to run one attempt.
  *
  * @param variables {@code NAME=value} entries that add to the supervisor's environment or replace parts of it
- * @param attempt the attempt's number; a log that is kept becomes {@code LOG.N}, for the first free N from one less
+ * @param attempt the attempt's number; a log that is kept becomes {@code LOG.N}, for the first free N from attempt - 1
  * @param memory the most bytes that the process tree may hold; 0 for no limit
  * @param cpus the CPUs to bind it to; empty for all that the agent has
  */

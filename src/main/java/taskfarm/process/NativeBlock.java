@@ -53,8 +53,8 @@ final class NativeBlock implements AutoCloseable {
         longs.get(index, values);
     }
 
-    /** Makes this block one C string, and returns its address. */
-    long holding(String raw) {
+    /** Stores one C string at the start of this block, and returns its address. */
+    long putString(String raw) {
         byte[] text = new byte[raw.length() + 1];
         copy(raw, text, 0);
         reserve(text.length);
@@ -62,8 +62,8 @@ final class NativeBlock implements AutoCloseable {
         return address;
     }
 
-    /** Makes this block a row of C strings, and returns their addresses: 0 for a null, and a 0 at the end. */
-    long[] holdingAll(@Nullable String[] raw) {
+    /** Stores C strings one after another, and returns their addresses: 0 for a null, and a 0 at the end. */
+    long[] putStrings(@Nullable String[] raw) {
         int length = 0;
         for (String word : raw) {
             length += word == null ? 0 : word.length() + 1;
@@ -90,7 +90,7 @@ final class NativeBlock implements AutoCloseable {
         longs = LongBuffer.allocate(0);
     }
 
-    /** Returns the offset after it. */
+    /** Returns the offset just past the copied text. */
     @SuppressWarnings("deprecation") // it takes each char for a byte, which is right for raw text
     private static int copy(String raw, byte[] to, int offset) {
         int length = raw.length();

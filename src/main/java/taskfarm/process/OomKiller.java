@@ -4,8 +4,8 @@ import taskfarm.os.ProcFiles;
 import taskfarm.os.Raw;
 
 /**
- * The kernel's killer, which ends the largest process when a host or a control group runs out of memory. Among small
- * jobs that would be the farm's own JVM, so jobs are marked as the ones to take.
+ * The kernel's OOM killer ends the largest process when a host or a control group runs out of memory. Among small jobs
+ * that would be the farm's own JVM, so this class makes jobs the preferred victims, and counts the kills.
  */
 final class OomKiller {
     /** The highest adjustment, which any user may set, and with which even the smallest job ranks above the JVM. */
@@ -28,10 +28,10 @@ final class OomKiller {
         return limit > 0 && limit < workers * TIGHT_BYTES;
     }
 
-    /** What the process starts from now on inherits this. */
+    /** Makes the process a preferred victim. Children that it starts from now on inherit that. */
     static void prefer(int pid) {
         try (NativeBlock name = new NativeBlock(32)) {
-            int file = Libc.open(name.holding("/proc/" + pid + "/oom_score_adj"), Libc.O_WRONLY | Libc.O_CLOEXEC, 0);
+            int file = Libc.open(name.putString("/proc/" + pid + "/oom_score_adj"), Libc.O_WRONLY | Libc.O_CLOEXEC, 0);
             if (file >= 0) {
                 Libc.write(file, FIRST_TO_GO, FIRST_TO_GO.length);
                 Libc.close(file);
@@ -39,7 +39,7 @@ final class OomKiller {
         }
     }
 
-    /** The kills that had been counted at the last look, which costs an attempt's start nothing. */
+    /** The result of the last {@link #count}, so that starting an attempt needn't read a file. */
     long lastCount() {
         return lastCount;
     }

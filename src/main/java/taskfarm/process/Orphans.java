@@ -17,18 +17,18 @@ final class Orphans implements AutoCloseable {
     private final int jvm = Libc.getpid();
     private final int jvmGroup = Libc.getpgrp();
     private final String listName = "/proc/" + jvm + "/task/" + jvm + "/children";
-    private final boolean listed = Feature.CHILDREN.allowed() && new File(listName).exists();
+    private final boolean listed = SystemFeature.CHILDREN.allowed() && new File(listName).exists();
     private final NativeBlock buffer = new NativeBlock(256);
-    private final long supervisor;
+    private final long supervisorId;
     private int descriptor;
 
-    Orphans(long supervisor) {
-        this.supervisor = supervisor;
-        descriptor = listed ? Libc.open(buffer.holding(listName), Libc.O_RDONLY | Libc.O_CLOEXEC, 0) : -1;
+    Orphans(long supervisorId) {
+        this.supervisorId = supervisorId;
+        descriptor = listed ? Libc.open(buffer.putString(listName), Libc.O_RDONLY | Libc.O_CLOEXEC, 0) : -1;
         countAdopters(1);
     }
 
-    /** Where the kernel keeps no lists of children, this includes the JVM's own. */
+    /** On a kernel without {@code /proc} lists of children, this also includes the children that the JVM started. */
     List<Integer> list() {
         if (!listed) {
             return scanForChildren(jvm);
@@ -57,7 +57,7 @@ final class Orphans implements AutoCloseable {
     void reapUnclaimed() {
         for (int pid : listed ? list() : List.<Integer>of()) {
             ProcessStatus process = ProcessStatus.of(pid);
-            if (process != null && process.hasEnded() && mayBeOfAJob(process) && !Mark.isUnder(supervisor, pid)) {
+            if (process != null && process.hasEnded() && mayBeOfAJob(process) && !WorkerMark.isUnder(supervisorId, pid)) {
                 Libc.wait4(pid, 0, Libc.WNOHANG, 0);
             }
         }

@@ -5,19 +5,19 @@ import taskfarm.os.ProcFiles;
 
 /** What the farm itself needs of a host, and so can't give to jobs: memory, open files and processes. */
 public final class Overhead {
-    /** The pipe, the event and the pidfd; stdin and two logs; and one for a look into {@code /proc}. */
-    static final int DESCRIPTORS_OF_A_WORKER = 7;
+    /** The stderr pipe, the eventfd and the pidfd; stdin and two logs; and one to read {@code /proc}. */
+    static final int DESCRIPTORS_PER_WORKER = 7;
 
-    private static final int DESCRIPTORS_OF_THE_JVM = 64;
+    private static final int JVM_DESCRIPTORS = 64;
 
-    /** Its thread and its job. */
-    private static final int PROCESSES_OF_A_WORKER = 2;
+    /** The worker's thread and its job. */
+    private static final int PROCESSES_PER_WORKER = 2;
 
-    private static final int THREADS_OF_THE_JVM = 24;
-    private static final long MEMORY_OF_A_WORKER = 512 << 10;
+    private static final int JVM_THREADS = 24;
+    private static final long MEMORY_PER_WORKER = 512 << 10;
 
     /** What the heap and the compiled code grow by once jobs run. */
-    private static final long MEMORY_TO_GROW = 32 << 20;
+    private static final long JVM_GROWTH = 32 << 20;
 
     /** The kernel's own default is higher than this, and other resources run out before it is reached. */
     private static final long REACHABLE_PROCESSES = 30_000;
@@ -26,18 +26,18 @@ public final class Overhead {
 
     private Overhead() {}
 
-    /** The bytes to keep back from jobs. In a master's JVM that includes its list. */
+    /** The bytes to keep back from jobs. In a master's JVM that includes the job list. */
     public static long memory(int workers) {
         long residentKb = ProcFiles.number(ProcFiles.read("/proc/self/status"), "VmRSS", 10);
-        return (residentKb << 10) + MEMORY_TO_GROW + workers * MEMORY_OF_A_WORKER;
+        return (residentKb << 10) + JVM_GROWTH + workers * MEMORY_PER_WORKER;
     }
 
     /** As many of the wanted workers as the limits on open files and processes can carry. */
     public static int affordableWorkers(int wanted, Consumer<String> warnings) {
         long files = ResourceLimit.NOFILE.hard();
         long processes = ResourceLimit.NPROC.soft();
-        long byFiles = (files - DESCRIPTORS_OF_THE_JVM) / DESCRIPTORS_OF_A_WORKER;
-        long byProcesses = (processesOfJobs() - THREADS_OF_THE_JVM) / PROCESSES_OF_A_WORKER;
+        long byFiles = (files - JVM_DESCRIPTORS) / DESCRIPTORS_PER_WORKER;
+        long byProcesses = (jobProcessLimit() - JVM_THREADS) / PROCESSES_PER_WORKER;
         int workers = (int) Math.max(1, Math.min(wanted, Math.min(byFiles, byProcesses)));
         if (workers < wanted) {
             String limit = byFiles < byProcesses
@@ -53,11 +53,11 @@ public final class Overhead {
      * The soft limit on processes that jobs get. The JVM starts a thread for each signal that it handles, and drops the
      * signal where it can't. So jobs that could use up the user's processes must run out before the farm does.
      */
-    static long processesOfJobs() {
+    static long jobProcessLimit() {
         return Processes.OF_JOBS;
     }
 
-    static long processesOfFarm() {
+    static long farmProcessLimit() {
         return Processes.OF_FARM;
     }
 
@@ -66,7 +66,7 @@ public final class Overhead {
         private static final long LAUNCH = ResourceLimit.NPROC.soft();
         private static final long SPARE = LAUNCH < REACHABLE_PROCESSES ? Math.min(SPARE_PROCESSES, LAUNCH / 8) : 0;
 
-        /** The spare comes from above the launch's limit where the hard limit allows that. */
+        /** The farm's reserve is added on top of the launch's limit, as far as the hard limit allows. */
         static final long OF_FARM = Math.min(LAUNCH + SPARE, ResourceLimit.NPROC.hard());
 
         static final long OF_JOBS = OF_FARM - SPARE;

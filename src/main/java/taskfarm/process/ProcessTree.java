@@ -17,11 +17,11 @@ import taskfarm.os.ProcessStatus;
  */
 final class ProcessTree {
     private final Orphans orphans;
-    private final Mark mark;
-    private final Usage usage;
-    /** Orphans that are someone else's, remembered so that a neighbour's daemon doesn't slow each short job. */
+    private final WorkerMark mark;
+    private final ResourceUsage usage;
+    /** Orphans of other workers, remembered so that another job's daemon doesn't slow each short job. */
     private final Set<Integer> foreign = new HashSet<>();
-    /** The members last seen, which stay members when they are orphaned, whatever became of their marks. */
+    /** The processes seen last time. They still belong to the attempt once orphaned, even without their marks. */
     private Set<Integer> known = Set.of();
 
     private long started;
@@ -30,7 +30,7 @@ final class ProcessTree {
     private boolean hadOrphans;
     private int leftoverStatus;
 
-    ProcessTree(Orphans orphans, Mark mark, Usage usage) {
+    ProcessTree(Orphans orphans, WorkerMark mark, ResourceUsage usage) {
         this.orphans = orphans;
         this.mark = mark;
         this.usage = usage;
@@ -64,7 +64,7 @@ final class ProcessTree {
         return leaderReaped ? usage.status() : -1;
     }
 
-    /** The members that are alive. Orphans that have ended are reaped on the way. */
+    /** The attempt's live processes. Orphans that have ended are reaped on the way. */
     synchronized List<ProcessStatus> members() {
         List<Integer> adopted = orphans.list();
         if (leaderReaped && adopted.isEmpty()) {
@@ -78,7 +78,7 @@ final class ProcessTree {
         if (!leaderReaped) {
             addWithDescendants(leader, members, seen);
         }
-        // An orphan that ends meanwhile hands on its children, so "none" holds only after a pass with nothing new.
+        // An orphan that ends meanwhile leaves new orphans, so the tree is empty only after a pass that finds none.
         while (addOrphans(adopted, members, seen) && members.isEmpty()) {
             orphans.reapUnclaimed();
             adopted = orphans.list();
@@ -124,7 +124,7 @@ final class ProcessTree {
         }
     }
 
-    /** Notes the memory held now, and says whether that is more than a limit other than 0. */
+    /** Records the memory in use now, and returns whether it exceeds the limit. A limit of 0 means none. */
     synchronized boolean sampleExceeds(List<ProcessStatus> alive, long limitBytes) {
         List<ProcessStatus> members = withOwnMemory(alive);
         long totalKb = 0;
@@ -144,7 +144,7 @@ final class ProcessTree {
         return suspect && totalKb * 1024 > limitBytes;
     }
 
-    /** Gives up on members that KILL doesn't end, so that they are not laid to the next attempt. */
+    /** Disowns processes that survive KILL, so that they aren't attributed to the next attempt. */
     synchronized void abandon() {
         foreign.addAll(known);
     }

@@ -39,8 +39,7 @@ enum ResourceLimit {
         long hard = hard();
         try (NativeBlock limit = new NativeBlock(2 * Long.BYTES)) {
             limit.putLongs(0, new long[] {forKernel(Math.min(soft, hard)), forKernel(hard)});
-            int resource = number;
-            Libc.prlimit(0, resource, limit.address(), 0);
+            Libc.prlimit(0, number, limit.address(), 0);
         }
     }
 

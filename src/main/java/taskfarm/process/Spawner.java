@@ -1,5 +1,8 @@
 package taskfarm.process;
 
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.Set;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -13,12 +16,12 @@ final class Spawner implements AutoCloseable {
     private static final int PID = 640;
 
     private final NativeBlock attributes = new NativeBlock(PID + Integer.BYTES);
-    /** By the log's descriptor, which is one of a few where workers start jobs together. */
+    /** A cache, indexed by stdout's descriptor, which varies among a few numbers when workers start jobs together. */
     private final @Nullable FileActions[] actions = new FileActions[8];
 
-    private final Arguments arguments;
+    private final ExecArguments arguments;
 
-    private Spawner(Arguments arguments, short place, long blockedSignals) {
+    private Spawner(ExecArguments arguments, short groupOrSession, long blockedSignals) {
         this.arguments = arguments;
         long address = attributes.address();
         Libc.posixSpawnattrInit(address);
@@ -27,24 +30,24 @@ final class Spawner implements AutoCloseable {
         // Not sigfillset, which leaves out glibc's own two signals: a job would find them ignored.
         attributes.bytes().putLong(SIGNALS, -1L);
         Libc.posixSpawnattrSetsigdefault(address, address + SIGNALS);
-        Libc.posixSpawnattrSetflags(address, (short) (place | SET_DEFAULT_SIGNALS | SET_MASK));
+        Libc.posixSpawnattrSetflags(address, (short) (groupOrSession | SET_DEFAULT_SIGNALS | SET_MASK));
     }
 
-    /** Each process leads a group of its own, and also gets the variable that is then at the address. */
+    /** Each process leads a new process group, and also gets the environment entry stored at this address. */
     static Spawner ofJobs(List<String> environment, long variable) {
-        return new Spawner(new Arguments(environment, variable), SET_GROUP, 0);
+        return new Spawner(new ExecArguments(environment, variable), SET_GROUP, 0);
     }
 
     /** Each process leads a session of its own, and starts with these signals blocked. */
     static Spawner ofSessions(List<String> environment, long blockedSignals) {
-        return new Spawner(new Arguments(environment), SET_SESSION, blockedSignals);
+        return new Spawner(new ExecArguments(environment), SET_SESSION, blockedSignals);
     }
 
     void setCommand(List<String> argv, List<String> variables) {
         arguments.set(argv, variables);
     }
 
-    /** Readies the descriptors, and the directory where it is not this thread's, for {@link #spawn}. */
+    /** Returns the file actions for {@link #spawn}. A null directory means this thread's working directory. */
     long prepare(int stdin, int stdout, int stderr, @Nullable String directory) throws StartFailure {
         FileActions recent = actions[stdout % actions.length];
         if (recent == null) {
@@ -71,5 +74,94 @@ final class Spawner implements AutoCloseable {
             }
         }
         arguments.close();
+    }
+
+    /** The {@code argv} and {@code envp} arrays in native memory. Inherited variables are laid out only once. */
+    private static final class ExecArguments implements AutoCloseable {
+        private final List<String> inherited;
+        private final long[] extraEntries;
+        private final NativeBlock inheritedText = new NativeBlock(1);
+        private final NativeBlock text = new NativeBlock(1024);
+        private final NativeBlock vectors = new NativeBlock(1024);
+        private String[] replacedNames = {};
+        private int inheritedCount = -1;
+        private long program;
+        private long argv;
+
+        /** @param extraEntries the addresses of further environment entries, which the caller keeps up to date */
+        ExecArguments(List<String> inherited, long... extraEntries) {
+            this.inherited = inherited;
+            this.extraEntries = extraEntries;
+            inheritedText.putString(String.join("\0", inherited));
+        }
+
+        /**
+         * Makes only two bulk copies, of the text and the addresses, because this runs between two jobs, and at first
+         * without the JIT compiler's help.
+         */
+        void set(List<String> words, List<String> variables) {
+            String[] entries = variables.toArray(new String[variables.size() + 1 + words.size()]);
+            int firstWord = variables.size() + 1;
+            for (int i = firstWord; i < entries.length; i++) {
+                entries[i] = words.get(i - firstWord);
+            }
+            long[] addresses = text.putStrings(entries);
+            boolean moved = vectors.reserve(Long.BYTES * (extraEntries.length + inherited.size() + addresses.length));
+            if (moved || inheritedCount < 0 || !hasSameNames(entries, firstWord - 1)) {
+                inheritAllBut(variables);
+            }
+            vectors.putLongs(inheritedCount, addresses);
+            program = addresses[firstWord];
+            argv = vectors.address() + (long) Long.BYTES * (inheritedCount + firstWord);
+        }
+
+        long program() {
+            return program;
+        }
+
+        long argv() {
+            return argv;
+        }
+
+        long environment() {
+            return vectors.address();
+        }
+
+        @Override
+        public void close() {
+            inheritedText.close();
+            text.close();
+            vectors.close();
+        }
+
+        private boolean hasSameNames(String[] variables, int count) {
+            boolean same = count == replacedNames.length;
+            for (int i = 0; same && i < count; i++) {
+                same = variables[i].startsWith(replacedNames[i]);
+            }
+            return same;
+        }
+
+        private void inheritAllBut(List<String> variables) {
+            List<String> names = new ArrayList<>();
+            for (String variable : variables) {
+                names.add(namePrefix(variable));
+            }
+            replacedNames = names.toArray(new String[0]);
+            Set<String> replaced = new HashSet<>(names);
+            vectors.putLongs(0, extraEntries);
+            inheritedCount = extraEntries.length;
+            long address = inheritedText.address();
+            for (String entry : inherited) {
+                if (!replaced.contains(namePrefix(entry))) {
+                    vectors.bytes().putLong(Long.BYTES * inheritedCount++, address);
+                }
+                address += entry.length() + 1;
+            }
+        }
+
+        private static String namePrefix(String entry) {
+            return entry.substring(0, entry.indexOf('=') + 1);
+        }
     }
 }

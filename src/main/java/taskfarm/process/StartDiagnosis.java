@@ -18,7 +18,7 @@ public final class StartDiagnosis {
     private static final int HEAD_BYTES = 8192;
     private static final int NESTED_INTERPRETERS = 4;
     private static final String ELF = "\u007fELF";
-    private static final String HIDDEN_INTERPRETER = "\u00ef\u00bb\u00bf#!";
+    private static final String BOM_AND_SHEBANG = "\u00ef\u00bb\u00bf#!";
     private static final int ELF_HEADER_BYTES = 64;
     private static final int PT_INTERP = 3;
 
@@ -41,7 +41,7 @@ public final class StartDiagnosis {
         String head = head(path);
         return !head.startsWith(ELF)
                 && !head.startsWith("#!")
-                && !head.startsWith(HIDDEN_INTERPRETER)
+                && !head.startsWith(BOM_AND_SHEBANG)
                 && !isEmpty(path)
                 && firstLine(head).indexOf(0) < 0;
     }
@@ -72,7 +72,7 @@ public final class StartDiagnosis {
         if (head.startsWith(ELF)) {
             return ofBinary(path, head);
         }
-        if (head.startsWith(HIDDEN_INTERPRETER)) {
+        if (head.startsWith(BOM_AND_SHEBANG)) {
             return Optional.of(path + " has a byte order mark before #!; convert it with dos2unix");
         }
         if (isEmpty(path)) {
@@ -141,7 +141,7 @@ public final class StartDiagnosis {
         };
     }
 
-    /** What a full disk leaves of a program. A shell would run it, and every job would succeed. */
+    /** A full disk can leave a program empty. A shell would run that, and every job would succeed. */
     private static boolean isEmpty(String path) {
         try {
             return Files.size(Raw.path(path)) == 0;

@@ -22,7 +22,7 @@ final class StartFailure extends Exception {
         this.reason = reason;
     }
 
-    /** A step failed with this error number, or with 0 where the cause is in the words alone. */
+    /** A step failed with this error number, which is 0 if {@code step} already states the cause. */
     static StartFailure of(String step, int errno, String remedy) {
         String why = errno == 0 ? "" : ": " + Libc.strerror(errno);
         String advice =

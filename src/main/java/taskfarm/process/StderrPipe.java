@@ -3,10 +3,10 @@ package taskfarm.process;
 import java.util.Arrays;
 import taskfarm.os.StderrSink;
 
-/** The pipe that carries the stderr of one worker's jobs. It passes on whole lines, and keeps only the last ones. */
+/** The pipe for the stderr of one worker's jobs. It forwards whole lines, and keeps the last for the outcome. */
 final class StderrPipe implements AutoCloseable {
     private static final int BUFFER_BYTES = 65_536;
-    /** The most that a pipe holds unless root enlarges it; a writer that can't be killed must not hold the worker. */
+    /** A pipe's largest size unless root raises it. Draining stops here, in case an unkillable process writes on. */
     private static final int LARGEST_PIPE = 1 << 20;
 
     private static final byte[] NOTHING = {};
@@ -34,7 +34,7 @@ final class StderrPipe implements AutoCloseable {
         return readEnd;
     }
 
-    /** The descriptor for the next job. */
+    /** Resets the pipe for the next job, and returns its write end. */
     int begin(boolean forward) {
         forwards = forward;
         last = NOTHING;
@@ -48,7 +48,7 @@ final class StderrPipe implements AutoCloseable {
     }
 
     /** Reads once, and returns how much that gave. */
-    int pump() {
+    int readOnce() {
         buffer.reserve(BUFFER_BYTES / 2);
         int count = (int) Libc.read(readEnd, buffer.address() + unfinished, buffer.size() - unfinished);
         if (count <= 0) {
@@ -63,12 +63,12 @@ final class StderrPipe implements AutoCloseable {
 
     void drain() {
         int total = 0;
-        for (int count = pump(); count > 0 && total < LARGEST_PIPE; count = pump()) {
+        for (int count = readOnce(); count > 0 && total < LARGEST_PIPE; count = readOnce()) {
             total += count;
         }
     }
 
-    /** Passes on a last line that has no end. */
+    /** Forwards a last line that has no newline. */
     void finish() {
         if (unfinished > 0) {
             sink.write(copy(0, unfinished));
@@ -77,7 +77,7 @@ final class StderrPipe implements AutoCloseable {
     }
 
     String tail() {
-        return Tail.of(last);
+        return OutputTail.of(last);
     }
 
     @Override
@@ -105,8 +105,8 @@ final class StderrPipe implements AutoCloseable {
     }
 
     private void remember(int offset, int count) {
-        int fresh = Math.min(count, Tail.BYTES);
-        int old = Math.min(last.length, Tail.BYTES - fresh);
+        int fresh = Math.min(count, OutputTail.BYTES);
+        int old = Math.min(last.length, OutputTail.BYTES - fresh);
         last = Arrays.copyOfRange(last, last.length - old, last.length + fresh);
         buffer.bytes().get(offset + count - fresh, last, old, fresh);
     }

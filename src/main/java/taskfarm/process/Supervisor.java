@@ -1,5 +1,6 @@
 package taskfarm.process;
 
+import taskfarm.os.Threads;
 import java.time.Duration;
 import java.util.List;
 import java.util.Queue;
@@ -9,7 +10,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import taskfarm.os.FarmError;
 import taskfarm.os.StderrSink;
 
-/** Answers for all the jobs of one agent. Several may live in one JVM, and leave each other's jobs alone. */
+/** Owns the processes of all of one agent's jobs. Several may live in one JVM, and leave each other's jobs alone. */
 public final class Supervisor implements JobProcesses {
     private static final long SMALLEST_ID = 10_000_000_000L;
     private static final long IDS = 80_000_000_000L;
@@ -20,11 +21,11 @@ public final class Supervisor implements JobProcesses {
     private final StderrSink stderr;
     private final Guardian guardian;
     private final Orphans orphans;
-    private final Sampler sampler;
+    private final MemorySampler sampler;
     private final OomKiller oomKiller = new OomKiller(new ControlGroups(""));
-    private final Queue<WorkerSlot> runners = new LinkedBlockingQueue<>();
-    private final Watchdog watchdog = new Watchdog(runners);
-    private final AtomicInteger heldShifts = new AtomicInteger();
+    private final Queue<WorkerSlot> slots = new LinkedBlockingQueue<>();
+    private final Watchdog watchdog = new Watchdog(slots);
+    private final AtomicInteger abandonedRunners = new AtomicInteger();
     private boolean closed;
 
     private Supervisor(List<String> environment, Duration grace, StderrSink stderr, String successor) {
@@ -34,7 +35,7 @@ public final class Supervisor implements JobProcesses {
         this.stderr = stderr;
         this.guardian = new Guardian(id, successor);
         this.orphans = new Orphans(id);
-        this.sampler = new Sampler(orphans, guardian);
+        this.sampler = new MemorySampler(orphans, guardian);
     }
 
     /** The real {@link JobProcesses.Factory}. */
@@ -51,7 +52,7 @@ public final class Supervisor implements JobProcesses {
         return new Supervisor(environment, grace, stderr, successor);
     }
 
-    /** The successor file of each supervisor on this host whose jobs may still be running. */
+    /** The claim file of the next master, for each supervisor on this host whose jobs may still be running. */
     public static List<String> watchedSuccessors() {
         return Guardian.watchedSuccessors();
     }
@@ -64,12 +65,12 @@ public final class Supervisor implements JobProcesses {
 
     @Override
     public synchronized WorkerSlot newSlot() {
-        WorkerSlot runner = new WorkerSlot(this);
-        runners.add(runner);
+        WorkerSlot slot = new WorkerSlot(this);
+        slots.add(slot);
         if (closed) {
-            runner.close();
+            slot.close();
         }
-        return runner;
+        return slot;
     }
 
     @Override
@@ -90,9 +91,9 @@ public final class Supervisor implements JobProcesses {
         closed = true;
         watchdog.close();
         boolean anyRunning = false;
-        for (WorkerSlot runner : runners) {
-            runner.close();
-            anyRunning |= runner.isRunning();
+        for (WorkerSlot slot : slots) {
+            slot.close();
+            anyRunning |= slot.isRunning();
         }
         sampler.close();
         guardian.release(anyRunning);
@@ -104,13 +105,13 @@ public final class Supervisor implements JobProcesses {
         return id;
     }
 
-    /** One for each worker, and those that were given up and still have their descriptors. */
-    int shifts() {
-        return runners.size() + heldShifts.get();
+    /** One runner for each worker, plus the abandoned ones, which still hold their descriptors. */
+    int runnerCount() {
+        return slots.size() + abandonedRunners.get();
     }
 
-    void countHeldShifts(int change) {
-        heldShifts.addAndGet(change);
+    void countAbandonedRunners(int change) {
+        abandonedRunners.addAndGet(change);
     }
 
     List<String> environment() {
@@ -137,7 +138,50 @@ public final class Supervisor implements JobProcesses {
         return watchdog;
     }
 
-    Sampler sampler() {
+    MemorySampler sampler() {
         return sampler;
+    }
+
+    /**
+     * The thread that looks for workers that are stuck on a file past a timeout or a stop. It starts with the first job
+     * that has a timeout, or the first stop. The sampler can't do this, as reading the {@code /proc} files of a process
+     * that hangs on a file server can block too.
+     */
+    static final class Watchdog {
+        static final Duration TICK = Duration.ofMillis(500);
+
+        private final Iterable<WorkerSlot> slots;
+        private volatile boolean started;
+        private volatile boolean closed;
+
+        Watchdog(Iterable<WorkerSlot> slots) {
+            this.slots = slots;
+        }
+
+        void start() {
+            if (!started) {
+                startOnce();
+            }
+        }
+
+        void close() {
+            closed = true;
+        }
+
+        private synchronized void startOnce() {
+            if (!started && !closed) {
+                Threads.start("watchdog", this::watch);
+                started = true;
+            }
+        }
+
+        private void watch() {
+            while (!closed) {
+                for (WorkerSlot slot : slots) {
+                    slot.replaceIfStuck();
+                }
+                Threads.pause(TICK);
+            }
+        }
     }
 }

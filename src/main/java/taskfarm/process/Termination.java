@@ -8,7 +8,7 @@ import java.util.Set;
 import taskfarm.os.ProcessStatus;
 import taskfarm.os.Signal;
 
-/** Ends a process tree: first a signal that asks, and after the grace KILL, again and again until none is left. */
+/** Ends a process tree: first with the requested signal, and after the grace with KILL, until none is left. */
 final class Termination {
     private static final int SIGQUIT = 3;
     private static final long KILL_AGAIN = Duration.ofMillis(100).toNanos();
@@ -16,14 +16,14 @@ final class Termination {
     private static final int KILLS_BEFORE_GIVING_UP = 100;
 
     private final ProcessTree tree;
-    private final Set<Integer> asked = new HashSet<>();
+    private final Set<Integer> checkpointing = new HashSet<>();
     private final Set<Integer> sent = new HashSet<>();
     private long killAt;
     private int kills;
 
     Termination(ProcessTree tree, Duration grace) {
         this.tree = tree;
-        killAt = System.nanoTime() + Execution.nanos(grace);
+        killAt = System.nanoTime() + RunningAttempt.nanos(grace);
     }
 
     /** Sends the signal unless it has been sent. The grace runs from the first. */
@@ -31,18 +31,18 @@ final class Termination {
         if (sent.contains(Signal.KILL) || !sent.add(signal)) {
             return;
         }
-        asked.clear();
+        checkpointing.clear();
         if (signal == Signal.KILL) {
             killAt = System.nanoTime();
             return;
         }
-        if (meansEnd(signal) || !sendWhereExpected(signal)) {
+        if (meansEnd(signal) || !sendToHandlers(signal)) {
             tree.signalAll(signal);
         }
         tree.signalAll(Libc.SIGCONT);
     }
 
-    /** Kills where that is due, and returns the nanoseconds until it next is. */
+    /** Sends KILL if it is due, and returns the nanoseconds until the next one is. */
     long advance() {
         if (System.nanoTime() - killAt >= 0) {
             tree.signalAll(Signal.KILL);
@@ -52,23 +52,26 @@ final class Termination {
         return killAt - System.nanoTime();
     }
 
-    /** Once the leader and all that were asked to save have ended, the rest are only in the way. */
-    void endBystanders(List<ProcessStatus> members) {
+    /** Called after the leader has ended. Sends TERM to the rest once no process is still writing a checkpoint. */
+    void endRestAfterCheckpoint(List<ProcessStatus> members) {
         boolean saving = false;
         for (ProcessStatus member : members) {
-            saving |= asked.contains(member.pid());
+            saving |= checkpointing.contains(member.pid());
         }
-        if (!asked.isEmpty() && !saving) {
+        if (!checkpointing.isEmpty() && !saving) {
             send(Signal.TERM);
         }
     }
 
-    boolean isHopeless() {
+    boolean isUnkillable() {
         return kills > KILLS_BEFORE_GIVING_UP;
     }
 
-    /** A checkpoint signal would kill a wrapper script or a {@code tee} that has no handler, in mid-checkpoint. */
-    private boolean sendWhereExpected(int signal) {
+    /**
+     * Signals only the processes that handle the signal, and returns whether there were any. A checkpoint signal would
+     * kill a wrapper script or a {@code tee} that has no handler, in mid-checkpoint.
+     */
+    private boolean sendToHandlers(int signal) {
         List<Integer> expecting = new ArrayList<>();
         for (ProcessStatus member : tree.members()) {
             if (member.expects(signal)) {
@@ -78,7 +81,7 @@ final class Termination {
         for (int pid : expecting) {
             Libc.kill(pid, signal);
         }
-        return asked.addAll(expecting);
+        return checkpointing.addAll(expecting);
     }
 
     private static boolean meansEnd(int signal) {

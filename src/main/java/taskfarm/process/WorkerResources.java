@@ -1,27 +1,27 @@
 package taskfarm.process;
 
-/** The descriptors and native memory that a runner takes at its first job and uses for all. */
+/** The descriptors and native memory that an {@link AttemptRunner} opens for its first job and then reuses. */
 record WorkerResources(
-        StderrPipe pipe, Waker waker, JobFiles files, Mark mark, Starter starter, Usage usage, ProcessTree tree) {
-    private static final int DESCRIPTORS_OF_THE_JVM = 256;
-    /** On the worker's own thread, which this gives a working directory of its own. */
+        StderrPipe pipe, JobPoller poller, JobFiles files, WorkerMark mark, JobStarter starter, ResourceUsage usage, ProcessTree tree) {
+    private static final int JVM_DESCRIPTORS = 256;
+    /** Must be called on the worker's thread, which gets a working directory of its own here. */
     static WorkerResources open(Supervisor supervisor, FileWait wait) throws StartFailure {
-        DescriptorLimit.allow(DESCRIPTORS_OF_THE_JVM + Overhead.DESCRIPTORS_OF_A_WORKER * supervisor.shifts());
+        DescriptorLimit.allow(JVM_DESCRIPTORS + Overhead.DESCRIPTORS_PER_WORKER * supervisor.runnerCount());
         StderrPipe pipe = null;
-        Waker waker = null;
+        JobPoller poller = null;
         try {
             pipe = new StderrPipe(supervisor.stderr());
-            waker = new Waker(pipe.readEnd());
+            poller = new JobPoller(pipe.readEnd());
             JobFiles files = new JobFiles(pipe, wait);
             TimeSlice.shorten();
-            Mark mark = new Mark(supervisor.id());
-            Starter starter = new Starter(supervisor.environment(), mark, wait);
-            Usage usage = new Usage();
+            WorkerMark mark = new WorkerMark(supervisor.id());
+            JobStarter starter = new JobStarter(supervisor.environment(), mark, wait);
+            ResourceUsage usage = new ResourceUsage();
             ProcessTree tree = new ProcessTree(supervisor.orphans(), mark, usage);
-            return new WorkerResources(pipe, waker, files, mark, starter, usage, tree);
+            return new WorkerResources(pipe, poller, files, mark, starter, usage, tree);
         } catch (StartFailure failure) {
-            if (waker != null) {
-                waker.close();
+            if (poller != null) {
+                poller.close();
             }
             if (pipe != null) {
                 pipe.close();
@@ -31,7 +31,7 @@ record WorkerResources(
     }
 
     void close() {
-        waker.close();
+        poller.close();
         files.close();
         pipe.close();
         starter.close();

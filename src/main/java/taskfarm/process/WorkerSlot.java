@@ -8,49 +8,49 @@ import taskfarm.os.Signal;
 import taskfarm.os.Threads;
 
 /**
- * Runs one worker's attempts, one at a time, on a thread that is that worker's own. The thread's working directory
- * becomes that of its latest job, so it must use no relative path.
+ * Runs one worker's attempts, one at a time, on that worker's own thread. The thread's working directory becomes that
+ * of its latest job, so it must use no relative path.
  *
- * <p>That thread opens the job's files itself, where a named pipe or a hung file server can hold it for ever. Nothing
- * but the JVM's death ends some of those waits, so the thread is then given up, and a new one relieves it.
+ * <p>The thread opens the job's files itself, so a named pipe or a hung file server can block it for ever. Nothing but
+ * the JVM's death ends some of those waits, so a stuck thread is abandoned, and a new one replaces it.
  */
 public final class WorkerSlot implements JobProcesses.Slot, AutoCloseable {
-    /** Each keeps its descriptors, so with this many that have not come back, only a stop gives up another. */
-    static final int MOST_HELD_SHIFTS = 4;
+    /** Abandoned runners keep their descriptors. With this many, only a stop abandons another, not a timeout. */
+    static final int MAX_ABANDONED_RUNNERS = 4;
 
     private final Supervisor supervisor;
-    private AttemptRunner shift;
+    private AttemptRunner runner;
     private @Nullable Launch running;
-    private @Nullable Consumer<Outcome> relief;
-    private int heldShifts;
+    private @Nullable Consumer<Outcome> replacement;
+    private int abandonedRunners;
     private boolean closed;
 
     WorkerSlot(Supervisor supervisor) {
         this.supervisor = supervisor;
-        this.shift = new AttemptRunner(supervisor);
+        this.runner = new AttemptRunner(supervisor);
     }
 
     @Override
-    public @Nullable Outcome run(Launch launch, Runnable stillRunning, Consumer<Outcome> relief) {
-        AttemptRunner own = begin(launch, relief);
-        if (own == null) {
+    public @Nullable Outcome run(Launch launch, Runnable stillRunning, Consumer<Outcome> replacement) {
+        AttemptRunner callersRunner = begin(launch, replacement);
+        if (callersRunner == null) {
             return Outcome.of(Cause.STOPPED, ExitReason.STOPPED);
         }
         Outcome outcome;
-        boolean relieved;
+        boolean replaced;
         try {
-            outcome = own.attempt(launch, stillRunning);
+            outcome = callersRunner.attempt(launch, stillRunning);
         } finally {
-            relieved = end(own);
+            replaced = end(callersRunner);
         }
-        return relieved ? null : outcome;
+        return replaced ? null : outcome;
     }
 
     @Override
     public synchronized void stop(int signal) {
-        shift.stop(signal);
+        runner.stop(signal);
         if (running != null) {
-            shift.wake();
+            runner.wake();
             supervisor.watchdog().start();
         }
     }
@@ -58,7 +58,7 @@ public final class WorkerSlot implements JobProcesses.Slot, AutoCloseable {
     @Override
     public synchronized void reset() {
         if (!closed) {
-            shift.forgetStop();
+            runner.forgetStop();
         }
     }
 
@@ -68,7 +68,7 @@ public final class WorkerSlot implements JobProcesses.Slot, AutoCloseable {
         closed = true;
         stop(Signal.KILL);
         if (running == null) {
-            shift.close();
+            runner.close();
         }
     }
 
@@ -77,48 +77,48 @@ public final class WorkerSlot implements JobProcesses.Slot, AutoCloseable {
     }
 
     /** On the watchdog's thread, at each of its ticks. */
-    synchronized void relieveIfHeld() {
-        Consumer<Outcome> takeOver = relief;
-        int signal = shift.stopSignal();
+    synchronized void replaceIfStuck() {
+        Consumer<Outcome> takeOver = replacement;
+        int signal = runner.stopSignal();
         Outcome outcome =
-                running == null ? null : shift.giveUpIfHeld(heldShifts < MOST_HELD_SHIFTS ? running.timeout() : null);
+                running == null ? null : runner.abandonIfStuck(abandonedRunners < MAX_ABANDONED_RUNNERS ? running.timeout() : null);
         if (outcome != null && takeOver != null) {
             running = null;
-            countHeldShifts(1);
-            shift = new AttemptRunner(supervisor);
-            shift.stop(signal);
+            countAbandonedRunners(1);
+            runner = new AttemptRunner(supervisor);
+            runner.stop(signal);
             Threads.start("worker-relief", () -> takeOver.accept(outcome));
         }
     }
 
     private synchronized @Nullable AttemptRunner begin(Launch launch, Consumer<Outcome> takeOver) {
-        if (shift.stopSignal() != 0) {
+        if (runner.stopSignal() != 0) {
             return null;
         }
         if (launch.timeout() != null) {
             supervisor.watchdog().start();
         }
         running = launch;
-        relief = takeOver;
-        return shift;
+        replacement = takeOver;
+        return runner;
     }
 
-    /** Whether the thread has been relieved. */
-    private synchronized boolean end(AttemptRunner own) {
-        boolean relieved = own != shift;
-        if (relieved) {
-            countHeldShifts(-1);
+    /** Returns whether the calling thread has been replaced. */
+    private synchronized boolean end(AttemptRunner callersRunner) {
+        boolean replaced = callersRunner != runner;
+        if (replaced) {
+            countAbandonedRunners(-1);
         } else {
             running = null;
         }
-        if (relieved || closed) {
-            own.close();
+        if (replaced || closed) {
+            callersRunner.close();
         }
-        return relieved;
+        return replaced;
     }
 
-    private void countHeldShifts(int change) {
-        heldShifts += change;
-        supervisor.countHeldShifts(change);
+    private void countAbandonedRunners(int change) {
+        abandonedRunners += change;
+        supervisor.countAbandonedRunners(change);
     }
 }

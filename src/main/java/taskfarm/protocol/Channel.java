@@ -35,7 +35,9 @@ public final class Channel {
         link.deliver();
     }
 
-    /** From now on passes on what arrives, a frame at a time, and at last the link's failure. */
+    /**
+     * Starts passing the messages of each frame to {@code messages}, and finally the link's failure to {@code failure}.
+     */
     public void listen(Platform platform, Consumer<List<Message>> messages, Consumer<IOException> failure) {
         if (!link.onArrival(() -> take(messages, failure))) {
             platform.start("receiver", () -> {

@@ -13,16 +13,16 @@ public final class HeartbeatMonitor {
     private static final int FEWEST_PERIODS = 10;
     private static final int BEATS_IN_A_TIMEOUT = 8;
 
-    private final long limit;
-    private final long beforeBeat;
-    private final AtomicInteger periods = new AtomicInteger();
+    private final long timeoutPeriods;
+    private final long periodsPerBeat;
+    private final AtomicInteger silentPeriods = new AtomicInteger();
 
     public HeartbeatMonitor(Duration hostTimeout) {
-        limit = hostTimeout.dividedBy(period(hostTimeout));
-        beforeBeat = betweenBeats(hostTimeout).dividedBy(period(hostTimeout));
+        timeoutPeriods = hostTimeout.dividedBy(period(hostTimeout));
+        periodsPerBeat = betweenBeats(hostTimeout).dividedBy(period(hostTimeout));
     }
 
-    /** Whole periods. Each heartbeat wakes three of the master's threads, which adds up over hundreds of hosts. */
+    /** A whole number of periods. Beats are kept rare, as each wakes three of the master's threads, for every host. */
     public static Duration betweenBeats(Duration hostTimeout) {
         Duration period = period(hostTimeout);
         return period.multipliedBy(Math.max(1, hostTimeout.dividedBy(period) / BEATS_IN_A_TIMEOUT));
@@ -37,31 +37,31 @@ public final class HeartbeatMonitor {
         return shorter(grace, period(hostTimeout));
     }
 
-    /** From an agent's last echo until its guardian steps in: after the agent itself would have. */
+    /** The time from an agent's last echo until its guardian kills the jobs. The agent itself would act sooner. */
     public static Duration lease(Duration hostTimeout) {
         return hostTimeout.plus(period(hostTimeout).multipliedBy(2));
     }
 
-    /** From the master's giving up on a silent host until its jobs are surely dead there, and may run elsewhere. */
+    /** How long after giving up a silent host the master waits, until the jobs there are surely dead and may rerun. */
     public static Duration fence(Duration hostTimeout) {
         return period(hostTimeout).multipliedBy(3).plus(MARGIN);
     }
 
     public void heard() {
-        periods.set(0);
+        silentPeriods.set(0);
     }
 
     public boolean isBeatDue() {
-        return periods.get() >= beforeBeat;
+        return silentPeriods.get() >= periodsPerBeat;
     }
 
     public boolean isHalfway() {
-        return periods.get() == limit / 2;
+        return silentPeriods.get() == timeoutPeriods / 2;
     }
 
     /** Called once each period. */
     public boolean tickAndCheckTimeout() {
-        return periods.incrementAndGet() > limit;
+        return silentPeriods.incrementAndGet() > timeoutPeriods;
     }
 
     private static Duration shorter(Duration one, Duration other) {

@@ -2,7 +2,7 @@ package taskfarm.protocol;
 
 import java.io.IOException;
 
-/** One end of the way between the master and an agent. Frames arrive whole and in order, or the link fails. */
+/** One end of the connection between the master and an agent. Frames arrive whole and in order, or the link fails. */
 public interface Link extends AutoCloseable {
     /** The longest frame. MPJ Express changes protocol at 128 KiB, to one that can end the JVM. */
     int MAX_FRAME = 100 * 1024;
@@ -26,7 +26,7 @@ public interface Link extends AutoCloseable {
         return false;
     }
 
-    /** Follows {@link #send}, outside any lock: this thread may run the other end's {@link #onArrival} code. */
+    /** Call this after {@link #send}, outside any lock, since it may run the other end's {@link #onArrival} handler. */
     default void deliver() {}
 
     /** Lets what was sent go out, briefly, and frees the link. Any thread may call it, more than once. */

@@ -25,7 +25,7 @@ public sealed interface Message {
      * @param keepsLogs whether this master continues a generation, so that no log may be overwritten
      * @param hostTimeout zero where the two ends share a JVM, and so need no heartbeats
      * @param end when the host's time or the master's runs out, whichever is first
-     * @param successor the file that appears when another master takes over; empty where there is no run folder
+     * @param successor the claim file that appears when another master takes over; empty without a run folder
      */
     record Welcome(
             CommandTemplate template,
@@ -42,7 +42,7 @@ public sealed interface Message {
     /** JOB: the answer to a READY. */
     record Assign(Job job, Attempt attempt) implements Message {}
 
-    /** The attempt's process is up. A short attempt skips this: its READY says as much. */
+    /** The attempt's process has started. A short attempt skips this, and sends only READY. */
     record Running(long attemptId) implements Message {}
 
     /** A worker is free, and this is how its last attempt ended. */

@@ -77,7 +77,7 @@ final class MessageCodec {
         };
     }
 
-    /** Only the live master needs them, so they are no part of the host's record in the journal. */
+    /** Only the live master needs the SMT siblings, so they aren't part of the host's record in the journal. */
     private static void putSiblings(RecordWriter out, Host host) {
         List<String> cores = new ArrayList<>();
         for (List<Integer> core : host.siblings()) {

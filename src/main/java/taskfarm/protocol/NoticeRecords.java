@@ -5,8 +5,8 @@ import taskfarm.journal.RecordScanner;
 import taskfarm.journal.RecordWriter;
 
 /**
- * What a command says to a program that has started it, such as the Java API. After the hidden first word {@link #OPTION},
- * the command writes each of its messages to stdout as a record with a kind, and leaves stderr to its jobs.
+ * What a command says to a program that has started it, such as the Java API. After the hidden first word {@link
+ * #OPTION}, the command writes each of its messages to stdout as a record with a kind, and leaves stderr to its jobs.
  */
 public final class NoticeRecords {
     public static final String OPTION = "--notice-records";

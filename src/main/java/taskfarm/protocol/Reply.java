@@ -6,7 +6,7 @@ import taskfarm.journal.RecordWriter;
 /**
  * The master's answer to a {@link Request}.
  *
- * @param text where it was not done, the cause and the remedy
+ * @param text the cause and the remedy, if the request was not carried out
  */
 public record Reply(boolean done, String text) {
     public static final Reply DONE = new Reply(true, "");

@@ -6,7 +6,7 @@ import taskfarm.journal.RecordScanner;
 import taskfarm.journal.RecordWriter;
 import taskfarm.os.Signal;
 
-/** What a run's owner can ask of its live master. Each is answered with a {@link Reply}. */
+/** What the user who started a run can ask of its live master. Each is answered with a {@link Reply}. */
 public sealed interface Request {
     /** Stop the run, as this signal would. */
     record Cancel(int signal) implements Request {}

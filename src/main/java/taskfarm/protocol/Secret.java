@@ -10,7 +10,7 @@ import javax.crypto.spec.SecretKeySpec;
 public final class Secret {
     private static final int BYTES = 32;
 
-    /** Today's servers have instructions for SHA-256, and a master of many hosts seals everything that it says. */
+    /** Servers have instructions for SHA-256, which matters since a master of many hosts authenticates every frame. */
     private static final String ALGORITHM = "HmacSHA256";
 
     private static final SecureRandom RANDOM = new SecureRandom();

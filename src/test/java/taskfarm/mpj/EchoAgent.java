@@ -23,7 +23,7 @@ record EchoAgent(Process process) implements AutoCloseable {
     public static void main(String[] args) throws IOException {
         System.setErr(new PrintStream(OutputStream.nullOutputStream(), true, US_ASCII)); // as the command line does
         Secret secret = Secret.parse(new String(System.in.readAllBytes(), US_ASCII));
-        try (Link link = AgentConnector.connect(Star.HERE, Integer.parseInt(args[0]), secret, Star.PATIENCE)) {
+        try (Link link = AgentConnector.connect(LoopbackMaster.HERE, Integer.parseInt(args[0]), secret, LoopbackMaster.PATIENCE)) {
             for (byte[] frame = link.receive(); !Arrays.equals(frame, LEAVE); frame = link.receive()) {
                 link.send(frame);
             }
@@ -34,7 +34,7 @@ record EchoAgent(Process process) implements AutoCloseable {
         Runtime.getRuntime().halt(0);
     }
 
-    static EchoAgent start(Star star, Path directory) throws IOException {
+    static EchoAgent start(LoopbackMaster loopback, Path directory) throws IOException {
         List<String> classPath = Stream.of(System.getProperty("java.class.path").split(":", -1))
                 .map(entry -> Path.of(entry).toAbsolutePath().toString())
                 .toList();
@@ -46,19 +46,19 @@ record EchoAgent(Process process) implements AutoCloseable {
                 "-cp",
                 String.join(":", classPath),
                 EchoAgent.class.getName(),
-                Integer.toString(star.hub.port()));
+                Integer.toString(loopback.listener.port()));
         builder.environment().keySet().removeAll(List.of("MPJ_HOME", "JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS"));
         Process process =
                 builder.directory(directory.toFile()).redirectErrorStream(true).start();
         try (OutputStream stdin = process.getOutputStream()) {
-            stdin.write(star.secret.text().getBytes(US_ASCII));
+            stdin.write(loopback.secret.text().getBytes(US_ASCII));
         }
-        return star.closeLater(new EchoAgent(process));
+        return loopback.closeLater(new EchoAgent(process));
     }
 
     void freeze() throws Exception {
         signal("STOP");
-        await().atMost(Star.PATIENCE).until(() -> Files.readString(Path.of("/proc/" + process.pid() + "/stat"))
+        await().atMost(LoopbackMaster.PATIENCE).until(() -> Files.readString(Path.of("/proc/" + process.pid() + "/stat"))
                 .contains(") T "));
     }
 

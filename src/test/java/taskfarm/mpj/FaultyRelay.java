@@ -8,16 +8,16 @@ import java.util.Arrays;
 import java.util.function.UnaryOperator;
 import taskfarm.os.Threads;
 
-/** A bad network between an agent and the test's hub: it can change what the agent sends, or cut it off. */
+/** A bad network between an agent and the test's master: it can change what the agent sends, or cut it off. */
 final class FaultyRelay implements AutoCloseable {
     /** Applied to each piece that the agent sends. An exception cuts the connection. */
     volatile UnaryOperator<byte[]> fault = UnaryOperator.identity();
 
     private final ServerSocket server;
 
-    FaultyRelay(InetAddress address, int port, int hubPort) throws IOException {
+    FaultyRelay(InetAddress address, int port, int masterPort) throws IOException {
         server = new ServerSocket(port, 16, address);
-        Threads.start("test-relay", () -> serve(hubPort));
+        Threads.start("test-relay", () -> serve(masterPort));
     }
 
     int port() {
@@ -29,13 +29,13 @@ final class FaultyRelay implements AutoCloseable {
         server.close();
     }
 
-    private void serve(int hubPort) {
+    private void serve(int masterPort) {
         try {
             while (true) {
                 Socket agent = server.accept();
-                Socket hub = new Socket(Star.LOOPBACK, hubPort);
-                Threads.start("test-relay", () -> copy(agent, hub, piece -> fault.apply(piece)));
-                Threads.start("test-relay", () -> copy(hub, agent, UnaryOperator.identity()));
+                Socket master = new Socket(LoopbackMaster.LOOPBACK, masterPort);
+                Threads.start("test-relay", () -> copy(agent, master, piece -> fault.apply(piece)));
+                Threads.start("test-relay", () -> copy(master, agent, UnaryOperator.identity()));
             }
         } catch (IOException closed) {
             Quietly.close(server);

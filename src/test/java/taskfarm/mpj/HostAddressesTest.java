@@ -34,14 +34,14 @@ class HostAddressesTest {
     }
 
     @Test
-    void aHubOnAllAddressesNamesLoopbackAndAnswersThere() throws IOException {
+    void aListenerOnAllAddressesNamesLoopbackAndAnswersThere() throws IOException {
         Secret secret = Secret.draw();
         CompletableFuture<Link> arrival = new CompletableFuture<>();
-        try (MasterListener hub = MasterListener.open(secret, arrival::complete, failure -> {});
-                Link agent = AgentConnector.connect(List.of("127.0.0.1"), hub.port(), secret, Star.PATIENCE);
+        try (MasterListener listener = MasterListener.open(secret, arrival::complete, failure -> {});
+                Link agent = AgentConnector.connect(List.of("127.0.0.1"), listener.port(), secret, LoopbackMaster.PATIENCE);
                 Link master = arrival.join()) {
-            assertThat(hub.addresses()).contains("127.0.0.1");
-            new Star.Ends(master, agent).assertWorking();
+            assertThat(listener.addresses()).contains("127.0.0.1");
+            new LoopbackMaster.Ends(master, agent).assertWorking();
         }
     }
 

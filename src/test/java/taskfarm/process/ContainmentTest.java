@@ -28,7 +28,7 @@ class ContainmentTest extends SupervisedTest {
     @ValueSource(strings = {"", "pidfd"})
     void aTimeoutEndsTheJob(String features) throws Exception {
         without(features);
-        Jobs job = bash("exec sleep 1000");
+        JobBuilder job = bash("exec sleep 1000");
         job.timeout = Duration.ofMillis(50);
         assertThat(run(job))
                 .extracting(Outcome::cause, Outcome::signal, Outcome::reason)
@@ -42,7 +42,7 @@ class ContainmentTest extends SupervisedTest {
         Worker worker = worker(SHORT_GRACE);
         Future<Outcome> running = worker.start(bash(daemon("daemon") + "trap '' TERM; echo $$ > job; sleep 1000"));
         pidIn("job");
-        worker.runner.stop(Signal.TERM);
+        worker.slot.stop(Signal.TERM);
         assertThat(running.get()).extracting(Outcome::cause, Outcome::signal).containsExactly(Cause.STOPPED, 9);
         assertThat(ProcessStatus.of(pidIn("daemon"))).isNull();
     }
@@ -52,8 +52,8 @@ class ContainmentTest extends SupervisedTest {
         Worker worker = worker(ENDLESS_GRACE);
         Future<Outcome> running = worker.start(bash("trap 'exit 0' TERM; echo $$ > job; kill -STOP $$; sleep 1000"));
         int pid = pidIn("job");
-        Jobs.until(() -> ProcessStatus.of(pid).text().contains("stopped"));
-        worker.runner.stop(Signal.TERM);
+        JobBuilder.until(() -> ProcessStatus.of(pid).text().contains("stopped"));
+        worker.slot.stop(Signal.TERM);
         assertThat(running.get()).extracting(Outcome::cause, Outcome::exit).containsExactly(Cause.STOPPED, 0);
     }
 
@@ -63,19 +63,19 @@ class ContainmentTest extends SupervisedTest {
         Future<Outcome> running =
                 worker.start(bash("trap 'echo $$ > asked' TERM; echo $$ > job; while :; do sleep 0.02; done"));
         pidIn("job");
-        worker.runner.stop(Signal.TERM);
+        worker.slot.stop(Signal.TERM);
         pidIn("asked");
-        worker.runner.stop(Signal.KILL);
+        worker.slot.stop(Signal.KILL);
         assertThat(running.get().signal()).isEqualTo(Signal.KILL);
     }
 
     @Test
     void aStopBeforeTheRunStartsNothingUntilReset() throws Exception {
         Worker worker = worker(ENDLESS_GRACE);
-        worker.runner.stop(Signal.TERM);
+        worker.slot.stop(Signal.TERM);
         assertThat(worker.run(bash("true")).cause()).isEqualTo(Cause.STOPPED);
         assertThat(folder).isEmptyDirectory();
-        worker.runner.reset();
+        worker.slot.reset();
         assertThat(worker.run(bash("true")).cause()).isEqualTo(Cause.SUCCESS);
     }
 
@@ -83,10 +83,10 @@ class ContainmentTest extends SupervisedTest {
     void noStopIsLostWhileAJobStarts() throws Exception {
         Worker worker = worker(ENDLESS_GRACE);
         for (int i = 0; i < 100; i++) {
-            worker.runner.reset();
+            worker.slot.reset();
             Future<Outcome> running = worker.start(bash("exec sleep 1000"));
             LockSupport.parkNanos(i * 20_000L);
-            worker.runner.stop(Signal.TERM);
+            worker.slot.stop(Signal.TERM);
             assertThat(running.get().cause()).isEqualTo(Cause.STOPPED);
         }
     }
@@ -99,7 +99,7 @@ class ContainmentTest extends SupervisedTest {
         Worker worker = worker(ENDLESS_GRACE);
         Future<Outcome> running = worker.start(bash("set -o pipefail; bash app | cat; exit $?"));
         pidIn("job");
-        worker.runner.stop(Signal.USR1);
+        worker.slot.stop(Signal.USR1);
         assertThat(running.get()).extracting(Outcome::cause, Outcome::exit).containsExactly(Cause.STOPPED, 75);
         assertThat(read("job.slog")).isEqualTo("saved\n");
     }
@@ -107,9 +107,9 @@ class ContainmentTest extends SupervisedTest {
     @Test
     void aCheckpointSignalThatNoOneExpectsGoesToAll() throws Exception {
         Worker worker = worker(ENDLESS_GRACE);
-        Future<Outcome> running = worker.start(Jobs.program(folder, "/bin/sh", "-c", "echo $$ > job; kill -STOP $$"));
+        Future<Outcome> running = worker.start(JobBuilder.program(folder, "/bin/sh", "-c", "echo $$ > job; kill -STOP $$"));
         pidIn("job");
-        worker.runner.stop(Signal.USR1);
+        worker.slot.stop(Signal.USR1);
         assertThat(running.get().signal()).isEqualTo(Signal.USR1);
     }
 
@@ -136,7 +136,7 @@ class ContainmentTest extends SupervisedTest {
         assertThat(outcome.cause()).isEqualTo(Cause.SUCCESS);
         assertThat(outcome.warning()).startsWith("killed what the job left running: s");
         assertThat(ProcessStatus.of(pidIn("ours"))).isNull();
-        assertThat(Jobs.isAlive(pidIn("theirs"))).isTrue();
+        assertThat(JobBuilder.isAlive(pidIn("theirs"))).isTrue();
     }
 
     @Test
@@ -148,8 +148,8 @@ class ContainmentTest extends SupervisedTest {
             Worker first = worker(supervisors.get(i % 2));
             Worker second = worker(supervisors.get(i % 2));
             for (int j = 0; j < 30; j++) {
-                tidy.add(first.start(Jobs.program(folder, "/bin/true")));
-                untidy.add(second.start(Jobs.program(folder, "/bin/sh", "-c", "env -i setsid sleep 100 2>&- &")));
+                tidy.add(first.start(JobBuilder.program(folder, "/bin/true")));
+                untidy.add(second.start(JobBuilder.program(folder, "/bin/sh", "-c", "env -i setsid sleep 100 2>&- &")));
             }
         }
         for (int i = 0; i < tidy.size(); i++) {
@@ -162,7 +162,7 @@ class ContainmentTest extends SupervisedTest {
     void orphansThatEndAreReapedWhileTheJobRuns() throws Exception {
         worker(ENDLESS_GRACE).start(bash("(sh -c 'echo $$ > orphan; sleep 0.05' &); sleep 1000"));
         int orphan = pidIn("orphan");
-        Jobs.until(() -> ProcessStatus.of(orphan) == null);
+        JobBuilder.until(() -> ProcessStatus.of(orphan) == null);
     }
 
     @Test
@@ -176,8 +176,8 @@ class ContainmentTest extends SupervisedTest {
         supervisor.close();
 
         assertThat(running.get().cause()).isEqualTo(Cause.STOPPED);
-        assertThat(Jobs.isAlive(ours)).isFalse();
-        assertThat(Jobs.isAlive(pidIn("theirs"))).isTrue();
+        assertThat(JobBuilder.isAlive(ours)).isFalse();
+        assertThat(JobBuilder.isAlive(pidIn("theirs"))).isTrue();
         ownChild.getOutputStream().close();
         assertThat(ownChild.waitFor()).isZero();
     }

@@ -19,43 +19,43 @@ class FileWaitTest extends SupervisedTest {
     @Test
     void aNamedPipeAsStdinEndsInATimeoutAndTheWorkerGoesOn() throws Exception {
         run(bash("mkfifo job; echo earlier"));
-        Jobs job = bash("touch ran");
+        JobBuilder job = bash("touch ran");
         job.fileIsStdin = true;
         job.timeout = BRIEF;
         Worker worker = worker(ENDLESS_GRACE);
 
         assertThat(worker.run(job)).as("what the thread gets once it is free").isNull();
 
-        assertThat(worker.relief.get().cause()).isEqualTo(Cause.TIMEOUT);
-        assertThat(worker.relief.get().reason()).startsWith("timed out after 0.10s waiting for the file for stdin; ");
+        assertThat(worker.replacement.get().cause()).isEqualTo(Cause.TIMEOUT);
+        assertThat(worker.replacement.get().reason()).startsWith("timed out after 0.10s waiting for the file for stdin; ");
         assertThat(folder.resolve("ran")).doesNotExist();
         assertThat(read("job.slog")).isEqualTo("earlier\n");
-        assertThat(worker(worker.runner).run(bash("exit 3")).exit()).isEqualTo(3);
+        assertThat(worker(worker.slot).run(bash("exit 3")).exit()).isEqualTo(3);
     }
 
     @Test
     void aStopEndsTheWaitForANamedPipeAsLogAndStillHolds() throws Exception {
         run(bash("mkfifo job.elog; rm job.slog"));
-        Jobs job = bash("touch ran");
+        JobBuilder job = bash("touch ran");
         job.stderr = CommandTemplate.Stderr.FILE;
         Worker worker = worker(ENDLESS_GRACE);
         Future<Outcome> held = worker.start(job);
-        Jobs.until(() -> Files.exists(folder.resolve("job.slog")));
+        JobBuilder.until(() -> Files.exists(folder.resolve("job.slog")));
 
-        worker.runner.stop(Signal.TERM);
+        worker.slot.stop(Signal.TERM);
 
-        assertThat(worker.relief.get())
+        assertThat(worker.replacement.get())
                 .extracting(Outcome::cause, Outcome::reason)
                 .containsExactly(Cause.STOPPED, "stopped by the farm while waiting for its log");
         assertThat(held.get()).isNull();
-        assertThat(worker(worker.runner).run(bash("touch ran")).cause()).isEqualTo(Cause.STOPPED);
+        assertThat(worker(worker.slot).run(bash("touch ran")).cause()).isEqualTo(Cause.STOPPED);
         assertThat(folder.resolve("ran")).doesNotExist();
     }
 
     @Test
     void aNamedPipeWithAWriterIsAFineStdin() throws Exception {
         run(bash("mkfifo job"));
-        Jobs job = Jobs.program(folder, "/bin/cat");
+        JobBuilder job = JobBuilder.program(folder, "/bin/cat");
         job.fileIsStdin = true;
         job.timeout = Duration.ofHours(1);
         Future<Outcome> running = worker(ENDLESS_GRACE).start(job);
@@ -67,9 +67,9 @@ class FileWaitTest extends SupervisedTest {
     @Test
     void aWaitAfterTheJobKeepsAFailureAndIsNeverASuccess() {
         Outcome failure = Outcome.of(Cause.EXIT, "exit 1");
-        assertThat(givenUpAfter(failure, true)).isEqualTo(failure);
-        assertThat(givenUpAfter(Outcome.of(Cause.SUCCESS, ""), true).cause()).isEqualTo(Cause.STOPPED);
-        assertThat(givenUpAfter(Outcome.of(Cause.SUCCESS, ""), false)).isNull();
+        assertThat(abandonedAfter(failure, true)).isEqualTo(failure);
+        assertThat(abandonedAfter(Outcome.of(Cause.SUCCESS, ""), true).cause()).isEqualTo(Cause.STOPPED);
+        assertThat(abandonedAfter(Outcome.of(Cause.SUCCESS, ""), false)).isNull();
     }
 
     @Test
@@ -84,7 +84,7 @@ class FileWaitTest extends SupervisedTest {
         assertThatThrownBy(() -> wait.beforeStart("its log")).isInstanceOf(StartFailure.class);
     }
 
-    private static Outcome givenUpAfter(Outcome soFar, boolean stopped) {
+    private static Outcome abandonedAfter(Outcome soFar, boolean stopped) {
         FileWait wait = new FileWait();
         wait.afterEnd("a file", soFar);
         Outcome outcome = null;

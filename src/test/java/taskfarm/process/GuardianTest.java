@@ -41,7 +41,7 @@ class GuardianTest extends SupervisedTest {
         int jvm = startFarm(0, STUBBORN_JOB);
         List<Integer> processes = List.of(pidIn("job"), pidIn("daemon"), guardianOf(jvm));
         Libc.kill(wholeGroup ? -jvm : jvm, signal);
-        Jobs.until(() -> processes.stream().noneMatch(Jobs::isAlive));
+        JobBuilder.until(() -> processes.stream().noneMatch(JobBuilder::isAlive));
     }
 
     @Test
@@ -50,9 +50,9 @@ class GuardianTest extends SupervisedTest {
         int job = pidIn("job");
         int first = guardianOf(jvm);
         Libc.kill(first, Signal.KILL);
-        Jobs.until(() -> ProcessStatus.of(first) == null);
+        JobBuilder.until(() -> ProcessStatus.of(first) == null);
         Libc.kill(jvm, Signal.KILL);
-        Jobs.until(() -> !Jobs.isAlive(job));
+        JobBuilder.until(() -> !JobBuilder.isAlive(job));
     }
 
     @Test
@@ -62,10 +62,10 @@ class GuardianTest extends SupervisedTest {
         Supervisor supervisor = supervisor(ENDLESS_GRACE);
         supervisor.renewLease(Duration.ofHours(1));
         Worker worker = worker(supervisor);
-        assertThat(worker.run(Jobs.bash(directory, "rm -r \"$PWD\"")).cause()).isEqualTo(Cause.SUCCESS);
+        assertThat(worker.run(JobBuilder.bash(directory, "rm -r \"$PWD\"")).cause()).isEqualTo(Cause.SUCCESS);
         int first = guardianOf(jvm);
         Libc.kill(first, Signal.KILL);
-        Jobs.until(() -> !Jobs.isAlive(first));
+        JobBuilder.until(() -> !JobBuilder.isAlive(first));
 
         // The worker's thread, still in the removed directory, replaces the guardian as it starts this job.
         String guardianIsUp = "until [[ $(readlink /proc/$(pgrep -nf '[s]cheduler-guardian " + supervisor.id()
@@ -79,7 +79,7 @@ class GuardianTest extends SupervisedTest {
         int jvm = startFarm(2000, STUBBORN_JOB);
         List<Integer> processes = List.of(pidIn("job"), pidIn("daemon"));
         Libc.kill(jvm, SIGSTOP);
-        Jobs.until(() -> processes.stream().noneMatch(Jobs::isAlive));
+        JobBuilder.until(() -> processes.stream().noneMatch(JobBuilder::isAlive));
         Libc.kill(jvm, Libc.SIGCONT);
         assertThat(Raw.of(farm.getInputStream().readAllBytes())).isEqualTo("STOPPED");
     }
@@ -91,7 +91,7 @@ class GuardianTest extends SupervisedTest {
         int guardian = guardianOf(jvm);
         Libc.kill(jvm, SIGSTOP);
         Libc.kill(guardian, SIGSTOP);
-        await().during(Duration.ofMillis(3300)).atMost(Duration.ofMinutes(1)).until(() -> Jobs.isAlive(job));
+        await().during(Duration.ofMillis(3300)).atMost(Duration.ofMinutes(1)).until(() -> JobBuilder.isAlive(job));
         Libc.kill(guardian, Libc.SIGCONT);
         Libc.kill(jvm, Libc.SIGCONT);
         Files.createFile(folder.resolve("go"));
@@ -110,8 +110,8 @@ class GuardianTest extends SupervisedTest {
         await().during(Duration.ofMillis(2500)).atMost(Duration.ofSeconds(30)).until(() -> isStopped(daemon));
         Libc.kill(job, Libc.SIGCONT);
         Libc.kill(jvm, Libc.SIGCONT);
-        Jobs.until(() -> !isStopped(daemon));
-        assertThat(Jobs.isAlive(daemon)).isTrue();
+        JobBuilder.until(() -> !isStopped(daemon));
+        assertThat(JobBuilder.isAlive(daemon)).isTrue();
         Libc.kill(daemon, Signal.KILL);
         Files.createFile(folder.resolve("go"));
         assertThat(Raw.of(farm.getInputStream().readAllBytes())).isEqualTo("SUCCESS");
@@ -140,21 +140,21 @@ class GuardianTest extends SupervisedTest {
         String inner = Files.createDirectory(folder.resolve("inner")).toString();
         Worker worker = worker(ENDLESS_GRACE);
 
-        Outcome outcome = worker.run(bash(Shell.join(SmallFarm.command(SmallFarm.class, inner, "0", "true"))));
+        Outcome outcome = worker.run(bash(Shell.join(OneJobFarm.command(OneJobFarm.class, inner, "0", "true"))));
         assertThat(outcome).extracting(Outcome::cause, Outcome::warning).containsExactly(Cause.SUCCESS, "");
         assertThat(read("job.slog")).isEqualTo("SUCCESS");
 
         Future<Outcome> running =
-                worker.start(bash(Shell.join(SmallFarm.command(SmallFarm.class, inner, "0", STUBBORN_JOB))));
+                worker.start(bash(Shell.join(OneJobFarm.command(OneJobFarm.class, inner, "0", STUBBORN_JOB))));
         List<Integer> processes = List.of(pidIn("inner/job"), pidIn("inner/daemon"));
-        worker.runner.stop(Signal.KILL);
+        worker.slot.stop(Signal.KILL);
         assertThat(running.get().cause()).isEqualTo(Cause.STOPPED);
-        assertThat(processes).noneMatch(Jobs::isAlive);
+        assertThat(processes).noneMatch(JobBuilder::isAlive);
     }
 
     private int startFarm(int leaseMillis, String script) throws Exception {
         List<String> command = new ArrayList<>(List.of("setsid"));
-        command.addAll(SmallFarm.command(SmallFarm.class, folder.toString(), Integer.toString(leaseMillis), script));
+        command.addAll(OneJobFarm.command(OneJobFarm.class, folder.toString(), Integer.toString(leaseMillis), script));
         farm = new ProcessBuilder(command)
                 .redirectError(folder.resolve("farm.err").toFile())
                 .start();

@@ -44,7 +44,7 @@ class OutcomeTest extends SupervisedTest {
         worker.run(bash("exit 1"));
         int descriptors = ProcFiles.numbered("/proc/self/fd", "").size();
         for (int i = 1; i <= 100; i++) {
-            Outcome outcome = worker.run(Jobs.program(folder, "/bin/sh", "-c", "printf " + i + " >&2; exit " + i));
+            Outcome outcome = worker.run(JobBuilder.program(folder, "/bin/sh", "-c", "printf " + i + " >&2; exit " + i));
             assertThat(outcome.exit()).isEqualTo(i);
             assertThat(outcome.stderrTail()).isEqualTo(Integer.toString(i));
         }
@@ -55,7 +55,7 @@ class OutcomeTest extends SupervisedTest {
     void aLongJobIsAnnouncedOnce() throws Exception {
         Worker worker = worker(ENDLESS_GRACE);
         Future<Outcome> running = worker.start(bash("until [[ -e go ]]; do sleep 0.02; done"));
-        Jobs.until(() -> worker.stillRunning.get() > 0);
+        JobBuilder.until(() -> worker.stillRunning.get() > 0);
         Files.createFile(folder.resolve("go"));
         assertThat(running.get().wall()).isGreaterThanOrEqualTo(Duration.ofMillis(20));
         assertThat(worker.stillRunning).hasValue(1);
@@ -69,7 +69,7 @@ class OutcomeTest extends SupervisedTest {
 
     @Test
     void theJvmsMemoryIsNeverReportedAsAJobs() throws Exception {
-        Long peak = run(Jobs.program(folder, "/bin/true")).maxRssKb();
+        Long peak = run(JobBuilder.program(folder, "/bin/true")).maxRssKb();
         assertThat(peak == null || peak < 10_000).as("peak of %s KB", peak).isTrue();
     }
 
@@ -77,10 +77,10 @@ class OutcomeTest extends SupervisedTest {
     void aTreeThatOutgrowsItsMemoryIsKilledAlone() throws Exception {
         Supervisor supervisor = supervisor(ENDLESS_GRACE);
         Worker neighbour = worker(supervisor);
-        Jobs modest = bash("echo $$ > modest; sleep 1000");
+        JobBuilder modest = bash("echo $$ > modest; sleep 1000");
         modest.memory = 150 << 20;
         Future<Outcome> neighbours = neighbour.start(modest);
-        Jobs greedy = bash("trap '' TERM; (setsid sh -c '" + HOG + "' &); " + HOG);
+        JobBuilder greedy = bash("trap '' TERM; (setsid sh -c '" + HOG + "' &); " + HOG);
         greedy.memory = 150 << 20;
 
         Outcome outcome = worker(supervisor).run(greedy);
@@ -88,15 +88,15 @@ class OutcomeTest extends SupervisedTest {
         assertThat(outcome.cause()).isEqualTo(Cause.OUT_OF_MEMORY);
         assertThat(outcome.reason()).isEqualTo("outgrew mem=150M");
         assertThat(outcome.maxRssKb()).isBetween(150L << 10, 230L << 10);
-        assertThat(Jobs.isAlive(pidIn("modest"))).isTrue();
-        neighbour.runner.stop(Signal.KILL);
+        assertThat(JobBuilder.isAlive(pidIn("modest"))).isTrue();
+        neighbour.slot.stop(Signal.KILL);
         assertThat(neighbours.get().cause()).isEqualTo(Cause.STOPPED);
     }
 
     @Test
     void anExpectedFileMayBeRewrittenWithTheSameContents() throws Exception {
         Worker worker = worker(ENDLESS_GRACE);
-        Jobs job = bash("echo 1 > out");
+        JobBuilder job = bash("echo 1 > out");
         job.expect = List.of("out");
         assertThat(worker.run(job).cause()).isEqualTo(Cause.SUCCESS);
         assertThat(worker.run(job).cause()).isEqualTo(Cause.SUCCESS);
@@ -108,7 +108,7 @@ class OutcomeTest extends SupervisedTest {
         Supervisor supervisor = supervisor(ENDLESS_GRACE);
         List<Future<Outcome>> outcomes = List.of("missing", "empty", "stale").stream()
                 .map(name -> {
-                    Jobs job = bash(": > empty; chmod u+x stale");
+                    JobBuilder job = bash(": > empty; chmod u+x stale");
                     job.expect = List.of(name);
                     return worker(supervisor).start(job);
                 })
@@ -123,11 +123,11 @@ class OutcomeTest extends SupervisedTest {
     @Test
     void anExpectedFileMayAppearLate() throws Exception {
         Files.writeString(folder.resolve("prepared"), "late");
-        Jobs job = bash("echo $$ > pid");
+        JobBuilder job = bash("echo $$ > pid");
         job.expect = List.of("out");
         Future<Outcome> running = worker(ENDLESS_GRACE).start(job);
         int pid = pidIn("pid");
-        Jobs.until(() -> ProcessStatus.of(pid) == null);
+        JobBuilder.until(() -> ProcessStatus.of(pid) == null);
         Files.move(folder.resolve("prepared"), folder.resolve("out"));
         assertThat(running.get().cause()).isEqualTo(Cause.SUCCESS);
     }

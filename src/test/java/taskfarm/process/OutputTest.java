@@ -28,7 +28,7 @@ class OutputTest extends SupervisedTest {
             String outTail,
             String errTail)
             throws Exception {
-        Jobs job = bash("echo out; echo err >&2; exit 3");
+        JobBuilder job = bash("echo out; echo err >&2; exit 3");
         job.stderr = mode;
         job.keepsStdout = keepsStdout;
         Outcome outcome = run(job);
@@ -71,7 +71,7 @@ class OutputTest extends SupervisedTest {
                 },
                 "")) {
             Outcome outcome = worker(supervisor).run(bash("head -c 100000000 /dev/zero >&2; exit 1"));
-            assertThat(outcome.stderrTail()).hasSize(Tail.BYTES);
+            assertThat(outcome.stderrTail()).hasSize(OutputTail.BYTES);
         }
         assertThat(total).hasValue(100_000_000);
         assertThat(largest).hasValueLessThanOrEqualTo(65_536);
@@ -83,7 +83,7 @@ class OutputTest extends SupervisedTest {
         worker.run(bash("echo a longer text"));
         worker.run(bash("echo 1"));
         for (int i = 2; i <= 4; i++) {
-            Jobs job = bash("echo " + i);
+            JobBuilder job = bash("echo " + i);
             job.attempt = 2;
             job.earlierLog = i < 4 ? Launch.EarlierLog.KEEP : Launch.EarlierLog.APPEND;
             worker.run(job);

@@ -44,7 +44,7 @@ class StartFailureTest extends SupervisedTest {
     void aScriptWithoutAFirstLineRunsUnderSh() throws Exception {
         String script = program("echo \"$@\"\n");
         assertThat(StartDiagnosis.of(script)).isEmpty();
-        assertThat(run(Jobs.program(folder, script, "a b")).cause()).isEqualTo(Cause.SUCCESS);
+        assertThat(run(JobBuilder.program(folder, script, "a b")).cause()).isEqualTo(Cause.SUCCESS);
         assertThat(read("job.slog")).isEqualTo("a b job\n");
     }
 
@@ -60,7 +60,7 @@ class StartFailureTest extends SupervisedTest {
     @Test
     void aMissingStdinLeavesTheLogAlone() throws Exception {
         Files.writeString(folder.resolve("job.slog"), "earlier");
-        Jobs job = bash("cat");
+        JobBuilder job = bash("cat");
         job.fileIsStdin = true;
         assertThat(run(job).reason()).startsWith("cannot read the file for stdin: ");
         assertThat(read("job.slog")).isEqualTo("earlier");
@@ -76,19 +76,19 @@ class StartFailureTest extends SupervisedTest {
         String script = program("#!/bin/sh\n");
         Future<Outcome> running;
         try (OutputStream writing = Files.newOutputStream(Path.of(script), StandardOpenOption.APPEND)) {
-            running = worker(ENDLESS_GRACE).start(Jobs.program(folder, script));
+            running = worker(ENDLESS_GRACE).start(JobBuilder.program(folder, script));
             writing.write(Raw.bytes("exit 7\n"));
-            Jobs.until(() -> Files.exists(folder.resolve("job.slog")));
+            JobBuilder.until(() -> Files.exists(folder.resolve("job.slog")));
         }
         assertThat(running.get().exit()).isEqualTo(7);
     }
 
     private String program(String contents) throws Exception {
-        return Jobs.executable(Files.createTempFile(folder, "program", ""), contents);
+        return JobBuilder.executable(Files.createTempFile(folder, "program", ""), contents);
     }
 
     private void assertCannotStart(String program, int exit, String words) throws Exception {
-        Outcome outcome = run(Jobs.program(folder, program));
+        Outcome outcome = run(JobBuilder.program(folder, program));
         assertThat(outcome).extracting(Outcome::cause, Outcome::exit).containsExactly(Cause.CANNOT_START, exit);
         assertThat(outcome.reason()).contains(words).doesNotContain("\n", "\r");
         assertThat(StartDiagnosis.of(program)).hasValue(outcome.reason());

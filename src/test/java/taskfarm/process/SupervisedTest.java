@@ -33,21 +33,21 @@ abstract class SupervisedTest {
     private final List<Worker> workers = new ArrayList<>();
 
     static final class Worker {
-        final WorkerSlot runner;
+        final WorkerSlot slot;
         final AtomicInteger stillRunning = new AtomicInteger();
-        final CompletableFuture<Outcome> relief = new CompletableFuture<>();
+        final CompletableFuture<Outcome> replacement = new CompletableFuture<>();
         private final ExecutorService thread = Executors.newSingleThreadExecutor();
 
-        Worker(WorkerSlot runner) {
-            this.runner = runner;
+        Worker(WorkerSlot slot) {
+            this.slot = slot;
         }
 
-        Future<Outcome> start(Jobs job) {
+        Future<Outcome> start(JobBuilder job) {
             Launch launch = job.launch();
-            return thread.submit(() -> runner.run(launch, stillRunning::incrementAndGet, relief::complete));
+            return thread.submit(() -> slot.run(launch, stillRunning::incrementAndGet, replacement::complete));
         }
 
-        Outcome run(Jobs job) throws Exception {
+        Outcome run(JobBuilder job) throws Exception {
             return start(job).get();
         }
     }
@@ -62,8 +62,8 @@ abstract class SupervisedTest {
         return worker(supervisor.newSlot());
     }
 
-    Worker worker(WorkerSlot runner) {
-        Worker worker = new Worker(runner);
+    Worker worker(WorkerSlot slot) {
+        Worker worker = new Worker(slot);
         workers.add(worker);
         return worker;
     }
@@ -72,12 +72,12 @@ abstract class SupervisedTest {
         return worker(supervisor(grace));
     }
 
-    Outcome run(Jobs job) throws Exception {
+    Outcome run(JobBuilder job) throws Exception {
         return worker(ENDLESS_GRACE).run(job);
     }
 
-    Jobs bash(String script) {
-        return Jobs.bash(folder, script);
+    JobBuilder bash(String script) {
+        return JobBuilder.bash(folder, script);
     }
 
     String read(String name) throws IOException {
@@ -85,7 +85,7 @@ abstract class SupervisedTest {
     }
 
     int pidIn(String name) throws IOException {
-        return Jobs.pidIn(folder.resolve(name));
+        return JobBuilder.pidIn(folder.resolve(name));
     }
 
     static void without(String features) {

@@ -50,7 +50,7 @@ class ThisProcessTest {
     void textKeepsItsBytesAndSignalsReachTheirHandler(String locale, @TempDir Path folder) throws Exception {
         String start =
                 "export NAME=$'\\xc3\\xa9\\xff' COLUMNS=97 LC_ALL=" + locale + "; mkdir \"$NAME\"; cd \"$NAME\"; exec "
-                        + Shell.join(SmallFarm.command(Reporter.class)) + " '' \"$NAME\"";
+                        + Shell.join(OneJobFarm.command(Reporter.class)) + " '' \"$NAME\"";
         Process jvm = new ProcessBuilder("bash", "-c", start)
                 .directory(folder.toFile())
                 .start();

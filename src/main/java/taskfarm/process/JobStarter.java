@@ -1,49 +1,50 @@
 package taskfarm.process;
 
+import java.util.BitSet;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import taskfarm.os.Raw;
 
 /** Starts one worker's jobs: in their directory, on their CPUs, with their variables and the worker's mark. */
-final class Starter implements AutoCloseable {
+final class JobStarter implements AutoCloseable {
     static final String PROGRAM = "its program";
     private static final int CLONE_FS = 0x200;
     private static final int X_OK = 1;
     private static final int PATH_MAX = 4096;
     private static final String PWD = "PWD=";
 
-    /** Who enters the job's directory, best first. */
-    private enum Entry {
+    /** Who changes to the job's directory, in order of preference. */
+    private enum ChdirBy {
         THIS_THREAD,
         NEW_PROCESS,
         SHELL
     }
 
-    private final Entry entry = chooseEntry();
+    private final ChdirBy chdirBy = chooseChdirBy();
     private final NativeBlock path = new NativeBlock(256);
     private final NativeBlock pwd = new NativeBlock(PWD.length() + PATH_MAX);
     private final Affinity affinity = new Affinity();
     private final Spawner spawner;
-    private final Mark mark;
+    private final WorkerMark mark;
     private final FileWait wait;
 
-    Starter(List<String> environment, Mark mark, FileWait wait) {
+    JobStarter(List<String> environment, WorkerMark mark, FileWait wait) {
         List<String> inherited = new ArrayList<>();
         for (String variable : mark.addTo(environment)) {
             if (!variable.startsWith(PWD)) {
                 inherited.add(variable);
             }
         }
-        this.spawner = Spawner.ofJobs(inherited, pwd.holding(PWD));
+        this.spawner = Spawner.ofJobs(inherited, pwd.putString(PWD));
         this.mark = mark;
         this.wait = wait;
     }
 
     void enter(String directory) throws StartFailure {
-        int result = entry == Entry.THIS_THREAD
-                ? Libc.chdir(path.holding(directory))
-                : Libc.access(path.holding(directory + "/."), X_OK);
+        int result = chdirBy == ChdirBy.THIS_THREAD
+                ? Libc.chdir(path.putString(directory))
+                : Libc.access(path.putString(directory + "/."), X_OK);
         if (result != 0) {
             throw StartFailure.ofDirectory(Libc.errno());
         }
@@ -61,8 +62,8 @@ final class Starter implements AutoCloseable {
         List<String> variables = launch.variables();
         setPwd(directory);
         long actions = spawner.prepare(
-                files.stdin(), files.stdout(), files.stderr(), entry == Entry.NEW_PROCESS ? directory : null);
-        spawner.setCommand(entry == Entry.SHELL ? throughShell(directory, argv) : argv, variables);
+                files.stdin(), files.stdout(), files.stderr(), chdirBy == ChdirBy.NEW_PROCESS ? directory : null);
+        spawner.setCommand(chdirBy == ChdirBy.SHELL ? throughShell(directory, argv) : argv, variables);
         int pid = spawn(actions, launch.cpus());
         if (pid == -Libc.ENOEXEC && StartDiagnosis.isPlainScript(program)) {
             spawner.setCommand(joined(List.of("/bin/sh"), argv), variables);
@@ -82,12 +83,12 @@ final class Starter implements AutoCloseable {
         spawner.close();
     }
 
-    /** Without links, dots and spare slashes, as the original's shell sets {@code PWD}. */
+    /** Sets {@code PWD} without symbolic links, dots and spare slashes, as the shell of NCSA's Scheduler does. */
     private void setPwd(String directory) {
-        if (entry != Entry.THIS_THREAD || Libc.getcwd(pwd.address() + PWD.length(), PATH_MAX) == 0) {
+        if (chdirBy != ChdirBy.THIS_THREAD || Libc.getcwd(pwd.address() + PWD.length(), PATH_MAX) == 0) {
             String physical = physical(directory);
             // The directory was entered, so its name as typed fits, and the block never moves.
-            pwd.holding(PWD + (physical.length() < PATH_MAX ? physical : directory));
+            pwd.putString(PWD + (physical.length() < PATH_MAX ? physical : directory));
         }
     }
 
@@ -103,7 +104,7 @@ final class Starter implements AutoCloseable {
         affinity.bind(cpus);
         mark.putOnJvm();
         try {
-            wait.beforeStart(PROGRAM); // any step up to here may have held this thread until it was given up
+            wait.beforeStart(PROGRAM); // throws if this thread got stuck in an earlier step and was abandoned
             return spawner.spawn(actions);
         } finally {
             mark.takeOffJvm();
@@ -112,7 +113,7 @@ final class Starter implements AutoCloseable {
     }
 
     private List<String> throughShell(String directory, List<String> argv) throws StartFailure {
-        int errno = Libc.access(path.holding(argv.get(0)), X_OK) == 0 ? 0 : Libc.errno();
+        int errno = Libc.access(path.putString(argv.get(0)), X_OK) == 0 ? 0 : Libc.errno();
         if (StartDiagnosis.of(argv.get(0)).isPresent()) {
             throw StartFailure.ofProgram(argv.get(0), errno);
         }
@@ -125,10 +126,46 @@ final class Starter implements AutoCloseable {
         return words;
     }
 
-    private static Entry chooseEntry() {
-        if (Feature.UNSHARE.allowed() && Libc.unshare(CLONE_FS) == 0) {
-            return Entry.THIS_THREAD;
+    private static ChdirBy chooseChdirBy() {
+        if (SystemFeature.UNSHARE.allowed() && Libc.unshare(CLONE_FS) == 0) {
+            return ChdirBy.THIS_THREAD;
         }
-        return FileActions.canChangeDirectory() ? Entry.NEW_PROCESS : Entry.SHELL;
+        return FileActions.canChangeDirectory() ? ChdirBy.NEW_PROCESS : ChdirBy.SHELL;
+    }
+
+    /** Binds this thread to a job's CPUs during the spawn. The job inherits that, from its first instruction. */
+    private static final class Affinity implements AutoCloseable {
+        private static final int MASK_BYTES = 1024;
+
+        private final NativeBlock masks = new NativeBlock(2 * MASK_BYTES);
+        private boolean bound;
+
+        void bind(List<Integer> cpus) throws StartFailure {
+            if (cpus.isEmpty()) {
+                return;
+            }
+            BitSet wanted = new BitSet();
+            for (int cpu : cpus) {
+                wanted.set(cpu);
+            }
+            masks.bytes().put(MASK_BYTES, new byte[MASK_BYTES]).put(MASK_BYTES, wanted.toByteArray());
+            bound = Libc.schedGetaffinity(0, MASK_BYTES, masks.address()) == 0
+                    && Libc.schedSetaffinity(0, MASK_BYTES, masks.address() + MASK_BYTES) == 0;
+            if (!bound) {
+                throw StartFailure.of("cannot bind the job to its cores", Libc.errno(), "run without --pin");
+            }
+        }
+
+        void release() {
+            if (bound) {
+                Libc.schedSetaffinity(0, MASK_BYTES, masks.address());
+                bound = false;
+            }
+        }
+
+        @Override
+        public void close() {
+            masks.close();
+        }
     }
 }

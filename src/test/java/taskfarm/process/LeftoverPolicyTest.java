@@ -7,7 +7,7 @@ import java.util.function.DoubleUnaryOperator;
 import org.junit.jupiter.api.Test;
 import taskfarm.os.ProcessStatus;
 
-class LeftoversTest {
+class LeftoverPolicyTest {
     private static final long SECOND = 1_000_000_000;
     private static final long NEVER = 1000;
 
@@ -34,12 +34,12 @@ class LeftoversTest {
 
     /** The first verdict other than waiting, under a grace of 10 s, given the CPU seconds used by each second. */
     private static String end(long timeout, String state, DoubleUnaryOperator cpu) {
-        Leftovers leftovers = new Leftovers(0, 0, 10 * SECOND, timeout * SECOND);
+        LeftoverPolicy leftovers = new LeftoverPolicy(0, 0, 10 * SECOND, timeout * SECOND);
         List<ProcessStatus> alive = List.of(new ProcessStatus(1, "State:\t" + state + "\n"));
         for (long age = SECOND / 10; age < NEVER * SECOND; age += SECOND / 10) {
             long used = (long) (cpu.applyAsDouble((double) age / SECOND) * SECOND);
-            Leftovers.Verdict verdict = leftovers.look(age, used, alive);
-            if (verdict != Leftovers.Verdict.WAIT) {
+            LeftoverPolicy.Verdict verdict = leftovers.check(age, used, alive);
+            if (verdict != LeftoverPolicy.Verdict.WAIT) {
                 return verdict + " at " + age / SECOND;
             }
         }

@@ -9,13 +9,13 @@ import org.jspecify.annotations.Nullable;
 import taskfarm.os.Threads;
 
 /**
- * The one thread that measures the memory of a supervisor's longer jobs. It looks at a job less often as that gets
- * older, and rests so long between rounds that it keeps to a fixed share of a core, however many jobs there are.
+ * The one thread that measures the memory of a supervisor's longer jobs. It samples a job less often as the job gets
+ * older, and rests between rounds long enough to stay within a fixed share of a core, however many jobs there are.
  */
-final class Sampler {
-    private static final long SOONEST = Duration.ofMillis(30).toNanos();
-    private static final long LATEST_UNDER_LIMIT = Duration.ofMillis(200).toNanos();
-    private static final long LATEST = Duration.ofSeconds(5).toNanos();
+final class MemorySampler {
+    private static final long MIN_INTERVAL = Duration.ofMillis(30).toNanos();
+    private static final long MAX_INTERVAL_WITH_LIMIT = Duration.ofMillis(200).toNanos();
+    private static final long MAX_INTERVAL = Duration.ofSeconds(5).toNanos();
     private static final long LONGEST_REST = Duration.ofSeconds(10).toNanos();
     /** How much rest may be saved up for a burst of work. */
     private static final long CREDIT = Duration.ofSeconds(20).toNanos();
@@ -23,21 +23,21 @@ final class Sampler {
     private static final int REST_PER_WORK = 250;
     private static final int CLOCK_THREAD_CPUTIME_ID = 3;
 
-    private final Map<Execution, AtomicLong> due = new ConcurrentHashMap<>();
+    private final Map<RunningAttempt, AtomicLong> due = new ConcurrentHashMap<>();
     private final Orphans orphans;
     private final Guardian guardian;
     private @Nullable Thread thread;
     private volatile boolean closed;
     private volatile long restUntil = System.nanoTime() - CREDIT;
 
-    Sampler(Orphans orphans, Guardian guardian) {
+    MemorySampler(Orphans orphans, Guardian guardian) {
         this.orphans = orphans;
         this.guardian = guardian;
     }
 
-    synchronized void watch(Execution execution) {
+    synchronized void watch(RunningAttempt attempt) {
         long now = System.nanoTime();
-        due.put(execution, new AtomicLong(now));
+        due.put(attempt, new AtomicLong(now));
         if (thread == null) {
             thread = Threads.start("sampler", this::run);
         } else if (now - restUntil > 0) {
@@ -45,8 +45,8 @@ final class Sampler {
         }
     }
 
-    void forget(Execution execution) {
-        due.remove(execution);
+    void forget(RunningAttempt attempt) {
+        due.remove(attempt);
     }
 
     synchronized void close() {
@@ -74,17 +74,17 @@ final class Sampler {
         }
     }
 
-    /** Samples what is due, or nearly, and returns when the next is. */
+    /** Samples the attempts that are due or nearly due, and returns the time of the next round. */
     private long round() {
         long now = System.nanoTime();
-        long wait = LATEST;
-        for (Map.Entry<Execution, AtomicLong> entry : due.entrySet()) {
-            Execution execution = entry.getKey();
-            long latest = execution.hasMemoryLimit() ? LATEST_UNDER_LIMIT : LATEST;
-            long interval = Math.max(SOONEST, Math.min(latest, execution.ageNanos() / 2));
+        long wait = MAX_INTERVAL;
+        for (Map.Entry<RunningAttempt, AtomicLong> entry : due.entrySet()) {
+            RunningAttempt attempt = entry.getKey();
+            long maxInterval = attempt.hasMemoryLimit() ? MAX_INTERVAL_WITH_LIMIT : MAX_INTERVAL;
+            long interval = Math.max(MIN_INTERVAL, Math.min(maxInterval, attempt.ageNanos() / 2));
             long left = entry.getValue().get() - now;
             if (left < interval / 4) {
-                execution.sample();
+                attempt.sample();
                 entry.getValue().set(now + interval);
                 left = interval;
             }

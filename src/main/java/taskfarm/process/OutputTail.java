@@ -9,13 +9,13 @@ import org.jspecify.annotations.Nullable;
 import taskfarm.os.Raw;
 
 /** The last lines of a failed job's output. */
-final class Tail {
+final class OutputTail {
     static final int BYTES = 2048;
     private static final int LINES = 10;
 
-    private Tail() {}
+    private OutputTail() {}
 
-    /** From the last {@link #BYTES} of a stream, or all of a shorter one. */
+    /** {@code end} is the last {@link #BYTES} of a stream, or all of a shorter one. */
     static String of(byte[] end) {
         List<String> lines = Raw.of(end).stripTrailing().lines().toList();
         int cutLines = end.length == BYTES && lines.size() > 1 ? 1 : 0;

@@ -6,20 +6,20 @@ import org.jspecify.annotations.Nullable;
 import taskfarm.os.Threads;
 
 /** Lets a worker sleep in one {@code poll} until its job ends or writes to stderr, or another thread wakes it. */
-final class Waker implements AutoCloseable {
+final class JobPoller implements AutoCloseable {
     private static final int POLLIN = 1;
     private static final int P_PID = 1;
     private static final int WEXITED = 4;
     private static final int WNOWAIT = 0x1000000;
     private static final int NO_MORE = 0;
 
-    // The offsets of three struct pollfd. The kernel looks at stderr last, and so sees all that an ended job wrote.
+    // The offsets of three struct pollfd. Stderr is last, so a poll that sees the exit also sees the job's last output.
     private static final int EXIT = 0;
     private static final int WAKE = 8;
     private static final int STDERR = 16;
     private static final int SCRATCH = 24;
 
-    private final boolean triesPidfd = Feature.PIDFD.allowed();
+    private final boolean triesPidfd = SystemFeature.PIDFD.allowed();
     private final NativeBlock polled;
     private int event;
     private int pidfd = -1;
@@ -28,7 +28,7 @@ final class Waker implements AutoCloseable {
     private boolean watchedStderr;
     private @Nullable BlockingQueue<Integer> awaited;
 
-    Waker(int stderr) throws StartFailure {
+    JobPoller(int stderr) throws StartFailure {
         event = Libc.eventfd(0, Libc.O_CLOEXEC | Libc.O_NONBLOCK);
         if (event < 0) {
             throw StartFailure.of("cannot make an event descriptor", Libc.errno(), "use fewer workers");
@@ -49,7 +49,7 @@ final class Waker implements AutoCloseable {
         }
     }
 
-    /** The descriptor stays open until the next job has started, which so needn't wait for that. */
+    /** The pidfd is closed only after the next job has started, so that closing it doesn't delay that job. */
     void unwatch() {
         polled.bytes().putInt(EXIT, -1);
     }
@@ -99,7 +99,7 @@ final class Waker implements AutoCloseable {
         abandon();
     }
 
-    /** Lets go of the waiting thread, which a process that can't be killed would hold for ever. */
+    /** Drops the waiter thread, which an unkillable process would block for ever. */
     void abandon() {
         if (awaited != null) {
             awaited.add(NO_MORE);

@@ -17,11 +17,11 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 import taskfarm.protocol.Link;
 
 @Timeout(180)
-class StarLeakTest {
+class LinkLeakTest {
     private static final int ROUNDS = Integer.getInteger("star.rounds", 18);
 
     @RegisterExtension
-    final Star star = new Star();
+    final LoopbackMaster loopback = new LoopbackMaster();
 
     private final List<WeakReference<ClassLoader>> loaders = new ArrayList<>();
 
@@ -36,20 +36,20 @@ class StarLeakTest {
             hangUpInInit();
         }
 
-        await().pollInSameThread().atMost(Star.PATIENCE).untilAsserted(() -> {
+        await().pollInSameThread().atMost(LoopbackMaster.PATIENCE).untilAsserted(() -> {
             assertThat(Thread.getAllStackTraces().keySet()).isSubsetOf(threads);
             assertThat(descriptors()).isLessThanOrEqualTo(descriptors);
         });
-        await().pollInterval(Duration.ofMillis(300)).atMost(Star.PATIENCE).untilAsserted(() -> {
+        await().pollInterval(Duration.ofMillis(300)).atMost(LoopbackMaster.PATIENCE).untilAsserted(() -> {
             System.gc();
             assertThat(loaders).allMatch(loader -> loader.refersTo(null));
         });
     }
 
     private void joinAndLose(int round) throws Exception {
-        try (Link agent = AgentConnector.connect(Star.HERE, star.hub.port(), star.secret, Star.PATIENCE);
-                Link master = star.arrival()) {
-            new Star.Ends(master, agent).assertWorking();
+        try (Link agent = AgentConnector.connect(LoopbackMaster.HERE, loopback.listener.port(), loopback.secret, LoopbackMaster.PATIENCE);
+                Link master = loopback.arrival()) {
+            new LoopbackMaster.Ends(master, agent).assertWorking();
             for (Link link : List.of(master, agent)) {
                 Object rank = new ReflectiveAccess(link).inner("world").get("mpi", Object.class);
                 loaders.add(new WeakReference<>(rank.getClass().getClassLoader()));
@@ -64,9 +64,9 @@ class StarLeakTest {
     }
 
     private void hangUpInInit() throws Exception {
-        Dialer dialer = new Dialer(star.hub.port(), star.secret, UUID.randomUUID());
-        Wire out = dialer.toMaster(Star.HERE, Star.PATIENCE);
-        dialer.toAgent(out, Star.PATIENCE).close();
+        Dialer dialer = new Dialer(loopback.listener.port(), loopback.secret, UUID.randomUUID());
+        AuthenticatedSocket out = dialer.toMaster(LoopbackMaster.HERE, LoopbackMaster.PATIENCE);
+        dialer.toAgent(out, LoopbackMaster.PATIENCE).close();
         out.close();
     }
 

@@ -2,8 +2,8 @@ package taskfarm.process;
 
 import java.util.Locale;
 
-/** What newer systems offer. {@code -Dtaskfarm.without=pidfd,closefrom} takes the older way where they are present. */
-enum Feature {
+/** Features that older systems lack. {@code -Dtaskfarm.without=pidfd,closefrom} forces their fallbacks. */
+enum SystemFeature {
     /** Linux 5.3. */
     PIDFD,
     /** {@code posix_spawn_file_actions_addclosefrom_np}, glibc 2.34. */

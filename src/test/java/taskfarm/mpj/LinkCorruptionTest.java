@@ -17,11 +17,11 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
-import taskfarm.mpj.Star.Ends;
+import taskfarm.mpj.LoopbackMaster.Ends;
 
 /** Bytes that change on the way. */
 @Timeout(120)
-class StarDamageTest {
+class LinkCorruptionTest {
     // Places in a niodev message.
     private static final int KIND = 0;
     private static final int STATIC_LENGTH = 24;
@@ -31,13 +31,13 @@ class StarDamageTest {
     private static final int PAYLOAD = 89;
 
     @RegisterExtension
-    final Star star = new Star();
+    final LoopbackMaster loopback = new LoopbackMaster();
 
     private FaultyRelay relay;
 
     @BeforeEach
     void openRelay() throws Exception {
-        relay = star.closeLater(new FaultyRelay(Star.LOOPBACK, 0, star.hub.port()));
+        relay = loopback.closeLater(new FaultyRelay(LoopbackMaster.LOOPBACK, 0, loopback.listener.port()));
     }
 
     static Stream<Named<UnaryOperator<byte[]>>> faults() {
@@ -55,7 +55,7 @@ class StarDamageTest {
     @ParameterizedTest
     @MethodSource("faults")
     void aDamagedFrameFailsBothEnds(UnaryOperator<byte[]> fault) throws Exception {
-        Ends ends = star.join(Star.HERE, relay.port());
+        Ends ends = loopback.join(LoopbackMaster.HERE, relay.port());
         ends.assertWorking();
 
         relay.fault = fault;
@@ -67,7 +67,7 @@ class StarDamageTest {
 
     @Test
     void bytesThatMpjCannotParseAreSkippedInSilenceAndNeverDelivered() throws Exception {
-        Ends ends = star.join(Star.HERE, relay.port());
+        Ends ends = loopback.join(LoopbackMaster.HERE, relay.port());
         ends.assertWorking();
 
         relay.fault = piece ->
@@ -79,8 +79,8 @@ class StarDamageTest {
 
     @Test
     void aReplayedFrameFailsItsOwnLinkOnly() throws Exception {
-        Ends other = star.join();
-        Ends ends = star.join(Star.HERE, relay.port());
+        Ends other = loopback.join();
+        Ends ends = loopback.join(LoopbackMaster.HERE, relay.port());
         ends.assertWorking();
 
         relay.fault = piece ->
@@ -104,7 +104,7 @@ class StarDamageTest {
             return piece;
         };
 
-        star.join(Star.HERE, relay.port()).assertWorking();
+        loopback.join(LoopbackMaster.HERE, relay.port()).assertWorking();
 
         assertThat(cut).isTrue();
     }

@@ -22,8 +22,8 @@ import org.junit.jupiter.api.extension.ExtensionContext;
 import taskfarm.protocol.Link;
 import taskfarm.protocol.Secret;
 
-/** A hub on loopback for each test, which fails if anything was printed meanwhile. */
-final class Star implements BeforeEachCallback, AfterEachCallback {
+/** Gives each test a master's listener on loopback, and silences what MPJ Express prints meanwhile. */
+final class LoopbackMaster implements BeforeEachCallback, AfterEachCallback {
     static final InetAddress LOOPBACK = InetAddress.getLoopbackAddress();
     static final List<String> HERE = List.of(LOOPBACK.getHostAddress());
     static final Duration PATIENCE = Duration.ofSeconds(60);
@@ -40,7 +40,7 @@ final class Star implements BeforeEachCallback, AfterEachCallback {
     final Secret secret = Secret.draw();
     final BlockingQueue<Link> arrivals = new LinkedBlockingQueue<>();
     final BlockingQueue<String> failures = new LinkedBlockingQueue<>();
-    MasterListener hub;
+    MasterListener listener;
 
     private final Deque<AutoCloseable> opened = new ArrayDeque<>();
     private final PrintStream out = System.out;
@@ -51,7 +51,7 @@ final class Star implements BeforeEachCallback, AfterEachCallback {
         // As the command line does: MPJ Express prints stack traces when all is well.
         System.setOut(new PrintStream(OutputStream.nullOutputStream(), true, UTF_8));
         System.setErr(System.out);
-        hub = closeLater(MasterListener.open(secret, LOOPBACK, arrivals::add, failures::add));
+        listener = closeLater(MasterListener.open(secret, LOOPBACK, arrivals::add, failures::add));
     }
 
     @Override
@@ -73,7 +73,7 @@ final class Star implements BeforeEachCallback, AfterEachCallback {
     }
 
     Ends join() throws Exception {
-        return join(HERE, hub.port());
+        return join(HERE, listener.port());
     }
 
     Ends join(List<String> addresses, int port) throws Exception {
@@ -83,7 +83,7 @@ final class Star implements BeforeEachCallback, AfterEachCallback {
 
     Link arrival() throws InterruptedException {
         Link link = arrivals.poll(PATIENCE.toSeconds(), SECONDS);
-        assertThat(link).as("a link at the hub").isNotNull();
+        assertThat(link).as("a link at the master").isNotNull();
         return link;
     }
 

@@ -5,22 +5,21 @@ import java.util.List;
 import taskfarm.os.ProcessStatus;
 
 /**
- * Tells work from bystanders among the processes that a job leaves behind when it exits with 0. A script may have
+ * Decides whether to wait for or kill the processes that a job leaves behind when it exits with 0. A script may have
  * started its real work with {@code &}, and killing that would be a false success; but waiting for a monitor or an X
- * server would never end. So they count as work while they use over a fifth of a core, averaged over each grace.
+ * server would never end. So they count as work while they use over a fifth of a core, averaged over each grace period.
  *
- * <p>Times are nanoseconds of the attempt's age.
+ * <p>Times are in nanoseconds since the attempt's start.
  */
-final class Leftovers {
-    /** CPU time is counted in ticks of 10 ms, so a shorter look says little. */
+final class LeftoverPolicy {
+    /** CPU time is counted in ticks of 10 ms, so a shorter window is too coarse. */
     private static final long SHORTEST_WINDOW = Duration.ofMillis(500).toNanos();
 
-    /** Enough for processes that have not stirred at all. */
-    private static final long GLANCE = Duration.ofMillis(50).toNanos();
+    /** A shorter window is enough for processes that have not run at all. */
+    private static final long IDLE_WINDOW = Duration.ofMillis(50).toNanos();
 
     private static final int FIFTH = 5;
 
-    /** What is to become of them. */
     enum Verdict {
         WAIT,
         KILL,
@@ -36,9 +35,9 @@ final class Leftovers {
     private long cpuAtStart;
     private long cpuSinceStart;
     private long runnable;
-    private long lastLook;
+    private long lastCheck;
 
-    Leftovers(long age, long cpu, long grace, long timeout) {
+    LeftoverPolicy(long age, long cpu, long grace, long timeout) {
         this.grace = grace;
         this.timeout = timeout;
         killAt = age + grace;
@@ -46,13 +45,13 @@ final class Leftovers {
     }
 
     /** @param cpu all the CPU time that the attempt has used so far */
-    Verdict look(long age, long cpu, List<ProcessStatus> alive) {
+    Verdict check(long age, long cpu, List<ProcessStatus> alive) {
         cpuSinceStart = cpu - cpuAtStart;
-        // On a crowded host work may get less than its fifth, but then it is found waiting for a core.
-        runnable += alive.stream().anyMatch(ProcessStatus::isRunnable) ? age - lastLook : 0;
-        lastLook = age;
+        // On a crowded host, real work may get less than a fifth of a core, so time spent runnable counts too.
+        runnable += alive.stream().anyMatch(ProcessStatus::isRunnable) ? age - lastCheck : 0;
+        lastCheck = age;
         long length = age - windowStart;
-        long shortest = cpuSinceStart <= 0 && runnable == 0 && !worked ? GLANCE : SHORTEST_WINDOW;
+        long shortest = cpuSinceStart <= 0 && runnable == 0 && !worked ? IDLE_WINDOW : SHORTEST_WINDOW;
         if (!overdue && age >= timeout) {
             // Only what still works after the timeout has timed out.
             overdue = true;
@@ -73,19 +72,19 @@ final class Leftovers {
         return Verdict.WAIT;
     }
 
-    /** Whether they were at any time taken for the job's work. */
+    /** Whether the leftovers counted as work in any window. */
     boolean worked() {
         return worked || isBusy();
     }
 
     private boolean isBusy() {
-        long length = lastLook - windowStart;
+        long length = lastCheck - windowStart;
         return length >= SHORTEST_WINDOW && (cpuSinceStart > length / FIFTH || runnable > length - length / FIFTH);
     }
 
     private void beginWindow(long age, long cpu) {
         windowStart = age;
-        lastLook = age;
+        lastCheck = age;
         cpuAtStart = cpu;
         cpuSinceStart = 0;
         runnable = 0;

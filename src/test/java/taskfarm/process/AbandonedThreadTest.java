@@ -20,8 +20,8 @@ import taskfarm.os.Raw;
 import taskfarm.os.Signal;
 import taskfarm.os.Threads;
 
-/** What a thread may still do and hold once it has been given up. */
-class GivenUpTest extends SupervisedTest {
+/** What a stuck thread may still do and hold once it has been abandoned. */
+class AbandonedThreadTest extends SupervisedTest {
     private static final Duration BRIEF = Duration.ofMillis(100);
     private static final int F_SETSIG = 10;
     private static final int F_SETLEASE = 1024;
@@ -31,21 +31,21 @@ class GivenUpTest extends SupervisedTest {
 
     private final FileWait wait = new FileWait();
 
-    /** A lease on the log holds an open for writing, as a hung server would. */
+    /** A kernel file lease on the log blocks an open for writing, as a hung server would. */
     @Test
     void anOpenThatReturnsTooLateLeavesTheLogAlone() throws Exception {
         Files.writeString(folder.resolve("job.slog"), "later\n");
-        Jobs job = bash("true");
+        JobBuilder job = bash("true");
         job.timeout = BRIEF;
         Future<Object> opening;
         try (NativeBlock name = new NativeBlock(256)) {
-            int lease = Libc.open(name.holding(job.directory + "/job.slog"), Libc.O_RDONLY | Libc.O_CLOEXEC, 0);
+            int lease = Libc.open(name.putString(job.directory + "/job.slog"), Libc.O_RDONLY | Libc.O_CLOEXEC, 0);
             try {
                 Libc.fcntl(lease, F_SETSIG, SIGWINCH);
                 assumeTrue(Libc.fcntl(lease, F_SETLEASE, F_RDLCK) == 0, "this file system has no leases");
-                opening = inWorkplace(place -> place.files().open(job.launch(), job.directory));
-                Jobs.until(() -> Libc.fcntl(lease, F_GETLEASE, 0) != F_RDLCK);
-                giveUp();
+                opening = withResources(resources -> resources.files().open(job.launch(), job.directory));
+                JobBuilder.until(() -> Libc.fcntl(lease, F_GETLEASE, 0) != F_RDLCK);
+                abandonWait();
             } finally {
                 Libc.close(lease);
             }
@@ -57,7 +57,7 @@ class GivenUpTest extends SupervisedTest {
     @Test
     void withATimeoutALogStillStartsEmptyAndMayBeADeviceOrAPipe() throws Exception {
         run(bash("echo a much longer line"));
-        Jobs job = bash("echo new");
+        JobBuilder job = bash("echo new");
         job.timeout = Duration.ofHours(1);
         assertThat(run(job).cause()).isEqualTo(Cause.SUCCESS);
         assertThat(read("job.slog")).isEqualTo("new\n");
@@ -75,11 +75,11 @@ class GivenUpTest extends SupervisedTest {
     void noProgramIsStartedOnceTheThreadIsGivenUp() {
         Launch launch = bash("true").launch();
         String directory = Raw.of(folder);
-        Future<Object> starting = inWorkplace(place -> {
-            place.starter().enter(directory);
-            place.files().open(launch, directory);
-            giveUp();
-            place.starter().start(launch, directory, place.files());
+        Future<Object> starting = withResources(resources -> {
+            resources.starter().enter(directory);
+            resources.files().open(launch, directory);
+            abandonWait();
+            resources.starter().start(launch, directory, resources.files());
         });
         assertThatThrownBy(starting::get).cause().hasMessage(ExitReason.STOPPED);
     }
@@ -87,40 +87,40 @@ class GivenUpTest extends SupervisedTest {
     @Test
     void heldThreadsAreCountedAndBeyondTheCapOnlyAStopGivesOneUp() throws Exception {
         Supervisor supervisor = supervisor(ENDLESS_GRACE);
-        WorkerSlot runner = supervisor.newSlot();
+        WorkerSlot slot = supervisor.newSlot();
         Semaphore held = new Semaphore(0);
         CompletableFuture<Void> server = new CompletableFuture<>();
-        Jobs job = bash("true");
+        JobBuilder job = bash("true");
         job.timeout = BRIEF;
         job.variables = hanging(held, server);
         try {
-            for (int i = 0; i < WorkerSlot.MOST_HELD_SHIFTS; i++) {
-                assertThat(tickedWhileHeld(runner, job, held).relief.get().cause())
+            for (int i = 0; i < WorkerSlot.MAX_ABANDONED_RUNNERS; i++) {
+                assertThat(tickedWhileStuck(slot, job, held).replacement.get().cause())
                         .isEqualTo(Cause.TIMEOUT);
             }
-            Worker last = tickedWhileHeld(runner, job, held);
-            assertThat(runner.isRunning()).isTrue();
-            assertThat(supervisor.shifts()).isEqualTo(1 + WorkerSlot.MOST_HELD_SHIFTS);
+            Worker last = tickedWhileStuck(slot, job, held);
+            assertThat(slot.isRunning()).isTrue();
+            assertThat(supervisor.runnerCount()).isEqualTo(1 + WorkerSlot.MAX_ABANDONED_RUNNERS);
 
-            runner.stop(Signal.TERM);
-            assertThat(last.relief.get().cause()).isEqualTo(Cause.STOPPED);
+            slot.stop(Signal.TERM);
+            assertThat(last.replacement.get().cause()).isEqualTo(Cause.STOPPED);
         } finally {
             server.complete(null);
         }
-        Jobs.until(() -> supervisor.shifts() == 1);
+        JobBuilder.until(() -> supervisor.runnerCount() == 1);
     }
 
-    private Worker tickedWhileHeld(WorkerSlot runner, Jobs job, Semaphore held) throws InterruptedException {
-        Worker worker = worker(runner);
+    private Worker tickedWhileStuck(WorkerSlot slot, JobBuilder job, Semaphore held) throws InterruptedException {
+        Worker worker = worker(slot);
         worker.start(job);
         held.acquire();
         for (int tick = 0; tick < 10; tick++) {
-            runner.relieveIfHeld();
+            slot.replaceIfStuck();
         }
         return worker;
     }
 
-    /** Variables that hold the thread which reads them, just before the start, in a wait that no signal ends. */
+    /** Variables that block the thread which reads them, just before the spawn, in a wait that no signal ends. */
     private static List<String> hanging(Semaphore held, CompletableFuture<Void> server) {
         return new AbstractList<>() {
             @Override
@@ -137,26 +137,26 @@ class GivenUpTest extends SupervisedTest {
         };
     }
 
-    private void giveUp() {
+    private void abandonWait() {
         for (int tick = 0; tick < 10; tick++) {
             wait.tick(true, BRIEF);
         }
-        assertThat(wait.isGivenUp()).isTrue();
+        assertThat(wait.isAbandoned()).isTrue();
     }
 
     private interface Steps {
-        void takeIn(WorkerResources place) throws StartFailure;
+        void runWith(WorkerResources resources) throws StartFailure;
     }
 
-    private Future<Object> inWorkplace(Steps steps) {
+    private Future<Object> withResources(Steps steps) {
         Supervisor supervisor = supervisor(ENDLESS_GRACE);
         return onNewThread(() -> {
-            WorkerResources place = WorkerResources.open(supervisor, wait);
+            WorkerResources resources = WorkerResources.open(supervisor, wait);
             try {
-                steps.takeIn(place);
+                steps.runWith(resources);
                 return null;
             } finally {
-                place.close();
+                resources.close();
             }
         });
     }

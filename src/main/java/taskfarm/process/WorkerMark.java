@@ -8,16 +8,16 @@ import taskfarm.os.ProcFiles;
 import taskfarm.os.Signal;
 
 /**
- * The number by which one worker's processes are known wherever they go: the supervisor's 11 digits, then 7 for the id
- * of the worker's thread. It stands in their environment, and is their soft limit on file locks, which Linux doesn't
- * enforce and which outlasts {@code env -i}.
+ * A number that identifies one worker's processes, even after they leave their process group: the supervisor's 11
+ * digits, then 7 for the id of the worker's thread. It is stored in their environment, and as their soft limit on file
+ * locks, which Linux doesn't enforce and which survives {@code env -i}.
  *
- * <p>A job must be born with the limit: one that is given it afterwards has sometimes forked by then. Limits belong to
- * a whole process, so the workers take turns to put their mark on the JVM. A turn is over as soon as the worker has a
- * child, long before {@code posix_spawn} returns, so a program that is slow to load holds up no one else. For the same
- * turn the JVM has the {@linkplain Overhead#processesOfJobs jobs' limit on processes}.
+ * <p>A job must inherit the limit at the spawn, because it may have forked before the limit could be set from outside.
+ * Limits belong to a whole process, so the workers take turns to put their mark on the JVM. A turn is over as soon as
+ * the worker has a child, long before {@code posix_spawn} returns, so a program that is slow to load delays no other
+ * worker. During a turn the JVM also has the {@linkplain Overhead#jobProcessLimit jobs' limit on processes}.
  */
-final class Mark implements AutoCloseable {
+final class WorkerMark implements AutoCloseable {
     static final String VARIABLE = "SCHEDULER_MARK";
     private static final long THREAD_IDS = 10_000_000;
     private static final long PAUSE_NANOS = 10_000;
@@ -26,38 +26,38 @@ final class Mark implements AutoCloseable {
     // The offsets of five struct rlimit.
     private static final int OWN = 0;
     private static final int ORIGINAL = 16;
-    private static final int PRESENT = 32;
+    private static final int CURRENT = 32;
     private static final int JOBS_PROCESSES = 48;
     private static final int FARMS_PROCESSES = 64;
 
     /** The one lock that supervisors in different class loaders share. */
     private static final Properties JVM = System.getProperties();
-    /** Only the first in the queue watches for the end of a turn. */
+    /** Waiting workers queue on this lock, so that only one of them polls for the end of a turn. */
     private static final Object QUEUE = new Object();
 
     private final long number;
     private final long original;
     private final NativeBlock limits = new NativeBlock(80);
-    private final boolean sparesProcesses = Overhead.processesOfJobs() < Overhead.processesOfFarm();
+    private final boolean reservesProcesses = Overhead.jobProcessLimit() < Overhead.farmProcessLimit();
     private final NativeBlock scratch = new NativeBlock(64);
 
-    /** For the worker whose thread this is. */
-    Mark(long supervisor) {
-        number = supervisor * THREAD_IDS + Libc.threadId();
+    /** Must be called on the worker's own thread. */
+    WorkerMark(long supervisorId) {
+        number = supervisorId * THREAD_IDS + Libc.threadId();
         // The first reading in this JVM is the only one that no worker can have changed.
-        JVM.putIfAbsent("taskfarm.locks", Long.toString(present()));
+        JVM.putIfAbsent("taskfarm.locks", Long.toString(currentLimit()));
         original = Long.parseLong(JVM.getProperty("taskfarm.locks"));
-        long hard = limits.bytes().getLong(PRESENT + Long.BYTES);
+        long hard = limits.bytes().getLong(CURRENT + Long.BYTES);
         limits.bytes().putLong(OWN, number).putLong(OWN + Long.BYTES, hard);
         limits.bytes().putLong(ORIGINAL, original).putLong(ORIGINAL + Long.BYTES, hard);
-        if (sparesProcesses) {
+        if (reservesProcesses) {
             long most = ResourceLimit.forKernel(ResourceLimit.NPROC.hard());
-            long[] processes = {Overhead.processesOfJobs(), most, Overhead.processesOfFarm(), most};
+            long[] processes = {Overhead.jobProcessLimit(), most, Overhead.farmProcessLimit(), most};
             limits.putLongs(JOBS_PROCESSES / Long.BYTES, processes);
         }
     }
 
-    /** The marks of outer farms stay, so that each still finds the jobs of a farm that runs inside it. */
+    /** Appends to the marks of outer farms, so that each still finds the jobs of a farm that runs inside it. */
     List<String> addTo(List<String> environment) {
         List<String> marked = new ArrayList<>();
         String variable = VARIABLE + "=";
@@ -82,7 +82,7 @@ final class Mark implements AutoCloseable {
 
     void takeOffJvm() {
         synchronized (JVM) {
-            if (present() == number) {
+            if (currentLimit() == number) {
                 Libc.prlimit(0, RLIMIT_LOCKS, limits.address() + ORIGINAL, 0);
                 limitProcesses(FARMS_PROCESSES);
             }
@@ -112,8 +112,8 @@ final class Mark implements AutoCloseable {
     }
 
     /** Whether the process is marked as that of any worker of this supervisor. */
-    static boolean isUnder(long supervisor, int pid) {
-        return limitOf(pid) / THREAD_IDS == supervisor;
+    static boolean isUnder(long supervisorId, int pid) {
+        return limitOf(pid) / THREAD_IDS == supervisorId;
     }
 
     @Override
@@ -124,8 +124,8 @@ final class Mark implements AutoCloseable {
 
     private boolean tryTurn() {
         synchronized (JVM) {
-            long present = present();
-            boolean free = present == original || present == number || isDone(present);
+            long current = currentLimit();
+            boolean free = current == original || current == number || isTurnOver(current);
             if (free) {
                 Libc.prlimit(0, RLIMIT_LOCKS, limits.address() + OWN, 0);
                 limitProcesses(JOBS_PROCESSES);
@@ -135,21 +135,21 @@ final class Mark implements AutoCloseable {
     }
 
     private void limitProcesses(int offset) {
-        if (sparesProcesses) {
+        if (reservesProcesses) {
             Libc.prlimit(0, ResourceLimit.NPROC.number, limits.address() + offset, 0);
         }
     }
 
-    private long present() {
-        Libc.prlimit(0, RLIMIT_LOCKS, 0, limits.address() + PRESENT);
-        return limits.bytes().getLong(PRESENT);
+    private long currentLimit() {
+        Libc.prlimit(0, RLIMIT_LOCKS, 0, limits.address() + CURRENT);
+        return limits.bytes().getLong(CURRENT);
     }
 
-    /** Whether the worker with that mark has a child, or is gone. Workers that start together wait for this. */
-    private boolean isDone(long mark) {
-        int children = Libc.open(scratch.holding(task(mark) + "/children"), Libc.O_RDONLY | Libc.O_CLOEXEC, 0);
+    /** Whether the worker with that mark has a child or is gone, either of which ends its turn. */
+    private boolean isTurnOver(long mark) {
+        int children = Libc.open(scratch.putString(task(mark) + "/children"), Libc.O_RDONLY | Libc.O_CLOEXEC, 0);
         if (children < 0) {
-            return Libc.access(scratch.holding(task(mark)), 0) != 0;
+            return Libc.access(scratch.putString(task(mark)), 0) != 0;
         }
         long count = Libc.read(children, scratch.address(), 1);
         Libc.close(children);

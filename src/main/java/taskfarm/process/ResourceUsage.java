@@ -4,7 +4,7 @@ import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /** Reaps one attempt's processes, and adds up the CPU time and memory that they used. */
-final class Usage implements AutoCloseable {
+final class ResourceUsage implements AutoCloseable {
     private static final int RUSAGE_THREAD = 1;
     /** A struct rusage begins with these longs: seconds and microseconds of user and system time, and the peak. */
     private static final int MAX_RSS = 4;
@@ -61,7 +61,7 @@ final class Usage implements AutoCloseable {
         block.close();
     }
 
-    /** A child begins in the JVM's memory, so a reported peak that is no higher than the JVM's says nothing. */
+    /** A spawned child starts in the JVM's address space, so a peak no higher than the JVM's may be the JVM's. */
     private boolean exceedsJvm(long kb) {
         if (kb > jvmPeakKb + jvmPeakKb / 8 + SLACK_KB && Libc.getrusage(RUSAGE_THREAD, block.address()) == 0) {
             jvmPeakKb = Math.max(jvmPeakKb, block.bytes().getLong(MAX_RSS * Long.BYTES));

@@ -15,7 +15,7 @@ import taskfarm.os.ProcFiles;
 import taskfarm.os.Raw;
 import taskfarm.os.ThisProcess;
 
-class SurroundingsTest extends SupervisedTest {
+class JobInheritanceTest extends SupervisedTest {
     private static final String OWN_STATUS = ProcFiles.read("/proc/self/status");
 
     @ParameterizedTest
@@ -31,7 +31,7 @@ class SurroundingsTest extends SupervisedTest {
 
     @Test
     void aJobHasItsOwnGroupAndNoBlockedOrIgnoredSignals() throws Exception {
-        run(Jobs.program(folder, "/bin/cat", "/proc/self/status"));
+        run(JobBuilder.program(folder, "/bin/cat", "/proc/self/status"));
         String status = read("job.slog");
         assertThat(ProcFiles.value(status, "SigBlk")).isEqualTo("0000000000000000");
         assertThat(ProcFiles.value(status, "SigIgn")).isEqualTo("0000000000000000");
@@ -57,25 +57,25 @@ class SurroundingsTest extends SupervisedTest {
         Worker worker = worker(ENDLESS_GRACE);
         for (String name : List.of("one", "caf\u00e9 \u00ff")) {
             Path directory = Files.createDirectory(Raw.path(folder.toRealPath() + "/" + name));
-            worker.run(Jobs.program(directory, "/bin/bash", "-c", "pwd -P; echo \"$1\"", "-", name));
+            worker.run(JobBuilder.program(directory, "/bin/bash", "-c", "pwd -P; echo \"$1\"", "-", name));
             assertThat(Raw.of(Files.readAllBytes(directory.resolve("job.slog"))))
                     .isEqualTo(Raw.of(directory) + "\n" + name + "\n");
             Files.delete(directory.resolve("job.slog"));
         }
-        assertThat(worker.run(Jobs.bash(folder.resolve("none"), "true")).cause())
+        assertThat(worker.run(JobBuilder.bash(folder.resolve("none"), "true")).cause())
                 .isEqualTo(Cause.NO_DIRECTORY);
-        assertThat(worker.run(Jobs.program(folder, folder + "/none")).exit()).isEqualTo(127);
+        assertThat(worker.run(JobBuilder.program(folder, folder + "/none")).exit()).isEqualTo(127);
         assertThat(ThisProcess.directory()).isEqualTo(before);
     }
 
     @Test
     void variablesReplaceTheEnvironmentForOneAttemptOnly() throws Exception {
         Worker worker = worker(ENDLESS_GRACE);
-        Jobs job = Jobs.program(folder, "/usr/bin/env", "-u");
+        JobBuilder job = JobBuilder.program(folder, "/usr/bin/env", "-u");
         String large = "LARGE=" + "x".repeat(50_000);
         job.variables = List.of("REPLACED=new", large);
         worker.run(job);
-        assertThat(read("job.slog").lines().filter(line -> !line.startsWith(Mark.VARIABLE)))
+        assertThat(read("job.slog").lines().filter(line -> !line.startsWith(WorkerMark.VARIABLE)))
                 .containsExactlyInAnyOrder("PATH=/usr/bin:/bin", "KEPT=kept", "REPLACED=new", large, "PWD=" + folder);
 
         job.variables = List.of("A=1", "B=2");
@@ -87,7 +87,7 @@ class SurroundingsTest extends SupervisedTest {
     void cpusBindOneAttemptOnly() throws Exception {
         List<List<Integer>> nodes = HostProbe.probe(ThisProcess.environment()).numaNodes();
         Worker worker = worker(ENDLESS_GRACE);
-        Jobs job = bash("cat /proc/self/status");
+        JobBuilder job = bash("cat /proc/self/status");
         job.cpus = List.of(nodes.get(0).get(0));
         worker.run(job);
         assertThat(ProcFiles.numbers(ProcFiles.value(read("job.slog"), "Cpus_allowed_list")))
@@ -102,7 +102,7 @@ class SurroundingsTest extends SupervisedTest {
     @Test
     void theFileCanBeStdin() throws Exception {
         Files.writeString(folder.resolve("job"), "input\n");
-        Jobs job = Jobs.program(folder, "/bin/cat");
+        JobBuilder job = JobBuilder.program(folder, "/bin/cat");
         job.fileIsStdin = true;
         run(job);
         assertThat(read("job.slog")).isEqualTo("input\n");

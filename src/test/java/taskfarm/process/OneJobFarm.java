@@ -11,8 +11,8 @@ import taskfarm.job.Outcome;
 import taskfarm.os.ThisProcess;
 
 /** A JVM for tests to kill and freeze: {@code FOLDER LEASE_MILLIS SCRIPT} runs one job and prints its cause. */
-public final class SmallFarm {
-    private SmallFarm() {}
+public final class OneJobFarm {
+    private OneJobFarm() {}
 
     public static List<String> command(Class<?> main, String... arguments) {
         List<String> command = new ArrayList<>(List.of(
@@ -40,7 +40,7 @@ public final class SmallFarm {
                 supervisor.renewLease(lease);
                 renewer.start();
             }
-            Launch launch = Jobs.bash(Path.of(arguments[0]), arguments[2]).launch();
+            Launch launch = JobBuilder.bash(Path.of(arguments[0]), arguments[2]).launch();
             Outcome outcome = supervisor.newSlot().run(launch, () -> {}, held -> {});
             System.out.print(outcome.cause());
         }

@@ -3,9 +3,9 @@ package taskfarm.mpj;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
 import static org.awaitility.Awaitility.await;
-import static taskfarm.mpj.Star.HERE;
-import static taskfarm.mpj.Star.LOOPBACK;
-import static taskfarm.mpj.Star.PATIENCE;
+import static taskfarm.mpj.LoopbackMaster.HERE;
+import static taskfarm.mpj.LoopbackMaster.LOOPBACK;
+import static taskfarm.mpj.LoopbackMaster.PATIENCE;
 
 import java.io.IOException;
 import java.net.InetAddress;
@@ -27,50 +27,50 @@ import taskfarm.mpj.Handshake.Direction;
 import taskfarm.os.Threads;
 import taskfarm.protocol.Secret;
 
-/** Callers and listeners that don't belong to the run. */
+/** Clients and listeners that don't belong to the run. */
 @Timeout(120)
-class StarStrangerTest {
+class UntrustedPeerTest {
     @RegisterExtension
-    final Star star = new Star();
+    final LoopbackMaster loopback = new LoopbackMaster();
 
     @Test
     void aWrongSecretIsToldWithoutWaiting() throws Exception {
         assertThatIOException()
-                .isThrownBy(() -> AgentConnector.connect(HERE, star.hub.port(), Secret.draw(), Duration.ofDays(1)))
-                .withMessage("cannot join the master on port " + star.hub.port() + ": " + HERE.get(0)
+                .isThrownBy(() -> AgentConnector.connect(HERE, loopback.listener.port(), Secret.draw(), Duration.ofDays(1)))
+                .withMessage("cannot join the master on port " + loopback.listener.port() + ": " + HERE.get(0)
                         + " (the secret is not that of the run which listens there);"
                         + " use the run folder of the run that is live now");
 
-        star.join().assertWorking();
-        assertThat(star.arrivals).isEmpty();
+        loopback.join().assertWorking();
+        assertThat(loopback.arrivals).isEmpty();
     }
 
     @Test
-    void theHubHangsUpOnGarbageAndOnAFalseProof() throws Exception {
-        Socket garbage = call(star.hub.port(), Star.noise(Handshake.GREETING_LENGTH));
-        Socket guesser = call(star.hub.port(), Handshake.greeting(UUID.randomUUID(), Direction.TO_MASTER));
-        guesser.getOutputStream().write(Star.noise(Handshake.RESPONSE_LENGTH));
-        guesser.setSoTimeout(20_000); // Less than the time after which any caller is dismissed.
+    void theListenerHangsUpOnGarbageAndOnAFalseProof() throws Exception {
+        Socket garbage = call(loopback.listener.port(), LoopbackMaster.noise(Handshake.GREETING_LENGTH));
+        Socket guesser = call(loopback.listener.port(), Handshake.greeting(UUID.randomUUID(), Direction.TO_MASTER));
+        guesser.getOutputStream().write(LoopbackMaster.noise(Handshake.RESPONSE_LENGTH));
+        guesser.setSoTimeout(20_000); // Less than the time after which any handshake times out.
         garbage.setSoTimeout(20_000);
 
         assertThat(garbage.getInputStream().readAllBytes()).isEmpty();
         assertThat(guesser.getInputStream().readAllBytes()).hasSize(Handshake.CHALLENGE_LENGTH);
-        star.join().assertWorking();
+        loopback.join().assertWorking();
     }
 
     @Test
-    void aSlowHubWithTwoAddressesGetsTheProofAtOnlyOne() throws Exception {
-        ServerSocket hub = star.closeLater(new ServerSocket(0, 2, Star.LOOPBACK));
-        Dialer dialer = new Dialer(hub.getLocalPort(), star.secret, UUID.randomUUID());
-        FutureTask<Wire> dialing =
-                new FutureTask<>(() -> dialer.toMaster(List.of(HERE.get(0), HERE.get(0)), Star.PATIENCE));
+    void aSlowListenerWithTwoAddressesGetsTheProofAtOnlyOne() throws Exception {
+        ServerSocket listener = loopback.closeLater(new ServerSocket(0, 2, LoopbackMaster.LOOPBACK));
+        Dialer dialer = new Dialer(listener.getLocalPort(), loopback.secret, UUID.randomUUID());
+        FutureTask<AuthenticatedSocket> dialing =
+                new FutureTask<>(() -> dialer.toMaster(List.of(HERE.get(0), HERE.get(0)), LoopbackMaster.PATIENCE));
         new Thread(dialing).start();
-        List<Socket> calls = List.of(star.closeLater(hub.accept()), star.closeLater(hub.accept()));
+        List<Socket> calls = List.of(loopback.closeLater(listener.accept()), loopback.closeLater(listener.accept()));
         List<byte[]> challenges = new ArrayList<>();
         for (Socket call : calls) {
             byte[] greeting = call.getInputStream().readNBytes(Handshake.GREETING_LENGTH);
             challenges.add(
-                    Handshake.ofMaster(star.secret, greeting, Star.LOOPBACK).challenge());
+                    Handshake.ofMaster(loopback.secret, greeting, LoopbackMaster.LOOPBACK).challenge());
         }
 
         calls.get(0).getOutputStream().write(challenges.get(0));
@@ -89,32 +89,32 @@ class StarStrangerTest {
     }
 
     @Test
-    void idleCallersMakeRoomForAnAgent() throws Exception {
-        Socket oldest = call(star.hub.port(), new byte[0]);
-        for (int i = 0; i < Acceptor.MAX_CALLERS; i++) {
-            call(star.hub.port(), new byte[0]);
+    void idleConnectionsMakeRoomForAnAgent() throws Exception {
+        Socket oldest = call(loopback.listener.port(), new byte[0]);
+        for (int i = 0; i < Acceptor.MAX_PENDING; i++) {
+            call(loopback.listener.port(), new byte[0]);
         }
 
-        star.join().assertWorking();
+        loopback.join().assertWorking();
         oldest.setSoTimeout(10_000);
         assertThat(oldest.getInputStream().read()).isEqualTo(-1);
     }
 
     @Test
     void anAgentThatFallsSilentInInitHoldsUpNobody() throws Exception {
-        Dialer dialer = new Dialer(star.hub.port(), star.secret, UUID.randomUUID());
-        Wire out = dialer.toMaster(HERE, PATIENCE);
-        star.closeLater(out.channel());
-        SocketChannel in = star.closeLater(dialer.toAgent(out, PATIENCE).channel());
+        Dialer dialer = new Dialer(loopback.listener.port(), loopback.secret, UUID.randomUUID());
+        AuthenticatedSocket out = dialer.toMaster(HERE, PATIENCE);
+        loopback.closeLater(out.channel());
+        SocketChannel in = loopback.closeLater(dialer.toAgent(out, PATIENCE).channel());
 
-        star.join().assertWorking();
+        loopback.join().assertWorking();
 
         assertThat(in.socket().getInputStream().readNBytes(24)).hasSize(24);
-        star.hub.close();
+        loopback.listener.close();
         assertThat(in.socket().getInputStream().read()).isEqualTo(-1);
-        await().atMost(PATIENCE).until(() -> !star.failures.isEmpty());
-        assertThat(star.failures).singleElement().asString().contains("while MPJ Express started");
-        assertThat(star.arrivals).isEmpty();
+        await().atMost(PATIENCE).until(() -> !loopback.failures.isEmpty());
+        assertThat(loopback.failures).singleElement().asString().contains("while MPJ Express started");
+        assertThat(loopback.arrivals).isEmpty();
     }
 
     @Test
@@ -130,19 +130,19 @@ class StarStrangerTest {
 
     @Test
     void deadSilentAndFalseAddressesArePassedOver() throws Exception {
-        int port = star.hub.port();
-        star.closeLater(new ServerSocket(port, 16, InetAddress.getByName("127.0.0.2")));
-        star.closeLater(new FaultyRelay(InetAddress.getByName("127.0.0.3"), port, port));
-        star.closeLater(new Socket()).bind(new InetSocketAddress("127.0.0.4", port));
+        int port = loopback.listener.port();
+        loopback.closeLater(new ServerSocket(port, 16, InetAddress.getByName("127.0.0.2")));
+        loopback.closeLater(new FaultyRelay(InetAddress.getByName("127.0.0.3"), port, port));
+        loopback.closeLater(new Socket()).bind(new InetSocketAddress("127.0.0.4", port));
 
         assertThatIOException()
                 .isThrownBy(() ->
-                        AgentConnector.connect(List.of("127.0.0.2", "127.0.0.4"), port, star.secret, Duration.ZERO))
+                        AgentConnector.connect(List.of("127.0.0.2", "127.0.0.4"), port, loopback.secret, Duration.ZERO))
                 .withMessageContainingAll("127.0.0.2 (no answer)", "127.0.0.4 (", "firewall");
         assertThatIOException()
-                .isThrownBy(() -> AgentConnector.connect(List.of("127.0.0.3"), port, star.secret, PATIENCE))
+                .isThrownBy(() -> AgentConnector.connect(List.of("127.0.0.3"), port, loopback.secret, PATIENCE))
                 .withRootCauseInstanceOf(Handshake.WrongSecret.class);
-        star.join(List.of("127.0.0.2", "127.0.0.3", "127.0.0.4", HERE.get(0)), port)
+        loopback.join(List.of("127.0.0.2", "127.0.0.3", "127.0.0.4", HERE.get(0)), port)
                 .assertWorking();
     }
 
@@ -153,7 +153,7 @@ class StarStrangerTest {
         List<SocketChannel> down = connection();
         Communicator master = MpjClassLoader.ofNiodevRank();
         NioDevice device = new NioDevice(master.device(), up.get(0), down.get(0));
-        star.closeLater(device::close);
+        loopback.closeLater(device::close);
         ReflectiveAccess fields = new ReflectiveAccess(master.device());
         List<Socket> strangers = new ArrayList<>();
         FutureTask<NioWorld> agent =
@@ -161,7 +161,7 @@ class StarStrangerTest {
 
         try (Rendezvous rendezvous = new Rendezvous(NioWorld.MASTER)) {
             call(rendezvous.port(), new byte[0]);
-            call(rendezvous.port(), Star.noise(100));
+            call(rendezvous.port(), LoopbackMaster.noise(100));
             device.aroundSelector(rendezvous::stop, () -> {});
             Thread init = Threads.start("test-init", () -> {
                 master.init(NioWorld.MASTER, rendezvous.configuration());
@@ -169,14 +169,14 @@ class StarStrangerTest {
             await().atMost(PATIENCE).until(() -> fields.find("clientSock", Socket.class) != null);
             for (String port : List.of("wport", "rport")) {
                 strangers.add(call(fields.get(port, Integer.class), new byte[0]));
-                strangers.add(call(fields.get(port, Integer.class), Star.noise(100)));
+                strangers.add(call(fields.get(port, Integer.class), LoopbackMaster.noise(100)));
             }
             Threads.start("test-agent", agent);
             rendezvous.serve();
             init.join();
         }
 
-        star.closeLater(agent.get()::close);
+        loopback.closeLater(agent.get()::close);
         master.send(new byte[] {7}, 0);
         byte[] received = new byte[1];
         assertThat(agent.get().receive(received, 0)).isOne();
@@ -190,15 +190,15 @@ class StarStrangerTest {
     }
 
     private Socket call(int port, byte[] words) throws IOException {
-        Socket socket = star.closeLater(new Socket(LOOPBACK, port));
+        Socket socket = loopback.closeLater(new Socket(LOOPBACK, port));
         socket.getOutputStream().write(words);
         return socket;
     }
 
     private List<SocketChannel> connection() throws IOException {
         try (ServerSocketChannel server = ServerSocketChannel.open().bind(new InetSocketAddress(LOOPBACK, 0))) {
-            SocketChannel caller = star.closeLater(SocketChannel.open(server.getLocalAddress()));
-            return List.of(caller, star.closeLater(server.accept()));
+            SocketChannel client = loopback.closeLater(SocketChannel.open(server.getLocalAddress()));
+            return List.of(client, loopback.closeLater(server.accept()));
         }
     }
 }

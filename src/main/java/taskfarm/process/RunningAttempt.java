@@ -11,17 +11,21 @@ import taskfarm.os.ProcessStatus;
 import taskfarm.os.Raw;
 import taskfarm.os.Signal;
 
-/** One attempt, from the start of its first process to the end of its last. */
-final class Execution {
+/**
+ * Watches one attempt from the start of its first process, the leader, to the end of its last. It enforces the timeout,
+ * the memory limit and stops. Sampling and the RUNNING message begin only after 20 ms, so that short jobs don't pay for
+ * them.
+ */
+final class RunningAttempt {
     private static final long SHORT_JOB = Duration.ofMillis(20).toNanos();
-    private static final long FIRST_LOOK = Duration.ofMillis(1).toNanos();
-    private static final long SLOWEST_LOOK = Duration.ofMillis(200).toNanos();
+    private static final long FIRST_POLL = Duration.ofMillis(1).toNanos();
+    private static final long SLOWEST_POLL = Duration.ofMillis(200).toNanos();
     private static final Duration FOREVER = Duration.ofDays(36_500);
     private static final int NAMES_IN_A_WARNING = 5;
 
     private final Supervisor supervisor;
-    private final AttemptRunner shift;
-    private final WorkerResources place;
+    private final AttemptRunner runner;
+    private final WorkerResources resources;
     private final Launch launch;
     private final Runnable stillRunning;
     private final long started;
@@ -35,16 +39,16 @@ final class Execution {
     private boolean over;
     private volatile boolean outOfMemory;
     private volatile boolean stoppedAtTerminal;
-    private boolean toldOfTerminal;
+    private boolean warnedOfTerminal;
 
-    /** The place's tree has begun with the attempt's leader. */
-    Execution(Supervisor supervisor, AttemptRunner shift, WorkerResources place, Launch launch, Runnable stillRunning) {
+    /** The caller has already spawned the leader and passed it to {@link ProcessTree#begin}. */
+    RunningAttempt(Supervisor supervisor, AttemptRunner runner, WorkerResources resources, Launch launch, Runnable stillRunning) {
         this.supervisor = supervisor;
-        this.shift = shift;
-        this.place = place;
+        this.runner = runner;
+        this.resources = resources;
         this.launch = launch;
         this.stillRunning = stillRunning;
-        this.started = place.tree().started();
+        this.started = resources.tree().started();
         this.oomKillsBefore = supervisor.oomKiller().lastCount();
     }
 
@@ -53,30 +57,30 @@ final class Execution {
     }
 
     Outcome await() {
-        if (supervisor.oomKiller().isTightFor(supervisor.shifts())) {
-            OomKiller.prefer(place.tree().leader());
+        if (supervisor.oomKiller().isTightFor(supervisor.runnerCount())) {
+            OomKiller.prefer(resources.tree().leader());
         }
-        place.waker().watch(place.tree().leader());
+        resources.poller().watch(resources.tree().leader());
         try {
             awaitLeader();
             awaitLeftovers();
         } catch (RuntimeException | Error failure) {
-            place.tree().signalAll(Signal.KILL);
+            resources.tree().signalAll(Signal.KILL);
             throw failure;
         } finally {
             endSampling();
         }
-        place.pipe().finish();
-        if (imposed == null && shift.stopSignal() != 0) {
+        resources.pipe().finish();
+        if (imposed == null && runner.stopSignal() != 0) {
             imposed = Cause.STOPPED;
         }
-        ExitReason ending = new ExitReason(launch, status, Duration.ofNanos(ageNanos()), place.usage(), warning);
+        ExitReason exitReason = new ExitReason(launch, status, Duration.ofNanos(ageNanos()), resources.usage(), warning);
         if (supervisor.leaseExpired()) {
-            return ending.cutOff();
+            return exitReason.cutOff();
         }
         boolean killedForMemory =
-                imposed == null && status != 0 && supervisor.oomKiller().count() > oomKillsBefore && ending.wasKilled();
-        return killedForMemory ? ending.killedForMemory() : ending.outcome(imposed);
+                imposed == null && status != 0 && supervisor.oomKiller().count() > oomKillsBefore && exitReason.wasKilled();
+        return killedForMemory ? exitReason.killedForMemory() : exitReason.outcome(imposed);
     }
 
     long ageNanos() {
@@ -92,124 +96,124 @@ final class Execution {
         if (over) {
             return;
         }
-        List<ProcessStatus> members = place.tree().members();
-        if (place.tree().sampleExceeds(members, launch.memory())) {
+        List<ProcessStatus> members = resources.tree().members();
+        if (resources.tree().sampleExceeds(members, launch.memory())) {
             outOfMemory = true;
-            place.waker().wake();
+            resources.poller().wake();
         }
         for (int i = 0; i < members.size() && !stoppedAtTerminal; i++) {
             if (members.get(i).isStoppedAtTerminal()) {
                 stoppedAtTerminal = true;
-                place.waker().wake();
+                resources.poller().wake();
             }
         }
     }
 
     private void awaitLeader() {
         long timeout = nanos(launch.timeout());
-        while (status < 0 && !isHopeless()) {
+        while (status < 0 && !isUnkillable()) {
             long left = timeout - ageNanos();
             if (left <= 0 && imposed == null) {
                 timeOutUnlessEnded();
             } else if (sleep(imposed == null ? left : Long.MAX_VALUE)) {
-                status = place.tree().reapLeader();
+                status = resources.tree().reapLeader();
             }
         }
-        if (!place.waker().sawExit() || place.waker().sawStderr()) {
-            place.pipe().drain();
+        if (!resources.poller().sawExit() || resources.poller().sawStderr()) {
+            resources.pipe().drain();
         }
     }
 
-    /** The job may have ended in time while this thread was held up. */
+    /** Checks first, since the job may have ended in time while this thread was delayed. */
     private void timeOutUnlessEnded() {
-        status = place.tree().reapLeader();
+        status = resources.tree().reapLeader();
         if (status < 0) {
             impose(Cause.TIMEOUT, Signal.TERM);
         }
     }
 
     private void awaitLeftovers() {
-        List<ProcessStatus> left = place.tree().members();
+        List<ProcessStatus> left = resources.tree().members();
         if (!left.isEmpty()) {
-            outlast(left);
+            superviseLeftovers(left);
         }
-        if (place.tree().hadOrphans()) {
-            place.pipe().drain();
+        if (resources.tree().hadOrphans()) {
+            resources.pipe().drain();
         }
     }
 
-    private void outlast(List<ProcessStatus> leftovers) {
-        place.waker().unwatch();
+    private void superviseLeftovers(List<ProcessStatus> leftovers) {
+        resources.poller().unwatch();
         List<ProcessStatus> left = leftovers;
         long grace = nanos(supervisor.grace());
         long graceEnds = ageNanos() + grace;
-        // Only behind exit 0 could unfinished work pass for a success.
-        Leftovers judge = status == 0 && termination == null
-                ? new Leftovers(ageNanos(), place.tree().cpuNanos(left), grace, nanos(launch.timeout()))
+        // Only after exit 0 could killing unfinished background work produce a false success.
+        LeftoverPolicy policy = status == 0 && termination == null
+                ? new LeftoverPolicy(ageNanos(), resources.tree().cpuNanos(left), grace, nanos(launch.timeout()))
                 : null;
-        for (long pause = FIRST_LOOK; !left.isEmpty(); pause = Math.min(SLOWEST_LOOK, pause + pause / 4)) {
-            if (isHopeless()) {
+        for (long pause = FIRST_POLL; !left.isEmpty(); pause = Math.min(SLOWEST_POLL, pause + pause / 4)) {
+            if (isUnkillable()) {
                 warning = "could not kill " + names(left);
-                place.tree().abandon();
-                place.waker().abandon();
+                resources.tree().abandon();
+                resources.poller().abandon();
                 break;
             }
             if (termination != null) {
-                termination.endBystanders(left);
-            } else if (judge != null) {
-                carryOut(judge.look(ageNanos(), place.tree().cpuNanos(left), left), left);
+                termination.endRestAfterCheckpoint(left);
+            } else if (policy != null) {
+                apply(policy.check(ageNanos(), resources.tree().cpuNanos(left), left), left);
             } else if (ageNanos() >= graceEnds) {
-                carryOut(Leftovers.Verdict.KILL, left);
+                apply(LeftoverPolicy.Verdict.KILL, left);
             }
-            long lookAt = ageNanos() + pause;
+            long nextPoll = ageNanos() + pause;
             boolean woken = false;
-            while (!woken && ageNanos() < lookAt) {
-                woken = sleep(lookAt - ageNanos());
+            while (!woken && ageNanos() < nextPoll) {
+                woken = sleep(nextPoll - ageNanos());
             }
-            left = place.tree().members();
-            if (judge != null && termination == null && status == 0) {
-                takeOverFailure(judge.worked());
+            left = resources.tree().members();
+            if (policy != null && termination == null && status == 0) {
+                noteLeftoverFailure(policy.worked());
             }
         }
     }
 
-    private void carryOut(Leftovers.Verdict verdict, List<ProcessStatus> left) {
-        if (verdict == Leftovers.Verdict.TIME_OUT) {
+    private void apply(LeftoverPolicy.Verdict verdict, List<ProcessStatus> left) {
+        if (verdict == LeftoverPolicy.Verdict.TIME_OUT) {
             impose(Cause.TIMEOUT, Signal.TERM);
-        } else if (verdict == Leftovers.Verdict.KILL) {
+        } else if (verdict == LeftoverPolicy.Verdict.KILL) {
             warning = "killed what the job left running: " + names(left) + "; end the job with wait";
             terminate(Signal.TERM);
         }
     }
 
-    /** A failure of the job's work is the job's. Of quiet leftovers it is not known what they were. */
-    private void takeOverFailure(boolean ofWork) {
-        int failure = place.tree().leftoverStatus();
-        if (failure == 0 || ExitReason.isDismissal(failure)) {
+    /** A failed leftover fails the job if the leftovers were doing work. An idle one only causes a warning. */
+    private void noteLeftoverFailure(boolean wasWork) {
+        int failure = resources.tree().leftoverStatus();
+        if (failure == 0 || ExitReason.isEndedByScript(failure)) {
             return;
         }
-        if (ofWork) {
+        if (wasWork) {
             status = failure;
         } else {
             warning = "a process that the job left running has failed; end the job with wait";
         }
     }
 
-    /** Does what is due, then sleeps for at most this long; true where the leader may have ended. */
+    /** Acts on pending stops and limits, then sleeps for at most this long. True if the leader may have ended. */
     private boolean sleep(long nanos) {
         long untilLong = isLong ? 0 : SHORT_JOB - ageNanos();
         if (!isLong && untilLong <= 0) {
             becomeLong();
         }
-        int stopSignal = shift.stopSignal();
+        int stopSignal = runner.stopSignal();
         if (stopSignal != 0) {
             impose(Cause.STOPPED, stopSignal);
         }
         if (outOfMemory) {
             impose(Cause.OUT_OF_MEMORY, Signal.KILL);
         }
-        if (stoppedAtTerminal && !toldOfTerminal) {
-            toldOfTerminal = true;
+        if (stoppedAtTerminal && !warnedOfTerminal) {
+            warnedOfTerminal = true;
             supervisor
                     .stderr()
                     .write(Raw.bytes("scheduler: warning: the job of line "
@@ -218,24 +222,24 @@ final class Execution {
                             + " Ctrl-C, and give it its input another way\n"));
         }
         long limit = isLong ? nanos : Math.min(nanos, untilLong);
-        // A job whose stderr nobody reads waits for its pipe, as it would in a shell. Its worker does not.
-        boolean wantsStderr = !place.pipe().isBlocked();
-        limit = wantsStderr ? limit : Math.min(limit, SLOWEST_LOOK / 10);
+        // If nobody reads stderr, the job blocks on its pipe, as in a shell. The worker must keep running.
+        boolean wantsStderr = !resources.pipe().isBlocked();
+        limit = wantsStderr ? limit : Math.min(limit, SLOWEST_POLL / 10);
         boolean woken =
-                place.waker().sleep(termination == null ? limit : Math.min(limit, termination.advance()), wantsStderr);
-        if (place.waker().sawStderr()) {
-            place.pipe().pump();
+                resources.poller().sleep(termination == null ? limit : Math.min(limit, termination.advance()), wantsStderr);
+        if (resources.poller().sawStderr()) {
+            resources.pipe().readOnce();
         }
         return woken;
     }
 
     private void becomeLong() {
         isLong = true;
-        for (ProcessStatus member : place.tree().members()) {
+        for (ProcessStatus member : resources.tree().members()) {
             OomKiller.prefer(member.pid());
         }
         supervisor.sampler().watch(this);
-        if (!shift.isGivenUp()) {
+        if (!runner.isAbandoned()) {
             stillRunning.run();
         }
     }
@@ -249,7 +253,7 @@ final class Execution {
         }
     }
 
-    /** The first cause stands: a job that timed out did so, though the run ends during its grace. */
+    /** The first cause wins: a job that timed out is reported so, even if the run ends during its grace. */
     private void impose(Cause cause, int signal) {
         if (imposed == null) {
             imposed = cause;
@@ -259,13 +263,13 @@ final class Execution {
 
     private void terminate(int signal) {
         if (termination == null) {
-            termination = new Termination(place.tree(), supervisor.grace());
+            termination = new Termination(resources.tree(), supervisor.grace());
         }
         termination.send(signal);
     }
 
-    private boolean isHopeless() {
-        return termination != null && termination.isHopeless();
+    private boolean isUnkillable() {
+        return termination != null && termination.isUnkillable();
     }
 
     private static String names(List<ProcessStatus> processes) {

@@ -13,7 +13,7 @@ import java.util.Set;
  * <p>Only files on a network file system are synced, and only those that were written to, because a sync on a local
  * disk would cost a short job many times its own length.
  */
-final class StoredOutput implements AutoCloseable {
+final class WriteErrorCheck implements AutoCloseable {
     /** The {@code f_type} of ext4, XFS, Btrfs, ZFS, F2FS, tmpfs, ramfs and overlayfs. */
     private static final Set<Long> LOCAL_TYPES =
             Set.of(0xef53L, 0x58465342L, 0x9123683eL, 0x2fc12fc1L, 0xf2f52010L, 0x01021994L, 0x858458f6L, 0x794c7630L);
@@ -41,7 +41,7 @@ final class StoredOutput implements AutoCloseable {
     private final Map<Long, Boolean> localDevices = new HashMap<>();
 
     /** The error number that says why some of the file's content is lost; 0 where none is known to be. */
-    int loss(int descriptor) {
+    int writeError(int descriptor) {
         if (Libc.statx(descriptor, block.address() + NO_NAME, FROM_CACHE, TYPE_AND_SIZE, block.address()) != 0) {
             return sync(descriptor);
         }
@@ -50,24 +50,24 @@ final class StoredOutput implements AutoCloseable {
         }
         long size = block.bytes().getLong(SIZE);
         if (isLocal(descriptor)) {
-            return size % BLOCK == 0 && (size > 0 || isFull(descriptor)) ? refusal(descriptor, size) : 0;
+            return size % BLOCK == 0 && (size > 0 || isFull(descriptor)) ? allocationError(descriptor, size) : 0;
         }
         // A file of which the server took nothing is empty too, but the job has moved the shared offset.
         if (size == 0 && Libc.lseek(descriptor, 0, Libc.SEEK_CUR) <= 0) {
             return 0;
         }
         int errno = sync(descriptor);
-        return errno == 0 && size % BLOCK == 0 ? refusal(descriptor, size) : errno;
+        return errno == 0 && size % BLOCK == 0 ? allocationError(descriptor, size) : errno;
     }
 
     /** The same for a file that the job has closed. Linux keeps such an error until someone syncs the file. */
-    int loss(String path) {
+    int writeError(String path) {
         try (NativeBlock name = new NativeBlock(1)) {
-            int descriptor = Libc.open(name.holding(path), Libc.O_RDONLY | Libc.O_NONBLOCK | Libc.O_CLOEXEC, 0);
+            int descriptor = Libc.open(name.putString(path), Libc.O_RDONLY | Libc.O_NONBLOCK | Libc.O_CLOEXEC, 0);
             if (descriptor < 0) {
                 return 0;
             }
-            int errno = loss(descriptor);
+            int errno = writeError(descriptor);
             Libc.close(descriptor);
             return errno;
         }
@@ -98,15 +98,15 @@ final class StoredOutput implements AutoCloseable {
         return Libc.fstatfs(descriptor, block.address() + FILE_SYSTEM) == 0;
     }
 
-    /** A file system that states no size has no free blocks either. */
+    /** The size is checked too, because a file system that reports no size also reports no free blocks. */
     private boolean isFull(int descriptor) {
         return describeFileSystem(descriptor)
                 && block.bytes().getLong(BLOCKS) > 0
                 && block.bytes().getLong(AVAILABLE) == 0;
     }
 
-    /** Asks for the block after the file's end, which also meets a quota. */
-    private int refusal(int descriptor, long size) {
+    /** Tries to allocate the block after the file's end. Returns ENOSPC or EDQUOT if there is no room, else 0. */
+    private int allocationError(int descriptor, long size) {
         int errno = Libc.fallocate(descriptor, KEEP_SIZE, size, 1) == 0 ? 0 : Libc.errno();
         if (errno == Libc.EOPNOTSUPP) {
             return isFull(descriptor) ? Libc.ENOSPC : 0;
@@ -114,7 +114,7 @@ final class StoredOutput implements AutoCloseable {
         return errno == Libc.ENOSPC || errno == Libc.EDQUOT ? errno : 0;
     }
 
-    /** What can't be synced, such as a pipe, holds nothing back. */
+    /** Returns the error number, or 0. A file that can't be synced, such as a pipe, has no delayed writes. */
     private static int sync(int descriptor) {
         int errno = Libc.fsync(descriptor) == 0 ? 0 : Libc.errno();
         return errno == Libc.EINVAL || errno == Libc.EOPNOTSUPP ? 0 : errno;

@@ -1,11 +1,12 @@
 package taskfarm.mpj;
 
+import taskfarm.mpj.NioLink.Outbox;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
-import static taskfarm.mpj.Star.noise;
-import static taskfarm.mpj.Star.read;
+import static taskfarm.mpj.LoopbackMaster.noise;
+import static taskfarm.mpj.LoopbackMaster.read;
 import static taskfarm.protocol.Link.MAX_FRAME;
 
 import java.io.IOException;
@@ -16,22 +17,22 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
-import taskfarm.mpj.Star.Ends;
+import taskfarm.mpj.LoopbackMaster.Ends;
 import taskfarm.os.Threads;
 import taskfarm.protocol.Link;
 
 @Timeout(120)
-class StarLinkTest {
+class RemoteLinkTest {
     @RegisterExtension
-    final Star star = new Star();
+    final LoopbackMaster loopback = new LoopbackMaster();
 
     @TempDir
     Path directory;
 
     @Test
     void framesOfEverySizeComeBackInOrderFromAnotherJvm() throws Exception {
-        EchoAgent.start(star, directory);
-        Link link = star.closeLater(star.arrival());
+        EchoAgent.start(loopback, directory);
+        Link link = loopback.closeLater(loopback.arrival());
         byte[] sent = noise(3_000_000);
 
         for (int from = 0, size = 2; from < sent.length; from += size, size = 2 + (size * 31) % 3000) {
@@ -47,8 +48,8 @@ class StarLinkTest {
 
     @Test
     void theLastFramesOfAJvmThatLeavesArriveAndItLeavesNoTrace() throws Exception {
-        EchoAgent agent = EchoAgent.start(star, directory);
-        Link link = star.closeLater(star.arrival());
+        EchoAgent agent = EchoAgent.start(loopback, directory);
+        Link link = loopback.closeLater(loopback.arrival());
 
         link.send(EchoAgent.LEAVE);
         assertThat(agent.process().getInputStream().readAllBytes()).asString().isEmpty();
@@ -64,9 +65,9 @@ class StarLinkTest {
 
     @Test
     void aKilledJvmEndsItsOwnLinkOnly() throws Exception {
-        Ends other = star.join();
-        EchoAgent agent = EchoAgent.start(star, directory);
-        Link link = star.closeLater(star.arrival());
+        Ends other = loopback.join();
+        EchoAgent agent = EchoAgent.start(loopback, directory);
+        Link link = loopback.closeLater(loopback.arrival());
         FutureTask<byte[]> receiving = blockedReceive(link);
 
         agent.close();
@@ -79,9 +80,9 @@ class StarLinkTest {
 
     @Test
     void aFrozenJvmBlocksNobodyAndMissesNothing() throws Exception {
-        Ends other = star.join();
-        EchoAgent agent = EchoAgent.start(star, directory);
-        Link link = star.closeLater(star.arrival());
+        Ends other = loopback.join();
+        EchoAgent agent = EchoAgent.start(loopback, directory);
+        Link link = loopback.closeLater(loopback.arrival());
         byte[] sent = noise(60 * MAX_FRAME);
 
         agent.freeze();
@@ -102,7 +103,7 @@ class StarLinkTest {
 
     @Test
     void closingUnblocksBothEnds() throws Exception {
-        Ends ends = star.join();
+        Ends ends = loopback.join();
         FutureTask<byte[]> here = blockedReceive(ends.master());
         FutureTask<byte[]> there = blockedReceive(ends.agent());
 
@@ -114,7 +115,7 @@ class StarLinkTest {
 
     @Test
     void framesThatWaitAreJoinedAndNeverSplit() throws Exception {
-        Ends ends = star.join();
+        Ends ends = loopback.join();
         int size = 70;
         int count = 100_000;
         for (int i = 0; i < count; i++) {
@@ -132,7 +133,7 @@ class StarLinkTest {
 
     @Test
     void oneDirectionFlowsWhileNobodyReadsTheOther() throws Exception {
-        Ends ends = star.join();
+        Ends ends = loopback.join();
         for (int i = 0; i < 40; i++) {
             ends.agent().send(new byte[MAX_FRAME]);
             ends.master().send(new byte[MAX_FRAME]);
@@ -144,7 +145,7 @@ class StarLinkTest {
 
     @Test
     void aReaderThatNeverReadsFailsTheLinkInTheEnd() throws Exception {
-        Ends ends = star.join();
+        Ends ends = loopback.join();
         byte[] frame = new byte[MAX_FRAME];
         for (int i = 0; i < Outbox.CAPACITY / MAX_FRAME + 20; i++) {
             ends.master().send(frame);
@@ -155,7 +156,7 @@ class StarLinkTest {
 
     @Test
     void anOversizedFrameFailsTheLink() throws Exception {
-        Ends ends = star.join();
+        Ends ends = loopback.join();
 
         ends.agent().send(new byte[MAX_FRAME + 1]);
 
@@ -164,10 +165,10 @@ class StarLinkTest {
     }
 
     @Test
-    void linksOutliveTheHub() throws Exception {
-        Ends ends = star.join();
+    void linksOutliveTheListener() throws Exception {
+        Ends ends = loopback.join();
 
-        star.hub.close();
+        loopback.listener.close();
 
         ends.assertWorking();
     }
@@ -175,7 +176,7 @@ class StarLinkTest {
     private static FutureTask<byte[]> blockedReceive(Link link) {
         FutureTask<byte[]> task = new FutureTask<>(link::receive);
         Thread thread = Threads.start("test-receiver", task);
-        await().atMost(Star.PATIENCE).until(() -> thread.getState() == Thread.State.WAITING);
+        await().atMost(LoopbackMaster.PATIENCE).until(() -> thread.getState() == Thread.State.WAITING);
         return task;
     }
 }

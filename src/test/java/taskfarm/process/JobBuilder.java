@@ -18,7 +18,7 @@ import taskfarm.os.ProcessStatus;
 import taskfarm.os.Raw;
 
 /** Builds launches for tests. FILE is {@code job}, so the log is {@code job.slog}. */
-final class Jobs {
+final class JobBuilder {
     String directory;
     String program;
     List<String> arguments;
@@ -33,25 +33,25 @@ final class Jobs {
     long memory;
     Duration timeout;
 
-    static Jobs program(Path directory, String program, String... arguments) {
-        Jobs job = new Jobs();
+    static JobBuilder program(Path directory, String program, String... arguments) {
+        JobBuilder job = new JobBuilder();
         job.directory = Raw.of(directory);
         job.program = program;
         job.arguments = List.of(arguments);
         return job;
     }
 
-    static Jobs bash(Path directory, String script) {
+    static JobBuilder bash(Path directory, String script) {
         return program(directory, "/bin/bash", "-c", script);
     }
 
     Launch launch() {
         List<Build> builds = List.of(Build.ofCommandLine(program, program));
-        CommandTemplate recipe = new CommandTemplate(
+        CommandTemplate template = new CommandTemplate(
                 "/", "/", builds, arguments, CommandTemplate.Mode.DIRECT, fileIsStdin, keepsStdout, stderr, "", 1);
         Needs needs = new Needs(0, 0, 0, null, null, "", List.of(), "", 0, expect, 0);
         Job job = new Job(1, 1, directory, "job", List.of(), needs, "", "", 0);
-        Invocation invocation = new Invocation(recipe, job, Build.DEFAULT, 1);
+        Invocation invocation = new Invocation(template, job, Build.DEFAULT, 1);
         return new Launch(invocation, variables, attempt, earlierLog, timeout, memory, cpus);
     }
 
