@@ -2,7 +2,7 @@ package taskfarm.input;
 
 import java.util.Arrays;
 
-/** How far a file has been read, and the last 64 KiB before that place, which tell growth from an edit. */
+/** How far a file has been read. The last 64 KiB are kept, to tell later whether it was appended to or edited. */
 public final class Bookmark {
     public static final Bookmark START = new Bookmark(0, 0, new byte[0]);
     private static final int KEPT = 64 * 1024;
@@ -26,7 +26,7 @@ public final class Bookmark {
         return lines;
     }
 
-    /** This bookmark moved past some more bytes, after which so many lines have been read in all. */
+    /** This bookmark moved past more bytes. {@code allLines} counts from the start of the file. */
     Bookmark after(byte[] block, int from, int to, int allLines) {
         int fresh = Math.min(to - from, KEPT);
         int old = Math.min(tail.length, KEPT - fresh);

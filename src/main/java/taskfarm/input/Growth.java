@@ -13,12 +13,12 @@ import java.util.Optional;
  * The whole lines that a file has gained since a bookmark, unchecked; see {@link Lines#checked}.
  *
  * @param hasHoles whether they hold NULs, which is how NFS shows bytes that are still on their way
- * @param isCut whether the file has more than was read at once
+ * @param isCut whether more is left to read, beyond the limit for one call
  */
 public record Growth(List<String> lines, Bookmark end, boolean hasHoles, boolean isCut) {
     private static final int MOST_AT_ONCE = 1 << 20;
 
-    /** Empty where what was read before has changed, so that what follows it may be a piece of a line. */
+    /** Returns empty where the part already read was edited, since the bookmark may then point into a line. */
     public static Optional<Growth> of(FileChannel file, Bookmark since) throws IOException {
         int old = since.tailLength();
         long waiting = file.size() - since.bytes();

@@ -15,24 +15,24 @@ public final class Hostfile {
     private Hostfile() {}
 
     /** A value for each line that names a host, made from the name and its CPUs: 0 where the line gives no count. */
-    public static <T> List<T> read(InputFile file, BiFunction<String, Integer, T> mention) {
-        List<T> mentions = new ArrayList<>();
+    public static <T> List<T> read(InputFile file, BiFunction<String, Integer, T> entry) {
+        List<T> entries = new ArrayList<>();
         file.read((text, number) -> {
             if (number > MAX_LINES) {
                 throw new UserError("the file has more than a million lines; name a file with a host on each line");
             }
             String line = text.split("#", 2)[0].strip();
             if (!line.isEmpty()) {
-                mentions.add(parse(line, mention));
+                entries.add(parse(line, entry));
             }
         });
-        if (mentions.isEmpty()) {
+        if (entries.isEmpty()) {
             throw new UserError(file.name() + ": names no host; " + FORMS + " on each line");
         }
-        return mentions;
+        return entries;
     }
 
-    private static <T> T parse(String line, BiFunction<String, Integer, T> mention) {
+    private static <T> T parse(String line, BiFunction<String, Integer, T> entry) {
         String[] fields = line.replaceAll("\\s*=\\s*", "=").split("\\s+", -1);
         String host = fields[0];
         int cpus = 0;
@@ -52,7 +52,7 @@ public final class Hostfile {
                 throw new UserError("'" + fields[i] + "' follows the count; " + FORMS);
             }
         }
-        return mention.apply(host, cpus == 0 ? most : cpus);
+        return entry.apply(host, cpus == 0 ? most : cpus);
     }
 
     private static int cpus(String text) {

@@ -13,7 +13,7 @@ import taskfarm.os.PathNames;
 import taskfarm.os.Raw;
 import taskfarm.os.UserError;
 
-/** Reads a whole job file, one line at a time, so that the caller decides what to keep of ten million. */
+/** Reads a job file. Lines are handed on one at a time and not kept, since there can be ten million. */
 public final class JobFile {
     public static final int MAX_JOBS = 10_000_000;
 
@@ -34,7 +34,7 @@ public final class JobFile {
                 directory -> Files.isDirectory(Raw.path(PathNames.resolve(launchDirectory, directory))));
     }
 
-    /** Whether the line is a job or a mistake, as against empty or a comment. */
+    /** Whether the line is neither empty nor a comment. It need not be a valid job. */
     public static boolean isFilled(String line) {
         String text = line.stripLeading();
         return !text.isEmpty() && text.charAt(0) != '#';

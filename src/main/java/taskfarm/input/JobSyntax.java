@@ -59,7 +59,7 @@ public final class JobSyntax {
         return previous;
     }
 
-    /** The one warning for the file, less its name; empty where no word was ignored. */
+    /** The warning about ignored words, for the caller to put the file's name before; empty where there were none. */
     public String ignoredWords() {
         return firstWithIgnoredWords == 0
                 ? ""
@@ -134,6 +134,7 @@ public final class JobSyntax {
         return needs;
     }
 
+    /** Reuses the previous line's string where it is equal, which saves memory in a long list. */
     private static String shared(String earlier, String text) {
         return earlier.equals(text) ? earlier : text;
     }

@@ -21,7 +21,7 @@ public final class Lines {
     private int number;
     private boolean afterCarriageReturn;
 
-    /** @param name the file as typed; a {@link UserError} from {@code lines} gets it and the line in front */
+    /** @param name the file as typed; it and the line number are put before any {@link UserError} from {@code lines} */
     public Lines(String name, ObjIntConsumer<String> lines) {
         this.name = name;
         this.lines = lines;
@@ -30,13 +30,13 @@ public final class Lines {
     /** Reads to the end, where a line needs no newline. */
     public Bookmark read(InputStream in) throws IOException {
         Bookmark read = Bookmark.START;
-        Capacity capacity = new Capacity();
+        InputSizeGuard sizeGuard = new InputSizeGuard();
         byte[] block = new byte[64 * 1024];
         for (int size; (size = in.read(block)) >= 0; ) {
             take(block, size);
             read = read.after(block, 0, size, number);
             try {
-                capacity.check(read.bytes(), number);
+                sizeGuard.check(read.bytes(), number);
             } catch (UserError tooLong) {
                 throw tooLong.at(name + ":" + number);
             }
@@ -47,7 +47,7 @@ public final class Lines {
         return read.after(block, 0, 0, number);
     }
 
-    /** One line that was split off elsewhere, as {@link #read} would hand it on. A mistake has no place yet. */
+    /** Checks and trims a line that was split off elsewhere, as {@link #read} would. An error names no file or line. */
     public static String checked(String line) {
         String text = trimmed(line);
         for (int i = 0; i < text.length(); i++) {

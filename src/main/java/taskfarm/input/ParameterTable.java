@@ -7,7 +7,7 @@ import java.util.Map;
 import java.util.function.Consumer;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
-import taskfarm.input.Sheet.Row;
+import taskfarm.input.CsvReader.Row;
 import taskfarm.os.Raw;
 import taskfarm.os.Units;
 import taskfarm.os.UserError;
@@ -15,8 +15,11 @@ import taskfarm.os.UserError;
 /** Reads {@code --table}: a row of keys, then a row for each combination. */
 public final class ParameterTable {
     private static final Pattern NUMBER = Pattern.compile("[-+]?[.,]?\\d[\\d.,]*([eE][-+]?\\d+)?");
-    /** With a comma, in brackets, with its sign last, or with a typographer's minus, blank or digits. */
-    private static final Pattern NUMBER_FOR_PEOPLE = Pattern.compile("[-+]?\\d[\\d.]*,[\\d.,]+([eE][-+]?\\d+)?"
+    /**
+     * A number formatted for display: with a comma, in brackets, with its sign last, or with a Unicode minus, blank or
+     * digits.
+     */
+    private static final Pattern FORMATTED_NUMBER = Pattern.compile("[-+]?\\d[\\d.]*,[\\d.,]+([eE][-+]?\\d+)?"
             + "|\\([\\d.,]+\\)|[\\d.,]+-|(?=.*[\\u2212\\u00a0\\u202f\\uff10-\\uff19])\\P{L}+");
 
     private static final Pattern TOTAL = Pattern.compile("(?i)(grand )?(totals?|sum):?");
@@ -39,7 +42,7 @@ public final class ParameterTable {
     }
 
     public static Parameters read(InputFile file, Consumer<String> warnings) {
-        List<Row> rows = Sheet.read(file);
+        List<Row> rows = CsvReader.read(file);
         if (rows.size() < 2) {
             throw new UserError(file.name() + ": there are no values in it; write a row of keys, then a row for each"
                     + " combination");
@@ -52,7 +55,7 @@ public final class ParameterTable {
     }
 
     private List<String> keys() {
-        List<String> keys = kept(header).stream().map(String::strip).toList();
+        List<String> keys = keyedCells(header).stream().map(String::strip).toList();
         try {
             for (String key : keys) {
                 if (NUMBER.matcher(key).matches()) {
@@ -61,7 +64,7 @@ public final class ParameterTable {
             }
             Parameters.checkKeys(keys);
         } catch (UserError mistake) {
-            throw mistake.at(place(header));
+            throw mistake.at(location(header));
         }
         return keys;
     }
@@ -71,14 +74,14 @@ public final class ParameterTable {
         List<List<String>> combinations = new ArrayList<>();
         for (Row row : rows) {
             checkWidth(row);
-            List<String> values = kept(row);
+            List<String> values = keyedCells(row);
             Integer earlier = lineOf.put(values, row.line());
             if (earlier != null) {
-                throw new UserError(place(row) + ": the row repeats line " + earlier + "; remove it"
+                throw new UserError(location(row) + ": the row repeats line " + earlier + "; remove it"
                         + (values.equals(keys) ? "" : ", or tell the two apart by a column such as replica"));
             }
             for (int i = 0; i < keys.size(); i++) {
-                remark(row, keys.get(i), values.get(i));
+                warnIfOdd(row, keys.get(i), values.get(i));
             }
             combinations.add(values);
         }
@@ -90,18 +93,18 @@ public final class ParameterTable {
     }
 
     private void refuseUnits(Row first, Row next) {
-        if (kept(first).stream().allMatch(UNIT.asMatchPredicate())
-                && kept(next).stream().anyMatch(NUMBER.asMatchPredicate())) {
-            throw new UserError(place(first) + ": the row seems to hold units, and would be run as a job; remove it,"
+        if (keyedCells(first).stream().allMatch(UNIT.asMatchPredicate())
+                && keyedCells(next).stream().anyMatch(NUMBER.asMatchPredicate())) {
+            throw new UserError(location(first) + ": the row seems to hold units, and would be run as a job; remove it,"
                     + " or move it further down if it is meant");
         }
     }
 
     private void refuseTotals(Row last, Row before) {
-        if (TOTAL.matcher(kept(last).get(0)).matches()
-                && (kept(last).contains("")
-                        || NUMBER.matcher(kept(before).get(0)).matches())) {
-            throw new UserError(place(last) + ": the row seems to hold totals, and would be run as a job; remove it,"
+        if (TOTAL.matcher(keyedCells(last).get(0)).matches()
+                && (keyedCells(last).contains("")
+                        || NUMBER.matcher(keyedCells(before).get(0)).matches())) {
+            throw new UserError(location(last) + ": the row seems to hold totals, and would be run as a job; remove it,"
                     + " or move it further up if it is meant");
         }
     }
@@ -109,36 +112,36 @@ public final class ParameterTable {
     private void checkWidth(Row row) {
         List<String> cells = row.cells();
         if (cells.size() <= columns[columns.length - 1]) {
-            throw new UserError(place(row) + ": the row has " + Units.count(cells.size(), "cell") + " where line "
+            throw new UserError(location(row) + ": the row has " + Units.count(cells.size(), "cell") + " where line "
                     + header.line() + " has " + header.cells().size() + "; give each key a value, use one separator"
                     + " throughout, and remove notes and totals");
         }
         for (int i = 0; i < cells.size(); i++) {
             if (!cells.get(i).isBlank()
                     && (i >= header.cells().size() || header.cells().get(i).isBlank())) {
-                throw new UserError(place(row) + ": `" + cells.get(i) + "` in column " + (i + 1)
+                throw new UserError(location(row) + ": `" + cells.get(i) + "` in column " + (i + 1)
                         + " has no key in line " + header.line() + "; " + KEYS_FIRST
                         + ", and a value that holds the separator needs quotes");
             }
         }
     }
 
-    private void remark(Row row, String key, String value) {
+    private void warnIfOdd(Row row, String key, String value) {
         if (value.isEmpty()) {
-            firstWarningOfKind.putIfAbsent("empty", place(row) + ": " + key + " is empty, and is passed on as such");
-        } else if (NUMBER_FOR_PEOPLE.matcher(Raw.toText(value)).matches()) {
+            firstWarningOfKind.putIfAbsent("empty", location(row) + ": " + key + " is empty, and is passed on as such");
+        } else if (FORMATTED_NUMBER.matcher(Raw.toText(value)).matches()) {
             firstWarningOfKind.putIfAbsent(
                     "number",
-                    place(row) + ": " + key + " is `" + value + "`, and is passed on as typed; if it is a number, few"
+                    location(row) + ": " + key + " is `" + value + "`, and is passed on as typed; if it is a number, few"
                             + " programs will read it, so save the table with plain ones such as -1234.5");
         }
     }
 
-    private List<String> kept(Row row) {
+    private List<String> keyedCells(Row row) {
         return IntStream.of(columns).mapToObj(row.cells()::get).toList();
     }
 
-    private String place(Row row) {
+    private String location(Row row) {
         return name + ":" + row.line();
     }
 }

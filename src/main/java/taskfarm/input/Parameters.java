@@ -13,7 +13,7 @@ import taskfarm.os.UserError;
 public record Parameters(List<String> keys, List<List<String>> rows) {
     public static final int LONGEST_KEY = 200;
 
-    /** The columns that follow the keys in the answer. */
+    /** The columns that follow the keys in the table that {@code map} prints. */
     public static final List<String> OWN_COLUMNS = List.of("state", "value");
 
     /** The same values under other keys. */
@@ -22,7 +22,7 @@ public record Parameters(List<String> keys, List<List<String>> rows) {
         return new Parameters(newKeys, rows);
     }
 
-    /** A mistake is a {@link UserError} without its place. */
+    /** Throws a {@link UserError} to which the caller adds the file and line, or the option. */
     static void checkKeys(List<String> keys) {
         Set<String> seen = new HashSet<>();
         for (String key : keys) {

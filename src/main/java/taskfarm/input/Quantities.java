@@ -6,7 +6,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import taskfarm.os.UserError;
 
-/** Counts, sizes and durations as users type them. A mistake is a {@link UserError} without its place. */
+/** Parses counts, sizes and durations as users type them. The caller adds the location to a {@link UserError}. */
 public final class Quantities {
     private static final String NUMBER = "(\\d{1,15}(?:\\.\\d{1,9})?|\\.\\d{1,9})";
     private static final Pattern SIZE = Pattern.compile(NUMBER + "(?:([kmgt])(?:i?b)?|b)");

@@ -1,4 +1,4 @@
-/** Job, builds and parameter files into values; errors name the file and line. */
+/** Parses job, builds, host and parameter files. Errors name the file and line. */
 @NullMarked
 package taskfarm.input;
 

@@ -47,7 +47,7 @@ public record CommandTemplate(
         return builds.get(0);
     }
 
-    /** This recipe with what only the run folder can tell. */
+    /** A copy with the log folder and the seed key, which are known only once the generation is. */
     public CommandTemplate inGeneration(String logs, long key) {
         return new CommandTemplate(
                 launchDirectory, jobFolder, builds, arguments, mode, fileIsStdin, keepsStdout, stderr, logs, key);

@@ -33,7 +33,7 @@ public sealed interface Event {
 
     record Started(Attempt attempt) implements Event {}
 
-    /** It repeats the attempt, so that it stands where the {@link Started} record is damaged. */
+    /** An attempt ended. It repeats the whole attempt, so that it is usable even if {@link Started} is damaged. */
     record Ended(Instant time, Attempt attempt, Outcome outcome, Verdict verdict) implements Event {}
 
     /** The attempt's result is withdrawn, and the job is interrupted: the allocation's end may have caused it. */
@@ -53,7 +53,7 @@ public sealed interface Event {
 
     /** What follows from an attempt's end. */
     enum Verdict {
-        /** The outcome is the job's. */
+        /** The outcome is the job's result, and no retry follows. */
         FINAL,
         /** It failed, which costs the job a retry, and it runs again. */
         RETRY,
@@ -61,6 +61,6 @@ public sealed interface Event {
         EXCUSED
     }
 
-    /** So many jobs, the first of them this one, wait for one reason. */
+    /** The number of jobs that wait for one reason, and the serial of the first. */
     record Wait(int jobs, int firstSerial, String reason) {}
 }

@@ -88,7 +88,7 @@ public record Host(
                 name, cpus, numaNodes, siblings, granted, reserved, gpus, gpuVariable, arch, model, cpuFlags, mhz, end);
     }
 
-    /** The same machine, with no time beyond this limit. */
+    /** The same machine, ending at {@code limit} if that is earlier than its own end. */
     public Host endingBy(@Nullable Instant limit) {
         return limit == null || (end != null && end.isBefore(limit)) ? this : granted(name, cpus, limit);
     }

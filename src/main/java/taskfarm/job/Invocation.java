@@ -44,8 +44,8 @@ public final class Invocation {
     public List<String> argv() {
         return switch (template.mode()) {
             case DIRECT -> words(build.path(), false);
-            case SHELL -> ShellLine.argv(template, job, shellCommand());
-            case COMMANDS -> BashLine.argv(build.path(), job.arguments().get(0));
+            case SHELL -> ShellLine.shArgv(template, job, shellCommand());
+            case COMMANDS -> ShellLine.bashArgv(build.path(), job.arguments().get(0));
         };
     }
 
@@ -82,7 +82,7 @@ public final class Invocation {
         return files;
     }
 
-    /** The command as the original prints it: nothing is quoted. */
+    /** The command as NCSA's Scheduler prints it: nothing is quoted. */
     public String shown() {
         List<String> words = isCommand() ? job.arguments() : words(build.executable(), false);
         String gap = words.size() == 1 && !isCommand() && !readsFile() ? " " : "";
@@ -102,7 +102,7 @@ public final class Invocation {
                 + " < " + (stdin == null ? NOWHERE : Shell.quote(stdin)) + ")";
     }
 
-    /** The same as a shell would have to be told it, with its redirections. */
+    /** The equivalent shell line, with the redirections that the farm makes. */
     public String asShellLine() {
         String stdin = stdin();
         String log = log();

@@ -32,7 +32,7 @@ public record Job(
         return new Job(newSerial, line, directory, file, arguments, needs, place, command, newLogSuffixes);
     }
 
-    /** This job as {@code today}, a line with the same identity, numbers it, spells it and sets it. */
+    /** This job with the line number, directory spelling and settings of {@code today}, which has the same identity. */
     public Job restated(Job today) {
         String spelled = directory.equals(today.directory) ? directory : today.directory;
         return new Job(serial, today.line, spelled, file, arguments, today.needs, place, command, logSuffixes);

@@ -22,7 +22,7 @@ public record Outcome(
         String stdoutTail,
         String warning) {
 
-    /** An ending with nothing to measure. */
+    /** An outcome without measurements. */
     public static Outcome of(Cause cause, String reason) {
         return new Outcome(cause, null, null, null, null, null, reason, "", "", "");
     }

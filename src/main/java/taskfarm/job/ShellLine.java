@@ -1,20 +1,34 @@
 package taskfarm.job;
 
+import java.util.regex.Pattern;
 import java.util.List;
 import java.util.StringJoiner;
 import taskfarm.os.Shell;
 
-/** What {@code /bin/sh} is told under {@code --shell}, where FILE is left for it to expand. */
+/**
+ * Builds the shell's arguments for a job: those of {@code /bin/sh} under {@code --shell}, where FILE is left for it to
+ * expand, and those of bash under {@code --commands}. Both must keep the shell from hiding a failure.
+ */
 final class ShellLine {
+    /** Under {@code -c}, and in a command substitution, bash forgets the jobs that have already ended. */
+    private static final String AS_A_SCRIPT = "exec \"$BASH\" /dev/fd/9 9<<<\"exec 9<&-; $1\"$'\\n'\"$2\"";
+
+    private static final String WAIT = "status=$?; shopt -s lastpipe; jobs -p | mapfile -t started;"
+            + " for pid in \"${started[@]}\"; do wait \"$pid\" || status=$((status ? status : $?)); done;"
+            + " exit \"$status\"";
+
     private ShellLine() {}
 
-    /** As in the original, the log of {@code $CASE/in} is named after what that expands to. */
+    /**
+     * Whether only the shell can name the log. As in NCSA's Scheduler, the log of {@code $CASE/in} is named after what
+     * that expands to.
+     */
     static boolean namesLogs(String file) {
         return file.contains("$") || file.contains("`") || file.startsWith("~/");
     }
 
     /** @param command the program and its arguments, all quoted but FILE */
-    static List<String> argv(CommandTemplate template, Job job, String command) {
+    static List<String> shArgv(CommandTemplate template, Job job, String command) {
         String file = job.file();
         String logs = namesLogs(file) ? openLogs(template, job) : "";
         boolean isCompound = file.contains(";") || file.contains("|") || file.contains("&");
@@ -46,5 +60,23 @@ final class ShellLine {
             redirections.add(template.stderr() == CommandTemplate.Stderr.FILE ? "2> " + stem + ".elog" : "2>&1");
         }
         return redirections.toString();
+    }
+
+    /**
+     * A line that ends in {@code &}, as in the script that it was copied from, would exit with 0 at once. So bash is
+     * made to wait for what such a line started, and to exit with the first failure. Other lines are left alone, since
+     * {@code Xvfb & ./model} must not wait for the server.
+     */
+    static List<String> bashArgv(String bash, String line) {
+        return line.indexOf('&') >= 0 && Background.AT_END.matcher(line).find()
+                ? List.of(bash, "-c", AS_A_SCRIPT, bash, line, WAIT)
+                : List.of(bash, "-c", "--", line);
+    }
+
+    /** A class of its own, so that a list without any {@code &} never compiles the pattern. */
+    private static final class Background {
+        /** Only bash could tell whether this {@code &} is quoted, but where it is there is nothing to wait for. */
+        static final Pattern AT_END =
+                Pattern.compile("(?<![&|<>\\\\])&(?:[\\s;]++|done\\b|fi\\b|\\})*+(?:#.*)?$", Pattern.DOTALL);
     }
 }

@@ -1,4 +1,4 @@
-/** The immutable words that every other package speaks. Users' text in them is {@link taskfarm.job.Raw raw}. */
+/** The immutable values that all other packages share. Users' text in them is {@link taskfarm.os.Raw raw}. */
 @NullMarked
 package taskfarm.job;
 

@@ -22,12 +22,14 @@ public final class AppendedJobs {
     private int lastSerial;
     private int jobs;
 
-    /** It may be made while the master runs: it reads only the list, which nothing but its own jobs will change. */
-    public AppendedJobs(RunState state, RunConfig request) {
-        this.template = request.template();
-        this.ownFiles = new ProtectedFiles(request.place(), template);
+    /**
+     * This is safe while the master runs: it reads only the job list, which changes only through this object's jobs.
+     */
+    public AppendedJobs(RunState state, RunConfig config) {
+        this.template = config.template();
+        this.ownFiles = new ProtectedFiles(config.place(), template);
         this.syntax = JobFile.syntax(
-                template.launchDirectory(), template.mode() == CommandTemplate.Mode.COMMANDS, request.defaults());
+                template.launchDirectory(), template.mode() == CommandTemplate.Mode.COMMANDS, config.defaults());
         this.identities = new JobIdentity(template);
         this.lastSerial = state.lastSerial();
         this.logs = LogNames.inUse(state, template, 0);
@@ -41,7 +43,7 @@ public final class AppendedJobs {
         }
     }
 
-    /** Empty for a comment. A mistake is a {@link UserError} without its place. */
+    /** Returns empty for a comment. The caller adds the file and line to a {@link UserError}. */
     public Optional<Job> job(String text, int number) {
         JobLine line = syntax.parse(Lines.checked(text), number);
         if (line == null) {

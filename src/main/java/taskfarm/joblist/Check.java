@@ -28,7 +28,7 @@ public final class Check {
     private static final int SHOWN_COMMANDS = 5;
     private static final int SHOWN_OF_A_KIND = 10;
 
-    private final RunConfig request;
+    private final RunConfig config;
     private final RunState state = new RunState();
     private final List<Job> toRun = new ArrayList<>();
     private final List<String> findings = new ArrayList<>();
@@ -37,22 +37,22 @@ public final class Check {
     private final HashIndex expectedBy = new HashIndex(0);
     private CommandTemplate template;
     private String resumeNote = "";
-    private String goodFolder = "";
+    private String lastGoodDirectory = "";
     private int mistakes;
 
-    private Check(RunConfig request) {
-        this.request = request;
-        this.template = request.template();
+    private Check(RunConfig config) {
+        this.config = config;
+        this.template = config.template();
     }
 
     /** Checks a run. {@code whyItCannotStart} diagnoses the executable with this absolute name. */
     public static Check of(
-            RunConfig request, Function<String, Optional<String>> whyItCannotStart, Consumer<String> warnings) {
-        Check check = new Check(request);
+            RunConfig config, Function<String, Optional<String>> whyItCannotStart, Consumer<String> warnings) {
+        Check check = new Check(config);
         check.list(warnings);
-        for (Build build : request.template().builds()) {
+        for (Build build : config.template().builds()) {
             // A build for another architecture can't be judged from here.
-            if (build.needs().arch().isEmpty() && request.defaults().arch().isEmpty()) {
+            if (build.needs().arch().isEmpty() && config.defaults().arch().isEmpty()) {
                 whyItCannotStart.apply(build.path()).ifPresent(why -> check.mistake("executables", why));
             }
         }
@@ -69,7 +69,7 @@ public final class Check {
         return toRun;
     }
 
-    /** The answer, for the user. */
+    /** The report to print. */
     public List<String> lines() {
         List<String> lines = new ArrayList<>(findings);
         countByKind.forEach((kind, count) -> {
@@ -81,7 +81,7 @@ public final class Check {
             lines.add("The first commands:");
             lines.addAll(commands);
         }
-        lines.add(request.place().jobFile() + ": " + Units.count(state.jobs(), "job") + resumeNote + "; "
+        lines.add(config.place().jobFile() + ": " + Units.count(state.jobs(), "job") + resumeNote + "; "
                 + (passed() ? "no mistakes found" : Units.count(mistakes, "mistake")));
         return lines;
     }
@@ -89,7 +89,7 @@ public final class Check {
     private void list(Consumer<String> warnings) {
         RunFolder folder = usableFolder();
         int generation = folder == null ? 0 : folder.latestGeneration();
-        boolean resumes = folder != null && request.resume() && generation > 0;
+        boolean resumes = folder != null && config.resume() && generation > 0;
         boolean hasGaps = false;
         if (folder != null && resumes) {
             Replay replay = new Replay(folder, generation, state::apply, warnings);
@@ -99,14 +99,14 @@ public final class Check {
         } else if (folder != null) {
             folder.checkFormat();
         }
-        Long seed = request.seedKey(state.began());
+        Long seed = config.seedKey(state.began());
         template = template.inGeneration(
                 folder == null ? "" : folder.logs(resumes ? generation : generation + 1), seed == null ? 0 : seed);
-        ListComparison listing = new ListComparison(state, template, hasGaps);
-        request.read(listing, warnings);
-        resumeNote = resumes ? " (" + listing.changes().describe() + ")" : "";
-        listing.record(state::apply);
-        listing.warnings(request.place().jobFile()).forEach(line -> find("shared logs", line));
+        ListComparison comparison = new ListComparison(state, template, hasGaps);
+        config.read(comparison, warnings);
+        resumeNote = resumes ? " (" + comparison.changes().describe() + ")" : "";
+        comparison.record(state::apply);
+        comparison.warnings(config.place().jobFile()).forEach(line -> addFinding("shared logs", line));
         for (JobRecord record : state.inFileOrder()) {
             if (record.state() != State.SUCCEEDED) {
                 toRun.add(record.job());
@@ -115,18 +115,18 @@ public final class Check {
     }
 
     private @Nullable RunFolder usableFolder() {
-        RunFolder folder = request.folder();
+        RunFolder folder = config.folder();
         String why = folder == null ? "" : folder.whyUnwritable();
         if (folder != null && why.isEmpty()) {
             return folder;
         }
-        if (folder != null && request.needsFolder()) {
+        if (folder != null && config.needsFolder()) {
             mistake("folders", folder.name() + ": the run folder " + why + "; choose another with --run-dir");
             return null;
         }
-        request.doWithoutFolder();
+        config.doWithoutFolder();
         if (folder != null) {
-            find("folders", folder.name() + ": note: the run folder " + why + ", so the run would keep no journal");
+            addFinding("folders", folder.name() + ": note: the run folder " + why + ", so the run would keep no journal");
         }
         return null;
     }
@@ -137,58 +137,58 @@ public final class Check {
         if (commands.size() < SHOWN_COMMANDS) {
             commands.add("  " + invocation.asShellLine());
         }
-        String place = request.place().jobFile() + ":" + job.line() + ": ";
-        if (template.mode() != CommandTemplate.Mode.COMMANDS && canEnter(invocation.directory(), job, place)) {
-            inspectFiles(invocation, job, place);
-            inspectExpected(invocation, job, place);
+        String location = config.place().jobFile() + ":" + job.line() + ": ";
+        if (template.mode() != CommandTemplate.Mode.COMMANDS && canEnter(invocation.directory(), job, location)) {
+            inspectFiles(invocation, job, location);
+            inspectExpected(invocation, job, location);
         }
     }
 
-    private void inspectExpected(Invocation invocation, Job job, String place) {
+    private void inspectExpected(Invocation invocation, Job job, String location) {
         for (String file : invocation.expected()) {
             String absolute = PathNames.normalize(PathNames.resolve(invocation.directory(), file));
             int other = expectedBy.put(HashIndex.hash(0, absolute), job.line());
             if (other != 0 && other != job.line()) {
-                find(
+                addFinding(
                         "shared files",
-                        place + "note: line " + other + " expects `" + file + "` too, so either job could pass on the"
+                        location + "note: line " + other + " expects `" + file + "` too, so either job could pass on the"
                                 + " other's output; put {} or {seed} in its name");
             }
         }
     }
 
-    private boolean canEnter(String directory, Job job, String place) {
+    private boolean canEnter(String directory, Job job, String location) {
         Path path = Raw.path(directory);
-        if (directory.equals(goodFolder) || (Files.isDirectory(path) && Files.isExecutable(path))) {
-            goodFolder = directory;
+        if (directory.equals(lastGoodDirectory) || (Files.isDirectory(path) && Files.isExecutable(path))) {
+            lastGoodDirectory = directory;
             return true;
         }
         String problem = Files.exists(path)
                 ? "can't be entered; check that it is one, and its permissions"
                 : "doesn't exist; make it, or mend the line";
-        mistake("directories", place + "the directory `" + job.directory() + "` " + problem);
+        mistake("directories", location + "the directory `" + job.directory() + "` " + problem);
         return false;
     }
 
-    private void inspectFiles(Invocation invocation, Job job, String place) {
+    private void inspectFiles(Invocation invocation, Job job, String location) {
         String stdin = invocation.stdin();
         if (stdin != null && !Files.isReadable(Raw.path(PathNames.resolve(invocation.directory(), stdin)))) {
-            mistake("inputs", place + "`" + stdin + "` can't be read, and --stdin needs it; check its name");
+            mistake("inputs", location + "`" + stdin + "` can't be read, and --stdin needs it; check its name");
         }
         String log = invocation.log();
         if (log != null && !isWritable(PathNames.resolve(invocation.directory(), log))) {
             mistake(
                     "logs",
-                    place + "the log `" + log + "` can't be written; check its name and folder, or give -nostdout");
+                    location + "the log `" + log + "` can't be written; check its name and folder, or give -nostdout");
         }
         if (log != null && job.logSuffixes() > 0) {
-            find("clashes", place + "note: its log would clash with another job's, so it writes `" + log + "`");
+            addFinding("clashes", location + "note: its log would clash with another job's, so it writes `" + log + "`");
         }
         if (invocation.stderr() == CommandTemplate.Stderr.FILE
                 && !isWritable(PathNames.resolve(invocation.directory(), invocation.errorLog()))) {
             mistake(
                     "logs",
-                    place + "the log `" + invocation.errorLog()
+                    location + "the log `" + invocation.errorLog()
                             + "` can't be written; check its name and folder, or choose another --stderr");
         }
     }
@@ -202,10 +202,10 @@ public final class Check {
 
     private void mistake(String kind, String line) {
         mistakes++;
-        find(kind, line);
+        addFinding(kind, line);
     }
 
-    private void find(String kind, String line) {
+    private void addFinding(String kind, String line) {
         if (countByKind.merge(kind, 1, Integer::sum) <= SHOWN_OF_A_KIND) {
             findings.add(line);
         }

@@ -11,7 +11,7 @@ public final class HashIndex {
         table = new long[2 * Math.max(8, expected + expected / 2)];
     }
 
-    /** Continues a hash with a text. Stored runs depend on it: it makes the digest of a job's command. */
+    /** Extends a hash with a text. It must never change, because journals store the digest of a job's command. */
     public static long hash(long before, String text) {
         long hash = before + text.length() + 0x9e3779b97f4a7c15L;
         for (int i = 0; i < text.length(); i++) {
@@ -31,7 +31,7 @@ public final class HashIndex {
         return put(slot(hash), hash, value);
     }
 
-    /** Returns the value that it leaves as it is, or 0. */
+    /** Returns the existing value, or 0 where there was none. */
     int putIfAbsent(long hash, int value) {
         int slot = slot(hash);
         return table[slot + 1] == 0 ? put(slot, hash, value) : (int) table[slot + 1];

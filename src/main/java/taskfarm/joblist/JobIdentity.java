@@ -51,12 +51,12 @@ final class JobIdentity {
         return hash(HashIndex.hash(hashOfPlace(job), job.command()), job.arguments());
     }
 
-    /** Of the directory and FILE, which a line keeps when it is changed rather than replaced. */
+    /** A hash of the directory and FILE. A new line that shares these with a removed one counts as changed. */
     static long hashOfPlace(Job job) {
         return hashOfLog(job, job.file());
     }
 
-    /** Of the directory and the log's name as the job spells it. */
+    /** A hash of the directory and the log's name, as the job spells it. */
     static long hashOfLog(Job job, String stem) {
         return HashIndex.hash(HashIndex.hash(0, job.place()), stem);
     }

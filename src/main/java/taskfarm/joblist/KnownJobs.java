@@ -6,22 +6,25 @@ import taskfarm.job.Job;
 import taskfarm.state.JobRecord;
 import taskfarm.state.RunState;
 
-/** Finds a generation's jobs by content. Each is found once: the k-th of identical lines is the k-th such job. */
+/**
+ * Matches lines to a generation's jobs by identity. Each job is matched once, so the k-th of several identical lines
+ * gets the k-th such job.
+ */
 public final class KnownJobs {
     private static final int NONE_LEFT = Integer.MAX_VALUE;
 
     private final RunState state;
-    private final Predicate<JobRecord> isVoid;
-    /** While the lines come as the generation has them, as most do, no index is needed: this job is the next. */
-    private int inOrder = 1;
+    private final Predicate<JobRecord> isStale;
+    /** The serial that is expected next. While lines come in the recorded order, as most do, no index is built. */
+    private int nextInOrder = 1;
 
-    private @Nullable HashIndex firstOfKind;
-    private int[] nextOfKind = {};
+    private @Nullable HashIndex firstByIdentity;
+    private int[] nextWithSameIdentity = {};
 
-    /** @param isVoid whether a job whose line was removed can no longer come back as itself */
-    public KnownJobs(RunState state, Predicate<JobRecord> isVoid) {
+    /** @param isStale whether a job whose line was removed must count as a new job if that line returns */
+    public KnownJobs(RunState state, Predicate<JobRecord> isStale) {
         this.state = state;
-        this.isVoid = isVoid;
+        this.isStale = isStale;
     }
 
     @Nullable
@@ -29,24 +32,24 @@ public final class KnownJobs {
         if (state.lastSerial() == 0) {
             return null;
         }
-        if (firstOfKind == null) {
+        if (firstByIdentity == null) {
             JobRecord next = nextListed();
             if (next != null && JobIdentity.same(next.job(), job)) {
-                inOrder++;
+                nextInOrder++;
                 return next;
             }
-            firstOfKind = indexTheRest();
+            firstByIdentity = indexTheRest();
         }
-        JobRecord record = takeFrom(firstOfKind, job);
-        while (record != null && !record.listed() && isVoid.test(record)) {
-            record = takeFrom(firstOfKind, job);
+        JobRecord record = takeFrom(firstByIdentity, job);
+        while (record != null && !record.listed() && isStale.test(record)) {
+            record = takeFrom(firstByIdentity, job);
         }
         return record;
     }
 
     private @Nullable JobRecord nextListed() {
-        for (; inOrder <= state.lastSerial(); inOrder++) {
-            JobRecord record = state.find(inOrder);
+        for (; nextInOrder <= state.lastSerial(); nextInOrder++) {
+            JobRecord record = state.find(nextInOrder);
             if (record != null && record.listed()) {
                 return record;
             }
@@ -55,11 +58,11 @@ public final class KnownJobs {
     }
 
     private HashIndex indexTheRest() {
-        HashIndex index = new HashIndex(state.lastSerial() - inOrder + 1);
-        nextOfKind = new int[state.lastSerial() + 1];
+        HashIndex index = new HashIndex(state.lastSerial() - nextInOrder + 1);
+        nextWithSameIdentity = new int[state.lastSerial() + 1];
         // Jobs whose lines were removed earlier are taken last.
         putInFront(index, false, 1);
-        putInFront(index, true, inOrder);
+        putInFront(index, true, nextInOrder);
         return index;
     }
 
@@ -67,7 +70,7 @@ public final class KnownJobs {
         for (int serial = state.lastSerial(); serial >= first; serial--) {
             JobRecord record = state.find(serial);
             if (record != null && record.listed() == listed) {
-                nextOfKind[serial] = index.put(JobIdentity.hash(record.job()), serial);
+                nextWithSameIdentity[serial] = index.put(JobIdentity.hash(record.job()), serial);
             }
         }
     }
@@ -78,7 +81,7 @@ public final class KnownJobs {
         if (record == null || !JobIdentity.same(record.job(), job)) {
             return null;
         }
-        int next = nextOfKind[record.job().serial()];
+        int next = nextWithSameIdentity[record.job().serial()];
         index.put(hash, next == 0 ? NONE_LEFT : next);
         return record;
     }

@@ -14,7 +14,10 @@ import taskfarm.job.State;
 import taskfarm.state.JobRecord;
 import taskfarm.state.RunState;
 
-/** Compares today's job file with what a generation has seen, and says as events what differs. It changes nothing. */
+/**
+ * Compares the current job file with the jobs that a generation has recorded, and turns the differences into events. It
+ * doesn't change the state itself.
+ */
 public final class ListComparison implements Consumer<JobLine> {
     private final RunState state;
     private final CommandTemplate template;
@@ -52,7 +55,7 @@ public final class ListComparison implements Consumer<JobLine> {
     public void accept(JobLine line) {
         Job job = identities.job(line, state.lastSerial() + added.size() + 1);
         JobRecord record = known.take(job);
-        if (record == null || (hasGaps && overwritten.mayBeDespiteGaps(record))) {
+        if (record == null || (hasGaps && overwritten.mayBeOverwrittenInGap(record))) {
             added.add(job);
             return;
         }
@@ -74,7 +77,7 @@ public final class ListComparison implements Consumer<JobLine> {
         HashIndex goneByPlace = new HashIndex(gone.size());
         for (Job job : gone) {
             long place = JobIdentity.hashOfPlace(job);
-            goneByPlace.put(place, Math.max(1, goneByPlace.get(place)) + 1); // The count and 1, as an index holds no 0.
+            goneByPlace.put(place, Math.max(1, goneByPlace.get(place)) + 1); // The count plus 1: 0 means absent.
         }
         int changed = 0;
         for (int i = 0; i < added.size() && changed < gone.size(); i++) {
@@ -109,12 +112,12 @@ public final class ListComparison implements Consumer<JobLine> {
         }
     }
 
-    /** After {@link #record}: what the user should know of logs that are not one job's alone. */
+    /** The warnings about logs that several jobs use. Call it after {@link #record}. */
     public List<String> warnings(String jobFile) {
-        return logs != null && logs.areAllApart() ? List.of() : SharedLogs.warnings(state, template, jobFile);
+        return logs != null && logs.areAllDistinct() ? List.of() : SharedLogs.warnings(state, template, jobFile);
     }
 
-    /** The listed jobs that no line of today is. */
+    /** The listed jobs that match no line of the current file. */
     private List<Job> gone() {
         List<Job> gone = new ArrayList<>();
         for (int serial = present.nextClearBit(1);

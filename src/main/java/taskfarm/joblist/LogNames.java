@@ -29,7 +29,7 @@ final class LogNames {
     private final Map<String, String> realFolders = new HashMap<>();
     private HashIndex index;
     private boolean byFolder;
-    private boolean allApart = true;
+    private boolean allDistinct = true;
 
     private LogNames(CommandTemplate template, int expected) {
         this.template = template;
@@ -38,7 +38,7 @@ final class LogNames {
         this.index = new HashIndex(expected);
     }
 
-    /** The logs of the jobs that are listed, with room for so many more. */
+    /** The logs of the listed jobs, with capacity for {@code more} further ones. */
     static LogNames inUse(RunState state, CommandTemplate template, int more) {
         if (template.mode() == CommandTemplate.Mode.COMMANDS) {
             return new LogNames(template, 0);
@@ -49,18 +49,18 @@ final class LogNames {
             if (record != null && record.listed()) {
                 // A listed job keeps its log, even one that it would not be given today.
                 Job named = logs.assign(record.job());
-                logs.allApart &= named.logSuffixes() == record.job().logSuffixes();
+                logs.allDistinct &= named.logSuffixes() == record.job().logSuffixes();
             }
         }
         return logs;
     }
 
     /** Whether it is certain that no two jobs write one log, and that none has a log for its FILE. */
-    boolean areAllApart() {
-        return allApart;
+    boolean areAllDistinct() {
+        return allDistinct;
     }
 
-    /** The job with a log that is its own; that is the log it came with where no other job has it yet. */
+    /** Returns the job with a log name that no different job uses. It keeps its current name if that is free. */
     Job assign(Job job) {
         if (template.mode() == CommandTemplate.Mode.COMMANDS) {
             return job;
@@ -83,7 +83,7 @@ final class LogNames {
         if (owner != 0 && !mayShare(owners.get(owner - 1), job)) {
             return false;
         }
-        allApart &= owner == 0 && !job.file().endsWith(SharedLogs.EXTENSION);
+        allDistinct &= owner == 0 && !job.file().endsWith(SharedLogs.EXTENSION);
         owners.add(job);
         return true;
     }
@@ -123,7 +123,7 @@ final class LogNames {
         return real(PathNames.resolve(template.launchDirectory(), job.directory()));
     }
 
-    /** One look at the file system for each folder; those above it are remembered. */
+    /** Resolves symbolic links. Parents are cached, so each folder costs one call to the file system. */
     private String real(String folder) {
         String real = folder.equals("/") ? folder : realFolders.get(folder);
         if (real == null) {

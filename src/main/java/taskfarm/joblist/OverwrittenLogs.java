@@ -30,10 +30,10 @@ final class OverwrittenLogs implements Predicate<JobRecord> {
     }
 
     /**
-     * For a success in a journal that has lost records. The job that took its log may be missing from it, or the record
-     * that says that its own line had gone.
+     * Whether a success's log may have been overwritten, in a journal that has lost records. Those may include the job
+     * that overwrote it, or the record that this job's line was removed.
      */
-    boolean mayBeDespiteGaps(JobRecord record) {
+    boolean mayBeOverwrittenInGap(JobRecord record) {
         if (template.mode() == CommandTemplate.Mode.COMMANDS || record.state() != State.SUCCEEDED) {
             return false;
         }

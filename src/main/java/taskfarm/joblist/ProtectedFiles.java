@@ -17,17 +17,17 @@ final class ProtectedFiles {
     private final CommandTemplate template;
     private final List<String> namedLikeLogs = new ArrayList<>();
 
-    ProtectedFiles(RunPaths place, CommandTemplate template) {
+    ProtectedFiles(RunPaths paths, CommandTemplate template) {
         this.template = template;
         if (template.mode() != CommandTemplate.Mode.COMMANDS) {
-            add(place.jobPath());
+            add(paths.jobPath());
             for (Build build : template.builds()) {
                 add(build.path());
             }
         }
     }
 
-    /** A mistake is a {@link UserError} without its place. */
+    /** Refuses a line whose log could overwrite one of them. The caller adds the file and line to the error. */
     void protectFrom(JobLine line) {
         for (int i = 0; i < namedLikeLogs.size(); i++) {
             String own = namedLikeLogs.get(i);

@@ -19,7 +19,7 @@ import taskfarm.schedule.Policy;
 /**
  * What the command line asks for.
  *
- * @param recipe without the seed's key and the folder for {@code --commands} logs, which depend on the generation
+ * @param template without the seed's key and the folder for {@code --commands} logs, which depend on the generation
  * @param defaults the settings of a line that has none
  * @param resumesBatchJobs without {@code resume}, it still continues a generation that one of these batch jobs ran last
  */
@@ -33,7 +33,7 @@ public record RunConfig(
         @Nullable Long seed,
         Duration hostTimeout) {
 
-    /** The same request, with its piped list read from a copy. */
+    /** The same configuration, with its piped list read from a copy. */
     public RunConfig reading(String copy) {
         RunPaths saved = new RunPaths(
                 place.launchDirectory(), copy, true, place.jobFolder(), place.folder(), place.folderWasNamed());

@@ -9,7 +9,7 @@ import taskfarm.os.Units;
 import taskfarm.state.JobRecord;
 import taskfarm.state.RunState;
 
-/** Finds the logs that are not one job's alone: identical lines write the same one, and a FILE may be another's. */
+/** Finds logs that several jobs use: identical lines write the same log, and one job's FILE may be another's log. */
 public final class SharedLogs {
     static final String EXTENSION = ".slog";
 

@@ -1,4 +1,4 @@
-/** Today's job file against what a run has recorded: which job each line is, and where its log goes. */
+/** Compares the job file with what a run has recorded: which job each line is, and where its log goes. */
 @NullMarked
 package taskfarm.joblist;
 

@@ -21,7 +21,7 @@ public record AgentPresence(Path file) implements AutoCloseable {
         try {
             Files.createFile(file);
         } catch (IOException readOnly) {
-            // The agent still looks out for a successor to its master.
+            // Even without the file, the agent stops its jobs when it sees another master take over.
         }
         return new AgentPresence(file);
     }
@@ -46,7 +46,7 @@ public record AgentPresence(Path file) implements AutoCloseable {
         try {
             Files.deleteIfExists(file);
         } catch (IOException e) {
-            // It costs a wait after a crash, and nothing else.
+            // A leftover file only makes the next master wait after a crash.
         }
     }
 }

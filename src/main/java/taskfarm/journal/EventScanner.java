@@ -10,18 +10,18 @@ import taskfarm.job.Event;
 import taskfarm.os.Raw;
 
 /**
- * Finds the events in a segment's bytes. A record that can't be read is skipped, except that whatever it may have
- * taken away is still taken away: damage never lets a withdrawn success stand.
+ * Finds the events in a segment's bytes. A record that can't be read is skipped. But if it may have been a
+ * {@code revoked} record, the successes that it could have withdrawn are withdrawn, so damage never lets one stand.
  */
 final class EventScanner {
     private final Path segment;
     private final Consumer<Event> events;
     private final RecentSuccesses recent;
     private final RecordScanner records = new RecordScanner(this::take, this::skip);
-    private @Nullable Damage damage;
+    private @Nullable DamagedBytes damage;
     private boolean withdrew;
-    private int foreignRecords;
-    private String firstForeign = "";
+    private int unreadableRecords;
+    private String firstUnreadable = "";
 
     EventScanner(Path segment, Consumer<Event> events, RecentSuccesses recent) {
         this.segment = segment;
@@ -34,9 +34,9 @@ final class EventScanner {
         records.feed(bytes, 0, size);
     }
 
-    /** Nothing more has been written for now, so damage at the end can't wait for the record after it. */
-    void pause() {
-        Damage lost = damage;
+    /** Deals with pending damage: at the next intact record, or when the reader has reached the current end. */
+    void resolveDamage() {
+        DamagedBytes lost = damage;
         if (lost == null) {
             return;
         }
@@ -56,7 +56,7 @@ final class EventScanner {
     /** Nothing more will be written. */
     void finish() {
         records.finish();
-        pause();
+        resolveDamage();
     }
 
     /** What the user should know of the records that were skipped so far. */
@@ -67,9 +67,9 @@ final class EventScanner {
         if (records.damagedBytes() > 0) {
             warnings.add(Raw.of(segment) + ": skipped " + records.damagedBytes() + " damaged bytes" + rerun);
         }
-        if (foreignRecords > 0) {
-            warnings.add(Raw.of(segment) + ": skipped " + foreignRecords + " intact record"
-                    + (foreignRecords == 1 ? "" : "s") + " that this release can't read (" + firstForeign
+        if (unreadableRecords > 0) {
+            warnings.add(Raw.of(segment) + ": skipped " + unreadableRecords + " intact record"
+                    + (unreadableRecords == 1 ? "" : "s") + " that this release can't read (" + firstUnreadable
                     + "); use the release that wrote this journal, or let --resume run those jobs again");
         }
         return warnings;
@@ -77,13 +77,13 @@ final class EventScanner {
 
     private void skip(byte[] bytes, int from, int to) {
         if (damage == null) {
-            damage = new Damage();
+            damage = new DamagedBytes();
         }
         damage.add(bytes, from, to);
     }
 
     private void take(Fields fields) {
-        pause();
+        resolveDamage();
         Event event = read(fields);
         if (event != null) {
             recent.see(event);
@@ -91,7 +91,7 @@ final class EventScanner {
         }
     }
 
-    /** A restored record is a very good guess, which is enough for taking something away, but not for giving. */
+    /** A restored record is only a very good guess, so it may withdraw a success but never establish one. */
     private void takeRestored(Fields fields) {
         Event event = read(fields);
         if (event instanceof Event.Revoked) {
@@ -104,9 +104,9 @@ final class EventScanner {
     private @Nullable Event read(Fields fields) {
         try {
             return EventCodec.read(fields);
-        } catch (IllegalArgumentException foreign) {
-            if (foreignRecords++ == 0) {
-                firstForeign = "`" + fields.type() + "`: " + printable(String.valueOf(foreign.getMessage()));
+        } catch (IllegalArgumentException unreadable) {
+            if (unreadableRecords++ == 0) {
+                firstUnreadable = "`" + fields.type() + "`: " + printable(String.valueOf(unreadable.getMessage()));
             }
             if (fields.type().equals("revoked")) {
                 withdraw(true);

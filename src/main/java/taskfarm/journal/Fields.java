@@ -30,7 +30,7 @@ public final class Fields {
     private int[] keyHashes = new int[32];
     private int[] starts = new int[32];
     private int[] ends = new int[32];
-    /** A bit for each key's hash: most fields that are asked for are absent. */
+    /** A one-word Bloom filter of the record's keys, because most fields that are asked for are absent. */
     private long present;
 
     void parse(byte[] record, int from, int to) {

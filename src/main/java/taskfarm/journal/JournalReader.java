@@ -22,7 +22,8 @@ import taskfarm.os.UserError;
 
 /**
  * Reads one segment, and can come back for what has been appended since. A file system that caches sizes shows another
- * host's segment too short, so the reader compares it with the length in that master's claim, and waits for the rest.
+ * host's segment too short, so the reader compares it with the length in that master's claim file, and waits for the
+ * rest.
  */
 public final class JournalReader {
     /** The first line is this and the format's number. Every later format must keep that much. */
@@ -33,7 +34,7 @@ public final class JournalReader {
     /** A little over the minute for which NFS caches attributes at most, unless a site has raised that. */
     private static final Duration LONGEST_CACHE = Duration.ofSeconds(70);
 
-    private static final Duration LOOK_AGAIN = Duration.ofMillis(200);
+    private static final Duration POLL_INTERVAL = Duration.ofMillis(200);
 
     private final Path segment;
     private final EventScanner scanner;
@@ -44,13 +45,13 @@ public final class JournalReader {
         this(segment, events, new RecentSuccesses());
     }
 
-    /** @param recent as the earlier segments have left them */
+    /** @param recent the successes that are carried over from the earlier segments */
     JournalReader(Path segment, Consumer<Event> events, RecentSuccesses recent) {
         this.segment = segment;
         this.scanner = new EventScanner(segment, events, recent);
     }
 
-    /** For the records that are written from now on. A start in the middle of one is skipped as damage would be. */
+    /** A reader of only the records written from now on. If it starts inside a record, it skips that as damage. */
     public static JournalReader fromNow(Path segment, Consumer<Event> events) throws IOException {
         JournalReader reader = new JournalReader(segment, events);
         reader.position = Files.size(segment);
@@ -81,7 +82,7 @@ public final class JournalReader {
                 && position < writer.journalBytes()
                 && Instant.now().isBefore(writer.renewed().plus(LONGEST_CACHE))
                 && System.nanoTime() < deadline) {
-            Threads.pause(LOOK_AGAIN);
+            Threads.pause(POLL_INTERVAL);
             readWhile(() -> true);
         }
     }
@@ -110,7 +111,7 @@ public final class JournalReader {
         } catch (IOException e) {
             throw unreadable(segment, e);
         }
-        scanner.pause();
+        scanner.resolveDamage();
     }
 
     /** Its master is gone, so an unfinished last line will stay so. */

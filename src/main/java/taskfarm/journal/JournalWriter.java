@@ -83,7 +83,7 @@ public final class JournalWriter implements Journal, AutoCloseable {
         }
     }
 
-    /** A reader on any host can get this much, once its own caches let it. */
+    /** The length that readers on any host will see, once their caches expire. */
     long syncedBytes() {
         return syncedBytes;
     }

@@ -60,7 +60,7 @@ public final class JsonFiles {
     }
 
     /**
-     * Empty where the file is missing, or was only reserved.
+     * Returns empty where the file is missing, or was created to reserve its name and has no contents yet.
      *
      * @param addedLater text fields that earlier releases didn't write, and that are then empty
      */
@@ -75,7 +75,7 @@ public final class JsonFiles {
         }
     }
 
-    /** The file appears whole. */
+    /** Writes the file atomically. */
     public static void write(String file, Record value) {
         try {
             Files.createDirectories(Raw.path(PathNames.parent(file)));

@@ -47,7 +47,7 @@ public final class Lease implements AutoCloseable {
             held = new HeldFile(path());
             write(false);
         } catch (IOException full) {
-            // An empty claim would pass for a master that is starting, and keep every later command waiting.
+            // An empty claim file would look like a master that is starting, and keep every later command waiting.
             file.close();
             Files.deleteIfExists(path());
             throw full;
@@ -68,8 +68,8 @@ public final class Lease implements AutoCloseable {
     }
 
     /**
-     * For a file that another host creates. Opening its folder makes an NFS client forget that it was missing, but only
-     * under the folder's own name: as {@code folder/.} it is served from the cache.
+     * Whether a file exists that another host may have created. Opening its folder makes an NFS client forget that it
+     * was missing, but only under the folder's own name: {@code folder/.} is served from the cache.
      */
     public static boolean exists(Path file) {
         try {
@@ -119,7 +119,10 @@ public final class Lease implements AutoCloseable {
         release();
     }
 
-    /** This costs nothing while renewals are on time. After a freeze it first looks for a successor. */
+    /**
+     * Throws if the lease is lost. That costs nothing while renewals are on time; after a freeze, it first looks for a
+     * successor's claim file.
+     */
     void confirm() {
         FarmError lost = failure;
         if (lost != null) {
@@ -172,10 +175,10 @@ public final class Lease implements AutoCloseable {
         }
     }
 
-    private void repeat(String name, Runnable chore) {
+    private void repeat(String name, Runnable task) {
         Threads.start(name, () -> {
             for (Threads.pause(RENEWAL); file.isOpen(); Threads.pause(RENEWAL)) {
-                chore.run();
+                task.run();
             }
         });
     }

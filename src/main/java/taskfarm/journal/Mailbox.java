@@ -21,9 +21,9 @@ import taskfarm.os.Raw;
 /**
  * The small files through which a live master is reached from any host, so that a run needs no open port.
  *
- * <p>A request is the file {@code master-M.request-ID}, and its reply {@code master-M.reply-ID}. Both appear whole. Only a
- * request that belongs to the claim's owner counts, so a run folder may sit where a group can write. A request begins with
- * its own name, because such a group could rename another of the owner's files.
+ * <p>A request is the file {@code master-M.request-ID}, and its reply {@code master-M.reply-ID}. Both are created
+ * atomically. A request counts only if it belongs to the same user as the claim file, so a run folder may sit where a
+ * group can write. A request begins with its own name, because such a group could rename another of that user's files.
  *
  * <p>A flag is an empty file that stands for a request without payload or reply. Release 0.1.0 knows only flags, and
  * they can still be made on a full disk.
@@ -54,29 +54,29 @@ public final class Mailbox {
     public String post(byte[] payload) throws IOException {
         String id = Long.toHexString(ThreadLocalRandom.current().nextLong());
         publish(REQUEST + id, Raw.bytes(heading(id) + Raw.of(payload)));
-        requireOwner(folder.fileOf(master, REQUEST + id));
+        requireRunUser(folder.fileOf(master, REQUEST + id));
         return id;
     }
 
     public void raise(String flag) throws IOException {
         Path file = folder.fileOf(master, flag);
-        if (!Files.exists(file) || !isOwners(file)) {
+        if (!Files.exists(file) || !belongsToRunUser(file)) {
             Files.deleteIfExists(file);
             Files.createFile(file);
         }
-        requireOwner(file);
+        requireRunUser(file);
     }
 
     /** For the master: the owner's requests that have no reply yet, and the flags that are raised. */
     public List<Letter> letters() {
         List<Letter> letters = new ArrayList<>();
-        for (String kind : folder.kindsOf(master)) {
+        for (String suffix : folder.suffixesOf(master)) {
             try {
-                if (kind.startsWith(REQUEST)) {
-                    readRequest(kind.substring(REQUEST.length())).ifPresent(letters::add);
-                } else if ((kind.equals(CANCEL_FLAG) || kind.equals(JOIN_FLAG))
-                        && isOwners(folder.fileOf(master, kind))) {
-                    letters.add(new Letter(kind, null));
+                if (suffix.startsWith(REQUEST)) {
+                    readRequest(suffix.substring(REQUEST.length())).ifPresent(letters::add);
+                } else if ((suffix.equals(CANCEL_FLAG) || suffix.equals(JOIN_FLAG))
+                        && belongsToRunUser(folder.fileOf(master, suffix))) {
+                    letters.add(new Letter(suffix, null));
                 }
             } catch (IOException withdrawn) {
                 // Its sender has removed it.
@@ -92,8 +92,8 @@ public final class Mailbox {
 
     /** For the sender: removes the reply and returns it, once there is one. */
     public Optional<byte[]> takeReply(String id) throws IOException {
-        // A name that is looked up before it exists may be denied for as long as a cache lasts.
-        if (!folder.kindsOf(master).contains(REPLY + id)) {
+        // Listing comes first, because NFS may cache a failed look-up and go on reporting the file as missing.
+        if (!folder.suffixesOf(master).contains(REPLY + id)) {
             return Optional.empty();
         }
         Optional<byte[]> reply = readOwn(folder.fileOf(master, REPLY + id));
@@ -102,7 +102,7 @@ public final class Mailbox {
     }
 
     public boolean hasContact() {
-        return folder.kindsOf(master).contains(CONTACT);
+        return folder.suffixesOf(master).contains(CONTACT);
     }
 
     /** The file with the run's secret, its port and the launch environment. */
@@ -133,7 +133,7 @@ public final class Mailbox {
 
     public byte[] refusals() throws IOException {
         try {
-            return folder.kindsOf(master).contains(REFUSALS)
+            return folder.suffixesOf(master).contains(REFUSALS)
                     ? Files.readAllBytes(folder.fileOf(master, REFUSALS))
                     : new byte[0];
         } catch (NoSuchFileException none) {
@@ -145,12 +145,12 @@ public final class Mailbox {
     public void clear() {
         try {
             for (int number = Math.max(1, master - 1); number <= master; number++) {
-                for (String kind : folder.kindsOf(number)) {
-                    if (kind.startsWith(REQUEST)
-                            || kind.startsWith(REPLY)
+                for (String suffix : folder.suffixesOf(number)) {
+                    if (suffix.startsWith(REQUEST)
+                            || suffix.startsWith(REPLY)
                             || List.of(CONTACT, REFUSALS, CANCEL_FLAG, JOIN_FLAG)
-                                    .contains(kind)) {
-                        Files.deleteIfExists(folder.fileOf(number, kind));
+                                    .contains(suffix)) {
+                        Files.deleteIfExists(folder.fileOf(number, suffix));
                     }
                 }
             }
@@ -161,7 +161,7 @@ public final class Mailbox {
 
     private Optional<Letter> readRequest(String id) throws IOException {
         Path file = folder.fileOf(master, REQUEST + id);
-        if (!isOwners(file) || !Files.isRegularFile(file, NOFOLLOW_LINKS) || Files.size(file) > LONGEST_REQUEST) {
+        if (!belongsToRunUser(file) || !Files.isRegularFile(file, NOFOLLOW_LINKS) || Files.size(file) > LONGEST_REQUEST) {
             return Optional.empty();
         }
         String text = Raw.of(Files.readAllBytes(file));
@@ -175,23 +175,23 @@ public final class Mailbox {
         return folder.fileOf(master, REQUEST + id).getFileName() + "\n";
     }
 
-    /** The file appears whole, and is never readable by anyone else. */
-    private void publish(String kind, byte[] contents) throws IOException {
-        Path draft = folder.fileOf(master, DRAFT + kind);
+    /** Creates the file atomically. No other user can read it at any time. */
+    private void publish(String suffix, byte[] contents) throws IOException {
+        Path draft = folder.fileOf(master, DRAFT + suffix);
         Files.deleteIfExists(draft);
         Files.createFile(draft, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------")));
         try {
             Files.write(draft, contents, NOFOLLOW_LINKS);
-            Files.move(draft, folder.fileOf(master, kind), ATOMIC_MOVE);
+            Files.move(draft, folder.fileOf(master, suffix), ATOMIC_MOVE);
         } catch (IOException full) {
             Files.deleteIfExists(draft);
             throw full;
         }
     }
 
-    private void requireOwner(Path posted) throws IOException {
+    private void requireRunUser(Path posted) throws IOException {
         try {
-            if (!isOwners(posted)) {
+            if (!belongsToRunUser(posted)) {
                 Files.deleteIfExists(posted);
                 throw new IOException("the run belongs to " + Files.getOwner(folder.claim(master)));
             }
@@ -200,7 +200,7 @@ public final class Mailbox {
         }
     }
 
-    private boolean isOwners(Path file) throws IOException {
+    private boolean belongsToRunUser(Path file) throws IOException {
         return Files.getOwner(file, NOFOLLOW_LINKS).equals(Files.getOwner(folder.claim(master)));
     }
 }

@@ -9,18 +9,21 @@ import taskfarm.job.Cause;
 import taskfarm.job.Event;
 
 /**
- * The successes that a {@code revoked} record could withdraw at the place that a replay has reached. Where records are
- * lost beyond telling what they were, these successes are withdrawn in their stead.
+ * The successes that a {@code revoked} record could withdraw at the current point of a replay. Where damage may hide
+ * such a record, all of them are withdrawn to be safe.
  */
 final class RecentSuccesses {
-    /** A master withdraws results this old at most, by a clock that no step of its own advances by more than a stall. */
-    private static final long REACH_MILLIS = 2_000;
+    /**
+     * A master withdraws results up to this age. Its clock advances by at most {@link #LONGEST_STEP_MILLIS} at a step,
+     * as in {@code schedule.RecentResults}.
+     */
+    private static final long WINDOW_MILLIS = 2_000;
 
-    private static final long STALL_MILLIS = 500;
+    private static final long LONGEST_STEP_MILLIS = 500;
     private static final String REASON = "damage in the journal may hide that its success was withdrawn";
     private static final int FIELDS = 3;
 
-    /** The clock, serial and attempt id of each success, as numbers: a large run has 200,000 within reach. */
+    /** The time, serial and attempt id of each success. They are not objects because a large run has 200,000. */
     private long[] successes = new long[64 * FIELDS];
 
     private int size;
@@ -31,14 +34,14 @@ final class RecentSuccesses {
     private Event.@Nullable Began began;
     private int hosts;
     /** Whether a batch system or a signal to an agent may reach the jobs of this segment's master. */
-    private boolean exposed;
+    private boolean mayBeSignalled;
 
     void beginSegment() {
         size = isMap ? size : 0;
         segmentStart = size;
         began = null;
         hosts = 0;
-        exposed = false;
+        mayBeSignalled = false;
     }
 
     void see(Event event) {
@@ -49,16 +52,16 @@ final class RecentSuccesses {
             }
         } else if (event instanceof Event.Joined joined) {
             Event.Began master = began;
-            exposed |= ++hosts > 1
+            mayBeSignalled |= ++hosts > 1
                     || joined.host().end() != null
                     || master == null
                     || !joined.host().name().equals(master.host());
         } else if (event instanceof Event.Began master) {
             began = master;
-            exposed |= !master.batchJob().isEmpty();
+            mayBeSignalled |= !master.batchJob().isEmpty();
             isMap |= master.resumeCommand().matches("(?s).*scheduler'? map .*");
         } else if (event instanceof Event.Finished) {
-            clock += REACH_MILLIS + 1;
+            clock += WINDOW_MILLIS + 1;
         }
     }
 
@@ -68,8 +71,8 @@ final class RecentSuccesses {
         if (isMap && hosts == 0 && size == segmentStart) {
             // Before its first job, a map withdraws the successes whose directories it makes anew, however old.
             first = 0;
-        } else if (exposed || showsRevoked) {
-            first = firstInReach(segmentStart);
+        } else if (mayBeSignalled || showsRevoked) {
+            first = firstInWindow(segmentStart);
         }
         List<Event.Revoked> withdrawn = new ArrayList<>();
         for (int at = first; at < size; at += FIELDS) {
@@ -77,21 +80,24 @@ final class RecentSuccesses {
         }
         size = first;
         segmentStart = Math.min(segmentStart, first);
-        // The coming of another host may be among what was lost.
-        exposed = true;
+        // The lost bytes may also have recorded that another host joined.
+        mayBeSignalled = true;
         return withdrawn;
     }
 
-    /** The master read its clock at each success, and in between, so that ran no slower than this one. */
+    /**
+     * The master advanced its clock at each success and also in between. So this clock is never faster, and keeps every
+     * success that the master could have withdrawn.
+     */
     private void advance(Instant time) {
         long millis = time.toEpochMilli();
-        clock += Math.max(0, Math.min(STALL_MILLIS, millis - lastMillis));
+        clock += Math.max(0, Math.min(LONGEST_STEP_MILLIS, millis - lastMillis));
         lastMillis = millis;
     }
 
     private void add(Attempt attempt) {
         if (size == successes.length) {
-            int first = isMap ? 0 : firstInReach(0);
+            int first = isMap ? 0 : firstInWindow(0);
             long[] moved = size - first > successes.length / 2 ? new long[2 * successes.length] : successes;
             System.arraycopy(successes, first, moved, 0, size - first);
             successes = moved;
@@ -102,9 +108,9 @@ final class RecentSuccesses {
         successes[size++] = attempt.id();
     }
 
-    private int firstInReach(int from) {
+    private int firstInWindow(int from) {
         int first = from;
-        while (first < size && clock - successes[first] > REACH_MILLIS) {
+        while (first < size && clock - successes[first] > WINDOW_MILLIS) {
             first += FIELDS;
         }
         return first;

@@ -28,7 +28,7 @@ public final class RecordScanner {
     private boolean overlong;
     private long damagedBytes;
 
-    /** Is shown the lines that have no right checksum, each with an LF for whatever ended it. */
+    /** Receives each line that has a wrong checksum, followed by an LF in place of whatever ended it. */
     @FunctionalInterface
     interface Skipped {
         void add(byte[] bytes, int from, int to);
@@ -43,7 +43,7 @@ public final class RecordScanner {
         this.skipped = skipped;
     }
 
-    /** The value in the first intact record that the reader makes anything of. */
+    /** The first value other than null that {@code reader} returns for an intact record. */
     public static <T> Optional<T> first(byte[] bytes, Function<Fields, @Nullable T> reader) {
         List<T> found = new ArrayList<>();
         new RecordScanner(in -> {
@@ -85,7 +85,9 @@ public final class RecordScanner {
         return damagedBytes;
     }
 
-    /** A small method of its own is compiled long before the loop around it, which a short replay depends on. */
+    /**
+     * This is a method of its own so that the JIT compiles it long before its caller, which speeds up short replays.
+     */
     private static int lineEnd(byte[] bytes, int from, int to) {
         for (int at = from; at < to; at++) {
             if (bytes[at] == '\n' || bytes[at] == 0) {

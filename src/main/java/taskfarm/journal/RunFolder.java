@@ -51,7 +51,7 @@ public record RunFolder(String name) {
 
     /** 0 where nothing has run. */
     public int latestMaster() {
-        // Claims may have been deleted, or left out of a copy; a segment's number is still never used twice.
+        // Claim files may have been deleted, or left out of a copy; a segment's number must still not be reused.
         return Math.max(highestNumber(MASTER), latestWriter());
     }
 
@@ -95,25 +95,25 @@ public record RunFolder(String name) {
         return fileOf(master, "claim");
     }
 
-    /** The claim of the master that wrote this segment. */
+    /** The claim file of the master that wrote this segment. */
     static Path claimFor(Path segment) {
         String name = String.valueOf(segment.getFileName());
         return segment.resolveSibling(MASTER + padded(numberAt(name, name.lastIndexOf('-') + 1)) + ".claim");
     }
 
-    /** What follows the dot in the names of this master's files. The listing makes NFS forget which files were missing. */
-    List<String> kindsOf(int master) {
+    /** The suffixes of this master's files. Listing the folder also makes NFS forget which files were missing. */
+    List<String> suffixesOf(int master) {
         String prefix = MASTER + padded(master) + ".";
-        List<String> kinds = names(prefix);
-        for (int i = 0; i < kinds.size(); i++) {
-            kinds.set(i, kinds.get(i).substring(prefix.length()));
+        List<String> suffixes = names(prefix);
+        for (int i = 0; i < suffixes.size(); i++) {
+            suffixes.set(i, suffixes.get(i).substring(prefix.length()));
         }
-        return kinds;
+        return suffixes;
     }
 
     /** One of the small files through which others deal with a master. */
-    Path fileOf(int master, String kind) {
-        return path().resolve(MASTER + padded(master) + "." + kind);
+    Path fileOf(int master, String suffix) {
+        return path().resolve(MASTER + padded(master) + "." + suffix);
     }
 
     private int highestNumber(String prefix) {

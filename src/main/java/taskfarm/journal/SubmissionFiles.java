@@ -16,8 +16,9 @@ import taskfarm.os.Raw;
 import taskfarm.os.UserError;
 
 /**
- * One submission's files in a run folder; docs/submit.md gives the format. Its batch jobs are numbered from 1,
- * and the stored names call them links. The submitter and each batch job write files of their own, since a shared file system has no dependable locks.
+ * One submission's files in a run folder; docs/submit.md gives the format. Its batch jobs are numbered from 1, and the
+ * stored names call them links. The submitter and each batch job write files of their own, since a shared file system
+ * has no dependable locks.
  *
  * @param number from 1; 0 where nothing was ever submitted
  */
@@ -25,10 +26,12 @@ public record SubmissionFiles(RunFolder folder, int number) {
     private static final Pattern NAME = Pattern.compile("submission-(\\d{1,9})\\.json");
 
     /**
-     * @param batchJobs the ids of the links that are submitted so far
+     * @param links the number of batch jobs in the chain
+     * @param batchJobs the ids of those that are submitted so far
      * @param jobs how many were to run
      * @param masterBefore the folder's latest master at that time
-     * @param mode how the job file's lines are read, as a name of {@code CommandTemplate.Mode}; release 0.1.0 left it out
+     * @param mode how the job file's lines are read, as a name of {@code CommandTemplate.Mode}; release 0.1.0
+     *     left it out
      */
     public record Submission(
             String backend,
@@ -45,11 +48,11 @@ public record SubmissionFiles(RunFolder folder, int number) {
     }
 
     /**
-     * A link that has started.
+     * A batch job of the chain that has started.
      *
      * @param batchJob as the journal has it
-     * @param idleBefore how many links in a row before it made no progress
-     * @param status {@position #RUNNING} until it ends, and for good where it dies
+     * @param idleBefore how many batch jobs in a row before it made no progress
+     * @param status {@link #RUNNING} until it ends, and for good where it dies
      */
     public record StartedJob(
             String batchJob,
@@ -70,7 +73,10 @@ public record SubmissionFiles(RunFolder folder, int number) {
         }
     }
 
-    /** No further link is to run. The reason is empty where the run itself says it all. */
+    /**
+     * The chain has ended, and no further batch job is to run. The reason is empty where the run's own result explains
+     * it.
+     */
     public record End(int status, String reason) {}
 
     /** Listing the folder also makes NFS forget which files it had found missing. */
@@ -96,7 +102,7 @@ public record SubmissionFiles(RunFolder folder, int number) {
         return new SubmissionFiles(folder, number + 1);
     }
 
-    /** Of two submitters only one gets the number. */
+    /** Creates the submission's file exclusively, so that one of two simultaneous submitters fails. */
     public void create(Submission submission) {
         try {
             Files.createDirectories(folder.path());
@@ -153,7 +159,7 @@ public record SubmissionFiles(RunFolder folder, int number) {
         return JsonFiles.read(name(".end.json"), End.class);
     }
 
-    /** The first reason stands. */
+    /** Ends the chain. If it has already ended, the earlier status and reason are kept. */
     public void end(int status, String reason) {
         if (end().isEmpty()) {
             JsonFiles.write(name(".end.json"), new End(status, reason));
@@ -169,7 +175,7 @@ public record SubmissionFiles(RunFolder folder, int number) {
         return name(position == 1 ? ".sh" : ".link-" + position + ".sh");
     }
 
-    /** What all links print. */
+    /** The file for the output of all its batch jobs. */
     public String output() {
         return name(".out");
     }

@@ -14,9 +14,14 @@ import taskfarm.job.Needs;
 import taskfarm.job.Outcome;
 import taskfarm.os.Raw;
 
-/** The fields of the values that journal records and messages are made of. Values that meet in one share no key. */
+/**
+ * Writes and reads the values that journal records and messages are made of. Values that appear in the same record must
+ * not share a key.
+ */
 public final class ValueCodec {
-    /** Ten times the limit of a list, as serials are never reused. It bounds what a record can make a reader allocate. */
+    /**
+     * Ten times the limit of a list, as serials are never reused. It bounds what a record can make a reader allocate.
+     */
     static final int MAX_SERIAL = 100_000_000;
 
     private static final int MAX_LOG_SUFFIXES = 255;

@@ -7,13 +7,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import taskfarm.job.Event;
-import taskfarm.schedule.TimeLeft.TimeWindow;
+import taskfarm.schedule.WalltimeFilter.TimeWindow;
 import taskfarm.state.JobRecord;
 import taskfarm.state.RunState;
 
 /**
- * The way into the backlog. A job that no host can ever take is refused; one that no host can take at present is set
- * aside until a host joins, and one that must not start yet until its time.
+ * Decides whether a job enters the {@link Backlog}. A job that no host can ever take is refused. One that no current
+ * host can take is parked until a host joins, and one that must not start yet is delayed until its time.
  */
 final class Admission {
     private final RunState state;
@@ -21,23 +21,26 @@ final class Admission {
     private final Decisions decisions;
     private final HostPool pool;
     private final Backlog backlog;
-    private final Backlog aside;
+    private final Backlog parked;
     private final TreeMap<Long, List<JobRecord>> delayed = new TreeMap<>();
 
-    /** By lane, until a host comes or goes: one wrong default can turn a million jobs away from 500 hosts. */
-    private final Map<String, Reach> reaches = new HashMap<>();
+    /**
+     * Cached by queue key until a host joins or leaves, because one wrong default can make a million jobs unfit for
+     * each of 500 hosts.
+     */
+    private final Map<String, MemoryLimit> memoryLimits = new HashMap<>();
 
-    private boolean reported;
-    private boolean stale;
+    private boolean allReported;
+    private boolean hostsHaveChanged;
 
     /**
-     * The largest {@code mem=} that a lane's jobs can get; negative where they can't run at all.
+     * The largest {@code mem=} that a queue's jobs can get; negative where they can't run at all.
      *
-     * @param now of a host that takes jobs
-     * @param ever of one that has gone, too
-     * @param reasons why not, by each larger amount that was asked for
+     * @param now on the hosts that take jobs now
+     * @param ever on those and on the hosts that have left
+     * @param reasons the explanation for each larger amount that a job has asked for
      */
-    private record Reach(long now, long ever, Map<Long, String> reasons) {}
+    private record MemoryLimit(long now, long ever, Map<Long, String> reasons) {}
 
     Admission(RunState state, Policy policy, Decisions decisions, HostPool pool, Backlog backlog) {
         this.state = state;
@@ -45,30 +48,30 @@ final class Admission {
         this.decisions = decisions;
         this.pool = pool;
         this.backlog = backlog;
-        this.aside = backlog.another();
+        this.parked = backlog.emptyCopy();
     }
 
     void allHostsReported() {
-        reported = true;
-        stale = true;
+        allReported = true;
+        hostsHaveChanged = true;
     }
 
     void hostsChanged() {
-        reaches.clear();
-        stale = true;
+        memoryLimits.clear();
+        hostsHaveChanged = true;
     }
 
-    boolean isReported() {
-        return reported;
+    boolean haveAllHostsReported() {
+        return allReported;
     }
 
-    List<JobQueue> aside() {
-        return aside.queues();
+    List<JobQueue> parked() {
+        return parked.queues();
     }
 
-    /** Whether a job is aside that a host could take until its allocation ended. */
-    boolean isAnyAsideForTime() {
-        return pool.ever().stream().anyMatch(host -> host.ranOut && aside.hasAny(host, TimeWindow.ENDLESS));
+    /** Whether a parked job would have fitted a host that was closed at the end of its allocation. */
+    boolean isAnyParkedByWalltime() {
+        return pool.ever().stream().anyMatch(host -> host.ranOut && parked.hasAny(host, TimeWindow.ENDLESS));
     }
 
     Collection<List<JobRecord>> delayed() {
@@ -76,16 +79,16 @@ final class Admission {
     }
 
     void admit(JobRecord record) {
-        JobQueue queue = backlog.queueFor(record, boundBuild(record));
-        long most = knowsHosts() ? reach(queue).now() : Long.MAX_VALUE;
+        JobQueue queue = backlog.queueFor(record, requiredBuild(record));
+        long most = knowsHosts() ? memoryLimit(queue).now() : Long.MAX_VALUE;
         long stated = record.job().needs().memory();
         if (stated <= most) {
             backlog.add(
-                    queue, record, record.retries().doublings() == 0 ? stated : Math.min(doubled(record, queue), most));
+                    queue, record, record.retries().doublings() == 0 ? stated : Math.min(doubledMemory(record, queue), most));
         } else if (isRefused(queue, stated)) {
             decisions.record(new Event.Refused(record.job().serial(), whyNot(queue, stated)));
         } else {
-            aside.add(aside.queueFor(record, boundBuild(record)), record, stated);
+            parked.add(parked.queueFor(record, requiredBuild(record)), record, stated);
         }
     }
 
@@ -93,13 +96,13 @@ final class Admission {
         delayed.computeIfAbsent(millis, due -> new ArrayList<>()).add(record);
     }
 
-    /** Returns whether hosts may have new work. */
+    /** Admits the jobs whose delay is over or that new hosts can take. Returns whether hosts may have new work. */
     boolean update(long now) {
-        boolean changed = stale;
-        if (stale && knowsHosts()) {
-            review();
+        boolean changed = hostsHaveChanged;
+        if (hostsHaveChanged && knowsHosts()) {
+            readmitAffected();
         }
-        stale = false;
+        hostsHaveChanged = false;
         while (!delayed.isEmpty() && delayed.firstKey() <= now) {
             admitAll(delayed.pollFirstEntry().getValue());
             changed = true;
@@ -107,40 +110,40 @@ final class Admission {
         return changed;
     }
 
-    /** For a job that is refused or aside, while some host takes jobs. */
+    /** Explains why a job is refused or parked. At least one host must be taking jobs. */
     String whyNot(JobQueue queue, long memory) {
-        return reach(queue).reasons().computeIfAbsent(memory, unexplained -> {
+        return memoryLimit(queue).reasons().computeIfAbsent(memory, unexplained -> {
             List<HostState> hosts = isRefused(queue, memory) ? pool.ever() : pool.open();
             return UnmetNeeds.explain(queue, memory, hosts, policy.coresPerWorker());
         });
     }
 
     private boolean knowsHosts() {
-        return reported && !pool.open().isEmpty();
+        return allReported && !pool.open().isEmpty();
     }
 
     private boolean isRefused(JobQueue queue, long memory) {
-        return !policy.stay() && memory > reach(queue).ever();
+        return !policy.stay() && memory > memoryLimit(queue).ever();
     }
 
-    private Reach reach(JobQueue queue) {
-        Reach reach = reaches.get(queue.key);
-        if (reach == null) {
-            long now = queue.mostMemory(pool.open());
-            reach = new Reach(now, policy.stay() ? now : queue.mostMemory(pool.ever()), new HashMap<>());
-            reaches.put(queue.key, reach);
+    private MemoryLimit memoryLimit(JobQueue queue) {
+        MemoryLimit memoryLimit = memoryLimits.get(queue.key);
+        if (memoryLimit == null) {
+            long now = queue.maxMemory(pool.open());
+            memoryLimit = new MemoryLimit(now, policy.stay() ? now : queue.maxMemory(pool.ever()), new HashMap<>());
+            memoryLimits.put(queue.key, memoryLimit);
         }
-        return reach;
+        return memoryLimit;
     }
 
-    /** Only the jobs that a change of hosts bears on are moved. */
-    private void review() {
+    /** After hosts have changed, admits again just those jobs that have begun or ceased to fit. */
+    private void readmitAffected() {
         List<JobRecord> moved = new ArrayList<>();
-        for (JobQueue queue : List.copyOf(aside.queues())) {
-            moved.addAll(aside.removeUpTo(queue, reach(queue).now()));
+        for (JobQueue queue : List.copyOf(parked.queues())) {
+            moved.addAll(parked.removeUpTo(queue, memoryLimit(queue).now()));
         }
         for (JobQueue queue : List.copyOf(backlog.queues())) {
-            moved.addAll(backlog.removeLargerThan(queue, reach(queue).now()));
+            moved.addAll(backlog.removeLargerThan(queue, memoryLimit(queue).now()));
         }
         admitAll(moved);
     }
@@ -151,19 +154,25 @@ final class Admission {
         }
     }
 
-    /** Under {@code --same-build}, that of its last attempt, unless the job failed because that one is broken. */
-    private String boundBuild(JobRecord record) {
+    /**
+     * The build that the job must use, or empty for any. Under {@code --same-build} that is the build of its last
+     * attempt, unless the job failed because that build is broken.
+     */
+    private String requiredBuild(JobRecord record) {
         if (!policy.sameBuild()) {
             return "";
         }
         boolean broken = record.retries().failedBuilds().contains(record.build())
                 && !record.retries().continues()
-                && state.statistics().host(record.host()).trial(record.build()).isRetired();
+                && state.statistics().host(record.host()).buildHealth(record.build()).isRetired();
         return broken ? "" : record.build();
     }
 
-    /** The job's own part of a limit that has doubled, its build's part included, each time that it was outgrown. */
-    private static long doubled(JobRecord record, JobQueue queue) {
+    /**
+     * The job's {@code mem=} after running out of memory. The whole limit doubles each time, including the build's
+     * {@code mem=}, which is then subtracted again.
+     */
+    private static long doubledMemory(JobRecord record, JobQueue queue) {
         long stated = record.job().needs().memory();
         long builds = 0;
         for (Demand demand : queue.demands) {

@@ -14,7 +14,10 @@ import taskfarm.state.JobRecord;
 import taskfarm.state.RunState;
 import taskfarm.state.Stage;
 
-/** Turns the end of an attempt into a record and its consequences, and withdraws results that are in doubt. */
+/**
+ * Handles the end of an attempt: records it, then requeues the job or counts its failure. It also withdraws results
+ * that a batch system's signal may have caused.
+ */
 final class AttemptResults {
     private static final String BY_BATCH_SYSTEM = "ended just as the batch system stopped the allocation";
 
@@ -41,24 +44,24 @@ final class AttemptResults {
     void reported(RunningAttempt running, Outcome reported, Instant now) {
         long millis = now.toEpochMilli();
         if (reported.cause() == Cause.STOPPED && !running.isStopping()) {
-            // Its agent was told to end, and would stop the next job as well.
+            // The master did not stop this job, so its agent is shutting down and would stop the next job as well.
             running.host.pausedUntil = millis + Stage.Ended.LONGEST_MILLIS;
         }
-        Outcome outcome = checkpoints.read(running, reported, millis);
-        if (running.host.resultsVoid && outcome.state() != State.INTERRUPTED) {
+        Outcome outcome = checkpoints.interpret(running, reported, millis);
+        if (running.host.resultsUntrusted && outcome.state() != State.INTERRUPTED) {
             outcome = outcome.as(Cause.STOPPED, "ended while the allocation's jobs were being stopped");
         }
         if (outcome.state() != State.INTERRUPTED) {
             record(running, outcome, now, recent.add(running, outcome, millis));
         } else {
-            boolean rests = checkpoints.wasHasty(running.attempt.serial());
-            record(running, outcome, now, rests ? millis + Checkpoints.REST_MILLIS : millis);
+            boolean delayed = checkpoints.exitedQuickly(running.attempt.serial());
+            record(running, outcome, now, delayed ? millis + Checkpoints.RESTART_DELAY_MILLIS : millis);
         }
     }
 
-    /** The results that just came from this host, or from any where it is null, no longer count. */
+    /** Withdraws the recent results of this host, or of all hosts where it is null, and requeues their jobs. */
     void revoke(@Nullable HostState host, long now) {
-        for (JobRecord record : recent.inDoubt(host, now)) {
+        for (JobRecord record : recent.withdrawable(host, now)) {
             boolean waiting = record.state() == State.PENDING;
             decisions.record(new Event.Revoked(record.job().serial(), record.lastAttemptId(), BY_BATCH_SYSTEM));
             failures.withdraw(record.job().serial());
@@ -69,7 +72,7 @@ final class AttemptResults {
         dispatcher.wakeAll();
     }
 
-    /** What follows from the outcome, another attempt or the failure policy, waits until {@code from}. */
+    /** Records the outcome at once. A retry, or the effect on the failure limit, is delayed until {@code from}. */
     void record(RunningAttempt running, Outcome outcome, Instant now, long from) {
         long millis = now.toEpochMilli();
         Event.Verdict verdict = retry.verdict(running, outcome.cause(), millis);
@@ -89,39 +92,42 @@ final class AttemptResults {
         }
     }
 
-    /** Reads exit 75 of a {@code checkpoint=} job as "continue me", unless that is all it ever does. */
+    /**
+     * Treats exit 75 of a {@code checkpoint=} job as a request to be continued. A job that keeps exiting with 75 right
+     * after its start makes no progress, and fails instead of looping for ever.
+     */
     static final class Checkpoints {
-        static final int MOST_HASTY = 100;
-        static final long REST_MILLIS = 100;
-        private static final long HASTY_MILLIS = 1000;
+        static final int MAX_QUICK_EXITS = 100;
+        static final long RESTART_DELAY_MILLIS = 100;
+        private static final long QUICK_EXIT_MILLIS = 1000;
 
-        private final Map<Integer, Integer> hastyBySerial = new HashMap<>();
+        private final Map<Integer, Integer> quickExitsBySerial = new HashMap<>();
 
-        Outcome read(RunningAttempt running, Outcome outcome, long now) {
+        Outcome interpret(RunningAttempt running, Outcome outcome, long now) {
             if (running.record().job().needs().checkpoint() == 0) {
                 return outcome;
             }
             int serial = running.attempt.serial();
-            Integer before = hastyBySerial.remove(serial);
+            Integer before = quickExitsBySerial.remove(serial);
             boolean exited = outcome.cause() == Cause.EXIT || outcome.cause() == Cause.STOPPED;
             if (!exited || !Objects.equals(outcome.exit(), ExitStatus.OUT_OF_TIME)) {
                 return outcome;
             }
-            if (outcome.cause() == Cause.EXIT && now - running.attempt.start().toEpochMilli() < HASTY_MILLIS) {
-                int hasty = before == null ? 1 : before + 1;
-                if (hasty >= MOST_HASTY) {
+            if (outcome.cause() == Cause.EXIT && now - running.attempt.start().toEpochMilli() < QUICK_EXIT_MILLIS) {
+                int quickExits = before == null ? 1 : before + 1;
+                if (quickExits >= MAX_QUICK_EXITS) {
                     return outcome.as(
                             Cause.EXIT,
-                            "exited with 75 (continue me) within a second of its start, " + MOST_HASTY
+                            "exited with 75 (continue me) within a second of its start, " + MAX_QUICK_EXITS
                                     + " times in a row; check that it takes up its checkpoint");
                 }
-                hastyBySerial.put(serial, hasty);
+                quickExitsBySerial.put(serial, quickExits);
             }
             return outcome.as(Cause.CHECKPOINT, "saved its state, and will be continued");
         }
 
-        boolean wasHasty(int serial) {
-            return !hastyBySerial.isEmpty() && hastyBySerial.containsKey(serial);
+        boolean exitedQuickly(int serial) {
+            return !quickExitsBySerial.isEmpty() && quickExitsBySerial.containsKey(serial);
         }
     }
 }

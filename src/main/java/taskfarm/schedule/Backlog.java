@@ -8,11 +8,14 @@ import java.util.Map;
 import taskfarm.job.Build;
 import taskfarm.job.Needs;
 import taskfarm.schedule.JobTree.WaitingJob;
-import taskfarm.schedule.TimeLeft.TimeWindow;
+import taskfarm.schedule.WalltimeFilter.TimeWindow;
 import taskfarm.state.JobRecord;
 import taskfarm.state.RetryState;
 
-/** The jobs that wait for a host, in lanes. A decision looks at each lane, and never at each job. */
+/**
+ * The jobs that wait for a host, with one {@link JobQueue} for each combination of needs. Placement looks at each queue
+ * and never at each job, so a long list doesn't slow it.
+ */
 final class Backlog {
     private final Map<String, JobQueue> byKey = new HashMap<>();
     private final List<JobQueue> queues = new ArrayList<>();
@@ -25,12 +28,12 @@ final class Backlog {
         this.coresPerWorker = Math.max(1, coresPerWorker);
     }
 
-    /** An empty one for the same builds. */
-    Backlog another() {
+    /** A new, empty backlog for the same builds. */
+    Backlog emptyCopy() {
         return new Backlog(builds, coresPerWorker);
     }
 
-    /** The order in which to add many jobs: a million enter a tree several times as fast when they come sorted. */
+    /** Sorts jobs into queue order, because a million enter a {@link JobTree} several times as fast when sorted. */
     static List<JobRecord> longestFirst(List<JobRecord> records) {
         long[] keys = new long[records.size()];
         for (int i = 0; i < keys.length; i++) {
@@ -44,7 +47,7 @@ final class Backlog {
         return sorted;
     }
 
-    /** None of them is empty. */
+    /** Only the queues that hold a job. */
     List<JobQueue> queues() {
         return queues;
     }
@@ -56,7 +59,7 @@ final class Backlog {
     /** Whether the host, once idle, could take any job that is within the window. */
     boolean hasAny(HostState host, TimeWindow window) {
         for (JobQueue queue : queues) {
-            if (queue.first(queue.mostMemory(host), window) != null) {
+            if (queue.first(queue.maxMemory(host), window) != null) {
                 return true;
             }
         }
@@ -68,7 +71,10 @@ final class Backlog {
         return longestTime;
     }
 
-    /** The lane for a job that is bound to this build, or to none where the name is empty. */
+    /**
+     * The queue for a job that must use this build, or may use any where the name is empty. A new queue becomes part of
+     * the backlog only with {@link #add}.
+     */
     JobQueue queueFor(JobRecord record, String build) {
         Needs needs = record.job().needs();
         String key = key(needs, record.retries(), build);
@@ -123,7 +129,10 @@ final class Backlog {
         return demands.isEmpty() ? demands(needs, "") : demands;
     }
 
-    /** A string, because the first hash of a record costs a run's start-up tens of milliseconds. */
+    /**
+     * Jobs with equal keys share a queue. The key is a string and not a record, because the first call of a record's
+     * {@code hashCode} adds tens of milliseconds to start-up.
+     */
     private static String key(Needs needs, RetryState retries, String build) {
 
         boolean noHistory = retries.failedOn().isEmpty() && retries.hostsLost() == 0 && build.isEmpty();

@@ -9,7 +9,7 @@ import java.util.Map;
 
 /** The CPUs of one host that {@code --pin} hands out: one thread of each core before any core's second. */
 final class CpuPool {
-    /** For each NUMA node its cores, each as its threads. */
+    /** Indexed by NUMA node, then by core. A core is the list of its hardware threads. */
     private final List<List<List<Integer>>> coresByNode = new ArrayList<>();
 
     private final BitSet free = new BitSet();
@@ -35,19 +35,22 @@ final class CpuPool {
         }
     }
 
-    /** From as few NUMA nodes as can be. Where workers outnumber CPUs and too few are free, none: no CPU is shared. */
+    /**
+     * Takes CPUs from as few NUMA nodes as possible. If too few are free, as when workers outnumber CPUs, it takes
+     * none, so that no CPU is given to two jobs.
+     */
     List<Integer> take(int count) {
         if (free.cardinality() < count) {
             return List.of();
         }
         List<Integer> taken = new ArrayList<>();
         for (int busy = 0; taken.size() < count; ) {
-            List<Integer> offered = bestOffer(busy, count - taken.size());
-            for (int cpu : offered.subList(0, Math.min(offered.size(), count - taken.size()))) {
+            List<Integer> available = availableOnBestNode(busy, count - taken.size());
+            for (int cpu : available.subList(0, Math.min(available.size(), count - taken.size()))) {
                 free.clear(cpu);
                 taken.add(cpu);
             }
-            busy += offered.isEmpty() ? 1 : 0;
+            busy += available.isEmpty() ? 1 : 0;
         }
         Collections.sort(taken);
         return List.copyOf(taken);
@@ -57,22 +60,25 @@ final class CpuPool {
         cpus.forEach(free::set);
     }
 
-    /** That of the fullest node that has enough, which keeps the others for wide jobs; or else that of the emptiest. */
-    private List<Integer> bestOffer(int busyThreads, int count) {
+    /**
+     * The available CPUs of the fullest NUMA node that has enough, which keeps the other nodes free for wide jobs. If
+     * no node has enough, those of the emptiest.
+     */
+    private List<Integer> availableOnBestNode(int busyThreads, int count) {
         List<Integer> best = List.of();
         for (List<List<Integer>> cores : coresByNode) {
-            List<Integer> offer = offer(cores, busyThreads);
-            int has = offer.size();
+            List<Integer> available = available(cores, busyThreads);
+            int has = available.size();
             if (best.size() < count ? has > best.size() : has >= count && has < best.size()) {
-                best = offer;
+                best = available;
             }
         }
         return best;
     }
 
-    /** One free thread of each core on which just so many are busy. */
-    private List<Integer> offer(List<List<Integer>> cores, int busyThreads) {
-        List<Integer> offer = new ArrayList<>();
+    /** One free thread from each core that has exactly {@code busyThreads} busy ones. */
+    private List<Integer> available(List<List<Integer>> cores, int busyThreads) {
+        List<Integer> available = new ArrayList<>();
         for (List<Integer> core : cores) {
             int busy = 0;
             int firstFree = -1;
@@ -84,9 +90,9 @@ final class CpuPool {
                 }
             }
             if (busy == busyThreads && firstFree >= 0) {
-                offer.add(firstFree);
+                available.add(firstFree);
             }
         }
-        return offer;
+        return available;
     }
 }

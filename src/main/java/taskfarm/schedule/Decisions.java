@@ -8,6 +8,6 @@ public interface Decisions {
     /** Stores the event and applies it to the run's state before returning. A started attempt is sent to its worker. */
     void record(Event event);
 
-    /** Sends the attempt's processes this signal, and KILL after the grace. Its end is reported as any other. */
+    /** Sends this signal to the attempt's processes, and KILL after the grace period. Its end is reported as usual. */
     void stop(Attempt attempt, int signal);
 }

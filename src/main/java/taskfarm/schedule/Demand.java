@@ -5,22 +5,28 @@ import taskfarm.job.Build;
 import taskfarm.job.Host;
 import taskfarm.job.Needs;
 
-/** What a job asks of a host when it runs with one build: the needs of both, less the job's own memory. */
+/**
+ * The combined needs of a job and one build. The job's own {@code mem=} is left out, because it differs among the jobs
+ * of a {@link JobQueue}, which share this object.
+ */
 final class Demand {
     final Build build;
-    /** The build's place in the recipe. */
+    /** The build's index in the command template's list of builds. */
     final int index;
-    /** 0 where nobody states any. */
+    /** 0 where neither the job, the build nor the allocation states a number. */
     final int cores;
 
     final Resources resources;
     private final Needs job;
     private final boolean takesAnyHost;
 
-    /** By {@link HostState#index}. A list with a {@code host=} for each of 500 hosts asks 500 times for each decision. */
-    private final BitSet asked = new BitSet(0);
+    /**
+     * With {@code matching}, a cache by {@link HostState#index} of which hosts match. A list with a {@code host=} for
+     * each of 500 hosts would otherwise match 500 patterns for each decision.
+     */
+    private final BitSet checked = new BitSet(0);
 
-    private final BitSet suited = new BitSet(0);
+    private final BitSet matching = new BitSet(0);
 
     Demand(Needs job, Build build, int index, int coresPerWorker) {
         this.job = job;
@@ -36,9 +42,9 @@ final class Demand {
                 Math.max(job.gpus(), build.needs().gpus()));
     }
 
-    /** The most memory that the job itself may ask for within this room of this host; negative where it can't run. */
+    /** The largest {@code mem=} with which a job fits into these resources of the host; negative where none fits. */
     long memoryLeft(HostState host, Resources within) {
-        boolean fits = within.holds(resources) && (takesAnyHost || suits(host));
+        boolean fits = within.covers(resources) && (takesAnyHost || matches(host));
         return fits ? within.memory() - resources.memory() : -1;
     }
 
@@ -49,24 +55,24 @@ final class Demand {
                 && needs.mhz() == 0;
     }
 
-    private boolean suits(HostState host) {
-        if (!asked.get(host.index)) {
-            asked.set(host.index);
-            suited.set(host.index, suits(job, host.hardware) && suits(build.needs(), host.hardware));
+    private boolean matches(HostState host) {
+        if (!checked.get(host.index)) {
+            checked.set(host.index);
+            matching.set(host.index, matches(job, host.hardware) && matches(build.needs(), host.hardware));
         }
-        return suited.get(host.index);
+        return matching.get(host.index);
     }
 
     /** Whether the host is of the sort that these needs ask for, however busy it is. */
-    private static boolean suits(Needs needs, Host host) {
+    private static boolean matches(Needs needs, Host host) {
         return hasName(host, needs.host())
                 && (needs.arch().isEmpty() || needs.arch().equals(host.arch()))
                 && (needs.cpuFlags().isEmpty() || host.cpuFlags().containsAll(needs.cpuFlags()))
                 && host.mhz() >= needs.mhz();
     }
 
-    /** {@code node7} names {@code node7.cluster.org} too. */
+    /** The pattern {@code node7} also matches {@code node7.cluster.org}. */
     static boolean hasName(Host host, String glob) {
-        return glob.isEmpty() || Glob.matches(glob, host.name()) || Glob.matches(glob + ".*", host.name());
+        return glob.isEmpty() || HostGlob.matches(glob, host.name()) || HostGlob.matches(glob + ".*", host.name());
     }
 }

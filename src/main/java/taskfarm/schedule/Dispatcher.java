@@ -9,40 +9,42 @@ import org.jspecify.annotations.Nullable;
 import taskfarm.job.Build;
 import taskfarm.job.Event;
 import taskfarm.os.Signal;
-import taskfarm.schedule.Placement.Candidate;
+import taskfarm.schedule.JobPlacement.Candidate;
 import taskfarm.state.RunState;
 
 /**
- * Starts and stops attempts. Only hosts where something has changed are looked at, so the number of hosts doesn't count;
- * they take one job each in turn, which spreads a short list over all of them.
+ * Starts and stops attempts; {@link JobPlacement} chooses the job for each host.
+ *
+ * <p>Only hosts that were woken by a change are looked at, so the cost of a decision doesn't grow with the number of
+ * hosts. They take one job each, round robin, which spreads a short list over all of them.
  */
 final class Dispatcher {
-    /** Some jobs fit through time alone, such as a probe. */
+    /** All hosts are woken this often, because time alone can make a job startable, as when a probe falls due. */
     private static final long MILLIS_BETWEEN_ROUNDS = 250;
 
-    final BuildChoice builds;
-    final HostChoice hosts;
-    final TimeLeft timeLeft;
+    final BuildSelector builds;
+    final HostRanking hosts;
+    final WalltimeFilter walltimeFilter;
     private final RunState state;
     private final Decisions decisions;
     private final HostPool pool;
     private final Backlog backlog;
-    private final Placement placement;
+    private final JobPlacement placement;
     private final Map<Long, RunningAttempt> running = new HashMap<>();
     private final ArrayDeque<HostState> awake = new ArrayDeque<>();
-    private boolean everyHost;
+    private boolean wakeAllPending;
     private long nextRound;
     private int lastServed = -1;
 
-    Dispatcher(RunState state, Decisions decisions, List<Build> recipeBuilds, HostPool pool, Backlog backlog) {
+    Dispatcher(RunState state, Decisions decisions, List<Build> allBuilds, HostPool pool, Backlog backlog) {
         this.state = state;
         this.decisions = decisions;
         this.pool = pool;
         this.backlog = backlog;
-        this.timeLeft = new TimeLeft(state.statistics().times());
-        this.builds = new BuildChoice(recipeBuilds, state.statistics());
-        this.hosts = new HostChoice(pool, timeLeft, state.statistics().all());
-        this.placement = new Placement(backlog, builds, hosts, timeLeft);
+        this.walltimeFilter = new WalltimeFilter(state.statistics().times());
+        this.builds = new BuildSelector(allBuilds, state.statistics());
+        this.hosts = new HostRanking(pool, walltimeFilter, state.statistics().all());
+        this.placement = new JobPlacement(backlog, builds, hosts, walltimeFilter);
     }
 
     boolean isIdle() {
@@ -51,41 +53,41 @@ final class Dispatcher {
 
     /** Something has changed that may give work to any host. */
     void wakeAll() {
-        everyHost = true;
+        wakeAllPending = true;
     }
 
-    /** Starts all that fits. Where nothing runs after it, nothing fits any host. */
+    /** Starts every job that fits. If nothing is running afterwards, no waiting job fits any host. */
     void dispatch(Instant now) {
         long millis = now.toEpochMilli();
         if (millis >= nextRound || millis < nextRound - MILLIS_BETWEEN_ROUNDS) {
             nextRound = millis + MILLIS_BETWEEN_ROUNDS;
-            everyHost = true;
+            wakeAllPending = true;
         }
         serve(now, millis);
         if (isIdle() && !backlog.isEmpty()) {
-            everyHost = true;
+            wakeAllPending = true;
             serve(now, millis);
         }
-        if (isIdle() && !backlog.isEmpty() && timeLeft.overrideEstimates(pool, backlog, millis)) {
-            everyHost = true;
+        if (isIdle() && !backlog.isEmpty() && walltimeFilter.overrideEstimates(pool, backlog, millis)) {
+            wakeAllPending = true;
             serve(now, millis);
         }
     }
 
-    /** Takes back the attempt's share; null where no such attempt is running. */
+    /** Frees the attempt's resources. Returns null where no such attempt is running. */
     @Nullable
     RunningAttempt finish(long attemptId) {
         RunningAttempt ended = running.remove(attemptId);
         if (ended != null) {
             ended.host.release(ended);
             builds.count(ended.candidate.demand(), -1);
-            everyHost |= ended.candidate.demand().build.max() > 0;
+            wakeAllPending |= ended.candidate.demand().build.max() > 0;
             wake(ended.host);
         }
         return ended;
     }
 
-    /** Tells each attempt once, with its checkpoint signal where it has one. */
+    /** Signals the host's attempts that aren't stopping yet: with the job's checkpoint signal, or else TERM. */
     void stop(HostState host) {
         for (RunningAttempt attempt : host.running()) {
             if (!attempt.isStopping()) {
@@ -106,9 +108,9 @@ final class Dispatcher {
     }
 
     private void serve(Instant now, long millis) {
-        while (!backlog.isEmpty() && (everyHost || !awake.isEmpty())) {
-            if (everyHost) {
-                wakeInTurn();
+        while (!backlog.isEmpty() && (wakeAllPending || !awake.isEmpty())) {
+            if (wakeAllPending) {
+                wakeRoundRobin();
                 continue;
             }
             HostState host = awake.remove();
@@ -124,23 +126,23 @@ final class Dispatcher {
     private static boolean takesJobs(HostState host, long now) {
         return host.open
                 && now >= host.pausedUntil
-                && host.record.counts().running() < host.record.health().share();
+                && host.record.counts().running() < host.record.health().concurrencyLimit();
     }
 
     private void start(HostState host, Candidate candidate, Instant now) {
         backlog.remove(candidate.queue(), candidate.waiting());
-        everyHost |= candidate.waiting().reservations > 0;
+        wakeAllPending |= candidate.waiting().reservations > 0;
         RunningAttempt started = host.take(candidate, state.lastAttemptId() + 1, now);
-        started.probe = hosts.sendsProbe(host, candidate, now.toEpochMilli());
+        started.probe = hosts.startProbeIfSuspect(host, candidate, now.toEpochMilli());
         running.put(started.attempt.id(), started);
         builds.count(candidate.demand(), 1);
-        timeLeft.started();
+        walltimeFilter.started();
         lastServed = host.index;
         decisions.record(new Event.Started(started.attempt));
     }
 
-    private void wakeInTurn() {
-        everyHost = false;
+    private void wakeRoundRobin() {
+        wakeAllPending = false;
         List<HostState> open = pool.open();
         int served = 0;
         while (served < open.size() && open.get(served).index <= lastServed) {

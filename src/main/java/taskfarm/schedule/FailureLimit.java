@@ -31,14 +31,14 @@ final class FailureLimit {
         }
     }
 
-    /** Nothing starts from the moment of the failure, even while it may still be withdrawn. */
-    boolean barsStarts() {
+    /** Whether the limit is reached. Failures that may still be withdrawn count, so that nothing starts meanwhile. */
+    boolean blocksStarts() {
         return limit > 0 && bySerial.size() >= limit;
     }
 
-    /** Returns true when the running jobs are to be stopped, once. */
+    /** Returns true once, at the moment when the running jobs must be stopped. */
     boolean update(long now) {
-        if (decisive != null || !barsStarts()) {
+        if (decisive != null || !blocksStarts()) {
             return false;
         }
         int counted = 0;
@@ -53,7 +53,7 @@ final class FailureLimit {
 
     /** Null until the limit is reached. */
     @Nullable
-    RunResult ending(boolean jobsLeft) {
+    RunResult result(boolean jobsLeft) {
         if (decisive == null) {
             return null;
         } else if (stops) {

@@ -9,7 +9,10 @@ import org.jspecify.annotations.Nullable;
 import taskfarm.job.Event;
 import taskfarm.state.HostRecord;
 
-/** This master's hosts. A pool sees any number come and go, so of those that are gone it keeps one of each sort. */
+/**
+ * The hosts of this master. Under {@code --stay} any number may come and go, so closed hosts are remembered only once
+ * for each {@link HostState#deduplicationKey}.
+ */
 final class HostPool {
     private final Map<Integer, HostState> up = new LinkedHashMap<>();
     private final List<HostState> open = new ArrayList<>();
@@ -19,24 +22,24 @@ final class HostPool {
     private int nextWorker = 1;
     private boolean lastRanOut;
 
-    /** Those that aren't lost, and so may be running jobs. */
+    /** The hosts that aren't lost, and so may be running jobs. */
     Collection<HostState> up() {
         return up.values();
     }
 
-    /** Those that take jobs, and one of each sort that once did. */
+    /** The open hosts and the remembered closed ones. */
     List<HostState> ever() {
         List<HostState> ever = new ArrayList<>(open);
         ever.addAll(closedByKey.values());
         return ever;
     }
 
-    /** Those that take jobs, in the order of joining. */
+    /** The hosts that take new jobs, in the order of joining. */
     List<HostState> open() {
         return open;
     }
 
-    /** Null once it is lost. */
+    /** Returns null for a host that was lost. */
     @Nullable
     HostState find(int hostId) {
         return up.get(hostId);
@@ -80,12 +83,15 @@ final class HostPool {
         up.remove(host.id);
     }
 
-    /** Whether no host is left, and the last went with its allocation. */
+    /** Whether no host is open, and the last one was closed because its allocation ended. */
     boolean ranOut() {
         return open.isEmpty() && lastRanOut;
     }
 
-    /** Of the master's own allocation, whose hosts come before any that is lent to the run. */
+    /**
+     * Whether the master's own allocation is about to end. The first host tells, because that allocation's hosts join
+     * before those of any other.
+     */
     boolean isEndNear(long now) {
         return first != null && first.deadline.isNear(now);
     }

@@ -9,14 +9,14 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import taskfarm.job.Attempt;
 import taskfarm.job.Host;
-import taskfarm.schedule.HostChoice.Probes;
+import taskfarm.schedule.HostRanking.Probes;
 import taskfarm.schedule.LostHosts.Quarantine;
-import taskfarm.schedule.Placement.Candidate;
+import taskfarm.schedule.JobPlacement.Candidate;
 import taskfarm.schedule.Walltime.Deadline;
 import taskfarm.state.HostRecord;
 import taskfarm.state.JobRecord;
 
-/** One host as this master has it: what it granted, and who has which part. */
+/** The live state of one host: the resources that it granted, and which attempts are using them. */
 final class HostState {
     private static final long UNKNOWN_MEMORY = Long.MAX_VALUE / 2;
 
@@ -26,15 +26,15 @@ final class HostState {
     final Reservation reservation = new Reservation();
     final Probes probes = new Probes();
     final Quarantine quarantine = new Quarantine();
-    /** Its place in the order of joining. */
+    /** Its position in the order of joining. */
     final int index;
     /** Whether it takes jobs. */
     boolean open = true;
     /** Whether it was closed because its allocation is over. */
     boolean ranOut;
-    /** Whether the allocation's end or the batch system is stopping its jobs, so that no result can be believed. */
-    boolean resultsVoid;
-    /** Whether it stands in the dispatcher's queue. */
+    /** Set once the walltime or the batch system is stopping its jobs. Their exit statuses then mean nothing. */
+    boolean resultsUntrusted;
+    /** Whether it is in the dispatcher's queue of hosts to look at. */
     boolean awake;
 
     Deadline deadline;
@@ -44,7 +44,7 @@ final class HostState {
     private final List<String> freeGpus;
     private final @Nullable CpuPool cpus;
     private int[] workers = {};
-    private @Nullable RunningAttempt[] byPlace = {};
+    private @Nullable RunningAttempt[] bySlot = {};
     private Resources capacity;
     private Resources free;
 
@@ -63,7 +63,7 @@ final class HostState {
     void addWorkers(int first, int count) {
         int had = workers.length;
         workers = Arrays.copyOf(workers, had + count);
-        byPlace = Arrays.copyOf(byPlace, had + count);
+        bySlot = Arrays.copyOf(bySlot, had + count);
         for (int i = 0; i < count; i++) {
             workers[had + i] = first + i;
         }
@@ -71,7 +71,10 @@ final class HostState {
         free = free.plus(new Resources(count, 0, 0));
     }
 
-    /** The same for a machine that comes again with as much as before, and ends as it did before. */
+    /**
+     * Equal for a host that rejoins with the same resources, provided that its allocation ran out both times or
+     * neither.
+     */
     String deduplicationKey() {
         return hardware.name() + " " + capacity.workers() + " " + capacity.memory() + " " + capacity.gpus() + " "
                 + ranOut;
@@ -81,30 +84,33 @@ final class HostState {
         return capacity;
     }
 
-    /** The farm's own memory is kept back, except from a job that states so much that it must run alone anyway. */
+    /**
+     * What another job can get. The memory reserved for the farm is subtracted only once some job has taken memory, so
+     * a job that asks for nearly all of the host can still run alone.
+     */
     Resources free() {
         return free.memory() == capacity.memory() ? free : free.minus(new Resources(0, hardware.reservedMemory(), 0));
     }
 
     List<RunningAttempt> running() {
         List<RunningAttempt> running = new ArrayList<>();
-        for (int place = busy.nextSetBit(0); place >= 0; place = busy.nextSetBit(place + 1)) {
-            running.add(Objects.requireNonNull(byPlace[place]));
+        for (int slot = busy.nextSetBit(0); slot >= 0; slot = busy.nextSetBit(slot + 1)) {
+            running.add(Objects.requireNonNull(bySlot[slot]));
         }
         return running;
     }
 
-    /** Gives the job its share, on the lowest free worker. */
+    /** Allocates the job's resources, and creates its attempt on the lowest free worker. */
     RunningAttempt take(Candidate candidate, long attemptId, Instant now) {
         JobRecord job = candidate.waiting().record;
         Demand demand = candidate.demand();
         Resources resources = candidate.resources();
-        int place = busy.nextClearBit(0);
+        int slot = busy.nextClearBit(0);
         Attempt attempt = new Attempt(
                 attemptId,
                 job.job().serial(),
                 job.attempts() + 1,
-                workers[place],
+                workers[slot],
                 record.name(),
                 demand.build.name(),
                 demand.cores,
@@ -113,17 +119,17 @@ final class HostState {
                 cpus == null ? List.of() : cpus.take(Math.max(1, demand.cores)),
                 job.retries().continues(),
                 now);
-        RunningAttempt running = new RunningAttempt(attempt, candidate, this, place);
-        busy.set(place);
-        byPlace[place] = running;
+        RunningAttempt running = new RunningAttempt(attempt, candidate, this, slot);
+        busy.set(slot);
+        bySlot[slot] = running;
         free = free.minus(resources);
         quarantine.count(candidate.queue(), 1);
         return running;
     }
 
     void release(RunningAttempt running) {
-        busy.clear(running.place);
-        byPlace[running.place] = null;
+        busy.clear(running.slot);
+        bySlot[running.slot] = null;
         free = free.plus(running.candidate.resources());
         quarantine.count(running.candidate.queue(), -1);
         if (!running.attempt.gpus().isEmpty()) {

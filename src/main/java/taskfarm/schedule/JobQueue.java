@@ -7,26 +7,26 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import taskfarm.job.Needs;
 import taskfarm.schedule.JobTree.WaitingJob;
-import taskfarm.schedule.TimeLeft.TimeWindow;
+import taskfarm.schedule.WalltimeFilter.TimeWindow;
 import taskfarm.state.JobRecord;
 import taskfarm.state.RetryState;
 
 /**
- * Waiting jobs that differ, for placement, only in {@code time=} and {@code mem=}. Those with neither stand in a plain
- * queue at four bytes each, and the others in a tree.
+ * Waiting jobs whose needs differ only in {@code time=} and {@code mem=}. Jobs with neither are kept in a FIFO, at four
+ * bytes each, and the others in a {@link JobTree}.
  */
 final class JobQueue {
     final String key;
-    /** Those of one of its jobs; its time and memory say nothing of the others. */
+    /** The needs of one of its jobs. They hold for all, except for the time and memory. */
     final Needs needs;
-    /** Likewise: only what {@link Backlog} puts into the key holds for all. */
+    /** The retry state of one of its jobs. Only the parts that {@link Backlog} puts into the key hold for all. */
     final RetryState retries;
     /** One for each build that its jobs may use. */
     final List<Demand> demands;
 
     private final JobTree tree = new JobTree();
     private final ArrayDeque<JobRecord> plainJobs = new ArrayDeque<>();
-    /** The first of the plain jobs; the queue holds those behind it. */
+    /** The first job of the FIFO; {@code plainJobs} holds those behind it. */
     private @Nullable WaitingJob front;
 
     private long largestMemory;
@@ -55,7 +55,7 @@ final class JobQueue {
         }
     }
 
-    /** A job that comes back takes its place by line, so it can join the queue only where that is at the end. */
+    /** A requeued job keeps its position in file order, so it can use the FIFO only if it belongs at the end. */
     private boolean isLast(JobRecord record) {
         return front == null
                 || (plainJobs.isEmpty() ? front.record : plainJobs.getLast())
@@ -77,14 +77,14 @@ final class JobQueue {
     @Nullable
     WaitingJob first(long memory, TimeWindow window) {
         TimeWindow within = windowFor(window);
-        WaitingJob first = tree.first(memory, within.mostStated());
+        WaitingJob first = tree.first(memory, within.maxStatedMillis());
         if (front != null && memory >= 0 && (first == null || front.precedes(first))) {
             first = front;
         }
         return first != null && within.admits(first.time) ? first : null;
     }
 
-    /** Whose turn it is, in a lane that isn't empty. */
+    /** The first job in queue order. The queue must not be empty. */
     WaitingJob head() {
         return Objects.requireNonNull(first(Long.MAX_VALUE, TimeWindow.ENDLESS));
     }
@@ -97,11 +97,11 @@ final class JobQueue {
     int countOutside(TimeWindow window) {
         TimeWindow within = windowFor(window);
         int unstated = size() - tree.countLongerThan(0);
-        return tree.countLongerThan(within.mostStated()) + (within.admitsUnstated() ? 0 : unstated);
+        return tree.countLongerThan(within.maxStatedMillis()) + (within.admitsUnstated() ? 0 : unstated);
     }
 
     /** The largest {@code mem=} that the host could ever take with any build; negative where it can take no job. */
-    long mostMemory(HostState host) {
+    long maxMemory(HostState host) {
         long most = -1;
         for (int i = 0; i < demands.size(); i++) {
             most = Math.max(most, demands.get(i).memoryLeft(host, host.capacity()));
@@ -109,10 +109,10 @@ final class JobQueue {
         return most;
     }
 
-    long mostMemory(List<HostState> hosts) {
+    long maxMemory(List<HostState> hosts) {
         long most = -1;
         for (HostState host : hosts) {
-            most = Math.max(most, mostMemory(host));
+            most = Math.max(most, maxMemory(host));
         }
         return most;
     }

@@ -8,8 +8,9 @@ import taskfarm.job.Job;
 import taskfarm.state.JobRecord;
 
 /**
- * Waiting jobs in the order of their turn. It is a treap whose nodes know the least memory below them, so the first job
- * within any limits of time and memory is found in logarithmic time.
+ * Waiting jobs in queue order: the longest {@code time=} first, then file order. It is a treap in which each node knows
+ * the smallest {@code mem=} in its subtree, so the first job within given limits of time and memory is found in
+ * logarithmic time.
  */
 final class JobTree {
     private @Nullable WaitingJob root;
@@ -27,8 +28,8 @@ final class JobTree {
     }
 
     @Nullable
-    WaitingJob first(long mostMemory, long mostTime) {
-        return first(root, mostMemory, mostTime);
+    WaitingJob first(long maxMemory, long maxTime) {
+        return first(root, maxMemory, maxTime);
     }
 
     int countLongerThan(long time) {
@@ -41,24 +42,24 @@ final class JobTree {
         return count;
     }
 
-    /** It visits every job. */
+    /** This takes linear time. */
     List<WaitingJob> largerThan(long memory) {
         List<WaitingJob> found = new ArrayList<>();
         collect(root, memory, found);
         return found;
     }
 
-    private static @Nullable WaitingJob first(@Nullable WaitingJob node, long mostMemory, long mostTime) {
-        if (node == null || node.leastMemory > mostMemory) {
+    private static @Nullable WaitingJob first(@Nullable WaitingJob node, long maxMemory, long maxTime) {
+        if (node == null || node.minMemory > maxMemory) {
             return null;
         }
-        if (node.time <= mostTime) {
-            WaitingJob earlier = first(node.left, mostMemory, mostTime);
-            if (earlier != null || node.memory <= mostMemory) {
+        if (node.time <= maxTime) {
+            WaitingJob earlier = first(node.left, maxMemory, maxTime);
+            if (earlier != null || node.memory <= maxMemory) {
                 return earlier != null ? earlier : node;
             }
         }
-        return first(node.right, mostMemory, mostTime);
+        return first(node.right, maxMemory, maxTime);
     }
 
     private static void collect(@Nullable WaitingJob node, long memory, List<WaitingJob> found) {
@@ -77,12 +78,12 @@ final class JobTree {
         }
         if (waiting.precedes(node)) {
             WaitingJob left = insert(node.left, waiting);
-            return weight(left) > weight(node)
+            return priority(left) > priority(node)
                     ? link(left, left.left, link(node, left.right, node.right))
                     : link(node, left, node.right);
         }
         WaitingJob right = insert(node.right, waiting);
-        return weight(right) > weight(node)
+        return priority(right) > priority(node)
                 ? link(right, link(node, node.left, right.left), right.right)
                 : link(node, node.left, right);
     }
@@ -102,7 +103,7 @@ final class JobTree {
         if (left == null || right == null) {
             return left == null ? right : left;
         }
-        return weight(left) > weight(right)
+        return priority(left) > priority(right)
                 ? link(left, left.left, merge(left.right, right))
                 : link(right, merge(left, right.left), right.right);
     }
@@ -111,7 +112,7 @@ final class JobTree {
         node.left = left;
         node.right = right;
         node.size = size(left) + 1 + size(right);
-        node.leastMemory = Math.min(node.memory, Math.min(leastMemory(left), leastMemory(right)));
+        node.minMemory = Math.min(node.memory, Math.min(minMemory(left), minMemory(right)));
         return node;
     }
 
@@ -119,17 +120,17 @@ final class JobTree {
         return node == null ? 0 : node.size;
     }
 
-    private static long leastMemory(@Nullable WaitingJob node) {
-        return node == null ? Long.MAX_VALUE : node.leastMemory;
+    private static long minMemory(@Nullable WaitingJob node) {
+        return node == null ? Long.MAX_VALUE : node.minMemory;
     }
 
-    /** A hash in place of the usual random number, so that a run can be repeated. */
-    private static long weight(WaitingJob node) {
+    /** The treap's priority. It is a hash instead of the usual random number, so that runs are reproducible. */
+    private static long priority(WaitingJob node) {
         long mixed = node.record.job().serial() * 0x9E3779B97F4A7C15L;
         return (mixed ^ (mixed >>> 32)) * 0xD6E8FEB86659FD93L;
     }
 
-    /** A job in a {@link JobQueue}, with what it needs to be a node of the lane's {@link JobTree}. */
+    /** A job in a {@link JobQueue}. It doubles as a node of that queue's {@link JobTree}. */
     static final class WaitingJob {
         final JobRecord record;
         /** Its {@code time=} in milliseconds; 0 for none. */
@@ -143,9 +144,9 @@ final class JobTree {
         @Nullable
         WaitingJob right;
 
-        long leastMemory;
+        long minMemory;
         int size;
-        /** How many hosts are keeping room for it. */
+        /** How many hosts hold a {@link Reservation} for it. */
         int reservations;
 
         WaitingJob(JobRecord record, long memory) {

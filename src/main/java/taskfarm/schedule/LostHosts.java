@@ -8,8 +8,8 @@ import taskfarm.job.Outcome;
 import taskfarm.state.RetryState;
 
 /**
- * Decides what becomes of the jobs of a host that is lost. They start elsewhere at no cost in retries, but only once the
- * fence has passed, by when that host has surely stopped them. {@code master.LostHostDetector} notices the loss.
+ * Handles a lost host, once {@code master.LostHostDetector} has noticed the loss. Its jobs are requeued at no cost in
+ * retries, but start only after the fence: the time within which a host that is cut off has surely stopped them.
  */
 final class LostHosts {
     private final HostPool pool;
@@ -28,8 +28,8 @@ final class LostHosts {
     void lose(HostState host, String reason, Duration fence, Instant now) {
         long millis = now.toEpochMilli();
         pool.close(host, millis);
-        if (host.ranOut && !host.resultsVoid) {
-            host.resultsVoid = true;
+        if (host.ranOut && !host.resultsUntrusted) {
+            host.resultsUntrusted = true;
             results.revoke(host, millis);
         }
         for (RunningAttempt running : host.running()) {
@@ -49,7 +49,7 @@ final class LostHosts {
     }
 
     private static Outcome outcomeOf(RunningAttempt running, String reason) {
-        if (running.host.resultsVoid || running.isStopping()) {
+        if (running.host.resultsUntrusted || running.isStopping()) {
             return Outcome.of(Cause.STOPPED, "its host left while its jobs were being stopped: " + reason);
         } else if (Quarantine.isLastChance(running.record().retries())) {
             return Outcome.of(
@@ -60,8 +60,8 @@ final class LostHosts {
     }
 
     /**
-     * Keeps apart the jobs that were on lost hosts. A job that has lost two shares its next host with no other job that has
-     * lost any, so the neighbours of a job that takes hosts down don't follow it to the third.
+     * Isolates a job that may be crashing its hosts. A job fails when the third host is lost under it. So after two
+     * losses it shares no host with another job that has had a loss, and innocent jobs don't fail along with it.
      */
     static final class Quarantine {
         static final int HOSTS_TO_FAIL = 3;

@@ -16,8 +16,8 @@ import taskfarm.state.JobRecord;
 import taskfarm.state.RunState;
 
 /**
- * Decides what runs where, and when the run is over. The master tells it what has happened, then calls {@link #step} and
- * asks for the {@link #result}. Everything that it decides goes through {@link Decisions}.
+ * Decides what runs where, and when the run is over. The master tells it what has happened, then calls {@link #step}
+ * and asks for the {@link #result}. Everything that it decides goes through {@link Decisions}.
  */
 public final class Planner {
     private final RunState state;
@@ -30,9 +30,10 @@ public final class Planner {
     private final LostHosts lostHosts;
     private final Walltime walltime;
     private final WaitReasons waits;
-    private final RunEnd runEnd;
+    private final RunEndPolicy endPolicy;
     private int haltSignal;
     private boolean haltedAtEnd;
+    /** Whether the last dispatch left nothing running, and nothing that could start a job has happened since. */
     private boolean dispatched;
 
     /**
@@ -52,24 +53,24 @@ public final class Planner {
         results = new AttemptResults(state, policy, decisions, admission, dispatcher);
         lostHosts = new LostHosts(pool, dispatcher, results, decisions);
         walltime = new Walltime(pool, dispatcher);
-        waits = new WaitReasons(pool, backlog, admission, dispatcher.timeLeft);
-        runEnd = new RunEnd(state, policy, pool, backlog, admission);
+        waits = new WaitReasons(pool, backlog, admission, dispatcher.walltimeFilter);
+        endPolicy = new RunEndPolicy(state, policy, pool, backlog, admission);
         List<JobRecord> timed = new ArrayList<>();
         for (JobRecord record : state.unfinished()) {
             if (record.job().needs().time() == null) {
-                take(record);
+                enqueue(record);
             } else {
                 timed.add(record);
             }
         }
         for (JobRecord record : Backlog.longestFirst(timed)) {
-            take(record);
+            enqueue(record);
         }
     }
 
     /**
-     * Returns the number of the first of these workers. The same {@code hostId} again adds workers to that host, whose
-     * memory and GPUs count once.
+     * Adds a host's workers, and returns the number of the first. A repeated {@code hostId} adds workers to that host,
+     * whose memory and GPUs count once.
      */
     public int join(int hostId, Host offered, int workers, Instant now) {
         Event.Joined joined = new Event.Joined(now, hostId, offered, pool.nextWorker(), workers);
@@ -85,7 +86,7 @@ public final class Planner {
         dispatched = false;
     }
 
-    /** An unknown or late id is ignored. */
+    /** Reports the end of an attempt. An unknown id, or that of an attempt that was given up, is ignored. */
     public void ended(long attemptId, Outcome outcome, Instant now) {
         RunningAttempt running = dispatcher.finish(attemptId);
         if (running != null) {
@@ -94,7 +95,7 @@ public final class Planner {
         }
     }
 
-    /** The host's jobs start elsewhere once the fence has passed, by when it has surely stopped them. */
+    /** Reports a lost host. Its jobs start elsewhere after {@code fence}, by when it has surely stopped them. */
     public void lost(int hostId, String reason, Duration fence, Instant now) {
         HostState host = pool.find(hostId);
         if (host != null) {
@@ -103,7 +104,7 @@ public final class Planner {
         }
     }
 
-    /** The host's allocation has another end, or none. That is too late for a host whose jobs were told to stop. */
+    /** Moves the end of the host's allocation; null removes it. A host whose jobs were told to stop stays closed. */
     public void moveEnd(int hostId, @Nullable Instant end) {
         HostState host = pool.find(hostId);
         if (host != null && host.open) {
@@ -124,7 +125,7 @@ public final class Planner {
         boolean taken = known != null && known.listed();
         if (!taken) {
             decisions.record(new Event.Listed(job));
-            take(Objects.requireNonNull(state.find(job.serial())));
+            enqueue(Objects.requireNonNull(state.find(job.serial())));
             dispatcher.wakeAll();
             dispatched = false;
         }
@@ -132,7 +133,7 @@ public final class Planner {
 
     /** False once a signal or the failure policy bars any further start. */
     public boolean startsJobs() {
-        return haltSignal == 0 && !results.failures.barsStarts();
+        return haltSignal == 0 && !results.failures.blocksStarts();
     }
 
     /** Starts nothing more and stops what runs; a second call kills it. */
@@ -144,7 +145,7 @@ public final class Planner {
             results.revoke(null, now.toEpochMilli());
         }
         for (HostState host : pool.up()) {
-            host.resultsVoid |= fromBatchSystem;
+            host.resultsUntrusted |= fromBatchSystem;
             if (again) {
                 dispatcher.kill(host);
             } else {
@@ -160,7 +161,7 @@ public final class Planner {
             return;
         }
         long millis = now.toEpochMilli();
-        host.resultsVoid = true;
+        host.resultsUntrusted = true;
         pool.close(host, millis);
         results.revoke(host, millis);
         results.recent.expectSignal(millis);
@@ -200,23 +201,23 @@ public final class Planner {
         return lostHosts.fenceLeft(now);
     }
 
-    /** Null until nothing runs and nothing more will. */
+    /** The run's result, or null while any job is running or may still start. */
     public @Nullable RunResult result(Instant now) {
         long millis = now.toEpochMilli();
         if (!dispatcher.isIdle() || !fenceLeft(now).isZero()) {
             return null;
         } else if (haltSignal != 0) {
-            return runEnd.ofSignal(haltSignal, haltedAtEnd);
-        } else if (results.recent.lingers(millis)) {
+            return endPolicy.ofSignal(haltSignal, haltedAtEnd);
+        } else if (results.recent.delaysRunEnd(millis)) {
             return null;
-        } else if (results.failures.barsStarts()) {
+        } else if (results.failures.blocksStarts()) {
             results.failures.update(millis);
-            return results.failures.ending(runEnd.jobsLeft() > 0);
+            return results.failures.result(endPolicy.jobsLeft() > 0);
         }
-        return runEnd.afterList(dispatched);
+        return endPolicy.withoutSignal(dispatched);
     }
 
-    private void take(JobRecord record) {
+    private void enqueue(JobRecord record) {
         if (record.state() == State.SUCCEEDED) {
             return;
         }

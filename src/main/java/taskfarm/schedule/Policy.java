@@ -5,7 +5,7 @@ import java.time.Duration;
 /**
  * The options of a run that bear on decisions.
  *
- * @param maxFailures under {@link OnFailure#DRAIN}, how many failed jobs end the handing out
+ * @param maxFailures under {@link OnFailure#DRAIN}, how many failed jobs stop further jobs from starting
  * @param coresPerWorker more than 1 under SLURM's {@code --cpus-per-task}
  */
 public record Policy(

@@ -15,7 +15,12 @@ import taskfarm.state.RunState;
 import taskfarm.state.Stage;
 import taskfarm.state.Transition;
 
-/** The results that can still be withdrawn, in the order in which they came. It settles each when its time is up. */
+/**
+ * The results that can still be withdrawn, oldest first.
+ *
+ * <p>A batch system's TERM often reaches the jobs before the master, and a job that traps it may exit with 0. So a
+ * result is settled only after a short time without such a signal, and the run waits for that before it ends.
+ */
 final class RecentResults {
     /** A master that isn't stalled takes a step well within this. */
     private static final long LONGEST_STEP_MILLIS = 500;
@@ -24,13 +29,16 @@ final class RecentResults {
 
     private final RunState state;
     private final boolean inAllocation;
-    /** The time by {@link #advanceClock}, host id, serial and attempt id of each, as numbers: a large run has 200,000 at a time. */
+    /**
+     * Four numbers for each result: its time by {@link #advanceClock}, host id, serial and attempt id. They are not
+     * objects because a large run has 200,000 at a time.
+     */
     private long[] results = new long[64 * FIELDS];
 
     private int start;
     private int end;
-    private long lingerUntil;
-    private long watchedMillis;
+    private long delayEndUntil;
+    private long clockMillis;
     private long lastSeen;
 
     RecentResults(RunState state, boolean inAllocation) {
@@ -38,58 +46,62 @@ final class RecentResults {
         this.inAllocation = inAllocation;
     }
 
-    /** Returns the time from which the result may be acted on, which is later where it looks like that TERM. */
+    /**
+     * Returns when the result may be acted on. That is later than now if the job seems to have died of a batch system's
+     * TERM.
+     */
     long add(RunningAttempt running, Outcome outcome, long now) {
-        long watched = advanceClock(now);
+        long clock = advanceClock(now);
         if (end == results.length) {
             makeRoom();
         }
-        results[end++] = watched;
+        results[end++] = clock;
         results[end++] = running.host.id;
         results[end++] = running.attempt.serial();
         results[end++] = running.attempt.id();
         Deadline deadline = running.host.deadline;
-        // A host with an end may be of an allocation that has joined a master outside any.
-        boolean exposed = inAllocation || deadline.isKnown();
-        if (exposed && diedOfTerm(outcome)) {
+        // Even a master outside any allocation can have hosts that joined from one; those have a known end.
+        boolean mayBeSignalled = inAllocation || deadline.isKnown();
+        if (mayBeSignalled && diedOfTerm(outcome)) {
             expectSignal(now);
             return now + Stage.Ended.LONGEST_MILLIS;
         }
-        if (exposed) {
+        if (mayBeSignalled) {
             long ran = now - running.attempt.start().toEpochMilli();
-            long linger = deadline.isNear(now) ? Stage.Ended.LONGEST_MILLIS : Stage.Ended.usualMillis(ran);
-            lingerUntil = Math.max(lingerUntil, now + linger);
+            long delay = deadline.isNear(now) ? Stage.Ended.LONGEST_MILLIS : Stage.Ended.usualMillis(ran);
+            delayEndUntil = Math.max(delayEndUntil, now + delay);
         }
         return now;
     }
 
     /**
-     * Advances a clock that stands still while the master does, and settles what is due. Call it at each step. A signal that comes while the
-     * journal's file system stalls is heard late, and must still reach the results from before the stall.
+     * Advances the clock by which results age, and settles those that are old enough. Call it at each step. The clock
+     * nearly stops while the master stalls, as on the journal's file system: a signal that comes during the stall is
+     * handled late, and must still withdraw the results from before it.
      */
     long advanceClock(long now) {
-        watchedMillis += Math.max(0, Math.min(LONGEST_STEP_MILLIS, now - lastSeen));
+        clockMillis += Math.max(0, Math.min(LONGEST_STEP_MILLIS, now - lastSeen));
         lastSeen = now;
-        for (; start < end && watchedMillis - results[start] > Stage.Ended.LONGEST_MILLIS; start += FIELDS) {
+        for (; start < end && clockMillis - results[start] > Stage.Ended.LONGEST_MILLIS; start += FIELDS) {
             JobRecord record = jobAt(start);
             if (record != null && Transition.SETTLE.leadsFrom(record.stage())) {
                 state.settle(record);
             }
         }
-        return watchedMillis;
+        return clockMillis;
     }
 
-    /** There are signs that the master's own TERM is on its way. */
+    /** Delays the end of the run, because the master is probably about to get a TERM too. */
     void expectSignal(long now) {
-        lingerUntil = Math.max(lingerUntil, now + Stage.Ended.LONGEST_MILLIS);
+        delayEndUntil = Math.max(delayEndUntil, now + Stage.Ended.LONGEST_MILLIS);
     }
 
-    boolean lingers(long now) {
-        return now < lingerUntil;
+    boolean delaysRunEnd(long now) {
+        return now < delayEndUntil;
     }
 
-    /** The jobs whose latest outcome came just now: from this host, or from any where it is null. */
-    List<JobRecord> inDoubt(@Nullable HostState host, long now) {
+    /** The jobs whose results can still be withdrawn: those of this host, or of all hosts where it is null. */
+    List<JobRecord> withdrawable(@Nullable HostState host, long now) {
         List<JobRecord> records = new ArrayList<>();
         advanceClock(now);
         for (int at = start; at < end; at += FIELDS) {

@@ -4,32 +4,33 @@ import java.util.Map;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 import taskfarm.schedule.JobTree.WaitingJob;
-import taskfarm.schedule.Placement.Candidate;
+import taskfarm.schedule.JobPlacement.Candidate;
 
 /**
- * Keeps small jobs from starving a wide one. A host lets them pass until they have filled it once over, and then keeps
- * what comes free for the job whose turn it is. That idles cores, so each further host waits for one more filling.
+ * Keeps small jobs from starving a wide one. A host backfills until the overtaking jobs add up to its number of
+ * workers, and then reserves whatever comes free for the blocked job. That leaves cores idle, so each further host
+ * backfills one more host's worth of jobs before it reserves for the same job.
  */
 final class Reservation {
     private @Nullable WaitingJob blocked;
-    private long passedBy;
+    private long overtakenBy;
     private boolean held;
 
-    /** Whether the host keeps room for this job, which is the first in turn and doesn't fit now. */
-    boolean holdsFor(WaitingJob waiting, int workers) {
+    /** Whether the host is reserved for this job, which is first in queue order but doesn't fit now. */
+    boolean isHeldFor(WaitingJob waiting, int workers) {
         if (!waiting.is(blocked)) {
             release();
             blocked = waiting;
         }
-        if (!held && passedBy >= (long) workers * (1 + waiting.reservations)) {
+        if (!held && overtakenBy >= (long) workers * (1 + waiting.reservations)) {
             held = true;
             waiting.reservations++;
         }
         return held;
     }
 
-    void passedBy(Candidate candidate) {
-        passedBy += candidate.demand().resources.workers();
+    void overtakenBy(Candidate candidate) {
+        overtakenBy += candidate.demand().resources.workers();
     }
 
     void release() {
@@ -37,18 +38,18 @@ final class Reservation {
             blocked.reservations--;
         }
         blocked = null;
-        passedBy = 0;
+        overtakenBy = 0;
         held = false;
     }
 
-    /** What others may have of the free room without delaying a job that needs so much. */
+    /** The free resources that other jobs can use without delaying a job that needs {@code needed}. */
     static Resources spare(Resources free, Resources needed) {
-        // Whoever gives back the GPU or memory that is lacking gives back a worker too.
+        // The job that frees the missing GPU or memory frees a worker too, so one worker fewer is held back.
         boolean lacksMore = needed.gpus() > free.gpus() || needed.memory() > free.memory();
         return free.minus(new Resources(needed.workers() - (lacksMore ? 1 : 0), needed.memory(), needed.gpus()));
     }
 
-    /** The time until the host will have so much free, by its attempts' {@code time=}; 0 where they don't say. */
+    /** How long until {@code needed} is free, going by the running jobs' {@code time=}; 0 where that is unknown. */
     static long millisUntil(HostState host, Resources needed, double ratio, long now) {
         TreeMap<Long, Resources> freedAt = new TreeMap<>();
         for (RunningAttempt running : host.running()) {
@@ -61,7 +62,7 @@ final class Reservation {
         Resources free = host.free();
         for (Map.Entry<Long, Resources> freed : freedAt.entrySet()) {
             free = free.plus(freed.getValue());
-            if (free.holds(needed)) {
+            if (free.covers(needed)) {
                 return Math.max(0, freed.getKey() - now);
             }
         }

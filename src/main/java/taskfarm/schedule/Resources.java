@@ -1,9 +1,9 @@
 package taskfarm.schedule;
 
-/** An amount of a host: what it has, what is free, or what an attempt takes. */
+/** Workers, bytes of memory and GPUs: a host's capacity, what is free of it, or what an attempt takes. */
 record Resources(int workers, long memory, int gpus) {
 
-    boolean holds(Resources other) {
+    boolean covers(Resources other) {
         return workers >= other.workers && memory >= other.memory && gpus >= other.gpus;
     }
 
@@ -11,7 +11,7 @@ record Resources(int workers, long memory, int gpus) {
         return new Resources(workers + other.workers, memory + other.memory, gpus + other.gpus);
     }
 
-    /** Never below nothing. */
+    /** No amount goes below zero. */
     Resources minus(Resources other) {
         return new Resources(
                 Math.max(0, workers - other.workers),

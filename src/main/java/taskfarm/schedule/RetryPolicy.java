@@ -3,20 +3,20 @@ package taskfarm.schedule;
 import taskfarm.job.Cause;
 import taskfarm.job.Event;
 import taskfarm.job.State;
-import taskfarm.schedule.Placement.Candidate;
+import taskfarm.schedule.JobPlacement.Candidate;
 import taskfarm.state.AttemptCounts;
-import taskfarm.state.BuildTrial;
+import taskfarm.state.BuildHealth;
 
-/** Decides whether an attempt's outcome is the job's, costs it a retry, or is put down to something else. */
+/** Decides whether an attempt's outcome is final, costs the job a retry, or is excused as not the job's fault. */
 final class RetryPolicy {
-    /** A job that is excused on host after host is itself the likelier cause. */
+    /** A job that fails on one host after another is probably at fault itself. */
     private static final int MOST_EXCUSES_FOR_HOSTS = 2;
 
     private final Policy policy;
-    private final HostChoice hosts;
-    private final BuildChoice builds;
+    private final HostRanking hosts;
+    private final BuildSelector builds;
 
-    RetryPolicy(Policy policy, HostChoice hosts, BuildChoice builds) {
+    RetryPolicy(Policy policy, HostRanking hosts, BuildSelector builds) {
         this.policy = policy;
         this.hosts = hosts;
         this.builds = builds;
@@ -52,8 +52,8 @@ final class RetryPolicy {
                 || running.record().retries().failedBuilds().contains(build)) {
             return false;
         }
-        BuildTrial trial = running.host.record.trial(build);
-        return (policy.sameBuild() ? trial.isRetired() : trial.isDoubtful())
+        BuildHealth health = running.host.record.buildHealth(build);
+        return (policy.sameBuild() ? health.isRetired() : health.isDoubtful())
                 && builds.hasOther(candidate, running.host);
     }
 }

@@ -11,7 +11,7 @@ import taskfarm.os.ExitStatus;
  */
 public record RunResult(int status, boolean normal, String reason) {
 
-    /** The status of a run that this failure ends. The farm's own statuses must keep their meanings. */
+    /** The exit status of a run that this failure ends: the job's own, unless the farm gives that another meaning. */
     public static int statusOf(Outcome outcome) {
         Integer own =
                 switch (outcome.cause()) {
@@ -21,10 +21,10 @@ public record RunResult(int status, boolean normal, String reason) {
                     case EXIT, CANNOT_START -> outcome.exit();
                     default -> null;
                 };
-        return own == null || isTaken(own) ? ExitStatus.JOBS_FAILED : own;
+        return own == null || isReserved(own) ? ExitStatus.JOBS_FAILED : own;
     }
 
-    private static boolean isTaken(int status) {
+    private static boolean isReserved(int status) {
         return status == ExitStatus.OK
                 || status == ExitStatus.USAGE
                 || status == ExitStatus.FARM_FAILED

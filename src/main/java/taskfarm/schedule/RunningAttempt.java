@@ -1,7 +1,7 @@
 package taskfarm.schedule;
 
 import taskfarm.job.Attempt;
-import taskfarm.schedule.Placement.Candidate;
+import taskfarm.schedule.JobPlacement.Candidate;
 import taskfarm.state.JobRecord;
 import taskfarm.state.Stage;
 
@@ -11,15 +11,15 @@ final class RunningAttempt {
     final Candidate candidate;
     final HostState host;
     /** The index of its worker among the host's. */
-    final int place;
-    /** Whether it tests a host that keeps failing, so that a failure is not the job's. */
+    final int slot;
+    /** Whether it is a probe of a suspect host, so that a failure is not charged to the job. */
     boolean probe;
 
-    RunningAttempt(Attempt attempt, Candidate candidate, HostState host, int place) {
+    RunningAttempt(Attempt attempt, Candidate candidate, HostState host, int slot) {
         this.attempt = attempt;
         this.candidate = candidate;
         this.host = host;
-        this.place = place;
+        this.slot = slot;
     }
 
     boolean isStopping() {

@@ -8,19 +8,19 @@ import java.util.function.ToLongFunction;
 import taskfarm.job.Needs;
 import taskfarm.os.Units;
 
-/** Says which need keeps a job from every host, and the most that any has. */
+/** Explains why no host can take a job: the first need that none meets, and the most that any host offers. */
 final class UnmetNeeds {
     private final int coresPerWorker;
-    private List<HostState> left;
+    private List<HostState> remaining;
     private boolean narrowed;
     private String reason = "";
 
     private UnmetNeeds(List<HostState> hosts, int coresPerWorker) {
-        this.left = hosts;
+        this.remaining = hosts;
         this.coresPerWorker = coresPerWorker;
     }
 
-    /** For the job's first build. Each need is put to the hosts that met those before it. */
+    /** Explains it for the job's first build. Each need is checked on the hosts that met the earlier ones. */
     static String explain(JobQueue queue, long memory, List<HostState> hosts, int coresPerWorker) {
         Demand demand = queue.demands.get(0);
         UnmetNeeds unmet = new UnmetNeeds(hosts, coresPerWorker);
@@ -35,8 +35,8 @@ final class UnmetNeeds {
         require(
                 "arch=" + needs.arch(),
                 host -> needs.arch().isEmpty() || needs.arch().equals(host.hardware.arch()),
-                () -> "has that architecture (" + left.get(0).hardware.name() + " is "
-                        + left.get(0).hardware.arch() + ")");
+                () -> "has that architecture (" + remaining.get(0).hardware.name() + " is "
+                        + remaining.get(0).hardware.arch() + ")");
         for (String flag : needs.cpuFlags()) {
             require("cpu=" + flag, host -> host.hardware.cpuFlags().contains(flag), () -> "has that CPU flag");
         }
@@ -58,19 +58,19 @@ final class UnmetNeeds {
                 key + "=" + shown.apply(needed),
                 host -> has.applyAsLong(host) >= needed,
                 () -> "has more than "
-                        + shown.apply(left.stream().mapToLong(has).max().orElse(0)));
+                        + shown.apply(remaining.stream().mapToLong(has).max().orElse(0)));
     }
 
     private void require(String need, Predicate<HostState> meets, Supplier<String> lack) {
         if (!reason.isEmpty()) {
             return;
         }
-        List<HostState> meeting = left.stream().filter(meets).toList();
+        List<HostState> meeting = remaining.stream().filter(meets).toList();
         if (meeting.isEmpty()) {
             reason = "needs " + need + ", but no host " + (narrowed ? "that meets its other needs " : "") + lack.get();
         }
-        narrowed |= meeting.size() < left.size();
-        left = meeting;
+        narrowed |= meeting.size() < remaining.size();
+        remaining = meeting;
     }
 
     /** {@link Units#size} rounds up, which would name an amount that the host doesn't have. */

@@ -5,12 +5,15 @@ import java.util.List;
 import java.util.Map;
 import taskfarm.job.Event;
 import taskfarm.schedule.JobTree.WaitingJob;
-import taskfarm.schedule.TimeLeft.TimeWindow;
+import taskfarm.schedule.WalltimeFilter.TimeWindow;
 import taskfarm.state.JobRecord;
 
-/** Tells the journal why jobs wait, other than for a free worker: on a change, and at most every few seconds. */
+/**
+ * Records in the journal why jobs wait, other than for a free worker, so that {@code status} can show it. A record is
+ * written only when the reasons change, and at most every ten seconds.
+ */
 final class WaitReasons {
-    private static final long MILLIS_BETWEEN_LOOKS = 1_000;
+    private static final long MILLIS_BETWEEN_CHECKS = 1_000;
     private static final long MILLIS_BETWEEN_RECORDS = 10_000;
     private static final int MOST_REASONS = 20;
     private static final String NO_HOST = "no host is taking jobs";
@@ -18,34 +21,34 @@ final class WaitReasons {
     private final HostPool pool;
     private final Backlog backlog;
     private final Admission admission;
-    private final TimeLeft timeLeft;
+    private final WalltimeFilter walltimeFilter;
     private final Map<String, Event.Wait> found = new LinkedHashMap<>();
     private List<Event.Wait> recorded = List.of();
-    private long nextLook;
+    private long nextCheck;
 
-    WaitReasons(HostPool pool, Backlog backlog, Admission admission, TimeLeft timeLeft) {
+    WaitReasons(HostPool pool, Backlog backlog, Admission admission, WalltimeFilter walltimeFilter) {
         this.pool = pool;
         this.backlog = backlog;
         this.admission = admission;
-        this.timeLeft = timeLeft;
+        this.walltimeFilter = walltimeFilter;
     }
 
     void update(Decisions decisions, long now) {
-        if (now < nextLook || !admission.isReported()) {
+        if (now < nextCheck || !admission.haveAllHostsReported()) {
             return;
         }
-        List<Event.Wait> waits = look(now);
-        nextLook = now + MILLIS_BETWEEN_LOOKS;
+        List<Event.Wait> waits = collect(now);
+        nextCheck = now + MILLIS_BETWEEN_CHECKS;
         if (!waits.equals(recorded)) {
-            nextLook = now + MILLIS_BETWEEN_RECORDS;
+            nextCheck = now + MILLIS_BETWEEN_RECORDS;
             recorded = waits;
             decisions.record(new Event.Waiting(waits));
         }
     }
 
-    private List<Event.Wait> look(long now) {
+    private List<Event.Wait> collect(long now) {
         found.clear();
-        for (JobQueue queue : admission.aside()) {
+        for (JobQueue queue : admission.parked()) {
             if (found.size() < MOST_REASONS) {
                 WaitingJob head = queue.head();
                 add(queue.size(), head.record, pool.open().isEmpty() ? NO_HOST : admission.whyNot(queue, head.memory));
@@ -57,17 +60,17 @@ final class WaitReasons {
             }
         }
         for (JobQueue queue : backlog.queues()) {
-            look(queue, now);
+            collect(queue, now);
         }
         return List.copyOf(found.values());
     }
 
-    private void look(JobQueue queue, long now) {
+    private void collect(JobQueue queue, long now) {
         WaitingJob head = queue.head();
         HostState longest = null;
         boolean workerFree = false;
         for (HostState host : pool.open()) {
-            if (queue.mostMemory(host) >= 0) {
+            if (queue.maxMemory(host) >= 0) {
                 longest = longest == null || host.deadline.stopAt > longest.deadline.stopAt ? host : longest;
                 workerFree |= host.free().workers() > 0;
             }
@@ -76,16 +79,16 @@ final class WaitReasons {
             add(queue.size(), head.record, NO_HOST);
             return;
         }
-        TimeWindow window = timeLeft.areEstimatesOverridden(now) ? TimeWindow.ENDLESS : timeLeft.on(longest, now);
+        TimeWindow window = walltimeFilter.areEstimatesOverridden(now) ? TimeWindow.ENDLESS : walltimeFilter.on(longest, now);
         int late = queue.countOutside(window);
         add(late, head.record, "not expected to end before the allocation does");
         WaitingJob next = workerFree ? queue.first(Long.MAX_VALUE, window) : null;
         if (next != null) {
-            add(queue.size() - late, next.record, besideFreeWorker(queue, next));
+            add(queue.size() - late, next.record, reasonDespiteFreeWorker(queue, next));
         }
     }
 
-    private static String besideFreeWorker(JobQueue queue, WaitingJob next) {
+    private static String reasonDespiteFreeWorker(JobQueue queue, WaitingJob next) {
         Demand demand = queue.demands.get(0);
         String amounts = (demand.resources.workers() > 1 ? " cores=" + demand.cores : "")
                 + (demand.resources.gpus() > 0 ? " gpus=" + demand.resources.gpus() : "")

@@ -40,7 +40,7 @@ final class Walltime {
                 watch(host);
                 continue;
             }
-            host.resultsVoid = true;
+            host.resultsUntrusted = true;
             pool.close(host, now);
             dispatcher.stop(host);
             if (now < deadline.killAt) {
@@ -53,10 +53,10 @@ final class Walltime {
         return true;
     }
 
-    /** The last moments of one host's allocation, in epoch milliseconds. */
+    /** When one host's jobs are stopped and killed before its allocation ends, in epoch milliseconds. */
     static final class Deadline {
         static final long NEVER = Long.MAX_VALUE;
-        /** For KILL to work and the results to reach the journal. */
+        /** The time left at the end for KILL to work and for the results to reach the journal. */
         private static final long MARGIN = 5_000;
         /** Batch systems can be told to send their signal a minute or two early. */
         private static final long EARLY_SIGNAL = 150_000;

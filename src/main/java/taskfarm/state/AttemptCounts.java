@@ -11,7 +11,7 @@ public final class AttemptCounts {
     /** Failures since the last success. */
     int streak;
 
-    /** Whether an ending may be the fault of the host or build. Outgrowing its own {@code mem=} is the job's. */
+    /** Whether this cause may be the fault of the host or the build. Exceeding {@code mem=} is the job's own fault. */
     public static boolean countsAsFailure(Cause cause) {
         return switch (cause) {
             case EXIT, SIGNAL, CANNOT_START, MISSING_OUTPUT, TIMEOUT, NO_DIRECTORY -> true;

@@ -10,9 +10,12 @@ import org.jspecify.annotations.Nullable;
 import taskfarm.job.Attempt;
 import taskfarm.job.Cause;
 import taskfarm.job.Outcome;
-import taskfarm.state.JobTable.Slots;
+import taskfarm.state.JobTable.RecordsBySerial;
 
-/** Sorts failed jobs into a bounded number of groups, each of which keeps the output of a few. */
+/**
+ * Groups failed jobs by cause and reason. To bound memory, there is a limit on groups, and each keeps the output of
+ * only a few jobs.
+ */
 public final class FailureGroups {
     public static final int MOST_GROUPS = 100;
     public static final String OTHER_REASONS = "various other reasons";
@@ -43,11 +46,11 @@ public final class FailureGroups {
     }
 
     /** The largest group first. */
-    List<FailureGroup> list(Slots slots) {
+    List<FailureGroup> list(RecordsBySerial bySerial) {
         List<FailureGroup> list = new ArrayList<>();
         for (Group group : groups.values()) {
             if (group.samples.isEmpty()) {
-                resample(group, slots);
+                resample(group, bySerial);
             }
             JobRecord record = group.samples.keySet().iterator().next();
             Sample sample = group.samples.values().iterator().next();
@@ -60,8 +63,8 @@ public final class FailureGroups {
         return list;
     }
 
-    private static void resample(Group group, Slots slots) {
-        for (JobRecord record : slots.records()) {
+    private static void resample(Group group, RecordsBySerial bySerial) {
+        for (JobRecord record : bySerial.records()) {
             if (record.failure == group) {
                 group.samples.put(record, new Sample(null, Objects.requireNonNull(record.outcome())));
                 return;

@@ -2,22 +2,27 @@ package taskfarm.state;
 
 /**
  * Tells a bad host from bad jobs, by comparing a host's failures since its last success with what the other hosts did
- * meanwhile. Running attempts count as not failed, since a broken host can devour the list before any other ends a job.
+ * meanwhile. Running attempts count as not failed, since a broken host can fail the whole list before any other host
+ * ends a job.
  */
 public final class HostHealth {
-    private static final int LEAST_FAILURES = 4;
-    private static final double LEAST_SHARE = 0.25;
+    private static final int MIN_FAILURES = 4;
+    private static final double MIN_FAILURE_RATE = 0.25;
     /** The natural logarithm of the odds against a sound host doing this badly. */
     private static final double SUSPICIOUS = 9;
 
-    private static final int CONTRASTS_TO_BLAME = 3;
+    private static final int EVIDENCE_TO_BLAME = 3;
 
     private final AttemptCounts own;
     private final AttemptCounts all;
     private long othersFailuresBefore;
     private long othersSuccessesBefore;
-    private long lastContrastId;
-    private int contrasts;
+    private long lastEvidenceId;
+    /**
+     * The evidence against the host in its current run of failures: how often a later attempt succeeded elsewhere
+     * between two of them, or a job that had failed here succeeded elsewhere.
+     */
+    private int evidence;
     private int rampUp;
 
     HostHealth(AttemptCounts own, AttemptCounts all) {
@@ -31,11 +36,11 @@ public final class HostHealth {
         if (own.streak == 0) {
             othersFailuresBefore = all.failures - own.failures;
             othersSuccessesBefore = all.successes - own.successes;
-            lastContrastId = attemptId;
-            contrasts = 0;
-        } else if (latestSuccessId > lastContrastId) {
-            lastContrastId = attemptId;
-            contrasts++;
+            lastEvidenceId = attemptId;
+            evidence = 0;
+        } else if (latestSuccessId > lastEvidenceId) {
+            lastEvidenceId = attemptId;
+            evidence++;
         }
     }
 
@@ -46,17 +51,17 @@ public final class HostHealth {
 
     /** A job that had failed here succeeded on another host. */
     void succeededElsewhere() {
-        contrasts++;
+        evidence++;
     }
 
-    /** How many attempts the host may run at once, on its way back from being bad: twice as many with each success. */
-    public int share() {
+    /** How many attempts the host may run at once. While it recovers from being bad, each success doubles the limit. */
+    public int concurrencyLimit() {
         return rampUp == 0 ? Integer.MAX_VALUE : rampUp * 2;
     }
 
     /** Whether it fails far more than the others, so that it gets only probes. */
     public boolean isSuspect() {
-        if (own.streak < LEAST_FAILURES) {
+        if (own.streak < MIN_FAILURES) {
             return false;
         }
         double othersFailed = all.failures - own.failures - othersFailuresBefore;
@@ -64,15 +69,18 @@ public final class HostHealth {
         double attempts = (double) own.streak + own.running;
         double here = own.streak / attempts;
         double elsewhere = (othersFailed + 1) / (othersFailed + othersDidNot + 2);
-        return here >= LEAST_SHARE && here > elsewhere && attempts * divergence(here, elsewhere) > SUSPICIOUS;
+        return here >= MIN_FAILURE_RATE && here > elsewhere && attempts * divergence(here, elsewhere) > SUSPICIOUS;
     }
 
-    /** Suspicion is not enough, as a stretch of bad lines may all have gone to the one host that had room. */
+    /** Being suspect is not enough, since a series of bad jobs may all have gone to the only host with free workers. */
     boolean isBad() {
-        return contrasts >= CONTRASTS_TO_BLAME && isSuspect();
+        return evidence >= EVIDENCE_TO_BLAME && isSuspect();
     }
 
-    /** Kullback-Leibler; times the number of trials it is Chernoff's bound on the binomial tail. */
+    /**
+     * The Kullback-Leibler divergence. Times the number of trials, it is the exponent of Chernoff's bound on the
+     * binomial tail.
+     */
     private static double divergence(double seen, double expected) {
         double rest = seen == 1 ? 0 : (1 - seen) * Math.log((1 - seen) / (1 - expected));
         return seen * Math.log(seen / expected) + rest;

@@ -5,11 +5,11 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import taskfarm.job.Host;
 
-/** What a generation has seen of the host with one name, over all its masters. */
+/** The history of one host name, over all the masters of a generation. */
 public final class HostRecord {
     final AttemptCounts counts = new AttemptCounts();
     final HostHealth health;
-    final Map<String, BuildTrial> trials = new LinkedHashMap<>();
+    final Map<String, BuildHealth> healthByBuild = new LinkedHashMap<>();
 
     @Nullable
     Host host;
@@ -34,12 +34,12 @@ public final class HostRecord {
         return host;
     }
 
-    /** Those that it has, or had when it was last up. */
+    /** The workers that it has, or had when it was last up. */
     public int workers() {
         return workers;
     }
 
-    /** False too once its master has ended. */
+    /** A host also counts as down once its master has ended. */
     public boolean up() {
         return memberships > 0;
     }
@@ -79,12 +79,12 @@ public final class HostRecord {
         return health;
     }
 
-    public BuildTrial trial(String build) {
-        BuildTrial trial = trials.get(build);
-        if (trial == null) {
-            trial = new BuildTrial(counts);
-            trials.put(build, trial);
+    public BuildHealth buildHealth(String build) {
+        BuildHealth ofBuild = healthByBuild.get(build);
+        if (ofBuild == null) {
+            ofBuild = new BuildHealth(counts);
+            healthByBuild.put(build, ofBuild);
         }
-        return trial;
+        return ofBuild;
     }
 }

@@ -101,12 +101,12 @@ public final class JobRecord {
                 warning);
     }
 
-    /** What puts its success in doubt; empty where nothing does, and for a job that has not succeeded. */
+    /** The warning that puts its success in doubt; empty where there is none, or the job has not succeeded. */
     public String doubt() {
         return state() == State.SUCCEEDED ? warning : "";
     }
 
-    /** A million failures for one reason then hold one string. */
+    /** Swaps the reason for an equal, shared string, so that a million like failures don't each keep a copy. */
     void shareReason(String shared) {
         if (shared.equals(reason)) {
             reason = shared;

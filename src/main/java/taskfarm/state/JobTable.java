@@ -12,7 +12,7 @@ import taskfarm.job.State;
 
 /** The jobs of a {@link RunState} by serial. It keeps the counts and failure groups in step with their states. */
 final class JobTable {
-    private final Slots bySerial = new Slots();
+    private final RecordsBySerial bySerial = new RecordsBySerial();
     private final int[] counts = new int[State.values().length];
     private final FailureGroups failures = new FailureGroups();
     private int unsettled;
@@ -76,7 +76,7 @@ final class JobTable {
             counts[index(record.state())]++;
         }
         if (record.job.needs().memory() != job.needs().memory()) {
-            record.retries = record.retries.undoubled();
+            record.retries = record.retries.withoutDoublings();
         }
         record.job = job;
         record.listed = true;
@@ -115,7 +115,7 @@ final class JobTable {
         advance(record, record.state(), transition);
     }
 
-    /** From now on no record can be missing, so each transition must be one that the table has. */
+    /** From now on no event can be missing, so assertions check that each {@link Transition} is allowed. */
     void expectNoGaps() {
         gapless = true;
     }
@@ -134,7 +134,7 @@ final class JobTable {
         }
     }
 
-    /** Without a master, nothing runs and nothing can be withdrawn. */
+    /** The master is gone: running jobs are interrupted, and results that could be withdrawn are settled. */
     void abandon(Outcome interruption) {
         if (count(State.RUNNING) + unsettled == 0) {
             return;
@@ -161,8 +161,10 @@ final class JobTable {
         return state.isFailure() || state == State.NOT_STARTED;
     }
 
-    /** A slot for each serial. Only pages that hold a job take memory, so one record with a high serial costs little. */
-    static final class Slots {
+    /**
+     * A sparse array by serial. Only pages that hold a job take memory, so one record with a high serial costs little.
+     */
+    static final class RecordsBySerial {
         private static final int PAGE = 4096;
 
         private @Nullable JobRecord[] @Nullable [] pages = {};
@@ -193,7 +195,7 @@ final class JobTable {
             return records;
         }
 
-        /** Into a slot that is empty. */
+        /** The serial must not have a record yet. */
         void put(int serial, JobRecord record) {
             size++;
             reserve(serial);

@@ -43,21 +43,21 @@ public record RetryState(
                 failed && cause != Cause.NO_DIRECTORY ? with(ended.attempt().build()) : failedBuilds);
     }
 
-    /** A new master gives the retries back. What the job needs, and what it did to hosts, still holds. */
+    /** The state for a resume: retries start afresh, but doubled memory, a checkpoint and lost hosts are kept. */
     RetryState reopened() {
         return hostsLost == 0 && doublings == 0 && !continues
                 ? NONE
                 : new RetryState(0, 0, hostsLost, doublings, continues, "", List.of());
     }
 
-    /** The latest result was withdrawn. */
+    /** Gives back a retry, because the latest result was withdrawn. */
     RetryState refunded() {
         return charged == 0
                 ? this
                 : new RetryState(charged - 1, excused, hostsLost, doublings, continues, failedOn, failedBuilds);
     }
 
-    RetryState undoubled() {
+    RetryState withoutDoublings() {
         return new RetryState(charged, excused, hostsLost, 0, continues, failedOn, failedBuilds);
     }
 

@@ -26,7 +26,10 @@ public final class RunState {
     private List<Event.Wait> waits = List.of();
     private long lastAttemptId;
 
-    /** The three events of every job come first, and the rest is kept out of the way of the JIT compilers. */
+    /**
+     * The three events that every job has are tested first. The rare ones are in other methods, so that the JIT
+     * compilers have less to compile.
+     */
     public void apply(Event event) {
         if (event instanceof Event.Started started) {
             start(started.attempt(), find(started.attempt().serial()));
@@ -58,25 +61,25 @@ public final class RunState {
             waits = waiting.waits();
         } else if (event instanceof Event.Joined joined) {
             statistics.join(joined);
-            totals.saw(joined.time());
+            totals.noteTime(joined.time());
         } else if (event instanceof Event.Left left) {
             statistics.leave(left);
-            totals.saw(left.time());
+            totals.noteTime(left.time());
         } else if (event instanceof Event.Noted noted) {
             notes.add(noted);
-            totals.saw(noted.time());
+            totals.noteTime(noted.time());
         } else if (event instanceof Event.Began next && (began == null || !Objects.equals(next, began))) {
             abandon();
             began = next;
             finished = null;
             notes.clear();
             totals = new Totals();
-            totals.saw(next.time());
+            totals.noteTime(next.time());
             statistics.begin(next.template().builds());
         } else if (event instanceof Event.Finished end) {
             abandon();
             finished = end;
-            totals.saw(end.time());
+            totals.noteTime(end.time());
         }
     }
 
@@ -150,7 +153,7 @@ public final class RunState {
         return table.failures();
     }
 
-    /** Every host that the generation has had, in the order of their coming. */
+    /** Every host that the generation has had, in the order of joining. */
     public List<HostRecord> hosts() {
         return statistics.hosts();
     }
@@ -160,12 +163,12 @@ public final class RunState {
         return statistics.builds();
     }
 
-    /** The latest master's. */
+    /** The notes of the latest master only. */
     public List<Event.Noted> notes() {
         return List.copyOf(notes);
     }
 
-    /** The latest master's. */
+    /** The totals of the latest master only. */
     public Totals totals() {
         return totals;
     }
@@ -194,9 +197,9 @@ public final class RunState {
 
     private void start(Attempt attempt, @Nullable JobRecord record) {
         reserve(attempt);
-        totals.saw(attempt.start());
+        totals.noteTime(attempt.start());
         if (count(State.RUNNING) == 0) {
-            totals.startAlone(attempt.start());
+            totals.startAfterIdle(attempt.start());
         }
         HostRecord host = statistics.start(attempt);
         if (record != null) {
@@ -205,7 +208,7 @@ public final class RunState {
         }
     }
 
-    /** Neither number is ever given again, even where the job's own record is lost. */
+    /** Keeps the attempt's id and its job's serial from being reused, even where the job's own record is lost. */
     private void reserve(Attempt attempt) {
         lastAttemptId = Math.max(lastAttemptId, attempt.id());
         table.reserve(attempt.serial());

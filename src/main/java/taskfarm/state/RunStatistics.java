@@ -23,7 +23,7 @@ public final class RunStatistics {
     private List<Build> builds = List.of();
     private long latestSuccessId;
 
-    /** One host id's part of a machine, which may have joined more than once. */
+    /** The workers that joined under one host id. A machine can join more than once, under different ids. */
     private record Membership(HostRecord host, int workers) {}
 
     public AttemptCounts all() {
@@ -34,8 +34,8 @@ public final class RunStatistics {
         return times;
     }
 
-    void begin(List<Build> recipeBuilds) {
-        builds = recipeBuilds;
+    void begin(List<Build> allBuilds) {
+        builds = allBuilds;
     }
 
     void join(Event.Joined joined) {
@@ -71,8 +71,8 @@ public final class RunStatistics {
         for (HostRecord record : hosts.values()) {
             record.memberships = 0;
             record.counts.running = 0;
-            for (BuildTrial trial : record.trials.values()) {
-                trial.counts.running = 0;
+            for (BuildHealth buildHealth : record.healthByBuild.values()) {
+                buildHealth.counts.running = 0;
             }
         }
     }
@@ -82,7 +82,7 @@ public final class RunStatistics {
         all.start();
         host.counts.start();
         if (builds.size() > 1) {
-            host.trial(attempt.build()).counts.start();
+            host.buildHealth(attempt.build()).counts.start();
             speeds(host).start(attempt.build());
         }
         return host;
@@ -95,10 +95,10 @@ public final class RunStatistics {
             succeed(host, attempt, outcome, record);
         }
         if (builds.size() > 1) {
-            BuildTrial trial = host.trial(attempt.build());
-            trial.end(cause == Cause.NO_DIRECTORY ? Cause.STOPPED : cause);
+            BuildHealth buildHealth = host.buildHealth(attempt.build());
+            buildHealth.end(cause == Cause.NO_DIRECTORY ? Cause.STOPPED : cause);
             // The failure of a build that is known not to work here says nothing of the host.
-            cause = trial.isRetired() ? Cause.STOPPED : cause;
+            cause = buildHealth.isRetired() ? Cause.STOPPED : cause;
         }
         if (AttemptCounts.countsAsFailure(cause)) {
             host.health.failed(attempt.id(), latestSuccessId);
@@ -116,7 +116,7 @@ public final class RunStatistics {
         return record;
     }
 
-    /** The one copy of this name. */
+    /** The shared instance of this build's name, so that job records don't each keep a copy. */
     String buildName(String name) {
         for (int i = 0; i < builds.size(); i++) {
             if (builds.get(i).name().equals(name)) {
@@ -154,7 +154,7 @@ public final class RunStatistics {
     private BuildSummary describe(Build build, String kind, BuildSpeeds speeds) {
         List<String> retiredOn = new ArrayList<>();
         for (HostRecord host : hosts.values()) {
-            if (host.kind.equals(kind) && host.trial(build.name()).isRetired()) {
+            if (host.kind.equals(kind) && host.buildHealth(build.name()).isRetired()) {
                 retiredOn.add(host.name());
             }
         }

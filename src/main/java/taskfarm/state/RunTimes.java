@@ -3,7 +3,10 @@ package taskfarm.state;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
-/** How long successful attempts took, against their {@code time=} and where they had none. */
+/**
+ * Estimates run times from successful attempts: as a ratio to {@code time=} for jobs that state one, and from a
+ * histogram for the others.
+ */
 public final class RunTimes {
     private static final int LEAST_SAMPLES = 3;
     private static final double SHORT_SHARE = 0.1;
@@ -55,7 +58,7 @@ public final class RunTimes {
         return floor(bucket);
     }
 
-    /** As a floating-point number with three bits of mantissa. */
+    /** Buckets are logarithmic, like a floating-point number with three bits of mantissa. */
     private static int bucket(long millis) {
         int shift = Math.max(0, Long.SIZE - Long.numberOfLeadingZeros(Math.max(0, millis)) - 4);
         return shift * BUCKETS_PER_DOUBLING + (int) (Math.max(0, millis) >> shift);

@@ -1,7 +1,7 @@
 package taskfarm.state;
 
 /**
- * Where a job stands with its latest attempt. {@link Transition} is the one table of the ways between these stages.
+ * Where a job stands with its latest attempt. {@link Transition} is the one table of the changes between stages.
  *
  * <pre>
  * Ready --> Running --> (Stopping) --> Ended --> Settled
@@ -9,8 +9,8 @@ package taskfarm.state;
  *   +-- retry, interrupt ---+- withdraw -+- reopen -+
  * </pre>
  *
- * A stage is a type and not an enum constant, so that one can carry data: the prerequisites that a job waits for, or the
- * host in whose queue it stands. The stages without data are shared, as a run may have ten million jobs.
+ * A stage is a type and not an enum constant, so that one can carry data: the prerequisites that a job waits for, or
+ * the host in whose queue it stands. The stages without data are shared, as a run may have ten million jobs.
  */
 public sealed interface Stage {
     /**
@@ -26,8 +26,8 @@ public sealed interface Stage {
     record Stopping() implements Stage {}
 
     /**
-     * It has a result that can still be withdrawn. A batch system's TERM often reaches a job before the farm, and what the
-     * job then exits with is neither a failure nor a success.
+     * It has a result that can still be withdrawn. A batch system's TERM often reaches a job before the farm, and what
+     * the job then exits with is neither a failure nor a success.
      */
     record Ended() implements Stage {
         /** How much earlier than the farm a job may get that signal. */
@@ -35,7 +35,7 @@ public sealed interface Stage {
 
         private static final long SHORTEST_MILLIS = 250;
 
-        /** How long the signal is waited for after a success of a job that ran for so long. */
+        /** How long to wait for that signal after the success of a job that ran for {@code ranMillis}. */
         public static long usualMillis(long ranMillis) {
             return Math.min(LONGEST_MILLIS, Math.max(SHORTEST_MILLIS, ranMillis));
         }

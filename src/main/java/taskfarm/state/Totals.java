@@ -10,13 +10,13 @@ import taskfarm.job.Outcome;
 
 /** What the latest master's attempts add up to. */
 public final class Totals {
-    private static final int MARKS = 64;
-    private static final long MILLIS_BETWEEN_MARKS = 1000;
+    private static final int SAMPLES = 64;
+    private static final long MILLIS_BETWEEN_SAMPLES = 1000;
     private static final long IDLE_MILLIS = 10_000;
 
-    private final long[] markMillis = new long[MARKS];
-    private final long[] markCompleted = new long[MARKS];
-    private int marks;
+    private final long[] sampleMillis = new long[SAMPLES];
+    private final long[] sampleCompleted = new long[SAMPLES];
+    private int samples;
     private long attempts;
     private long completed;
     private long successes;
@@ -72,39 +72,42 @@ public final class Totals {
 
     /** Jobs completed each second, over the last 64 seconds in which any was; 0 where unknown. */
     public double rate() {
-        int oldest = marks <= MARKS ? 0 : marks % MARKS;
-        long millis = lastEvent == null ? 0 : lastEvent.toEpochMilli() - markMillis[oldest];
-        return millis <= 0 ? 0 : (completed - markCompleted[oldest]) * 1000.0 / millis;
+        int oldest = samples <= SAMPLES ? 0 : samples % SAMPLES;
+        long millis = lastEvent == null ? 0 : lastEvent.toEpochMilli() - sampleMillis[oldest];
+        return millis <= 0 ? 0 : (completed - sampleCompleted[oldest]) * 1000.0 / millis;
     }
 
-    void saw(Instant time) {
+    void noteTime(Instant time) {
         if (lastEvent == null) {
-            mark(time.toEpochMilli());
+            sample(time.toEpochMilli());
         }
         if (lastEvent == null || time.isAfter(lastEvent)) {
             lastEvent = time;
         }
     }
 
-    /** An attempt starts while no other runs. A pool's idle hours say nothing of its rate, which then begins afresh. */
-    void startAlone(Instant time) {
+    /**
+     * Called when an attempt starts while no other runs. After an idle time, as under {@code --stay}, the rate is
+     * measured afresh.
+     */
+    void startAfterIdle(Instant time) {
         long millis = time.toEpochMilli();
-        if (millis - lastMarkMillis() > IDLE_MILLIS) {
-            marks = 0;
-            mark(millis);
+        if (millis - lastSampleMillis() > IDLE_MILLIS) {
+            samples = 0;
+            sample(millis);
         }
     }
 
     void add(Event.Ended ended) {
-        saw(ended.time());
+        noteTime(ended.time());
         attempts++;
         count(ended.outcome().cause(), 1);
         measure(ended.attempt().serial(), ended.outcome());
         if (ended.verdict() == Event.Verdict.FINAL) {
             completed++;
             long millis = ended.time().toEpochMilli();
-            if (millis - lastMarkMillis() >= MILLIS_BETWEEN_MARKS) {
-                mark(millis);
+            if (millis - lastSampleMillis() >= MILLIS_BETWEEN_SAMPLES) {
+                sample(millis);
             }
         }
     }
@@ -136,13 +139,13 @@ public final class Totals {
         }
     }
 
-    private long lastMarkMillis() {
-        return markMillis[(marks - 1) % MARKS];
+    private long lastSampleMillis() {
+        return sampleMillis[(samples - 1) % SAMPLES];
     }
 
-    private void mark(long millis) {
-        markMillis[marks % MARKS] = millis;
-        markCompleted[marks % MARKS] = completed;
-        marks++;
+    private void sample(long millis) {
+        sampleMillis[samples % SAMPLES] = millis;
+        sampleCompleted[samples % SAMPLES] = completed;
+        samples++;
     }
 }

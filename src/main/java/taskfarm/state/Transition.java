@@ -6,12 +6,12 @@ import taskfarm.state.Stage.Running;
 import taskfarm.state.Stage.Settled;
 import taskfarm.state.Stage.Stopping;
 
-/** Every way in which a job's {@link Stage} changes: where each leads, and from where. */
+/** Every allowed change of a job's {@link Stage}: the stage that it leads to, then those that it may start from. */
 @SuppressWarnings("ImmutableEnumChecker") // Stages are records of values, and the arrays never leave this enum.
 public enum Transition {
     START(new Running(), Ready.class),
     STOP(new Stopping(), Running.class),
-    /** The attempt's outcome is the job's. */
+    /** The attempt's outcome is final for the job. */
     END(new Ended(), Running.class, Stopping.class),
     /** The attempt failed, and the job gets another. */
     RETRY(new Ready(false), Running.class, Stopping.class),

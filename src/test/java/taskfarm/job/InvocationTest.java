@@ -19,7 +19,7 @@ class InvocationTest {
 
     private static Invocation of(
             String program, CommandTemplate.Mode mode, List<String> common, String file, String... own) {
-        CommandTemplate recipe = new CommandTemplate(
+        CommandTemplate template = new CommandTemplate(
                 "/w",
                 "/w",
                 List.of(Build.ofCommandLine("x", program)),
@@ -30,7 +30,7 @@ class InvocationTest {
                 CommandTemplate.Stderr.INHERIT,
                 "",
                 7);
-        return new Invocation(recipe, new Job(1, 1, "d/", file, List.of(own), Needs.NONE, "d", "", 0), "default", 4);
+        return new Invocation(template, new Job(1, 1, "d/", file, List.of(own), Needs.NONE, "d", "", 0), "default", 4);
     }
 
     @Test

@@ -7,13 +7,13 @@ import java.time.Instant;
 import taskfarm.job.BatchJob;
 import taskfarm.os.ProcessIdentity;
 
-/** Writes the first claim of a run folder, for a master that never was. */
+/** Writes the first claim file of a run folder, for a master that doesn't exist. */
 public final class ForeignClaim {
     public static final ProcessIdentity ELSEWHERE = new ProcessIdentity("another boot", 4711, "1");
 
     private ForeignClaim() {}
 
-    /** Of a master on another host that has just crashed. */
+    /** Writes that of a master on another host that has just crashed. */
     public static void silent(RunFolder folder, Duration term) throws IOException {
         write(folder, ELSEWHERE, BatchJob.NONE, term, Instant.now());
     }

@@ -40,12 +40,12 @@ class BuildsTest {
     @Test
     void eachHostStartsWithTheFastestBuildThatItCanRun() {
         List<Build> builds = List.of(Given.DEFAULT, build("avx", 2, "cpu=avx"), build("cuda", 8, "gpus=1 mem=2 max=1"));
-        Desk desk = new Desk("", jobs(4, serial -> "mem=1"), builds, "");
+        ManualMaster master = new ManualMaster("", jobs(4, serial -> "mem=1"), builds, "");
 
-        desk.join("a", 2, "gpus=2").join("b", 2, "cpu=avx").go();
+        master.join("a", 2, "gpus=2").join("b", 2, "cpu=avx").go();
 
-        assertThat(desk.attempts()).extracting(Attempt::build).containsExactly("cuda", "avx", "default", "avx");
-        assertThat(desk.attempt(1).memory()).isEqualTo(3 * Given.GIB);
+        assertThat(master.attempts()).extracting(Attempt::build).containsExactly("cuda", "avx", "default", "avx");
+        assertThat(master.attempt(1).memory()).isEqualTo(3 * Given.GIB);
     }
 
     @ParameterizedTest

@@ -157,15 +157,15 @@ class CrashSimulationTest {
     }
 
     /** A master that ends by itself adds no false success, and calls the list done only where it is. */
-    private static RunResult checked(RunResult ending, RunState state, long idsBefore) {
+    private static RunResult checked(RunResult result, RunState state, long idsBefore) {
         assertThat(state.inFileOrder())
                 .noneMatch(record -> record.lastAttemptId() > idsBefore && FALSE_SUCCESS.equals(record.outcome()));
-        assertThat(ending.status()).isNotZero();
-        if (ending.normal()) {
+        assertThat(result.status()).isNotZero();
+        if (result.normal()) {
             assertThat(state.count(State.PENDING) + state.count(State.INTERRUPTED))
                     .isZero();
         }
-        return ending;
+        return result;
     }
 
     private static boolean isBad(int serial) {

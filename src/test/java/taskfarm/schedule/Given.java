@@ -98,7 +98,7 @@ public final class Given {
     }
 
     public static Event.Began began(Instant time, List<Build> builds, String batchJob) {
-        CommandTemplate recipe = new CommandTemplate(
+        CommandTemplate template = new CommandTemplate(
                 "/w",
                 "/w",
                 builds,
@@ -109,7 +109,7 @@ public final class Given {
                 CommandTemplate.Stderr.INHERIT,
                 "",
                 1);
-        return new Event.Began(time, recipe, "master", batchJob, "scheduler --resume");
+        return new Event.Began(time, template, "master", batchJob, "scheduler --resume");
     }
 
     public static Outcome outcome(Cause cause, Integer exit, Integer signal, double seconds) {

@@ -21,93 +21,93 @@ class HostsTest {
 
     @Test
     void aLostHostsJobRunsElsewhereUnchargedOnceTheFenceHasPassed() {
-        Desk desk = new Desk("", jobs(1)).join("a", 1, "").join("b", 1, "").go().lose(1, 30);
-        desk.planner.ended(1, success(1), desk.now);
-        assertThat(desk.after(29.9).running()).isEmpty();
-        assertThat(desk.ending()).isNull();
+        ManualMaster master = new ManualMaster("", jobs(1)).join("a", 1, "").join("b", 1, "").go().lose(1, 30);
+        master.planner.ended(1, success(1), master.now);
+        assertThat(master.after(29.9).running()).isEmpty();
+        assertThat(master.result()).isNull();
 
-        assertThat(desk.after(0.1).attempt(1).host()).isEqualTo("b");
-        assertThat(desk.succeed(1).ending().status()).isZero();
-        assertThat(desk.state.hosts())
+        assertThat(master.after(0.1).attempt(1).host()).isEqualTo("b");
+        assertThat(master.succeed(1).result().status()).isZero();
+        assertThat(master.state.hosts())
                 .extracting(HostRecord::up, HostRecord::whyLeft)
                 .containsExactly(tuple(false, "silent"), tuple(true, ""));
     }
 
     @Test
     void withEveryHostLostTheFarmHasFailedOnceItsJobsAreSurelyDead() {
-        Desk desk = new Desk("on=IGNORE", jobs(2)).join("a", 1, "").go().lose(1, 30);
+        ManualMaster master = new ManualMaster("on=IGNORE", jobs(2)).join("a", 1, "").go().lose(1, 30);
 
-        assertThat(desk.ending()).isNull();
-        assertThat(desk.after(30).ending()).isEqualTo(new RunResult(70, false, "every host was lost"));
+        assertThat(master.result()).isNull();
+        assertThat(master.after(30).result()).isEqualTo(new RunResult(70, false, "every host was lost"));
     }
 
     @Test
     void aJobThatOnlyALostHostCouldTakeStaysPending() {
-        Desk desk = new Desk("", jobs("gpus=1", "gpus=1", ""))
+        ManualMaster master = new ManualMaster("", jobs("gpus=1", "gpus=1", ""))
                 .join("a", 1, "gpus=1")
                 .join("b", 1, "")
                 .go();
 
-        desk.lose(1, 0).succeed(3);
+        master.lose(1, 0).succeed(3);
 
-        assertThat(desk.stateOf(2)).isEqualTo(State.PENDING);
-        assertThat(desk.ending()).isEqualTo(new RunResult(70, false, "only a lost host could take the 2 jobs left"));
+        assertThat(master.stateOf(2)).isEqualTo(State.PENDING);
+        assertThat(master.result()).isEqualTo(new RunResult(70, false, "only a lost host could take the 2 jobs left"));
     }
 
     @Test
     void aJobThatTakesDownThreeHostsFailsAndItsNeighboursDoNot() {
-        Desk desk = new Desk("on=KEEP_GOING", jobs(3)).join("h1", 3, "").go();
+        ManualMaster master = new ManualMaster("on=KEEP_GOING", jobs(3)).join("h1", 3, "").go();
         for (int lost = 1; lost <= 3; lost++) {
-            desk.join("h" + (lost + 1), 3, "").lose(lost, 0);
+            master.join("h" + (lost + 1), 3, "").lose(lost, 0);
         }
 
-        desk.succeed(2, 3);
+        master.succeed(2, 3);
 
-        assertThat(desk.state.failures())
+        assertThat(master.state.failures())
                 .extracting(FailureGroup::cause, FailureGroup::count)
                 .containsExactly(tuple(Cause.KILLS_HOSTS, 1));
-        assertThat(desk.ending()).isEqualTo(new RunResult(1, true, ""));
+        assertThat(master.result()).isEqualTo(new RunResult(1, true, ""));
     }
 
     @Test
     void hostsThatLeaveWithTheirAllocationsCountAgainstNobody() {
-        Desk desk = new Desk("", jobs(1)).join("h1", 1, "end=100").go();
+        ManualMaster master = new ManualMaster("", jobs(1)).join("h1", 1, "end=100").go();
 
         for (int lost = 1; lost <= 4; lost++) {
-            desk.join("h" + (lost + 1), 1, "end=" + (lost + 1) * 100);
-            desk.now = Given.EPOCH.plusSeconds(lost * 100);
-            desk.lose(lost, 0);
+            master.join("h" + (lost + 1), 1, "end=" + (lost + 1) * 100);
+            master.now = Given.EPOCH.plusSeconds(lost * 100);
+            master.lose(lost, 0);
         }
 
-        assertThat(desk.attempt(1).number()).isEqualTo(5);
+        assertThat(master.attempt(1).number()).isEqualTo(5);
     }
 
     @Test
     void anAgentThatStopsAJobUnaskedGetsNoMoreForAMoment() {
-        Desk desk = new Desk("", jobs(1)).join("a", 1, "").go().stopped(1, 0);
-        assertThat(desk.running()).isEmpty();
-        assertThat(desk.ending()).isNull();
+        ManualMaster master = new ManualMaster("", jobs(1)).join("a", 1, "").go().stopped(1, 0);
+        assertThat(master.running()).isEmpty();
+        assertThat(master.result()).isNull();
 
-        assertThat(desk.after(2).running()).containsExactly(1);
+        assertThat(master.after(2).running()).containsExactly(1);
     }
 
     @Test
     void aRetryWaitsForAnotherHostWithAGoodRecord() {
-        Desk desk = new Desk("retries=1", jobs(3))
+        ManualMaster master = new ManualMaster("retries=1", jobs(3))
                 .join("a", 1, "")
                 .join("b", 1, "")
                 .join("c", 1, "")
                 .go();
 
-        assertThat(desk.end(1, exit(1)).end(2, exit(1)).running()).containsExactly(3);
-        assertThat(desk.succeed(3).attempt(1).host()).isEqualTo("c");
+        assertThat(master.end(1, exit(1)).end(2, exit(1)).running()).containsExactly(3);
+        assertThat(master.succeed(3).attempt(1).host()).isEqualTo("c");
     }
 
     @Test
     void aMissingDirectoryIsNotRetriedOnTheOnlyHost() {
-        Desk desk = new Desk("retries=3", jobs(1)).join("a", 1, "").go();
+        ManualMaster master = new ManualMaster("retries=3", jobs(1)).join("a", 1, "").go();
 
-        assertThat(desk.end(1, Outcome.of(Cause.NO_DIRECTORY, "")).stateOf(1)).isEqualTo(State.NOT_STARTED);
+        assertThat(master.end(1, Outcome.of(Cause.NO_DIRECTORY, "")).stateOf(1)).isEqualTo(State.NOT_STARTED);
     }
 
     @Test

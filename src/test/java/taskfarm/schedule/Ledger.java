@@ -15,20 +15,20 @@ import taskfarm.job.Needs;
 import taskfarm.job.State;
 import taskfarm.state.RunState;
 
-/** Checks each event against the farm's promises, from its own books and not the planner's. */
+/** Checks each event against the farm's guarantees, with bookkeeping that is independent of the planner's. */
 public final class Ledger {
     private final Map<Integer, Job> listed = new HashMap<>();
     private final Map<Integer, Long> succeededBy = new HashMap<>();
     private final Map<Integer, Attempt> running = new HashMap<>();
-    private final Map<String, Books> hosts = new HashMap<>();
+    private final Map<String, HostUsage> hosts = new HashMap<>();
     private final Map<String, Integer> byBuild = new HashMap<>();
     private final BitSet busyWorkers = new BitSet();
-    private CommandTemplate recipe;
+    private CommandTemplate template;
     private long lastId;
 
     public void accept(Event event) {
         if (event instanceof Event.Began began) {
-            recipe = began.template();
+            template = began.template();
             running.clear();
             hosts.clear();
             byBuild.clear();
@@ -36,7 +36,7 @@ public final class Ledger {
         } else if (event instanceof Event.Listed line) {
             listed.put(line.job().serial(), line.job());
         } else if (event instanceof Event.Joined joined) {
-            hosts.put(joined.host().name(), new Books(joined));
+            hosts.put(joined.host().name(), new HostUsage(joined));
         } else if (event instanceof Event.Started started) {
             start(started.attempt());
         } else if (event instanceof Event.Ended ended) {
@@ -60,7 +60,7 @@ public final class Ledger {
         check(!busyWorkers.get(attempt.worker()), "two attempts on one worker", attempt);
         lastId = attempt.id();
         busyWorkers.set(attempt.worker());
-        Build build = recipe.build(attempt.build());
+        Build build = template.build(attempt.build());
         int withBuild = byBuild.merge(build.name(), 1, Integer::sum);
         check(build.max() == 0 || withBuild <= build.max(), "a build is over its max", attempt);
         Needs own = listed.get(attempt.serial()).needs();
@@ -88,13 +88,13 @@ public final class Ledger {
         }
     }
 
-    private static final class Books {
+    private static final class HostUsage {
         private final Event.Joined joined;
         private final Set<Object> devices = new HashSet<>();
         private int cores;
         private long memory;
 
-        Books(Event.Joined joined) {
+        HostUsage(Event.Joined joined) {
             this.joined = joined;
         }
 

@@ -40,9 +40,9 @@ final class Simulation implements Decisions {
     Duration latency = Duration.ZERO;
 
     private final Ledger ledger;
-    private final Function<Attempt, Outcome> world;
-    private final PriorityQueue<Due> agenda =
-            new PriorityQueue<>(Comparator.comparingLong(Due::nanos).thenComparingLong(Due::order));
+    private final Function<Attempt, Outcome> outcomeOf;
+    private final PriorityQueue<Timer> timers =
+            new PriorityQueue<>(Comparator.comparingLong(Timer::nanos).thenComparingLong(Timer::order));
     /** By serial, the attempts whose processes are alive, whatever the master believes. */
     private final Map<Integer, Attempt> alive = new HashMap<>();
 
@@ -53,15 +53,15 @@ final class Simulation implements Decisions {
     private long nanos;
     private long order;
 
-    Simulation(Function<Attempt, Outcome> world) {
-        this(new RunState(), new Ledger(), Given.EPOCH, world);
+    Simulation(Function<Attempt, Outcome> outcomeOf) {
+        this(new RunState(), new Ledger(), Given.EPOCH, outcomeOf);
     }
 
-    Simulation(RunState state, Ledger ledger, Instant start, Function<Attempt, Outcome> world) {
+    Simulation(RunState state, Ledger ledger, Instant start, Function<Attempt, Outcome> outcomeOf) {
         this.state = state;
         this.ledger = ledger;
         this.start = start;
-        this.world = world;
+        this.outcomeOf = outcomeOf;
     }
 
     Simulation begin(Policy options, List<Job> list, List<Build> builds, String batchJob) {
@@ -89,15 +89,15 @@ final class Simulation implements Decisions {
         planner.allHostsReported(now());
         while (nanos < LONGEST_NANOS) {
             planner.step(now(), true);
-            RunResult ending = planner.result(now());
-            if (ending != null) {
-                record(new Event.Finished(now(), ending.status()));
-                return ending;
+            RunResult result = planner.result(now());
+            if (result != null) {
+                record(new Event.Finished(now(), result.status()));
+                return result;
             }
-            long next = agenda.isEmpty() ? Long.MAX_VALUE : agenda.peek().nanos();
+            long next = timers.isEmpty() ? Long.MAX_VALUE : timers.peek().nanos();
             nanos = Math.max(nanos, Math.min(next, nanos + TICK_NANOS));
-            while (!agenda.isEmpty() && agenda.peek().nanos() <= nanos) {
-                agenda.remove().action().run();
+            while (!timers.isEmpty() && timers.peek().nanos() <= nanos) {
+                timers.remove().action().run();
             }
         }
         throw new AssertionError("the run never ends");
@@ -112,7 +112,7 @@ final class Simulation implements Decisions {
     }
 
     void in(Duration delay, Runnable action) {
-        agenda.add(new Due(nanos + delay.toNanos(), order++, action));
+        timers.add(new Timer(nanos + delay.toNanos(), order++, action));
     }
 
     /** The host's jobs live on until the fence, and their results come late. */
@@ -153,7 +153,7 @@ final class Simulation implements Decisions {
             throw new AssertionError("started beside a live attempt, or on a lost host: " + attempt);
         }
         started.add(attempt);
-        Outcome outcome = world.apply(attempt);
+        Outcome outcome = outcomeOf.apply(attempt);
         in(outcome.wall().plus(latency.multipliedBy(2)), () -> finish(attempt, outcome));
     }
 
@@ -163,5 +163,5 @@ final class Simulation implements Decisions {
         }
     }
 
-    private record Due(long nanos, long order, Runnable action) {}
+    private record Timer(long nanos, long order, Runnable action) {}
 }

@@ -3,8 +3,8 @@ package taskfarm.input;
 import taskfarm.os.Units;
 import taskfarm.os.UserError;
 
-/** Refuses an input that is too long to be held, an endless one above all, while there is still memory to say so. */
-final class Capacity {
+/** Refuses an input that is too long for the heap, such as an endless pipe, while there is still memory to say so. */
+final class InputSizeGuard {
     /** Ten for each job that a list may have, as comments and empty lines take no memory. */
     private static final int MAX_LINES = 10 * JobFile.MAX_JOBS;
 

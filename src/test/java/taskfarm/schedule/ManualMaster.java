@@ -19,7 +19,7 @@ import taskfarm.os.Signal;
 import taskfarm.state.RunState;
 
 /** A master that a test drives by hand. Each action is followed by a step, as in the real one. */
-final class Desk implements Decisions {
+final class ManualMaster implements Decisions {
     final RunState state = new RunState();
     final List<Event> events = new ArrayList<>();
     /** Such as {@code 2:TERM}, with the job's serial. */
@@ -31,11 +31,11 @@ final class Desk implements Decisions {
     private final String batchJob;
     private int hosts;
 
-    Desk(String options, List<Job> list) {
+    ManualMaster(String options, List<Job> list) {
         this(options, list, List.of(Given.DEFAULT), "");
     }
 
-    Desk(String options, List<Job> list, List<Build> builds, String batchJob) {
+    ManualMaster(String options, List<Job> list, List<Build> builds, String batchJob) {
         this.builds = builds;
         this.batchJob = batchJob;
         record(Given.began(now, builds, batchJob));
@@ -43,8 +43,8 @@ final class Desk implements Decisions {
         planner = new Planner(state, policy(options), this);
     }
 
-    static Desk inAllocation(String options, List<Job> list) {
-        return new Desk(options, list, List.of(Given.DEFAULT), "4711");
+    static ManualMaster inAllocation(String options, List<Job> list) {
+        return new ManualMaster(options, list, List.of(Given.DEFAULT), "4711");
     }
 
     @Override
@@ -59,17 +59,17 @@ final class Desk implements Decisions {
     }
 
     /** Hosts get the ids 1, 2, ... */
-    Desk join(String name, int workers, String settings) {
+    ManualMaster join(String name, int workers, String settings) {
         planner.join(++hosts, host(name, settings), workers, now);
         return this;
     }
 
-    Desk go() {
+    ManualMaster go() {
         planner.allHostsReported(now);
         return after(0);
     }
 
-    Desk resume(String options) {
+    ManualMaster resume(String options) {
         now = now.plusSeconds(1);
         record(Given.began(now, builds, batchJob));
         planner = new Planner(state, policy(options), this);
@@ -77,47 +77,47 @@ final class Desk implements Decisions {
         return this;
     }
 
-    Desk after(double seconds) {
+    ManualMaster after(double seconds) {
         now = now.plusMillis(Math.round(seconds * 1000));
         planner.step(now, true);
         return this;
     }
 
     /** As {@link #after}, with the steps that a master takes meanwhile unless it is stalled. */
-    Desk tick(int seconds) {
+    ManualMaster tick(int seconds) {
         for (int step = 0; step < seconds * 5; step++) {
             after(0.2);
         }
         return this;
     }
 
-    Desk end(int serial, Outcome outcome) {
+    ManualMaster end(int serial, Outcome outcome) {
         planner.ended(attempt(serial).id(), outcome, now);
         return after(0);
     }
 
-    Desk succeed(int... serials) {
+    ManualMaster succeed(int... serials) {
         for (int serial : serials) {
             end(serial, success(1));
         }
         return this;
     }
 
-    Desk stopped(int serial, int status) {
+    ManualMaster stopped(int serial, int status) {
         return end(serial, Given.outcome(Cause.STOPPED, status, null, 1));
     }
 
-    Desk lose(int hostId, int fenceSeconds) {
+    ManualMaster lose(int hostId, int fenceSeconds) {
         planner.lost(hostId, "silent", Duration.ofSeconds(fenceSeconds), now);
         return after(0);
     }
 
-    Desk halt(int signal, boolean fromBatchSystem) {
+    ManualMaster halt(int signal, boolean fromBatchSystem) {
         planner.halt(signal, fromBatchSystem, now);
         return after(0);
     }
 
-    /** Those that run, in the order of starting. */
+    /** The running attempts, in the order of starting. */
     List<Attempt> attempts() {
         return all(Event.Started.class).stream()
                 .map(Event.Started::attempt)
@@ -133,7 +133,7 @@ final class Desk implements Decisions {
                 .orElseThrow();
     }
 
-    /** Serials, in the order of starting. */
+    /** The serials of the running jobs, in the order of starting. */
     List<Integer> running() {
         return attempts().stream().map(Attempt::serial).toList();
     }
@@ -142,7 +142,7 @@ final class Desk implements Decisions {
         return state.find(serial).state();
     }
 
-    RunResult ending() {
+    RunResult result() {
         return planner.result(now);
     }
 

@@ -1,16 +1,19 @@
 package taskfarm.schedule;
 
 import org.jspecify.annotations.Nullable;
-import taskfarm.schedule.Placement.Candidate;
+import taskfarm.schedule.JobPlacement.Candidate;
 import taskfarm.state.RunTimes;
 
-/** Holds back the jobs that are not expected to end before their host's allocation does, but never all on a guess. */
-final class TimeLeft {
+/**
+ * Holds back jobs that are not expected to end before their host's allocation does. Run times are only estimates, so
+ * they are overridden where they would leave the allocation unused.
+ */
+final class WalltimeFilter {
     private final RunTimes times;
     private boolean startedAny;
     private long overriddenUntil;
 
-    TimeLeft(RunTimes times) {
+    WalltimeFilter(RunTimes times) {
         this.times = times;
     }
 
@@ -22,27 +25,28 @@ final class TimeLeft {
         return new TimeWindow((long) (left / times.ratio()), times.shortMillis() <= left, true);
     }
 
-    /** The jobs that would end before a wide job can start on this host; null where nobody knows when that is. */
+    /** The window for backfill before a wide job can start on this host; null where that time is unknown. */
     @Nullable
     TimeWindow gapBefore(Candidate wide, HostState host, TimeWindow window, long now) {
         long gap = Reservation.millisUntil(host, wide.resources(), times.ratio(), now);
         return gap == 0
                 ? null
-                : new TimeWindow(Math.min(window.mostStated(), (long) (gap / times.ratio())), false, false);
+                : new TimeWindow(Math.min(window.maxStatedMillis(), (long) (gap / times.ratio())), false, false);
     }
 
     void started() {
         startedAny = true;
     }
 
-    /** Whether jobs start against the estimates, where none that fits them is waiting. It ends with the allocation. */
+    /** Whether a job may start against the estimates when none fits them. This lasts until the allocation ends. */
     boolean areEstimatesOverridden(long now) {
         return now < overriddenUntil;
     }
 
     /**
-     * Called when jobs wait and nothing runs. The estimates are defied where they have let nothing start at all, or
-     * where much of the allocation would be given up on the times of other jobs.
+     * Called when jobs wait and nothing runs; returns whether the override begins now. It does if no job has started at
+     * all, or if a third of the allocation is left and jobs without {@code time=} are held back only by the run times
+     * of other jobs.
      */
     boolean overrideEstimates(HostPool pool, Backlog backlog, long now) {
         if (areEstimatesOverridden(now)) {
@@ -65,14 +69,15 @@ final class TimeLeft {
     /**
      * Which jobs are expected to end in the time at hand.
      *
-     * @param mostStated the longest {@code time=} that does, in milliseconds
-     * @param endsAllocation false for a gap that a wide job waits behind, which binds jobs with a checkpoint too
+     * @param maxStatedMillis the longest {@code time=} that fits, in milliseconds
+     * @param admitsUnstated whether jobs without {@code time=} fit
+     * @param endsAllocation false for a backfill window, which even a {@code checkpoint=} job must fit into
      */
-    record TimeWindow(long mostStated, boolean admitsUnstated, boolean endsAllocation) {
+    record TimeWindow(long maxStatedMillis, boolean admitsUnstated, boolean endsAllocation) {
         static final TimeWindow ENDLESS = new TimeWindow(Long.MAX_VALUE, true, true);
 
         boolean admits(long stated) {
-            return stated == 0 ? admitsUnstated : stated <= mostStated;
+            return stated == 0 ? admitsUnstated : stated <= maxStatedMillis;
         }
     }
 }

@@ -2,8 +2,11 @@ package taskfarm.state;
 
 import taskfarm.job.Cause;
 
-/** How one build has fared on one host. */
-public final class BuildTrial {
+/**
+ * How one build has fared on one host. A build that keeps failing there while another works is retired, and then gets
+ * only an occasional job as a probe.
+ */
+public final class BuildHealth {
     private static final int FAILURES_UNPROVEN = 3;
     private static final int FAILURES_PROVEN = 8;
     private static final int SUCCESSES_BEFORE_PROBE = 16;
@@ -15,7 +18,7 @@ public final class BuildTrial {
     private long hostSuccessesAtLastFailure;
     private int failedProbes;
 
-    BuildTrial(AttemptCounts host) {
+    BuildHealth(AttemptCounts host) {
         this.host = host;
     }
 
@@ -28,7 +31,7 @@ public final class BuildTrial {
             if (counts.streak == 0) {
                 hostSuccessesAtFirstFailure = counts.successes == 0 ? 0 : host.successes;
                 failedProbes = 0;
-            } else if (isRestedEnough()) {
+            } else if (hasProbeIntervalPassed()) {
                 failedProbes++;
             }
             hostSuccessesAtLastFailure = host.successes;
@@ -45,16 +48,16 @@ public final class BuildTrial {
         return counts.streak >= (counts.successes == 0 ? FAILURES_UNPROVEN : FAILURES_PROVEN);
     }
 
-    /** It keeps failing while another build works. */
+    /** Whether it keeps failing on this host while another build works. */
     public boolean isRetired() {
         return keepsFailing() && host.successes > hostSuccessesAtFirstFailure;
     }
 
     public boolean isProbeDue() {
-        return counts.running == 0 && isRestedEnough();
+        return counts.running == 0 && hasProbeIntervalPassed();
     }
 
-    private boolean isRestedEnough() {
+    private boolean hasProbeIntervalPassed() {
         long rest = (long) SUCCESSES_BEFORE_PROBE << Math.min(failedProbes, MOST_DOUBLINGS);
         return host.successes - hostSuccessesAtLastFailure >= rest;
     }

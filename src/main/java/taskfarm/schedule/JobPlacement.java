@@ -3,67 +3,77 @@ package taskfarm.schedule;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import taskfarm.schedule.JobTree.WaitingJob;
-import taskfarm.schedule.TimeLeft.TimeWindow;
+import taskfarm.schedule.WalltimeFilter.TimeWindow;
 
-/** Finds the next job for a host: the first in turn that fits, or else one that may pass it. */
-final class Placement {
+/**
+ * Chooses the next job for a host.
+ *
+ * <p>That is the first job in queue order that the host could run when idle. If that job is blocked, because it doesn't
+ * fit into what is free now, later jobs are backfilled, as far as the host's {@link Reservation} allows.
+ * {@link WalltimeFilter}, {@link HostRanking} and {@link BuildSelector} narrow the choice.
+ */
+final class JobPlacement {
     private final Backlog backlog;
-    private final BuildChoice builds;
-    private final HostChoice hosts;
-    private final TimeLeft timeLeft;
+    private final BuildSelector builds;
+    private final HostRanking hosts;
+    private final WalltimeFilter walltimeFilter;
 
-    Placement(Backlog backlog, BuildChoice builds, HostChoice hosts, TimeLeft timeLeft) {
+    JobPlacement(Backlog backlog, BuildSelector builds, HostRanking hosts, WalltimeFilter walltimeFilter) {
         this.backlog = backlog;
         this.builds = builds;
         this.hosts = hosts;
-        this.timeLeft = timeLeft;
+        this.walltimeFilter = walltimeFilter;
     }
 
     @Nullable
     Candidate next(HostState host, long now) {
-        TimeWindow window = timeLeft.on(host, now);
+        TimeWindow window = walltimeFilter.on(host, now);
         Candidate first = first(host, host.capacity(), window, now);
-        while (first == null && timeLeft.areEstimatesOverridden(now) && excludesAny(window)) {
-            // Widening by steps takes the jobs with the best chance first.
-            window = new TimeWindow(window.mostStated() * 2 + 1, true, true);
+        while (first == null && walltimeFilter.areEstimatesOverridden(now) && excludesAny(window)) {
+            // The window is doubled step by step, so that the jobs that are likeliest to finish start first.
+            window = new TimeWindow(window.maxStatedMillis() * 2 + 1, true, true);
             first = first(host, host.capacity(), window, now);
         }
-        if (first == null || host.free().holds(first.resources())) {
+        if (first == null || host.free().covers(first.resources())) {
             host.reservation.release();
             return first;
         }
-        return insteadOf(first, host, window, now);
+        return backfill(first, host, window, now);
     }
 
     private boolean excludesAny(TimeWindow window) {
-        return !window.admitsUnstated() || window.mostStated() < backlog.longestTime();
+        return !window.admitsUnstated() || window.maxStatedMillis() < backlog.longestTime();
     }
 
-    private @Nullable Candidate insteadOf(Candidate blocked, HostState host, TimeWindow window, long now) {
+    private @Nullable Candidate backfill(Candidate blocked, HostState host, TimeWindow window, long now) {
         Candidate next = first(host, host.free(), window, now);
         if (next == null) {
             return null;
         } else if (next.waiting().is(blocked.waiting())) {
             return lacksOnlyWorkersForItsGpu(blocked, host.free()) ? null : next;
-        } else if (host.reservation.holdsFor(blocked.waiting(), host.capacity().workers())) {
-            return withoutDelaying(blocked, host, window, now);
+        } else if (host.reservation.isHeldFor(blocked.waiting(), host.capacity().workers())) {
+            return backfillWithoutDelaying(blocked, host, window, now);
         }
-        host.reservation.passedBy(next);
+        host.reservation.overtakenBy(next);
         return next;
     }
 
-    /** A slower build would take each worker as it came free, and the GPU would idle for good. */
+    /**
+     * In this case the job waits for its GPU build. Otherwise a slower CPU build would take each worker as it came
+     * free, and the GPU would never be used.
+     */
     private static boolean lacksOnlyWorkersForItsGpu(Candidate blocked, Resources free) {
         Resources needed = blocked.resources();
         return needed.gpus() > 0 && free.gpus() >= needed.gpus() && free.memory() >= needed.memory();
     }
 
-    private @Nullable Candidate withoutDelaying(Candidate blocked, HostState host, TimeWindow window, long now) {
+    /** A job that needs none of the reserved resources, or that ends before the blocked job could start. */
+    private @Nullable Candidate backfillWithoutDelaying(Candidate blocked, HostState host, TimeWindow window, long now) {
         Candidate beside = first(host, Reservation.spare(host.free(), blocked.resources()), window, now);
         if (beside != null) {
             return beside;
         }
-        TimeWindow gap = timeLeft.gapBefore(blocked, host, window, now);
+        TimeWindow gap = walltimeFilter.gapBefore(blocked, host, window, now);
         return gap == null ? null : first(host, host.free(), gap, now);
     }
 

@@ -4,18 +4,19 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 import taskfarm.job.Build;
 import taskfarm.schedule.JobTree.WaitingJob;
-import taskfarm.schedule.Placement.Candidate;
-import taskfarm.schedule.TimeLeft.TimeWindow;
+import taskfarm.schedule.JobPlacement.Candidate;
+import taskfarm.schedule.WalltimeFilter.TimeWindow;
 import taskfarm.state.BuildSpeeds;
-import taskfarm.state.BuildTrial;
+import taskfarm.state.BuildHealth;
 import taskfarm.state.RunStatistics;
 
 /**
- * Takes the build that is expected to be fastest on a host. A build that has been tried little gets the benefit of the
- * doubt, and each gets a share of attempts that shrinks with the square root of the results, so wrong guesses don't last.
+ * Chooses the build that is expected to be fastest on a host. So that a wrong guess doesn't last, a build with few
+ * attempts is rated optimistically, and each build gets a minimum of attempts that grows with the square root of the
+ * number of results.
  */
-final class BuildChoice {
-    /** Scores are logarithms of times, so these outweigh any measurement. */
+final class BuildSelector {
+    /** Added to a score to put a build first or last. Scores are logarithms of times, so no measurement comes near. */
     private static final double FIRST = -1000;
 
     private static final double LAST = 1000;
@@ -29,7 +30,7 @@ final class BuildChoice {
     private final RunStatistics statistics;
     private final int[] running;
 
-    BuildChoice(List<Build> builds, RunStatistics statistics) {
+    BuildSelector(List<Build> builds, RunStatistics statistics) {
         this.builds = builds;
         this.statistics = statistics;
         this.running = new int[builds.size()];
@@ -39,7 +40,7 @@ final class BuildChoice {
         running[demand.index] += change;
     }
 
-    /** The lane's first job that fits into the room with any build, and the best such build. */
+    /** The queue's first job that fits into these resources with any build, and the best such build. */
     @Nullable
     Candidate first(JobQueue queue, HostState host, Resources resources, TimeWindow window) {
         Candidate best = null;
@@ -47,7 +48,7 @@ final class BuildChoice {
             Demand demand = queue.demands.get(i);
             long memory = isAtMax(demand) ? -1 : demand.memoryLeft(host, resources);
             WaitingJob waiting = memory < 0 ? null : queue.first(memory, window);
-            if (waiting == null || (queue.demands.size() > 1 && isPassedOver(demand, queue, waiting, host))) {
+            if (waiting == null || (queue.demands.size() > 1 && isOutranked(demand, queue, waiting, host))) {
                 continue;
             }
             if (best == null
@@ -69,43 +70,47 @@ final class BuildChoice {
         return demand.build.max() > 0 && running[demand.index] >= demand.build.max();
     }
 
-    private boolean isPassedOver(Demand demand, JobQueue queue, WaitingJob waiting, HostState host) {
-        int standing = standing(demand, queue, host);
-        boolean probes = standing == RETIRED
+    private boolean isOutranked(Demand demand, JobQueue queue, WaitingJob waiting, HostState host) {
+        int rank = rank(demand, queue, host);
+        boolean probes = rank == RETIRED
                 && waiting.record.attempts() == 0
-                && host.record.trial(demand.build.name()).isProbeDue();
-        return !probes && standing != UNTRIED && hasBetter(standing, demand, queue, waiting, host);
+                && host.record.buildHealth(demand.build.name()).isProbeDue();
+        return !probes && rank != UNTRIED && hasBetter(rank, demand, queue, waiting, host);
     }
 
-    private static boolean hasBetter(int standing, Demand demand, JobQueue queue, WaitingJob waiting, HostState host) {
+    private static boolean hasBetter(int rank, Demand demand, JobQueue queue, WaitingJob waiting, HostState host) {
         for (Demand other : queue.demands) {
             if (other.index != demand.index
                     && other.memoryLeft(host, host.capacity()) >= waiting.memory
-                    && standing(other, queue, host) < standing) {
+                    && rank(other, queue, host) < rank) {
                 return true;
             }
         }
         return false;
     }
 
-    private static int standing(Demand demand, JobQueue queue, HostState host) {
-        BuildTrial trial = host.record.trial(demand.build.name());
-        if (trial.isRetired()) {
+    /** Ranks a build by its failures with this queue's jobs and on this host. Lower is better. */
+    private static int rank(Demand demand, JobQueue queue, HostState host) {
+        BuildHealth health = host.record.buildHealth(demand.build.name());
+        if (health.isRetired()) {
             return RETIRED;
         } else if (!queue.retries.failedBuilds().contains(demand.build.name())) {
             return UNTRIED;
         }
-        return trial.isDoubtful() ? FAILED_THIS_JOB_AND_DOUBTFUL : FAILED_THIS_JOB;
+        return health.isDoubtful() ? FAILED_THIS_JOB_AND_DOUBTFUL : FAILED_THIS_JOB;
     }
 
-    /** The lowest wins. */
+    /**
+     * The build with the lowest score is chosen. A retired build is scored only when it is due for a probe or no better
+     * one fits, so it comes first.
+     */
     private double score(Demand demand, HostState host) {
         String name = demand.build.name();
-        BuildTrial trial = host.record.trial(name);
+        BuildHealth health = host.record.buildHealth(name);
         BuildSpeeds speeds = statistics.speeds(host.record);
         double expected = speeds.expected(demand.build, builds);
-        if (trial.keepsFailing()) {
-            return trial.isRetired() ? FIRST : LAST + trial.counts().streak();
+        if (health.keepsFailing()) {
+            return health.isRetired() ? FIRST : LAST + health.counts().streak();
         } else if (speeds.started(name) < Math.floor(Math.sqrt((double) speeds.timed()) / 2)) {
             return FIRST + expected;
         }

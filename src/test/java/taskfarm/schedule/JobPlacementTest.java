@@ -19,49 +19,49 @@ import taskfarm.job.Outcome;
 import taskfarm.job.State;
 import taskfarm.state.HostRecord;
 
-class PlacementTest {
+class JobPlacementTest {
 
     @Test
     void statedTimesGoFirstAndLongestFirst() {
-        Desk desk = new Desk("", jobs("", "time=5", "mem=1", "time=9 cores=2", ""))
+        ManualMaster master = new ManualMaster("", jobs("", "time=5", "mem=1", "time=9 cores=2", ""))
                 .join("a", 8, "")
                 .go();
 
-        assertThat(desk.running()).containsExactly(4, 2, 1, 3, 5);
+        assertThat(master.running()).containsExactly(4, 2, 1, 3, 5);
     }
 
     @Test
     void aJobTakesThePlaceOfAsManyWorkersAsItsCoresNeed() {
-        Desk desk = new Desk("per=4", jobs("cores=5", "", "")).join("a", 3, "").go();
+        ManualMaster master = new ManualMaster("per=4", jobs("cores=5", "", "")).join("a", 3, "").go();
 
-        assertThat(desk.attempts())
+        assertThat(master.attempts())
                 .extracting(Attempt::worker, Attempt::cores)
                 .containsExactly(tuple(1, 5), tuple(2, 4));
     }
 
     @Test
     void ranksOfOneHostShareItsMemoryAndGpus() {
-        Desk desk = new Desk("", jobs("mem=3", "mem=3", "gpus=1", "gpus=1", "cores=2"));
+        ManualMaster master = new ManualMaster("", jobs("mem=3", "mem=3", "gpus=1", "gpus=1", "cores=2"));
         for (int rank = 1; rank <= 4; rank++) {
-            assertThat(desk.planner.join(7, host("a", "mem=4 gpus=1"), 1, desk.now))
+            assertThat(master.planner.join(7, host("a", "mem=4 gpus=1"), 1, master.now))
                     .isEqualTo(rank);
         }
 
-        assertThat(desk.go().running()).containsExactly(1, 3, 5);
-        assertThat(desk.succeed(3).attempt(4).gpus()).containsExactly("GPU-0");
-        assertThat(desk.state.hosts()).extracting(HostRecord::workers).containsExactly(4);
+        assertThat(master.go().running()).containsExactly(1, 3, 5);
+        assertThat(master.succeed(3).attempt(4).gpus()).containsExactly("GPU-0");
+        assertThat(master.state.hosts()).extracting(HostRecord::workers).containsExactly(4);
     }
 
     @ParameterizedTest
     @ValueSource(
             strings = {"host=b", "host=[b-d]*", "arch=aarch64", "cpu=sve", "mhz=3000", "gpus=1", "mem=100", "cores=3"})
     void aJobGoesToTheHostThatMeetsItsNeed(String need) {
-        Desk desk = new Desk("", jobs(need)).join("a", 2, "");
+        ManualMaster master = new ManualMaster("", jobs(need)).join("a", 2, "");
 
-        desk.join("b.example", 3, "arch=aarch64 cpu=sve mhz=3000 gpus=1 mem=128")
+        master.join("b.example", 3, "arch=aarch64 cpu=sve mhz=3000 gpus=1 mem=128")
                 .go();
 
-        assertThat(desk.attempt(1).host()).isEqualTo("b.example");
+        assertThat(master.attempt(1).host()).isEqualTo("b.example");
     }
 
     @ParameterizedTest
@@ -76,90 +76,90 @@ class PlacementTest {
             gpus=1 cores=5 | needs cores=5, but no host that meets its other needs has more than 4
             """)
     void aJobThatNoHostCanTakeIsRefusedOnceAllHaveReported(String need, String reason) {
-        Desk desk = new Desk("", jobs(need, need, ""))
+        ManualMaster master = new ManualMaster("", jobs(need, need, ""))
                 .join("a", 8, "")
                 .join("b", 4, "gpus=2")
                 .after(0);
-        assertThat(desk.stateOf(1)).isEqualTo(State.PENDING);
+        assertThat(master.stateOf(1)).isEqualTo(State.PENDING);
 
-        assertThat(desk.go().all(Event.Refused.class))
+        assertThat(master.go().all(Event.Refused.class))
                 .containsExactly(new Event.Refused(1, reason), new Event.Refused(2, reason));
-        assertThat(desk.succeed(3).ending()).isEqualTo(new RunResult(1, true, ""));
+        assertThat(master.succeed(3).result()).isEqualTo(new RunResult(1, true, ""));
     }
 
     @Test
     void underStayItWaitsForAHostAndSaysWhyOnce() {
-        Desk desk = new Desk("on=KEEP_GOING stay=1", jobs("gpus=1", "gpus=1"))
+        ManualMaster master = new ManualMaster("on=KEEP_GOING stay=1", jobs("gpus=1", "gpus=1"))
                 .join("a", 2, "")
                 .go()
                 .after(60)
                 .after(60);
-        assertThat(desk.all(Event.Waiting.class)).hasSize(1);
-        assertThat(desk.state.waits())
+        assertThat(master.all(Event.Waiting.class)).hasSize(1);
+        assertThat(master.state.waits())
                 .containsExactly(new Event.Wait(2, 1, "needs gpus=1, but no host has more than 0"));
 
-        desk.join("b", 2, "gpus=1").after(60);
+        master.join("b", 2, "gpus=1").after(60);
 
-        assertThat(desk.running()).containsExactly(1);
-        assertThat(desk.state.waits()).containsExactly(new Event.Wait(1, 2, "no host has room now for its gpus=1"));
+        assertThat(master.running()).containsExactly(1);
+        assertThat(master.state.waits()).containsExactly(new Event.Wait(1, 2, "no host has room now for its gpus=1"));
     }
 
     @Test
     void smallJobsFillGapsButDoNotStarveAWideOne() {
-        Desk desk = new Desk("", jobs(100, serial -> serial == 2 ? "cores=4" : ""))
+        ManualMaster master = new ManualMaster("", jobs(100, serial -> serial == 2 ? "cores=4" : ""))
                 .join("a", 4, "")
                 .go();
-        assertThat(desk.running()).containsExactly(1, 3, 4, 5);
+        assertThat(master.running()).containsExactly(1, 3, 4, 5);
 
-        desk.succeed(1, 3, 4, 5, 6);
+        master.succeed(1, 3, 4, 5, 6);
 
-        assertThat(desk.running()).containsExactly(2);
+        assertThat(master.running()).containsExactly(2);
     }
 
     @Test
     void jobsThatEndBeforeTheWideOneCanStartStillPassIt() {
         List<Job> list = jobs(30, serial -> serial == 1 ? "time=100" : serial == 2 ? "time=90 cores=2" : "time=10");
-        Desk desk = new Desk("", list).join("a", 2, "").go();
+        ManualMaster master = new ManualMaster("", list).join("a", 2, "").go();
 
         for (int serial = 3; serial <= 12; serial++) {
-            desk.after(10).end(serial, success(10));
+            master.after(10).end(serial, success(10));
         }
 
-        assertThat(desk.running()).containsExactly(1);
-        assertThat(desk.succeed(1).running()).containsExactly(2);
+        assertThat(master.running()).containsExactly(1);
+        assertThat(master.succeed(1).running()).containsExactly(2);
     }
 
     @Test
     void aJobThatWaitsForAGpuIdlesNoCore() {
-        Desk desk = new Desk("", jobs(30, serial -> serial <= 2 ? "gpus=1" : ""))
+        ManualMaster master = new ManualMaster("", jobs(30, serial -> serial <= 2 ? "gpus=1" : ""))
                 .join("a", 2, "gpus=1")
                 .go();
 
-        desk.succeed(3, 4, 5, 6, 7, 8);
+        master.succeed(3, 4, 5, 6, 7, 8);
 
-        assertThat(desk.succeed(1).running()).containsExactly(9, 2);
+        assertThat(master.succeed(1).running()).containsExactly(9, 2);
     }
 
     @Test
     void pinnedJobsGetTheirOwnCpusWithinANumaNode() {
-        Desk desk = new Desk("pin=1", jobs("cores=3", "cores=2", "", "cores=2", "", "cores=6"))
+        ManualMaster master = new ManualMaster("pin=1", jobs("cores=3", "cores=2", "", "cores=2", "", "cores=6"))
                 .join("a", 9, "")
                 .go();
-        assertThat(desk.attempts())
+        assertThat(master.attempts())
                 .extracting(Attempt::cpus)
                 .containsExactly(List.of(0, 1, 2), List.of(4, 5), List.of(3), List.of(6, 7), List.of());
 
-        assertThat(desk.succeed(1, 2, 3).attempt(6).cpus()).containsExactly(0, 1, 2, 3, 4, 5);
+        assertThat(master.succeed(1, 2, 3).attempt(6).cpus()).containsExactly(0, 1, 2, 3, 4, 5);
     }
 
     @Test
     void memoryDoublesUpToWhatAHostHasAndAResumeRemembers() {
         Outcome outgrown = Given.outcome(Cause.OUT_OF_MEMORY, null, 9, 1);
-        Desk desk = new Desk("retries=2", jobs("mem=3")).join("a", 1, "mem=10").go();
+        ManualMaster master = new ManualMaster("retries=2", jobs("mem=3")).join("a", 1, "mem=10").go();
 
-        assertThat(desk.end(1, outgrown).attempt(1).memory()).isEqualTo(6 * Given.GIB);
-        assertThat(desk.end(1, outgrown).attempt(1).memory()).isEqualTo(10 * Given.GIB);
-        assertThat(desk.resume("").join("b", 1, "mem=8").go().attempt(1).memory())
+        assertThat(master.end(1, outgrown).attempt(1).memory()).isEqualTo(6 * Given.GIB);
+        assertThat(master.end(1, outgrown).attempt(1).memory()).isEqualTo(10 * Given.GIB);
+        assertThat(master.resume("").join("b", 1, "mem=8").go().attempt(1).memory())
                 .isEqualTo(8 * Given.GIB);
     }
 
@@ -174,6 +174,6 @@ class PlacementTest {
         "*a*b,aab,true"
     })
     void globs(String glob, String name, boolean matches) {
-        assertThat(Glob.matches(glob, name)).isEqualTo(matches);
+        assertThat(HostGlob.matches(glob, name)).isEqualTo(matches);
     }
 }

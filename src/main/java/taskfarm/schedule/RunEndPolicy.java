@@ -7,15 +7,18 @@ import taskfarm.os.Signal;
 import taskfarm.os.Units;
 import taskfarm.state.RunState;
 
-/** How a run ends in which nothing runs, and which neither a signal nor the failure policy has ended. */
-final class RunEnd {
+/**
+ * Decides whether a run with no running jobs is over, and with which exit status. {@link FailureLimit} does that for a
+ * run that failed jobs have ended.
+ */
+final class RunEndPolicy {
     private final RunState state;
     private final Policy policy;
     private final HostPool pool;
     private final Backlog backlog;
     private final Admission admission;
 
-    RunEnd(RunState state, Policy policy, HostPool pool, Backlog backlog, Admission admission) {
+    RunEndPolicy(RunState state, Policy policy, HostPool pool, Backlog backlog, Admission admission) {
         this.state = state;
         this.policy = policy;
         this.pool = pool;
@@ -36,9 +39,13 @@ final class RunEnd {
                 : new RunResult(ExitStatus.ofSignal(signal), false, "stopped by SIG" + Signal.name(signal));
     }
 
-    /** Null while more may start. {@code dispatched} says that nothing has changed since all that fits was started. */
+    /**
+     * The result of a run that no signal has stopped, or null while more jobs may start.
+     *
+     * @param dispatched whether nothing has changed since the last dispatch, which left nothing running
+     */
     @Nullable
-    RunResult afterList(boolean dispatched) {
+    RunResult withoutSignal(boolean dispatched) {
         if (policy.stay() && !pool.ranOut()) {
             return null;
         } else if (jobsLeft() == 0) {
@@ -47,14 +54,14 @@ final class RunEnd {
             return new RunResult(fine ? ExitStatus.OK : ExitStatus.JOBS_FAILED, true, "");
         } else if (pool.ranOut()) {
             return outOfTime();
-        } else if (!admission.isReported()) {
+        } else if (!admission.haveAllHostsReported()) {
             return null;
         } else if (pool.open().isEmpty()) {
             return farmFailed(pool.ever().isEmpty() ? "no host came up" : "every host was lost");
         } else if (!dispatched || !admission.delayed().isEmpty()) {
             return null;
         }
-        return backlog.isEmpty() && !admission.isAnyAsideForTime()
+        return backlog.isEmpty() && !admission.isAnyParkedByWalltime()
                 ? farmFailed("only a lost host could take the " + Units.count(jobsLeft(), "job") + " left")
                 : new RunResult(
                         ExitStatus.OUT_OF_TIME,

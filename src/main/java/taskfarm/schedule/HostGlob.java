@@ -2,9 +2,9 @@ package taskfarm.schedule;
 
 import java.util.Locale;
 
-/** The shell's patterns over host names: {@code *}, {@code ?}, and {@code [a-c]} or {@code [!a-c]}. */
-final class Glob {
-    private Glob() {}
+/** Matches host names against shell patterns: {@code *}, {@code ?}, and {@code [a-c]} or {@code [!a-c]}. */
+final class HostGlob {
+    private HostGlob() {}
 
     /** Letter case is ignored, as in DNS. Only the latest star is ever retried, so no pattern takes long. */
     static boolean matches(String pattern, String name) {

@@ -10,11 +10,11 @@ import java.util.zip.CRC32;
 import taskfarm.os.Raw;
 
 /**
- * The bytes between two intact records. It tells which records they were where one changed byte explains them, and
- * otherwise whether a {@code revoked} record may be among them.
+ * The damaged bytes between two intact records. If one changed byte explains the damage, the records are restored from
+ * their checksums. Otherwise it tells whether a {@code revoked} record may have been among them.
  */
-final class Damage {
-    /** Among longer stretches, too many would pass for one changed byte by chance. */
+final class DamagedBytes {
+    /** In a longer stretch, other damage would too often look like one changed byte by chance. */
     private static final int MOST_KEPT = 16 * 1024;
 
     private static final String REVOKED = "revoked";
@@ -30,13 +30,13 @@ final class Damage {
         length += to - from;
     }
 
-    /** Whether it names a withdrawal, even where it breaks off within the name. */
+    /** Whether the word {@code revoked} is visible, even if the bytes end partway through it. */
     boolean showsRevoked() {
         String text = Raw.of(kept.toByteArray());
         return text.contains(REVOKED) || (text.length() > BODY + 2 && REVOKED.startsWith(text.substring(BODY)));
     }
 
-    /** False where there is no room for that record, or where these are the first bytes of a segment's last write. */
+    /** False where the bytes are too few for that record, or are just the start of a last write that was cut off. */
     boolean mayHideRevoked() {
         String text = Raw.of(kept.toByteArray());
         boolean isTorn = length == text.length() && text.matches("[0-9a-f]{8} [a-z]+\t[^\n]*");
@@ -59,7 +59,8 @@ final class Damage {
             boolean isLast = at == line.length - 1;
             if (isLast || (at + BODY < line.length && line[at + BODY] == ' ')) {
                 List<byte[]> parts = new ArrayList<>();
-                // What is too short for a withdrawal needn't be a record: the segment's heading is none.
+                // A part that is too short for a {@code revoked} record is not checked, as it may be the segment's
+                // heading.
                 if (at >= SHORTEST_REVOKED || isLast) {
                     parts.add(Arrays.copyOf(line, at));
                 }
@@ -84,7 +85,10 @@ final class Damage {
         return Raw.of(line).contains("\n") ? Optional.empty() : Optional.of(line);
     }
 
-    /** A CRC is linear: run backwards, the difference of two shrinks to the changed bits at the byte that has them. */
+    /**
+     * Finds and repairs one changed byte. A CRC is linear, so when the XOR of the stated and the actual checksum is run
+     * backwards through the line, it shrinks to the flipped bits on reaching that byte.
+     */
     private static boolean restoreInBody(byte[] line) {
         String stated = Raw.of(Arrays.copyOf(line, RecordWriter.CHECKSUM_DIGITS));
         if (!stated.chars().allMatch(HexFormat::isHexDigit)) {

@@ -12,7 +12,7 @@ import org.apache.commons.csv.CSVRecord;
 import taskfarm.os.UserError;
 
 /** Splits a file that a spreadsheet saved into raw cells. Its first row tells the separator; empty rows are dropped. */
-final class Sheet {
+final class CsvReader {
     private static final String SEPARATORS = ",;\t|";
     private static final List<String> SEPARATOR_NAMES = List.of("commas", "semicolons", "tabs", "`|`");
     private static final Pattern WORKBOOK = Pattern.compile("(?i).*\\.(xls[xmb]?|ods|numbers)");
@@ -21,18 +21,18 @@ final class Sheet {
 
     private static final Pattern EMPTY = Pattern.compile("[\\s,;|\"]*");
 
-    /** The cells of a table take at least so many times the memory of its text. */
+    /** The parsed cells take at least this many times the memory of the table's text. */
     private static final long CELLS_PER_TEXT = 8;
 
     private final InputFile file;
     private final StringBuilder text = new StringBuilder();
-    private final Capacity capacity = new Capacity();
+    private final InputSizeGuard sizeGuard = new InputSizeGuard();
     private char separator;
     private int filledLines;
 
     record Row(int line, List<String> cells) {}
 
-    private Sheet(InputFile file) {
+    private CsvReader(InputFile file) {
         this.file = file;
     }
 
@@ -40,9 +40,9 @@ final class Sheet {
         if (WORKBOOK.matcher(file.name()).matches()) {
             throw new UserError(file.name() + ": this is a workbook, not text; save the sheet as CSV");
         }
-        Sheet sheet = new Sheet(file);
-        file.read((line, number) -> sheet.take(line));
-        return sheet.separator == 0 ? List.of() : sheet.rows();
+        CsvReader reader = new CsvReader(file);
+        file.read((line, number) -> reader.take(line));
+        return reader.separator == 0 ? List.of() : reader.rows();
     }
 
     private void take(String line) {
@@ -59,7 +59,7 @@ final class Sheet {
             if (++filledLines > JobFile.MAX_JOBS + 1) {
                 throw Parameters.tooMany();
             }
-            capacity.check(CELLS_PER_TEXT * text.length(), filledLines);
+            sizeGuard.check(CELLS_PER_TEXT * text.length(), filledLines);
         }
         text.append(separator == 0 ? "" : line).append('\n');
     }
