@@ -12,29 +12,33 @@ import org.jspecify.annotations.Nullable;
 import taskfarm.os.ExitStatus;
 import taskfarm.os.Raw;
 import taskfarm.workflow.call.CallResult;
-import taskfarm.workflow.call.CallStack;
-import taskfarm.workflow.call.Serialized;
+import taskfarm.workflow.call.StackFiles;
+import taskfarm.workflow.call.Serialization;
 
-/** The JVM of a job of the Java API. It takes up its stack after the last result that an earlier JVM left. */
+/**
+ * The main class of the JVMs that run the Java API's calls; {@code stack.sh} starts it by name. If a call ends the JVM,
+ * the script starts another, which continues the stack after the last stored result.
+ */
 final class CallRunner {
     private static final ClassLoader LOADER = ClassLoader.getSystemClassLoader();
 
-    private final CallStack stack;
+    private final StackFiles stack;
     private final boolean stopsAtError;
-    // Not channels, which a call that interrupts its thread would close.
+    // These are not channels, because a call that interrupts its thread would close a channel.
     private final RandomAccessFile results;
     private final RandomAccessFile output;
     private final int stride;
     private final long started = System.nanoTime();
-    // One stack at a time, as the arguments of all might not fit the heap. So many calls came before it.
-    private List<CallStack.Call> calls = List.of();
-    private int first;
+    // The calls of the current stack only, as the arguments of all stacks might not fit the heap. firstIndex is the
+    // number of this job's calls before them.
+    private List<StackFiles.Call> calls = List.of();
+    private int firstIndex;
     private @Nullable RemoteFunction<@Nullable Object, @Nullable Object> function;
-    private CallStack lastSeen;
+    private StackFiles lastSeen;
     private int next;
     private boolean stopped;
 
-    private CallRunner(CallStack stack, boolean stopsAtError, int stride) throws IOException {
+    private CallRunner(StackFiles stack, boolean stopsAtError, int stride) throws IOException {
         this.stack = stack;
         this.stopsAtError = stopsAtError;
         this.stride = stride;
@@ -44,12 +48,13 @@ final class CallRunner {
     }
 
     /**
-     * FOLDER STACK stop|collect STRIDE STATUS. It may take over every STRIDE-th stack after its own, or none for 0.
-     * STATUS is that of the JVM before, if a call has just ended it.
+     * The arguments are FOLDER, STACK, {@code stop} or {@code collect}, STRIDE and STATUS. The JVM may take over every
+     * STRIDE-th stack after its own, or none for 0. STATUS is the exit status of the previous JVM, if a call has just
+     * ended that.
      */
     @SuppressWarnings("CatchAndPrintStackTrace") // Stderr is the stack's output, which the caller is shown.
     public static void main(String[] args) throws IOException {
-        CallStack stack = new CallStack(Path.of(args[0]), Integer.parseInt(args[1]));
+        StackFiles stack = new StackFiles(Path.of(args[0]), Integer.parseInt(args[1]));
         CallRunner runner = new CallRunner(stack, args[2].equals("stop"), Integer.parseInt(args[3]));
         int status = ExitStatus.FARM_FAILED;
         try {
@@ -57,13 +62,13 @@ final class CallRunner {
         } catch (IOException | RuntimeException | Error failure) {
             failure.printStackTrace();
         }
-        // Whatever threads the calls have left.
+        // Exits even if the calls have left threads running.
         System.exit(status);
     }
 
     private int run(String earlierStatus) throws IOException {
-        Files.deleteIfExists(stack.doneMark());
-        hold(stack);
+        Files.deleteIfExists(stack.doneMarker());
+        load(stack);
         long whole = CallResult.read(stack.results(), earlier -> next++);
         results.setLength(whole);
         results.seek(whole);
@@ -71,57 +76,60 @@ final class CallRunner {
             store(CallResult.Kind.DIED, 0, Raw.bytes(earlierStatus));
         }
         if (!stopped && hasNext(true)) {
-            Files.write(stack.upMark(), new byte[0]);
+            Files.write(stack.startedMarker(), new byte[0]);
         }
-        while (!stopped && hasNext(System.nanoTime() - started < CallStack.WORTH_A_JVM.toNanos())) {
-            call(calls.get(next - first));
+        while (!stopped && hasNext(System.nanoTime() - started < StackFiles.WORK_PER_JVM.toNanos())) {
+            call(calls.get(next - firstIndex));
         }
         results.close();
-        Files.write(stack.doneMark(), new byte[0]);
+        Files.write(stack.doneMarker(), new byte[0]);
         return stopped ? ExitStatus.JOBS_FAILED : ExitStatus.OK;
     }
 
-    /** The stacks that this job's earlier JVMs took over all come before the first that is free. */
+    /**
+     * Whether a call is left, moving on to a later stack where needed. The stacks that this job's earlier JVMs took
+     * over all come before the first free one, so the search can stop there.
+     */
     private boolean hasNext(boolean mayTakeOver) throws IOException {
-        while (next >= first + calls.size()) {
-            CallStack later = new CallStack(stack.folder(), lastSeen.serial() + stride);
+        while (next >= firstIndex + calls.size()) {
+            StackFiles later = new StackFiles(stack.folder(), lastSeen.serial() + stride);
             if (stride == 0 || !later.exists()) {
                 return false;
             }
             if (mayTakeOver) {
-                stack.tryToTake(later);
+                stack.tryToTakeOver(later);
             }
             if (later.isFree()) {
                 return false;
             }
-            if (later.runner() == stack.serial()) {
-                hold(later);
+            if (later.runningJob() == stack.serial()) {
+                load(later);
             }
             lastSeen = later;
         }
         return true;
     }
 
-    private void hold(CallStack taken) throws IOException {
-        first += calls.size();
+    private void load(StackFiles taken) throws IOException {
+        firstIndex += calls.size();
         calls = List.of(); // Frees the last stack before the next is read.
         calls = taken.read();
     }
 
     @SuppressWarnings("NullAway") // It takes the function's nullable type argument for a non-null one.
-    private void call(CallStack.Call call) throws IOException {
-        System.setProperty(CallStack.SEED, Integer.toString(call.seed));
+    private void call(StackFiles.Call call) throws IOException {
+        System.setProperty(StackFiles.SEED, Integer.toString(call.seed));
         CallResult.Kind kind = CallResult.Kind.RETURNED;
         byte[] payload;
         long start = System.nanoTime();
         long nanos;
         try {
             RemoteFunction<@Nullable Object, @Nullable Object> called = function();
-            Object argument = Serialized.read(call.argument, LOADER);
+            Object argument = Serialization.read(call.argument, LOADER);
             start = System.nanoTime();
             Object value = called.apply(argument);
             nanos = System.nanoTime() - start;
-            payload = Serialized.of(value);
+            payload = Serialization.of(value);
         } catch (Throwable thrown) {
             nanos = System.nanoTime() - start;
             kind = CallResult.Kind.THREW;
@@ -134,9 +142,9 @@ final class CallRunner {
     @SuppressWarnings("unchecked")
     private RemoteFunction<@Nullable Object, @Nullable Object> function() throws IOException, ClassNotFoundException {
         if (function == null) {
-            byte[] bytes = Files.readAllBytes(CallStack.function(stack.folder()));
+            byte[] bytes = Files.readAllBytes(StackFiles.function(stack.folder()));
             function = (RemoteFunction<@Nullable Object, @Nullable Object>)
-                    Objects.requireNonNull(Serialized.read(bytes, LOADER));
+                    Objects.requireNonNull(Serialization.read(bytes, LOADER));
         }
         return function;
     }
@@ -144,7 +152,7 @@ final class CallRunner {
     private void store(CallResult.Kind kind, long nanos, byte[] payload) throws IOException {
         System.out.flush();
         System.err.flush();
-        results.write(new CallResult(kind, calls.get(next - first).seed, nanos, output.length(), payload).toBytes());
+        results.write(new CallResult(kind, calls.get(next - firstIndex).seed, nanos, output.length(), payload).toBytes());
         next++;
         stopped = stopsAtError && kind != CallResult.Kind.RETURNED;
     }
@@ -154,10 +162,10 @@ final class CallRunner {
         thrown.printStackTrace(new PrintWriter(trace));
         byte[] itself;
         try {
-            itself = Serialized.of(thrown);
+            itself = Serialization.of(thrown);
         } catch (IOException | RuntimeException unserializable) {
             itself = new byte[0];
         }
-        return Serialized.of(new Object[] {trace.toString(), itself});
+        return Serialization.of(new Object[] {trace.toString(), itself});
     }
 }

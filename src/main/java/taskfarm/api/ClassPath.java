@@ -31,7 +31,7 @@ final class ClassPath {
 
     private ClassPath() {}
 
-    /** The JVM's own, and that of the loaders which a build tool has put below it. */
+    /** The JVM's own class path, and that of any class loaders which a build tool has added. */
     static ClassPath of(@Nullable ClassLoader loader) {
         ClassPath path = new ClassPath();
         path.addLoader(loader);
@@ -62,8 +62,8 @@ final class ClassPath {
         }
     }
 
-    /** Raw. */
-    String asItIs() {
+    /** The class path as raw text, for JVMs that see the same files. */
+    String joined() {
         StringJoiner joined = new StringJoiner(":");
         entries.forEach(entry -> joined.add(Raw.of(entry)));
         return joined.toString();
@@ -101,7 +101,10 @@ final class ClassPath {
         }
     }
 
-    /** A copy's manifest no longer finds the jars that it names. The calls need none of those that ours names. */
+    /**
+     * Adds the entry and the jars that its manifest names, which a copy of it would no longer find. The calls need none
+     * of those that {@code scheduler.jar} names.
+     */
     private static void addWithManifest(Path entry, Set<Path> all) throws IOException {
         if (!Files.exists(entry) || !all.add(entry.toRealPath()) || Files.isDirectory(entry) || isProduct(entry)) {
             return;
@@ -129,7 +132,7 @@ final class ClassPath {
             @Override
             public FileVisitResult preVisitDirectory(Path directory, BasicFileAttributes unused) throws IOException {
                 // With `.` on the class path, the copy lies in what is copied.
-                if (String.valueOf(directory.getFileName()).startsWith(Site.PREFIX)) {
+                if (String.valueOf(directory.getFileName()).startsWith(FarmWorkspace.PREFIX)) {
                     return FileVisitResult.SKIP_SUBTREE;
                 }
                 Files.createDirectory(to.resolve(from.relativize(directory)));

@@ -12,7 +12,7 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import taskfarm.os.Units;
 
-/** What the caller of one farm is told. */
+/** Sends a farm's warnings and its calls' output to the caller's receiver, or else to the logger. */
 final class Messages {
     private static final int MOST_OUTPUT = 1 << 20;
 
@@ -37,7 +37,7 @@ final class Messages {
         }
     }
 
-    synchronized void weigh(Duration overhead, Duration work) {
+    synchronized void warnOfOverhead(Duration overhead, Duration work) {
         if (overhead.compareTo(work) > 0 && !warnedOfOverhead) {
             warnedOfOverhead = true;
             warn("the overhead (" + Units.duration(overhead) + ") exceeded the calls' work (" + Units.duration(work)
@@ -63,7 +63,7 @@ final class Messages {
         try {
             receiver.accept(text);
         } catch (RuntimeException e) {
-            // A message is not worth the calls' results.
+            // A receiver that throws must not cost the calls their results.
             logger().log(System.Logger.Level.WARNING, "the receiver of messages failed on: " + text, e);
         }
     }

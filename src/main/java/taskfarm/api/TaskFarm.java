@@ -5,7 +5,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.Future;
 import org.jspecify.annotations.Nullable;
-import taskfarm.workflow.call.CallStack;
+import taskfarm.workflow.call.StackFiles;
 
 /**
  * Runs Java calls as jobs of the farm, in other JVMs that have this one's class path.
@@ -21,10 +21,10 @@ import taskfarm.workflow.call.CallStack;
  * thread may use a farm.
  */
 public final class TaskFarm implements AutoCloseable {
-    private final Runs runs;
+    private final ActiveCalls active;
 
-    TaskFarm(Settings settings) {
-        this.runs = new Runs(settings);
+    TaskFarm(FarmSettings settings) {
+        this.active = new ActiveCalls(settings);
     }
 
     /**
@@ -44,7 +44,7 @@ public final class TaskFarm implements AutoCloseable {
      * @see TaskFarmBuilder#seed
      */
     public static int seed() {
-        Integer seed = Integer.getInteger(CallStack.SEED);
+        Integer seed = Integer.getInteger(StackFiles.SEED);
         if (seed == null) {
             throw new IllegalStateException("only a call has a seed; ask for it inside the function");
         }
@@ -68,7 +68,7 @@ public final class TaskFarm implements AutoCloseable {
     public <T extends @Nullable Object, R extends @Nullable Object> List<R> map(
             RemoteFunction<? super T, ? extends R> function, List<? extends T> arguments)
             throws CallException, InterruptedException {
-        Calls<R> calls = runs.start(function, function, arguments, true, null);
+        CallGroup<R> calls = active.start(function, function, arguments, true, null);
         calls.await();
         return calls.values();
     }
@@ -89,7 +89,7 @@ public final class TaskFarm implements AutoCloseable {
      */
     public <T extends @Nullable Object, R extends @Nullable Object> List<Future<R>> mapAll(
             RemoteFunction<? super T, ? extends R> function, List<? extends T> arguments) throws InterruptedException {
-        Calls<R> calls = runs.start(function, function, arguments, false, null);
+        CallGroup<R> calls = active.start(function, function, arguments, false, null);
         calls.await();
         return calls.futures();
     }
@@ -133,13 +133,13 @@ public final class TaskFarm implements AutoCloseable {
      */
     @Override
     public void close() {
-        runs.close();
+        active.close();
     }
 
     private <R extends @Nullable Object> Future<R> start(RemoteCall<R> call, @Nullable Duration waitForWorker) {
         Objects.requireNonNull(call);
         RemoteFunction<Integer, R> function = unused -> call.call();
-        Calls<R> calls = runs.start(function, call, List.of(0), false, waitForWorker);
+        CallGroup<R> calls = active.start(function, call, List.of(0), false, waitForWorker);
         return calls.futures().get(0);
     }
 }

@@ -170,7 +170,7 @@ public final class TaskFarmBuilder {
      *     {@code scheduler.home} names none
      */
     public TaskFarm open() {
-        return new TaskFarm(new Settings(
+        return new TaskFarm(new FarmSettings(
                 workers,
                 backend,
                 remote,

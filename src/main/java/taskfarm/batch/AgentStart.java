@@ -15,64 +15,68 @@ import taskfarm.os.Raw;
 import taskfarm.os.StderrSink;
 import taskfarm.os.Threads;
 
-/** The launchers of a run's agents. Should the master die, they live on until their agents have cleaned up. */
+/**
+ * The processes, such as {@code srun} or {@code ssh}, that launch a run's agents on other hosts. If the master dies,
+ * they must keep running until their agents have cleaned up, so they are detached from its terminal and its pipe.
+ */
 public final class AgentStart implements AutoCloseable {
-    private static final Duration PATIENCE = Duration.ofSeconds(3);
-    private static final Duration LOOK_AGAIN = Duration.ofMillis(20);
+    private static final Duration EXIT_TIMEOUT = Duration.ofSeconds(3);
+    private static final Duration POLL_INTERVAL = Duration.ofMillis(20);
     private static final int BUFFER_BYTES = 16_384;
-    private static final int REMEMBERED_CHARS = 2000;
+    private static final int TAIL_CHARS = 2000;
 
     /**
-     * Runs in a session of its own, out of reach of the terminal's Ctrl-C. {@code tee -p} goes on reading when the
-     * master's end of the pipe closes, at which srun would kill its tasks. The limit on locks is how the farm knows
-     * its jobs, and a launcher is none.
+     * The script around each launcher. It runs in a session of its own, out of reach of the terminal's Ctrl-C.
+     * {@code tee -p} goes on reading when the master's end of the pipe closes, which would otherwise make srun kill its
+     * tasks. The farm recognises a job's processes by their limit on file locks, so {@code ulimit -x} is reset: a
+     * launcher is not a job.
      */
-    private static final String SHELTER =
+    private static final String WRAPPER_SCRIPT =
             "ulimit -S -x hard; \"$@\" 2>&1 | tee -p /dev/null 2>/dev/null; exit \"${PIPESTATUS[0]}\"";
 
-    private final Tools tools;
+    private final BatchTools tools;
     private final StderrSink stderr;
-    private final Listener gone;
+    private final Listener onExit;
     private final List<Process> processes = new ArrayList<>();
     private volatile boolean closed;
 
-    /** Hears of a launcher's end, on that launcher's thread, until {@link #close}. */
+    /** Is told when a launcher exits, on that launcher's thread, until {@link #close}. */
     @FunctionalInterface
     public interface Listener {
         /** @param clean whether it exited with 0, as it does when the master has dismissed its agents */
         void ended(List<String> hosts, boolean clean, String reason);
     }
 
-    AgentStart(Tools tools, StderrSink stderr, Listener gone) {
+    AgentStart(BatchTools tools, StderrSink stderr, Listener onExit) {
         this.tools = tools;
         this.stderr = stderr;
-        this.gone = gone;
+        this.onExit = onExit;
     }
 
-    /** Returns at once, as the plan may have to ask the batch system. */
-    AgentStart launch(Supplier<List<Launcher>> plan) {
+    /** Returns at once. The plan is evaluated on another thread, as it may have to query the batch system. */
+    AgentStart launch(Supplier<List<AgentLauncher>> plan) {
         Threads.start(
                 "launch-plan", () -> plan.get().forEach(launcher -> Threads.start("launcher", () -> run(launcher))));
         return this;
     }
 
-    private void run(Launcher launcher) {
+    private void run(AgentLauncher launcher) {
         String program = launcher.words().get(0);
         try {
             List<String> words =
-                    Launcher.concat(List.of("setsid", "bash", "--norc", "-c", SHELTER, "scheduler"), launcher.words());
+                    AgentLauncher.concat(List.of("setsid", "bash", "--norc", "-c", WRAPPER_SCRIPT, "scheduler"), launcher.words());
             Process process = tools.command(words)
                     .builder()
                     .redirectInput(new File("/dev/null"))
                     .redirectErrorStream(true)
                     .start();
             if (!register(process)) {
-                family(process).forEach(ProcessHandle::destroyForcibly);
+                processTree(process).forEach(ProcessHandle::destroyForcibly);
             }
-            String said = relay(process.getInputStream());
-            ended(launcher, process.waitFor(), said);
+            String outputTail = relay(process.getInputStream());
+            ended(launcher, process.waitFor(), outputTail);
         } catch (IOException e) {
-            gone.ended(launcher.hosts(), false, "cannot run " + program + ": " + FarmError.reason(e));
+            onExit.ended(launcher.hosts(), false, "cannot run " + program + ": " + FarmError.reason(e));
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
         }
@@ -83,36 +87,36 @@ public final class AgentStart implements AutoCloseable {
         return !closed;
     }
 
-    private void ended(Launcher launcher, int status, String said) {
+    private void ended(AgentLauncher launcher, int status, String outputTail) {
         if (closed) {
             return;
         }
-        List<Launcher> instead = status == 0 ? List.of() : launcher.instead().apply(said);
-        if (instead.isEmpty()) {
-            String last = said.strip().substring(said.strip().lastIndexOf('\n') + 1);
+        List<AgentLauncher> fallback = status == 0 ? List.of() : launcher.fallback().apply(outputTail);
+        if (fallback.isEmpty()) {
+            String last = outputTail.strip().substring(outputTail.strip().lastIndexOf('\n') + 1);
             String reason = launcher.words().get(0) + " exited with status " + status;
-            gone.ended(launcher.hosts(), status == 0, status == 0 || last.isEmpty() ? reason : reason + ": " + last);
+            onExit.ended(launcher.hosts(), status == 0, status == 0 || last.isEmpty() ? reason : reason + ": " + last);
         } else {
-            launch(() -> instead);
+            launch(() -> fallback);
         }
     }
 
-    /** Passes the output on, and returns its end. */
+    /** Relays the launcher's output to stderr, and returns its last part. */
     private String relay(InputStream output) throws IOException {
-        StringBuilder said = new StringBuilder();
+        StringBuilder outputTail = new StringBuilder();
         RelayedLines relayed = new RelayedLines(lines -> {
             while (stderr.isFull() && !closed) {
-                Threads.pause(LOOK_AGAIN);
+                Threads.pause(POLL_INTERVAL);
             }
             stderr.write(lines);
-            said.append(Raw.of(lines)).delete(0, Math.max(0, said.length() - REMEMBERED_CHARS));
+            outputTail.append(Raw.of(lines)).delete(0, Math.max(0, outputTail.length() - TAIL_CHARS));
         });
         byte[] buffer = new byte[BUFFER_BYTES];
         for (int count; (count = output.read(buffer)) >= 0; ) {
             relayed.feed(Raw.of(Arrays.copyOf(buffer, count)));
         }
         relayed.finish();
-        return said.toString();
+        return outputTail.toString();
     }
 
     /** Call it once the agents have been told to stop. Waits briefly for their launchers, then ends them. */
@@ -126,7 +130,7 @@ public final class AgentStart implements AutoCloseable {
         if (!await(started)) {
             List<ProcessHandle> left = started.stream()
                     .filter(Process::isAlive)
-                    .flatMap(process -> family(process).stream())
+                    .flatMap(process -> processTree(process).stream())
                     .toList();
             started.forEach(process -> process.children().forEach(ProcessHandle::destroy));
             await(started);
@@ -134,14 +138,14 @@ public final class AgentStart implements AutoCloseable {
         }
     }
 
-    private static List<ProcessHandle> family(Process process) {
-        List<ProcessHandle> family = new ArrayList<>(process.descendants().toList());
-        family.add(process.toHandle());
-        return family;
+    private static List<ProcessHandle> processTree(Process process) {
+        List<ProcessHandle> tree = new ArrayList<>(process.descendants().toList());
+        tree.add(process.toHandle());
+        return tree;
     }
 
     private static boolean await(List<Process> started) {
-        long deadline = System.nanoTime() + PATIENCE.toNanos();
+        long deadline = System.nanoTime() + EXIT_TIMEOUT.toNanos();
         try {
             for (Process process : started) {
                 if (!process.waitFor(deadline - System.nanoTime(), NANOSECONDS)) {

@@ -26,7 +26,7 @@ public interface Allocation {
 
     /** These hosts, reached with the {@code ssh} that this environment finds. */
     static Allocation overSsh(List<Grant> hosts, String thisHost, Map<String, String> environment) {
-        return new SshAllocation(environment, thisHost, Grants.merge(hosts));
+        return new SshAllocation(environment, thisHost, Grant.merge(hosts));
     }
 
     /** The batch job's id, which a requeue doesn't change; empty over ssh. */
@@ -35,7 +35,10 @@ public interface Allocation {
     /** The {@link Backend} that can be asked about {@link #id}; empty over ssh. */
     String system();
 
-    /** How often the batch system has started this job, in the count of {@link BatchState.Running}; 0 where it has none. */
+    /**
+     * How often the batch system has started this job, counted as in {@link BatchState.Running}; 0 where it keeps no
+     * count.
+     */
     default int starts() {
         return 0;
     }
@@ -43,7 +46,7 @@ public interface Allocation {
     /** Whether the batch system has started this job before. */
     boolean requeued();
 
-    /** One for each host. */
+    /** One grant for each host. */
     List<Grant> grants();
 
     /** This host's grant, where this process can use it: not in an {@code salloc} shell, for one. */
@@ -68,12 +71,12 @@ public interface Allocation {
         return Optional.empty();
     }
 
-    /** The end that held at the start of the job, for where the batch system has no better answer. */
+    /** The end time as it was when the job started. It is the fallback where {@link #end} has no answer. */
     default Optional<Instant> endAtStart() {
         return Optional.empty();
     }
 
-    /** Whether INT, elsewhere the user's Ctrl-C, may be the batch system's first signal to every process. */
+    /** Whether the batch system may stop a job by sending INT to every process. Elsewhere INT is the user's Ctrl-C. */
     default boolean stopsJobsWithInt() {
         return false;
     }
@@ -89,8 +92,8 @@ public interface Allocation {
      * several threads.
      *
      * @param stderr gets what the agents and their launchers print, in whole lines where they print lines
-     * @param gone is told the hosts and a reason when their launcher exits or can't be started, until
+     * @param onExit is told the hosts and a reason when their launcher exits or can't be started, until
      *     {@link AgentStart#close}
      */
-    AgentStart startAgents(List<Grant> hosts, List<String> command, StderrSink stderr, AgentStart.Listener gone);
+    AgentStart startAgents(List<Grant> hosts, List<String> command, StderrSink stderr, AgentStart.Listener onExit);
 }

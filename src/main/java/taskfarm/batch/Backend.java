@@ -14,26 +14,26 @@ public interface Backend {
 
     /** The system whose commands are on PATH; never {@code local}. */
     static Optional<Backend> detect(Map<String, String> environment) {
-        Tools tools = new Tools(environment);
+        BatchTools tools = new BatchTools(environment);
         // SLURM and Grid Engine both come with imitations of other systems' commands.
-        if (tools.has("sbatch")) {
+        if (tools.isOnPath("sbatch")) {
             return Optional.of(named("slurm", environment));
         }
-        if (tools.has("bsub") && (environment.containsKey("LSF_ENVDIR") || !tools.has("qsub"))) {
+        if (tools.isOnPath("bsub") && (environment.containsKey("LSF_ENVDIR") || !tools.isOnPath("qsub"))) {
             return Optional.of(named("lsf", environment));
         }
-        return tools.has("qsub") ? Optional.of(named(ownerOfQsub(tools), environment)) : Optional.empty();
+        return tools.isOnPath("qsub") ? Optional.of(named(ownerOfQsub(tools), environment)) : Optional.empty();
     }
 
     /** The commands on PATH that submit a job. With more than one, {@link #detect} has had a choice. */
     static List<String> submitCommands(Map<String, String> environment) {
         return Stream.of("sbatch", "qsub", "bsub")
-                .filter(new Tools(environment)::has)
+                .filter(new BatchTools(environment)::isOnPath)
                 .toList();
     }
 
-    private static String ownerOfQsub(Tools tools) {
-        ExternalCommand.Result version = tools.ask("qstat", "--version");
+    private static String ownerOfQsub(BatchTools tools) {
+        ExternalCommand.Result version = tools.query("qstat", "--version");
         String said = version.stdout() + version.stderr();
         if (said.contains("pbs_version")) {
             return "pbs";
@@ -41,12 +41,12 @@ public interface Backend {
         if (said.toLowerCase(Locale.ROOT).contains("version: ")) {
             return "torque";
         }
-        return tools.environment().containsKey("SGE_ROOT") || tools.has("qconf") ? "sge" : "pbs";
+        return tools.environment().containsKey("SGE_ROOT") || tools.isOnPath("qconf") ? "sge" : "pbs";
     }
 
     /** One of {@link #NAMES}. Jobs are submitted with this environment. */
     static Backend named(String name, Map<String, String> environment) {
-        Tools tools = new Tools(JobEnvironment.withoutRank(environment));
+        BatchTools tools = new BatchTools(JobEnvironment.withoutRank(environment));
         return switch (name.toLowerCase(Locale.ROOT)) {
             case "slurm" -> new SlurmBackend(tools);
             case "pbs" -> new PbsBackend(tools, false);
@@ -67,7 +67,7 @@ public interface Backend {
      */
     List<NodeKind> nodes(String queue);
 
-    /** Where the request, though the system may take it, won't give the jobs what they need. */
+    /** Warnings for a request that the system may accept, but that won't give the jobs what they need. */
     default List<String> warnings(BatchRequest request) {
         return List.of();
     }

@@ -53,7 +53,7 @@ public record BatchRequest(
         return needs.gpus() > 0 && !mentions("(?i:.*(gpu|gres))");
     }
 
-    /** For a script that adds no GPUs to those of the user's directives. */
+    /** The warning, if one is due, for a backend whose script requests no GPUs beyond the user's own directives. */
     List<String> gpuWarning() {
         return lacksGpus()
                 ? List.of("jobs need GPUs, and none are asked for; add your site's --batch-option for them")

@@ -37,8 +37,8 @@ final class BatchScript {
         return wanted ? directive(option) : this;
     }
 
-    /** For a name that means something to the system, and so can't be changed to fit. Left out where empty. */
-    BatchScript named(String option, String userOption, String value) {
+    /** Adds a directive whose value, such as a queue, must reach the system unchanged. An empty value adds nothing. */
+    BatchScript verbatimDirective(String option, String userOption, String value) {
         if (!value.matches("[\\w@.,:/+=-]*") || value.startsWith("-")) {
             throw new UserError(userOption + " " + value + ": can't stand in a " + prefix
                     + " line as it is; give it with --batch-option, quoted as the batch system wants");
@@ -47,10 +47,10 @@ final class BatchScript {
     }
 
     /**
-     * For systems that pass the submission's variables on, but then replace some: a login shell resets the paths, and
-     * PBS sets OMP_NUM_THREADS and a umask of its own.
+     * Makes the script restore variables that the system passes on from the submission but then overwrites: a login
+     * shell resets the paths, and PBS sets OMP_NUM_THREADS and a umask of its own.
      */
-    BatchScript restoring(Map<String, String> submission) {
+    BatchScript restoreEnvironment(Map<String, String> submission) {
         for (String name : List.of("PATH", "LD_LIBRARY_PATH", "OMP_NUM_THREADS")) {
             String value = submission.get(name);
             if (value != null) {
@@ -115,7 +115,7 @@ final class BatchScript {
             text.append("eval ").append(ShellWords.asciiQuote(line));
             text.append(" || { echo ").append(failed).append("; exit 2; }\n");
         }
-        // A setup line may have gone elsewhere.
+        // A setup line may have changed the directory.
         return text + (request.setup().isEmpty() ? "" : enter) + lines;
     }
 
@@ -131,7 +131,7 @@ final class BatchScript {
         return path.matches("[\\w./+-]+");
     }
 
-    /** Replaces the file whole, since a job may be reading the earlier one. Returns its folder. */
+    /** Replaces the file atomically, since a job may be reading the earlier one. Returns the file's folder. */
     static String save(String script, String path) {
         try {
             Path draft = Raw.path(path + "." + ProcessHandle.current().pid());

@@ -64,7 +64,7 @@ public final class ExternalCommand {
         return this;
     }
 
-    /** In place of this process's own environment. Its PATH finds the program. */
+    /** Replaces the environment that the command would inherit. The program is looked up in the new PATH. */
     public ExternalCommand environment(Map<String, String> variables) {
         environment = variables;
         return this;
@@ -102,7 +102,10 @@ public final class ExternalCommand {
         return builder;
     }
 
-    /** Values that aren't ASCII travel spelled out in one more variable, as anyone can read a command line. */
+    /**
+     * Variables that aren't ASCII are passed as escaped {@code export} commands in one more variable. They can't go on
+     * the command line, which every user can read.
+     */
     private static void fill(Map<String, String> target, Map<String, String> variables) {
         target.clear();
         variables.forEach((name, value) -> {
@@ -122,7 +125,7 @@ public final class ExternalCommand {
         Thread outReader = copy(process.getInputStream(), stdout);
         Thread errReader = copy(process.getErrorStream(), stderr);
         copy(new ByteArrayInputStream(Raw.bytes(input)), process.getOutputStream());
-        // A child that keeps the output open is no different from a command that doesn't end.
+        // A child that keeps the output open counts as a command that doesn't end.
         Threads.await(outReader, left(deadline));
         Threads.await(errReader, left(deadline));
         if (!outReader.isAlive() && !errReader.isAlive() && hasExited(process, left(deadline))) {
@@ -131,7 +134,7 @@ public final class ExternalCommand {
         List<ProcessHandle> children = process.descendants().toList();
         process.toHandle().destroyForcibly();
         children.forEach(ProcessHandle::destroyForcibly);
-        // What it said so far tells what it waited for.
+        // Its stderr so far may tell what it was waiting for.
         return new Result(TIMED_OUT, "", Raw.of(stderr.toByteArray()) + words.get(0) + " did not finish in time");
     }
 

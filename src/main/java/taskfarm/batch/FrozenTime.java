@@ -3,32 +3,35 @@ package taskfarm.batch;
 import java.time.Duration;
 import taskfarm.os.Threads;
 
-/** Adds up the time for which this whole process has stood still since it was first asked. It errs on the short side. */
+/**
+ * Measures how long this whole process has been stopped, as by a suspension, since the first call. A thread wakes at
+ * regular intervals, and a long gap between two ticks counts as a stop. The result errs on the short side.
+ */
 final class FrozenTime {
-    private static final Duration PULSE = Duration.ofMillis(500);
+    private static final Duration TICK = Duration.ofMillis(500);
     /** A thread that has only had to wait for a CPU is never this late. */
-    private static final Duration GAP = Duration.ofSeconds(2);
+    private static final Duration SHORTEST_FREEZE = Duration.ofSeconds(2);
 
-    private boolean watching;
-    private long beatAt;
+    private boolean ticking;
+    private long lastTick;
     private Duration total = Duration.ZERO;
 
-    /** Asking is a beat too, so it doesn't matter which thread thaws first. */
+    /** Each call is also a tick, so it doesn't matter which thread runs first after the process has been resumed. */
     synchronized Duration soFar() {
         long now = System.nanoTime();
-        if (!watching) {
-            Threads.start("frozen-time", this::pulse);
-            watching = true;
-        } else if (now - beatAt > GAP.toNanos()) {
-            total = total.plusNanos(now - beatAt).minus(PULSE);
+        if (!ticking) {
+            Threads.start("frozen-time", this::tickForever);
+            ticking = true;
+        } else if (now - lastTick > SHORTEST_FREEZE.toNanos()) {
+            total = total.plusNanos(now - lastTick).minus(TICK);
         }
-        beatAt = now;
+        lastTick = now;
         return total;
     }
 
-    private void pulse() {
+    private void tickForever() {
         while (true) {
-            Threads.pause(PULSE);
+            Threads.pause(TICK);
             soFar();
         }
     }

@@ -21,24 +21,24 @@ import taskfarm.os.StderrSink;
 /**
  * A Grid Engine job, with or without a parallel environment.
  *
- * @param record what {@code qstat -j} said of it
+ * @param jobDetails what {@code qstat -j} said of it
  */
 record GridEngineAllocation(
-        Map<String, String> environment, String thisHost, List<Grant> grants, ExternalCommand.Result record)
+        Map<String, String> environment, String thisHost, List<Grant> grants, ExternalCommand.Result jobDetails)
         implements Allocation {
     static Allocation read(Map<String, String> environment, String thisHost) {
         List<Grant> slots = has(environment, "PE_HOSTFILE")
                 ? parallelHosts(environment)
                 : List.of(new Grant(thisHost, count(environment, "NSLOTS", 1)));
-        ExternalCommand.Result record = tools(environment).ask("qstat", "-j", text(environment, "JOB_ID"));
+        ExternalCommand.Result jobDetails = tools(environment).query("qstat", "-j", text(environment, "JOB_ID"));
         // Grid Engine kills a job whose processes on a host take more than this for each slot there.
         Matcher memory = Pattern.compile("(?m)^hard[ _]resource_list.*\\bh_vmem=([\\w.]+)")
-                .matcher(record.stdout());
+                .matcher(jobDetails.stdout());
         long perSlot = memory.find() ? GridEngineNodes.bytes(memory.group(1)) : 0;
         List<Grant> grants = slots.stream()
                 .map(host -> new Grant(host.host(), host.cpus(), host.cpus() * perSlot, 0))
                 .toList();
-        return new GridEngineAllocation(environment, thisHost, grants, record);
+        return new GridEngineAllocation(environment, thisHost, grants, jobDetails);
     }
 
     /** A host has a line for each queue that the job uses on it. */
@@ -52,7 +52,7 @@ record GridEngineAllocation(
             }
             grants.add(new Grant(fields[0], slots));
         }
-        return Grants.merge(grants);
+        return Grant.merge(grants);
     }
 
     @Override
@@ -73,21 +73,22 @@ record GridEngineAllocation(
 
     @Override
     public Optional<Grant> here() {
-        return Grants.find(grants, thisHost);
+        return Grant.find(grants, thisHost);
     }
 
     /**
-     * The shepherd's configuration is written as the job starts. The job and its queue each have limits. A later change
-     * shows in the answers, but doesn't reach a running job.
+     * The start time is that of the shepherd's configuration file, which is written as the job starts. Both the job and
+     * its queue may have a time limit. A later change of either shows in qstat and qconf, but doesn't reach a running
+     * job.
      */
     @Override
     public Optional<Instant> endAtStart() {
         try {
             Path config = Raw.path(text(environment, "SGE_JOB_SPOOL_DIR") + "/config");
             Instant start = Files.getLastModifiedTime(config).toInstant();
-            String job = Tools.answerIn(record, "qstat", Tools.GIVE_WALLTIME);
+            String job = BatchTools.stdoutOrFail(jobDetails, "qstat", BatchTools.GIVE_WALLTIME);
             String queue = tools(environment)
-                    .ask("qconf", "-sq", text(environment, "QUEUE") + "@" + thisHost)
+                    .query("qconf", "-sq", text(environment, "QUEUE") + "@" + thisHost)
                     .stdout();
             return Pattern.compile("(?m)(?:^hard[ _]resource_list.*\\bh_rt=|^[hs]_rt\\s+)([0-9:]+)")
                     .matcher(job + "\n" + queue)
@@ -101,17 +102,17 @@ record GridEngineAllocation(
     }
 
     /** A job's PATH is the queue's, which need not lead to Grid Engine's own commands. */
-    private static Tools tools(Map<String, String> environment) {
+    private static BatchTools tools(Map<String, String> environment) {
         String path = text(environment, "PATH") + ":" + environment.getOrDefault("SGE_BINARY_PATH", "/usr/bin");
-        return new Tools(environment).with("PATH", path);
+        return new BatchTools(environment).with("PATH", path);
     }
 
     @Override
     public AgentStart startAgents(
-            List<Grant> hosts, List<String> command, StderrSink stderr, AgentStart.Listener gone) {
-        Launcher.Spelling spelling = (host, words) -> Launcher.concat(
+            List<Grant> hosts, List<String> command, StderrSink stderr, AgentStart.Listener onExit) {
+        AgentLauncher.RemoteShell remoteShell = (host, words) -> AgentLauncher.concat(
                 List.of("qrsh", "-inherit", "-nostdin", "-V", host), ShellWords.throughRemoteShell(words));
-        return new AgentStart(tools(environment), stderr, gone)
-                .launch(() -> Launcher.forEach(hosts, command, spelling));
+        return new AgentStart(tools(environment), stderr, onExit)
+                .launch(() -> AgentLauncher.perHost(hosts, command, remoteShell));
     }
 }

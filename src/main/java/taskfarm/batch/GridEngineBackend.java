@@ -9,15 +9,15 @@ import taskfarm.os.Notices;
 import taskfarm.os.UserError;
 
 /** Submits to Grid Engine, which grants slots, not nodes. */
-record GridEngineBackend(Tools tools) implements Backend {
+record GridEngineBackend(BatchTools tools) implements Backend {
     private static final int MAX_NAME = 200;
-    private static final String NAME_ONE = "name a parallel environment yourself, as in --batch-option '-pe mpi 64'";
+    private static final String REMEDY = "name a parallel environment yourself, as in --batch-option '-pe mpi 64'";
 
     /**
      * Grid Engine ends a job with KILL. Its only warning is USR2 (and USR1 before it suspends one) to the whole process
      * group, and either kills a JVM. So the command runs in a group of its own, and gets TERM instead.
      */
-    private static final String WITH_WARNING = """
+    private static final String SIGNAL_WRAPPER = """
             set -m
             exec %s &
             farm=$!
@@ -48,10 +48,10 @@ record GridEngineBackend(Tools tools) implements Backend {
     public String script(BatchRequest request) {
         BatchScript script = new BatchScript("#$", request)
                 .directive("-N " + BatchScript.plainName(request, MAX_NAME))
-                .named("-q", "--queue", request.queue())
-                .named("-A", "--account", request.account());
+                .verbatimDirective("-q", "--queue", request.queue())
+                .verbatimDirective("-A", "--account", request.account());
         if (!request.mentions("-pe\\s")) {
-            int slots = request.nodes() * NodeKinds.cpusPerNode(request, this);
+            int slots = request.nodes() * NodeKind.cpusPerNode(request, this);
             if (slots > 1) {
                 script.directive("-pe " + parallelEnvironment(request.nodes()) + " " + slots);
             }
@@ -62,15 +62,18 @@ record GridEngineBackend(Tools tools) implements Backend {
                 .directive("-notify")
                 .directive("-j y")
                 .directive("-o " + (BatchScript.isPlain(request.output()) ? request.output() : "/dev/null"))
-                .restoring(tools.environment())
-                .endWith(WITH_WARNING.replace("%s", ShellWords.asciiJoin(request.command())));
+                .restoreEnvironment(tools.environment())
+                .endWith(SIGNAL_WRAPPER.replace("%s", ShellWords.asciiJoin(request.command())));
     }
 
-    /** Their names are the site's. For one node the first that keeps to a host; else the first that allows qrsh. */
+    /**
+     * Each site names its own parallel environments. For one node this picks the first that keeps to a single host, and
+     * otherwise the first that allows qrsh.
+     */
     private String parallelEnvironment(int nodes) {
         String spanning = "";
-        for (String name : tools.answer(NAME_ONE, "qconf", "-spl").lines().toList()) {
-            String settings = tools.answer(NAME_ONE, "qconf", "-sp", name);
+        for (String name : tools.queryOrFail(REMEDY, "qconf", "-spl").lines().toList()) {
+            String settings = tools.queryOrFail(REMEDY, "qconf", "-sp", name);
             boolean oneHost = settings.contains("$pe_slots");
             if (oneHost && nodes == 1) {
                 return name;
@@ -80,7 +83,7 @@ record GridEngineBackend(Tools tools) implements Backend {
             }
         }
         if (spanning.isEmpty()) {
-            throw new UserError("Grid Engine lists no parallel environment with control_slaves; " + NAME_ONE);
+            throw new UserError("Grid Engine lists no parallel environment with control_slaves; " + REMEDY);
         }
         return spanning;
     }
@@ -98,19 +101,19 @@ record GridEngineBackend(Tools tools) implements Backend {
 
     @Override
     public BatchState state(String id) {
-        ExternalCommand.Result listed = tools.ask("qstat", "-s", "prs");
+        ExternalCommand.Result listed = tools.query("qstat", "-s", "prs");
         Matcher row = Pattern.compile("(?m)^\\s*" + Pattern.quote(id) + "(?:\\s+\\S+){3}\\s+(\\S+)")
                 .matcher(listed.stdout());
         if (row.find() && !row.group(1).contains("q")) {
             return row.group(1).matches(".*[sST].*") ? new BatchState.Suspended() : new BatchState.Running(0);
         }
-        ExternalCommand.Result shown = tools.ask("qstat", "-j", id);
+        ExternalCommand.Result shown = tools.query("qstat", "-j", id);
         if (shown.succeeded() && row.find(0)) {
             String reason = field(shown.stdout(), "error reason\\s+\\d+:");
             return new BatchState.Queued(reason.isEmpty() ? field(shown.stdout(), "scheduling info:") : reason);
         }
         if (shown.complaint().contains("do not exist")) {
-            return ended(tools.ask("qacct", "-j", id).stdout());
+            return ended(tools.query("qacct", "-j", id).stdout());
         }
         return new BatchState.Unknown(shown.succeeded() ? "qstat doesn't list job " + id : shown.complaint());
     }
@@ -129,6 +132,6 @@ record GridEngineBackend(Tools tools) implements Backend {
 
     @Override
     public boolean cancel(String id, Notices notices) {
-        return Tools.cancelled(tools.ask("qdel", id), this, id, notices);
+        return BatchTools.cancelled(tools.query("qdel", id), this, id, notices);
     }
 }

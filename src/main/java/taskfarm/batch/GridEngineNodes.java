@@ -28,7 +28,7 @@ final class GridEngineNodes {
     private GridEngineNodes() {}
 
     /** @param queue empty for all */
-    static List<NodeKind> of(Tools tools, String queue) {
+    static List<NodeKind> of(BatchTools tools, String queue) {
         String wanted = queue.isEmpty() ? "*" : queue;
         return tools.nodeKinds(
                 "-pe mpi 64", GridEngineNodes::hosts, "qstat", "-f", "-F", "mem_total,h_rt,s_rt", "-q", wanted);
@@ -45,7 +45,7 @@ final class GridEngineNodes {
                     .flatMap(time -> time(time.group(1)).stream())
                     .min(Duration::compareTo)
                     .orElse(Duration.ZERO);
-            NodeKind node = NodeKinds.one(
+            NodeKind node = NodeKind.ofOneNode(
                     !states.matches(".*[duE].*"),
                     Integer.parseInt(instance.group(2)),
                     memory.find() ? bytes(memory.group(1)) : 0,

@@ -6,15 +6,18 @@ import java.util.Map;
 
 /** The environment that jobs get on a host. All text is raw. */
 public final class JobEnvironment {
-    private static final String OF_A_HOST =
+    private static final String HOST_VARIABLES =
             "HOSTNAME HOST HOSTTYPE MACHTYPE TMPDIR TMP XDG_RUNTIME_DIR KRB5CCNAME SSH_AUTH_SOCK"
                     + " CUDA_VISIBLE_DEVICES ROCR_VISIBLE_DEVICES HIP_VISIBLE_DEVICES GPU_DEVICE_ORDINAL"
                     + " ZE_AFFINITY_MASK SLURMD_NODENAME SLURM_CPUS_ON_NODE SLURM_GPUS_ON_NODE SLURM_JOB_GPUS"
                     + " SLURM_TOPOLOGY_ADDR SLURM_TOPOLOGY_ADDR_PATTERN SLURM_TMPDIR"
                     + " PBS_NODENUM PBS_VNODENUM PBS_TASKNUM PBS_MOMPORT NCPUS SGE_BINDING LSB_BIND_CPU_LIST";
 
-    /** Prefixes. An MPI program that sees these takes itself for a rank of whatever started the farm. */
-    private static final String OF_A_RANK =
+    /**
+     * Prefixes of an MPI rank's variables. An MPI program that sees them takes itself for a rank of whatever started
+     * the farm.
+     */
+    private static final String RANK_PREFIXES =
             "SLURM_STEP SLURM_SRUN_ SLURM_PROCID SLURM_LOCALID SLURM_NODEID SLURM_GTIDS SLURM_TASK_PID"
                     + " SLURM_LAUNCH_NODE_IPADDR SLURM_CPU_BIND SLURM_MEM_BIND SLURM_PTY_ SLURM_PMI"
                     + " PMI_ PMIX_ MPI_LOCALRANKID MPI_LOCALNRANKS HYDI_ OMPI_COMM_WORLD_ OMPI_UNIVERSE_SIZE"
@@ -52,7 +55,7 @@ public final class JobEnvironment {
 
     static Map<String, String> withoutRank(Map<String, String> environment) {
         Map<String, String> kept = new LinkedHashMap<>(environment);
-        List<String> prefixes = List.of(OF_A_RANK.split(" ", -1));
+        List<String> prefixes = List.of(RANK_PREFIXES.split(" ", -1));
         for (String name : environment.keySet()) {
             for (String prefix : prefixes) {
                 if (name.startsWith(prefix) && !name.startsWith("PMIX_MCA_")) {
@@ -70,7 +73,7 @@ public final class JobEnvironment {
     }
 
     private static void takeFromHost(Map<String, String> environment, Map<String, String> agentEnvironment) {
-        for (String name : OF_A_HOST.split(" ", -1)) {
+        for (String name : HOST_VARIABLES.split(" ", -1)) {
             String value = agentEnvironment.get(name);
             if (value == null) {
                 environment.remove(name);
@@ -81,8 +84,9 @@ public final class JobEnvironment {
     }
 
     /**
-     * Left alone, a job's {@code mpirun} reads the allocation and starts its ranks on the first node. Blind to the
-     * batch system it stays here, and there it must not count slots: the farm has done that. The user's settings win.
+     * By default a job's {@code mpirun} reads the allocation and starts its ranks on the first node. These variables
+     * hide the batch system from it, so that it stays on this host, and allow oversubscription, as the farm has already
+     * counted the slots. The user's settings win.
      */
     private static void keepMpiOnThisHost(Map<String, String> environment) {
         environment.putIfAbsent("OMPI_MCA_ras", "^slurm,tm,gridengine,lsf");

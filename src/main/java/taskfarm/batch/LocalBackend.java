@@ -1,5 +1,6 @@
 package taskfarm.batch;
 
+import java.time.Duration;
 import java.util.List;
 import java.util.OptionalInt;
 import taskfarm.os.Notices;
@@ -9,7 +10,7 @@ import taskfarm.os.UserError;
  * Runs the script on this host, detached from the terminal. An id is {@code PID.START@HOST}: the start time tells the
  * process from a later one with its pid, and no other host can see it. Nothing keeps its exit status.
  */
-record LocalBackend(Tools tools) implements Backend {
+record LocalBackend(BatchTools tools) implements Backend {
     private static final String WAITING = "scheduler-waiting";
 
     /** Defines {@code id PID}, which prints the id of a process that is alive. */
@@ -18,7 +19,7 @@ record LocalBackend(Tools tools) implements Backend {
                 echo "$1.${21}@$(uname -n)"; } 2>/dev/null
             """;
 
-    /** Takes the script and the id to wait for. */
+    /** A script whose arguments are the batch script and the id of the job to wait for. */
     private static final String DETACH = ID + """
             id $$
             exec </dev/null &>/dev/null
@@ -26,7 +27,7 @@ record LocalBackend(Tools tools) implements Backend {
             exec /bin/bash "$1"
             """;
 
-    private static final String LOOK = ID + """
+    private static final String QUERY_STATE = ID + """
             if [[ ${1#*@} != "$(uname -n)" ]]; then echo elsewhere
             elif [[ $(id "${1%%.*}") != "$1" ]]; then echo ended
             elif grep -qzx "$2" "/proc/${1%%.*}/cmdline"; then echo waiting
@@ -40,7 +41,7 @@ record LocalBackend(Tools tools) implements Backend {
 
     @Override
     public List<NodeKind> nodes(String queue) {
-        return NodeKind.withCpus(Runtime.getRuntime().availableProcessors());
+        return List.of(new NodeKind(0, Runtime.getRuntime().availableProcessors(), 0, 0, Duration.ZERO));
     }
 
     @Override
@@ -65,7 +66,7 @@ record LocalBackend(Tools tools) implements Backend {
 
     @Override
     public BatchState state(String id) {
-        ExternalCommand.Result seen = tools.ask("bash", "--norc", "-c", LOOK, "bash", id, WAITING);
+        ExternalCommand.Result seen = tools.query("bash", "--norc", "-c", QUERY_STATE, "bash", id, WAITING);
         return switch (seen.stdout().strip()) {
             case "waiting" -> new BatchState.Queued("waits for an earlier run");
             case "running" -> new BatchState.Running(0);

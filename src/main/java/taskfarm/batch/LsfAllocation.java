@@ -24,7 +24,7 @@ record LsfAllocation(Map<String, String> environment, String thisHost, List<Gran
             }
             grants.add(new Grant(fields[i], slots));
         }
-        return new LsfAllocation(environment, thisHost, Grants.merge(grants));
+        return new LsfAllocation(environment, thisHost, Grant.merge(grants));
     }
 
     @Override
@@ -33,12 +33,12 @@ record LsfAllocation(Map<String, String> environment, String thisHost, List<Gran
         return text(environment, "LSB_JOBID") + (index > 0 ? "[" + index + "]" : "");
     }
 
-    /** Only a rerun after a host's failure is marked; {@code brequeue} leaves no sign. */
     @Override
     public String system() {
         return "lsf";
     }
 
+    /** Only a rerun after a host's failure is marked; {@code brequeue} leaves no sign. */
     @Override
     public boolean requeued() {
         return text(environment, "LSB_RESTART").equals("Y");
@@ -46,7 +46,7 @@ record LsfAllocation(Map<String, String> environment, String thisHost, List<Gran
 
     @Override
     public Optional<Grant> here() {
-        return Grants.find(grants, thisHost);
+        return Grant.find(grants, thisHost);
     }
 
     @Override
@@ -61,8 +61,8 @@ record LsfAllocation(Map<String, String> environment, String thisHost, List<Gran
     @Override
     public Optional<Instant> end() {
         Instant asked = Instant.now();
-        String answer = new Tools(environment)
-                .answer(Tools.GIVE_WALLTIME, "bjobs", "-noheader", "-o", "run_time runtimelimit delimiter='|'", id());
+        String answer = new BatchTools(environment)
+                .queryOrFail(BatchTools.GIVE_WALLTIME, "bjobs", "-noheader", "-o", "run_time runtimelimit delimiter='|'", id());
         Matcher times = Pattern.compile("^\\s*([\\d:]+)[^|]*\\|\\s*(?:(\\d+:[\\d:]+)|(\\d{1,9}(?:\\.\\d+)?))")
                 .matcher(answer);
         if (!times.find()) {
@@ -76,13 +76,13 @@ record LsfAllocation(Map<String, String> environment, String thisHost, List<Gran
 
     @Override
     public AgentStart startAgents(
-            List<Grant> hosts, List<String> command, StderrSink stderr, AgentStart.Listener gone) {
-        Launcher.Spelling spelling =
-                (host, words) -> Launcher.concat(List.of("blaunch", "-n", host), ShellWords.throughRemoteShell(words));
+            List<Grant> hosts, List<String> command, StderrSink stderr, AgentStart.Listener onExit) {
+        AgentLauncher.RemoteShell remoteShell =
+                (host, words) -> AgentLauncher.concat(List.of("blaunch", "-n", host), ShellWords.throughRemoteShell(words));
         // By default LSF ends the whole job when it loses one host or task.
-        Tools tools = new Tools(environment)
+        BatchTools tools = new BatchTools(environment)
                 .with("LSB_DJOB_COMMFAIL_ACTION", environment.getOrDefault("LSB_DJOB_COMMFAIL_ACTION", "KILL_TASKS"))
                 .with("LSB_DJOB_RTASK_GONE_ACTION", "IGNORE_TASKCRASH");
-        return new AgentStart(tools, stderr, gone).launch(() -> Launcher.forEach(hosts, command, spelling));
+        return new AgentStart(tools, stderr, onExit).launch(() -> AgentLauncher.perHost(hosts, command, remoteShell));
     }
 }

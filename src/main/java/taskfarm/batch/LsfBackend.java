@@ -8,7 +8,7 @@ import java.util.regex.Pattern;
 import taskfarm.os.Notices;
 
 /** Submits to LSF. */
-record LsfBackend(Tools tools) implements Backend {
+record LsfBackend(BatchTools tools) implements Backend {
     private static final int MAX_NAME = 200;
 
     @Override
@@ -26,7 +26,7 @@ record LsfBackend(Tools tools) implements Backend {
         return Pattern.compile("(?m)^\\S+ +(\\S+) +\\S+ +(\\d{1,9}) ")
                 .matcher(listing)
                 .results()
-                .map(host -> NodeKinds.one(
+                .map(host -> NodeKind.ofOneNode(
                         !host.group(1).matches("unavail|unreach|closed_Adm"),
                         Integer.parseInt(host.group(2)),
                         0,
@@ -45,7 +45,7 @@ record LsfBackend(Tools tools) implements Backend {
         BatchScript script =
                 new BatchScript("#BSUB", request).directive("-J " + BatchScript.plainName(request, MAX_NAME));
         if (!request.mentions("-n\\s|-nnodes\\s")) {
-            int cpus = NodeKinds.cpusPerNode(request, this);
+            int cpus = NodeKind.cpusPerNode(request, this);
             script.directive("-n " + request.nodes() * cpus);
             script.directiveIf(!request.mentions("\\S*span\\["), "-R \"span[ptile=" + cpus + "]\"");
         }
@@ -53,10 +53,10 @@ record LsfBackend(Tools tools) implements Backend {
         // At the limit LSF sends USR2, which a JVM doesn't survive; the warning lets the farm stop first.
         return script.directiveIf(minutes > 0 && !request.mentions("-W\\s"), "-W " + minutes)
                 .directiveIf(minutes > 2 && !request.mentions("-w[at]\\s"), "-wa TERM -wt 1")
-                .named("-q", "--queue", request.queue())
-                .named("-P", "--account", request.account())
+                .verbatimDirective("-q", "--queue", request.queue())
+                .verbatimDirective("-P", "--account", request.account())
                 .directive("-o " + (BatchScript.isPlain(request.output()) ? request.output() : "/dev/null"))
-                .restoring(tools.environment())
+                .restoreEnvironment(tools.environment())
                 .exec();
     }
 
@@ -77,7 +77,7 @@ record LsfBackend(Tools tools) implements Backend {
     @Override
     public BatchState state(String id) {
         ExternalCommand.Result shown =
-                tools.ask("bjobs", "-noheader", "-o", "stat exit_code exit_reason pend_reason delimiter='|'", id);
+                tools.query("bjobs", "-noheader", "-o", "stat exit_code exit_reason pend_reason delimiter='|'", id);
         String[] fields = shown.stdout().strip().split("\\s*\\|\\s*", 4);
         if (fields.length < 4) {
             return shown.complaint().contains("Job <" + id + "> is not found")
@@ -104,6 +104,6 @@ record LsfBackend(Tools tools) implements Backend {
 
     @Override
     public boolean cancel(String id, Notices notices) {
-        return Tools.cancelled(tools.ask("bkill", id), this, id, notices);
+        return BatchTools.cancelled(tools.query("bkill", id), this, id, notices);
     }
 }

@@ -27,7 +27,7 @@ import taskfarm.os.StderrSink;
 /** A job of OpenPBS, PBS Professional or Torque. */
 final class PbsAllocation implements Allocation {
     private final Map<String, String> environment;
-    private final Tools tools;
+    private final BatchTools tools;
     private final String thisHost;
     /** A name for each MPI process, whose index is what {@code pbsdsh -n} takes. */
     private final List<String> nodeFile;
@@ -42,14 +42,14 @@ final class PbsAllocation implements Allocation {
     private PbsAllocation(Map<String, String> environment, String thisHost) {
         this.environment = environment;
         this.thisHost = thisHost;
-        tools = withOwnCommands(environment);
+        tools = withPbsOnPath(environment);
         nodeFile = BatchVariables.linesIfAny(environment, "PBS_NODEFILE");
-        attributes = PbsStatus.attributes(
-                tools.ask("qstat", "-f", text(environment, "PBS_JOBID")).stdout());
+        attributes = PbsAttributes.attributes(
+                tools.query("qstat", "-f", text(environment, "PBS_JOBID")).stdout());
         chunks = isTorque(environment) ? List.of() : PbsChunk.of(attributes);
         // Without the server's answer, NCPUS tells the CPUs of the first chunk.
         int least = isTorque(environment) ? 1 : count(environment, "NCPUS", 1);
-        List<Grant> listed = Grants.merge(
+        List<Grant> listed = Grant.merge(
                         nodeFile.stream().map(host -> new Grant(host, 1)).toList())
                 .stream()
                 .map(host -> new Grant(host.host(), Math.max(host.cpus(), least)))
@@ -65,9 +65,9 @@ final class PbsAllocation implements Allocation {
     }
 
     /** A job's PATH may be that of the login node, or a script's own. The node's pbs.conf says where OpenPBS is. */
-    private static Tools withOwnCommands(Map<String, String> environment) {
-        Tools tools = new Tools(environment);
-        if (tools.has("pbs_tmrsh") || tools.has("pbsdsh")) {
+    private static BatchTools withPbsOnPath(Map<String, String> environment) {
+        BatchTools tools = new BatchTools(environment);
+        if (tools.isOnPath("pbs_tmrsh") || tools.isOnPath("pbsdsh")) {
             return tools;
         }
         try {
@@ -96,7 +96,7 @@ final class PbsAllocation implements Allocation {
 
     @Override
     public int starts() {
-        return PbsStatus.starts(attributes, isTorque(environment));
+        return PbsAttributes.starts(attributes, isTorque(environment));
     }
 
     private static boolean isTorque(Map<String, String> environment) {
@@ -111,7 +111,7 @@ final class PbsAllocation implements Allocation {
 
     @Override
     public Optional<Grant> here() {
-        return Grants.find(grants(), thisHost);
+        return Grant.find(grants(), thisHost);
     }
 
     @Override
@@ -129,7 +129,7 @@ final class PbsAllocation implements Allocation {
         return warnings;
     }
 
-    /** Only a hook, such as that for cgroups, names a job's devices. */
+    /** PBS says which GPUs a job has only through a hook, such as that for cgroups. */
     private List<String> nodesWithUnnamedGpus() {
         Map<String, Integer> granted = new LinkedHashMap<>();
         chunks.stream()
@@ -138,12 +138,12 @@ final class PbsAllocation implements Allocation {
         if (granted.isEmpty() || environment.keySet().stream().anyMatch(name -> name.endsWith("_VISIBLE_DEVICES"))) {
             return List.of();
         }
-        List<String> question = Launcher.concat(List.of("pbsnodes"), List.copyOf(granted.keySet()));
+        List<String> words = AgentLauncher.concat(List.of("pbsnodes"), List.copyOf(granted.keySet()));
         Map<String, Map<String, String>> nodes =
-                PbsStatus.records(tools.ask(question.toArray(String[]::new)).stdout());
+                PbsAttributes.records(tools.query(words.toArray(String[]::new)).stdout());
         granted.entrySet()
                 .removeIf(node -> node.getValue()
-                        >= PbsStatus.count(
+                        >= PbsAttributes.count(
                                 text(nodes.getOrDefault(node.getKey(), Map.of()), "resources_available.ngpus")));
         return List.copyOf(granted.keySet());
     }
@@ -161,17 +161,18 @@ final class PbsAllocation implements Allocation {
     @Override
     public Optional<Instant> end() {
         boolean torque = isTorque(environment);
-        Duration stoodStill = torque ? Duration.ZERO : frozen.soFar();
-        String listing = tools.with("TZ", "UTC").answer(Tools.GIVE_WALLTIME, "qstat", "-f", id());
-        return end(PbsStatus.attributes(listing), torque ? "start_time" : "stime", stoodStill);
+        Duration frozenFor = torque ? Duration.ZERO : frozen.soFar();
+        String listing = tools.with("TZ", "UTC").queryOrFail(BatchTools.GIVE_WALLTIME, "qstat", "-f", id());
+        return end(PbsAttributes.attributes(listing), torque ? "start_time" : "stime", frozenFor);
     }
 
     /**
-     * OpenPBS doesn't count the time of a suspension. Its figure for the time used is up to two minutes older than the
-     * record's {@code mtime}, and so would give back too much; so would a freeze that was no suspension. The less of
-     * the two is safe.
+     * OpenPBS doesn't count a suspension against the walltime, so the end moves by its length. There are two estimates
+     * of that length, and either may be too long. The elapsed time that PBS has not counted is one, but its figure for
+     * the time used is up to two minutes older than the record's {@code mtime}. The time for which this process was
+     * frozen is the other, but not every freeze is a suspension. The smaller of the two is safe.
      */
-    static Optional<Instant> end(Map<String, String> job, String startAttribute, Duration stoodStill) {
+    static Optional<Instant> end(Map<String, String> job, String startAttribute, Duration frozenFor) {
         Instant start = instant(text(job, startAttribute)).orElse(null);
         Duration limit = ClockTime.parse(text(job, "Resource_List.walltime")).orElse(null);
         if (start == null || limit == null) {
@@ -181,7 +182,7 @@ final class PbsAllocation implements Allocation {
         Duration uncounted = Duration.between(start, instant(text(job, "mtime")).orElse(start))
                 .minus(used);
         return Optional.of(
-                start.plus(limit).plusSeconds(Math.max(0, Math.min(uncounted.toSeconds(), stoodStill.toSeconds()))));
+                start.plus(limit).plusSeconds(Math.max(0, Math.min(uncounted.toSeconds(), frozenFor.toSeconds()))));
     }
 
     /** qstat prints times as C's ctime() does, in the zone that it is given; with some settings, as seconds. */
@@ -201,13 +202,13 @@ final class PbsAllocation implements Allocation {
     /** Neither launcher uses a shell. Only {@code pbs_tmrsh} returns the agent's status, and Torque lacks it. */
     @Override
     public AgentStart startAgents(
-            List<Grant> others, List<String> command, StderrSink stderr, AgentStart.Listener gone) {
-        boolean tmrsh = !isTorque(environment) && tools.has("pbs_tmrsh");
-        Launcher.Spelling spelling = (host, words) -> Launcher.concat(
+            List<Grant> others, List<String> command, StderrSink stderr, AgentStart.Listener onExit) {
+        boolean tmrsh = !isTorque(environment) && tools.isOnPath("pbs_tmrsh");
+        AgentLauncher.RemoteShell remoteShell = (host, words) -> AgentLauncher.concat(
                 tmrsh
                         ? List.of("pbs_tmrsh", host)
                         : List.of("pbsdsh", "-n", Integer.toString(nodeFile.indexOf(host)), "--"),
                 words);
-        return new AgentStart(tools, stderr, gone).launch(() -> Launcher.forEach(others, command, spelling));
+        return new AgentStart(tools, stderr, onExit).launch(() -> AgentLauncher.perHost(others, command, remoteShell));
     }
 }

@@ -14,21 +14,23 @@ import taskfarm.os.Units;
 
 /** Submits to OpenPBS and PBS Professional, or to Torque. Both end a job with TERM, and KILL a little later. */
 final class PbsBackend implements Backend {
-    /** Older releases take no more. */
+    /** Older releases refuse a longer job name. */
     private static final int MAX_NAME = 15;
 
-    private static final String OWN_SHAPE = "(-l|\\S*,)?(select|nodes|procs)=";
+    private static final String SHAPE_DIRECTIVE = "(-l|\\S*,)?(select|nodes|procs)=";
     /** Releases before 19 refuse a job that names {@code tolerate_node_failures}. */
     private static final Pattern TOO_OLD_TO_TOLERATE = Pattern.compile("pbs_version = (?:PBSPro_)?1[0-8]\\.");
 
     private static final Pattern PREDECESSOR = Pattern.compile("(?:^|,)afterany:(\\d+[^@,:]*)");
 
-    private final Tools tools;
+    private final BatchTools tools;
     private final boolean torque;
-    /** Each link of a chain has a script, and a large site takes seconds to list its nodes. */
+    /**
+     * Cached, since each batch job of a chain gets its own script, and a large site takes seconds to list its nodes.
+     */
     private final Map<String, PbsQueue> queues = new HashMap<>();
 
-    PbsBackend(Tools tools, boolean torque) {
+    PbsBackend(BatchTools tools, boolean torque) {
         this.tools = tools;
         this.torque = torque;
     }
@@ -49,7 +51,7 @@ final class PbsBackend implements Backend {
 
     @Override
     public List<String> warnings(BatchRequest request) {
-        if (request.mentions(OWN_SHAPE) || request.cpusPerNode() > 0) {
+        if (request.mentions(SHAPE_DIRECTIVE) || request.cpusPerNode() > 0) {
             return request.gpuWarning();
         }
         List<String> warnings = new ArrayList<>(node(request).gpus() == 0 ? request.gpuWarning() : List.of());
@@ -71,25 +73,25 @@ final class PbsBackend implements Backend {
     public String script(BatchRequest request) {
         BatchScript script =
                 new BatchScript("#PBS", request).directive("-N " + BatchScript.plainName(request, MAX_NAME));
-        if (!request.mentions(OWN_SHAPE)) {
+        if (!request.mentions(SHAPE_DIRECTIVE)) {
             script.directive(shape(request));
             script.directiveIf(!torque && !request.mentions("\\S*place="), "-l place=scatter");
         }
         return script.directiveIf(!request.walltime().isZero(), "-l walltime=" + ClockTime.format(request.walltime()))
-                .named("-q", "--queue", request.queue())
-                .named("-A", "--account", request.account())
+                .verbatimDirective("-q", "--queue", request.queue())
+                .verbatimDirective("-A", "--account", request.account())
                 .directiveIf(canOutliveANode(request), "-W tolerate_node_failures=all")
                 .directive("-S /bin/bash")
                 .directive("-V")
                 .directive("-j oe")
-                .directive("-o " + ownOutput(request))
+                .directive("-o " + pbsOutputFile(request))
                 .withSavedVariables()
-                .restoring(tools.environment())
+                .restoreEnvironment(tools.environment())
                 .exec();
     }
 
     private NodeKind node(BatchRequest request) {
-        return NodeKinds.usual(nodes(request.queue()), request.needs());
+        return NodeKind.usual(nodes(request.queue()), request.needs());
     }
 
     /** PBS grants only the memory and GPUs that are named, so where jobs need any, the node's are asked for. */
@@ -118,18 +120,18 @@ final class PbsBackend implements Backend {
 
     private boolean canOutliveANode(BatchRequest request) {
         return !torque
-                && (request.nodes() > 1 || request.mentions(OWN_SHAPE))
+                && (request.nodes() > 1 || request.mentions(SHAPE_DIRECTIVE))
                 && !request.mentions("\\S*tolerate_node_failures=")
                 && !TOO_OLD_TO_TOLERATE
-                        .matcher(tools.ask("qstat", "--version").stdout())
+                        .matcher(tools.query("qstat", "--version").stdout())
                         .find();
     }
 
     /**
-     * PBS replaces this file when the job ends, with what agents on other hosts have printed. Left to itself it would
-     * put one into the launch directory, from which a relative name starts too.
+     * The file for PBS's own {@code -o}. PBS replaces it when the job ends, with what agents on other hosts have
+     * printed. By default it would be in the launch directory, against which a relative name is also resolved.
      */
-    private static String ownOutput(BatchRequest request) {
+    private static String pbsOutputFile(BatchRequest request) {
         String path = request.output() + ".pbs";
         String launch = request.directory() + "/";
         if (!BatchScript.isPlain(path) && path.startsWith(launch)) {
@@ -153,32 +155,33 @@ final class PbsBackend implements Backend {
     }
 
     /**
-     * OpenPBS releases a job when the one before it has run, but not when that is deleted from the queue, and only an
-     * administrator can lift the hold. The second look tells this from a release that was under way.
+     * OpenPBS releases a dependent job when its predecessor has run, but not when the predecessor is deleted from the
+     * queue, and only an administrator can then lift the hold. The job is queried a second time to tell such a hold
+     * from a release that was under way.
      */
     @Override
     public BatchState state(String id) {
-        Sighting first = look(id);
+        JobStatus first = queryJob(id);
         String awaited = first.awaited();
-        if (awaited.isEmpty() || torque || !(look(awaited).state() instanceof BatchState.Ended)) {
+        if (awaited.isEmpty() || torque || !(queryJob(awaited).state() instanceof BatchState.Ended)) {
             return first.state();
         }
-        Sighting second = look(id);
+        JobStatus second = queryJob(id);
         return second.awaited().equals(awaited)
                 ? new BatchState.Queued("PBS holds it for " + awaited + ", which was deleted before it ran", true)
                 : second.state();
     }
 
     /** @param awaited the job for whose end it is held; or empty */
-    private record Sighting(BatchState state, String awaited) {}
+    private record JobStatus(BatchState state, String awaited) {}
 
-    private Sighting look(String id) {
-        ExternalCommand.Result shown = tools.ask("qstat", "-f", id);
+    private JobStatus queryJob(String id) {
+        ExternalCommand.Result shown = tools.query("qstat", "-f", id);
         boolean finished = shown.stderr().contains("Job has finished");
         if (finished) {
-            shown = tools.ask("qstat", "-x", "-f", id);
+            shown = tools.query("qstat", "-x", "-f", id);
         }
-        Map<String, String> job = PbsStatus.attributes(shown.stdout());
+        Map<String, String> job = PbsAttributes.attributes(shown.stdout());
         BatchState state =
                 switch (text(job, "job_state")) {
                     case "" ->
@@ -189,10 +192,10 @@ final class PbsBackend implements Backend {
                     case "H" -> new BatchState.Queued(job.getOrDefault("comment", "held"));
                     case "F", "C", "X" -> ended(text(job, torque ? "exit_status" : "Exit_status"));
                     case "S", "U" -> new BatchState.Suspended();
-                    default -> new BatchState.Running(PbsStatus.starts(job, torque));
+                    default -> new BatchState.Running(PbsAttributes.starts(job, torque));
                 };
         Matcher predecessor = PREDECESSOR.matcher(text(job, "depend"));
-        return new Sighting(
+        return new JobStatus(
                 state, text(job, "job_state").equals("H") && predecessor.find() ? predecessor.group(1) : "");
     }
 
@@ -208,6 +211,6 @@ final class PbsBackend implements Backend {
 
     @Override
     public boolean cancel(String id, Notices notices) {
-        return Tools.cancelled(tools.ask("qdel", id), this, id, notices);
+        return BatchTools.cancelled(tools.query("qdel", id), this, id, notices);
     }
 }

@@ -29,27 +29,27 @@ record PbsChunk(String node, int cpus, long memory, int gpus, boolean inNodeFile
      */
     static List<PbsChunk> of(Map<String, String> job) {
         String[] hosts = text(job, "exec_host").split("\\+", -1);
-        List<String> given = alongside(hosts, List.of(text(job, "exec_vnode").split("\\)\\+\\(", -1)));
-        List<String> asked = alongside(hosts, repeated(text(job, "Resource_List.select"), hosts.length));
+        List<String> given = alignedWith(hosts, List.of(text(job, "exec_vnode").split("\\)\\+\\(", -1)));
+        List<String> asked = alignedWith(hosts, expandSelect(text(job, "Resource_List.select"), hosts.length));
         List<PbsChunk> chunks = new ArrayList<>();
         for (int i = 0; i < hosts.length; i++) {
             int star = hosts[i].indexOf('*');
-            int cpus = star < 0 ? 1 : PbsStatus.count(hosts[i].substring(star + 1));
+            int cpus = star < 0 ? 1 : PbsAttributes.count(hosts[i].substring(star + 1));
             List<String> processes = values(asked.get(i), "mpiprocs");
             if (hosts[i].indexOf('/') > 0) {
                 chunks.add(new PbsChunk(
                         hosts[i].substring(0, hosts[i].indexOf('/')),
                         cpus,
-                        sum(given.get(i), "mem", PbsStatus::bytes),
-                        (int) sum(given.get(i), "ngpus", PbsStatus::count),
-                        processes.isEmpty() ? cpus > 0 : PbsStatus.count(processes.get(0)) > 0,
-                        (int) Math.max(1, sum(asked.get(i), "ompthreads", PbsStatus::count))));
+                        sum(given.get(i), "mem", PbsAttributes::bytes),
+                        (int) sum(given.get(i), "ngpus", PbsAttributes::count),
+                        processes.isEmpty() ? cpus > 0 : PbsAttributes.count(processes.get(0)) > 0,
+                        (int) Math.max(1, sum(asked.get(i), "ompthreads", PbsAttributes::count))));
             }
         }
         return chunks;
     }
 
-    /** Both as one chunk. Where CPUs came without memory, the node has no limit that is known. */
+    /** Adds up two chunks. If either has CPUs but no memory, the node's memory limit is unknown. */
     PbsChunk plus(PbsChunk other) {
         boolean limited = (memory > 0 || cpus == 0) && (other.memory > 0 || other.cpus == 0);
         return new PbsChunk(
@@ -61,18 +61,18 @@ record PbsChunk(String node, int cpus, long memory, int gpus, boolean inNodeFile
                 Math.min(threads, other.threads));
     }
 
-    /** The farm can start no worker without a CPU, and to a grant 0 would mean all of them. */
+    /** Grants at least one CPU: a worker needs one, and in a {@link Grant} 0 would mean all of the host's. */
     Grant grantOn(String host) {
         return new Grant(host, Math.max(1, cpus), memory, gpus);
     }
 
-    /** A list of another length can't be matched with the hosts, and so says nothing. */
-    private static List<String> alongside(String[] hosts, List<String> list) {
+    /** Returns one entry for each host. A list of another length can't be matched with the hosts, and gives blanks. */
+    private static List<String> alignedWith(String[] hosts, List<String> list) {
         return list.size() == hosts.length ? list : Collections.nCopies(hosts.length, "");
     }
 
     /** {@code 2:ncpus=4} stands for two chunks. */
-    private static List<String> repeated(String select, int most) {
+    private static List<String> expandSelect(String select, int most) {
         List<String> chunks = new ArrayList<>();
         for (String kind : select.split("\\+", -1)) {
             int times = Math.max(1, BatchVariables.number(kind.split(":", 2)[0]));

@@ -36,7 +36,7 @@ record PbsHosts(List<Grant> grants, List<String> unreachable) {
                 continue;
             }
             if (node.node().equals(chunks.get(0).node())
-                    && Grants.find(listed, firstHost).isEmpty()) {
+                    && Grant.find(listed, firstHost).isEmpty()) {
                 grants.add(0, node.grantOn(firstHost));
             } else {
                 unreachable.add(node.node());
@@ -45,19 +45,19 @@ record PbsHosts(List<Grant> grants, List<String> unreachable) {
         return new PbsHosts(List.copyOf(grants), List.copyOf(unreachable));
     }
 
-    /** By name, and what is left by position: the node file follows the order of the chunks. */
+    /** Matches nodes with hosts by name, and the rest by position, as the node file follows the order of the chunks. */
     private static Map<String, PbsChunk> match(List<Grant> listed, List<PbsChunk> nodes) {
         Map<String, PbsChunk> byHost = new HashMap<>();
         List<PbsChunk> nodesLeft = new ArrayList<>();
         for (PbsChunk node : nodes) {
-            Grant host = Grants.find(listed, node.node()).orElse(null);
+            Grant host = Grant.find(listed, node.node()).orElse(null);
             if (host != null) {
                 byHost.put(host.host(), node);
             } else if (node.inNodeFile()) {
                 nodesLeft.add(node);
             }
         }
-        List<String> hostsLeft = Grants.names(listed).stream()
+        List<String> hostsLeft = Grant.hostNames(listed).stream()
                 .filter(host -> !byHost.containsKey(host))
                 .toList();
         if (hostsLeft.size() == nodesLeft.size()) {

@@ -13,7 +13,10 @@ import java.util.function.ToLongFunction;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** What a queue of OpenPBS or Torque grants to one job: its nodes, and its limits. PBS queues a job that asks for more. */
+/**
+ * What a queue of OpenPBS or Torque grants to one job: its nodes and its limits. They have to be known in advance,
+ * because PBS may leave a job that asks for more waiting in the queue.
+ */
 final class PbsQueue {
     private static final long NO_LIMIT = Long.MAX_VALUE;
     private static final String DEFAULT_CHUNK = "default_chunk.";
@@ -32,14 +35,14 @@ final class PbsQueue {
      * @param name empty for the default queue
      * @param example a directive with which the user can do without the list of nodes
      */
-    PbsQueue(Tools tools, String name, String example) {
+    PbsQueue(BatchTools tools, String name, String example) {
         user = text(tools.environment(), "USER");
-        server = PbsStatus.attributes(tools.ask("qstat", "-B", "-f").stdout());
+        server = PbsAttributes.attributes(tools.query("qstat", "-B", "-f").stdout());
         Map<String, Map<String, String>> queues =
-                PbsStatus.records(tools.ask("qstat", "-Q", "-f").stdout());
+                PbsAttributes.records(tools.query("qstat", "-Q", "-f").stdout());
         String wanted = name.isEmpty() ? text(server, "default_queue") : name;
         own = queues.getOrDefault(withoutServer(wanted), Map.of());
-        follow(withoutServer(wanted), queues);
+        findDestinations(withoutServer(wanted), queues);
         kinds = tools.nodeKinds(example, this::nodes, "pbsnodes", "-a").stream()
                 .map(this::withinLimits)
                 .toList();
@@ -51,11 +54,11 @@ final class PbsQueue {
 
     /** As much of a node's {@code mem} or {@code ngpus} as a job may have on each of so many nodes. */
     long share(String resource, long ofNode, int nodes) {
-        long limit = limit(resource, resource.equals("mem") ? PbsStatus::bytes : PbsStatus::count);
+        long limit = limit(resource, resource.equals("mem") ? PbsAttributes::bytes : PbsAttributes::count);
         return Math.min(ofNode, Math.max(1, limit / nodes));
     }
 
-    private void follow(String name, Map<String, Map<String, String>> queues) {
+    private void findDestinations(String name, Map<String, Map<String, String>> queues) {
         Map<String, Map<String, String>> unvisited = new HashMap<>(queues);
         List<String> names = new ArrayList<>(List.of(name));
         for (int i = 0; i < names.size(); i++) {
@@ -74,9 +77,9 @@ final class PbsQueue {
         return queue.split("@", 2)[0].strip();
     }
 
-    /** Where none seems to be the queue's, the site ties nodes to queues in a way of its own. */
+    /** If no node seems to belong to the queue, the site ties nodes to queues in some other way, and all count. */
     private List<NodeKind> nodes(String listing) {
-        Collection<Map<String, String>> all = PbsStatus.records(listing).values();
+        Collection<Map<String, String>> all = PbsAttributes.records(listing).values();
         List<Map<String, String>> usable = new ArrayList<>();
         Set<String> withOwnNodes =
                 Set.copyOf(all.stream().map(node -> text(node, "queue")).toList());
@@ -109,17 +112,17 @@ final class PbsQueue {
         Matcher installed = Pattern.compile("\\bphysmem=(\\w+)").matcher(text(node, "status"));
         long seconds = limit(
                 "walltime", time -> ClockTime.parse(time).orElse(Duration.ZERO).toSeconds());
-        return NodeKinds.one(
+        return NodeKind.ofOneNode(
                 !text(node, "state").matches(".*(down|offline|unknown|[sS]tale|unresolvable).*"),
-                PbsStatus.count(node.getOrDefault("resources_available.ncpus", text(node, "np"))),
-                PbsStatus.bytes(installed.find() ? installed.group(1) : text(node, "resources_available.mem")),
-                PbsStatus.count(node.getOrDefault("resources_available.ngpus", text(node, "gpus"))),
+                PbsAttributes.count(node.getOrDefault("resources_available.ncpus", text(node, "np"))),
+                PbsAttributes.bytes(installed.find() ? installed.group(1) : text(node, "resources_available.mem")),
+                PbsAttributes.count(node.getOrDefault("resources_available.ngpus", text(node, "gpus"))),
                 seconds == NO_LIMIT ? Duration.ZERO : Duration.ofSeconds(seconds));
     }
 
     private NodeKind withinLimits(NodeKind kind) {
-        long cpus = limit("ncpus", PbsStatus::count);
-        long count = Math.min(limit("nodect", PbsStatus::count), Math.max(1, cpus / kind.cpus()));
+        long cpus = limit("ncpus", PbsAttributes::count);
+        long count = Math.min(limit("nodect", PbsAttributes::count), Math.max(1, cpus / kind.cpus()));
         return new NodeKind(
                 (int) Math.min(kind.count(), count),
                 (int) Math.min(kind.cpus(), cpus),
@@ -133,12 +136,12 @@ final class PbsQueue {
         String most = "resources_max." + resource;
         long ofDestinations = destinations.values().stream()
                 .mapToLong(queue -> Math.min(
-                        orNone(queue.getOrDefault(most, text(server, most)), amount),
-                        orNone(forUser(queue, resource), amount)))
+                        orNoLimit(queue.getOrDefault(most, text(server, most)), amount),
+                        orNoLimit(forUser(queue, resource), amount)))
                 .max()
                 .orElse(NO_LIMIT);
         return Math.min(
-                ofDestinations, Math.min(orNone(text(own, most), amount), orNone(forUser(server, resource), amount)));
+                ofDestinations, Math.min(orNoLimit(text(own, most), amount), orNoLimit(forUser(server, resource), amount)));
     }
 
     /** What all of a user's running jobs may hold, from the likes of {@code [u:PBS_GENERIC=64][u:ann=128]}. */
@@ -153,7 +156,7 @@ final class PbsQueue {
         return "";
     }
 
-    private static long orNone(String limit, ToLongFunction<String> amount) {
+    private static long orNoLimit(String limit, ToLongFunction<String> amount) {
         long value = amount.applyAsLong(limit);
         return value > 0 ? value : NO_LIMIT;
     }

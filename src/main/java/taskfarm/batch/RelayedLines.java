@@ -30,7 +30,7 @@ public final class RelayedLines {
     private final Consumer<byte[]> lines;
     private final StringBuilder unfinished = new StringBuilder();
     private final Map<String, StringBuilder> bySender = new HashMap<>();
-    private final ByteArrayOutputStream whole = new ByteArrayOutputStream();
+    private final ByteArrayOutputStream ready = new ByteArrayOutputStream();
 
     RelayedLines(Consumer<byte[]> lines) {
         this.lines = lines;
@@ -41,7 +41,7 @@ public final class RelayedLines {
         return BatchVariables.number(environment.getOrDefault("SLURM_STEP_NUM_TASKS", "")) > 1;
     }
 
-    /** What such an agent writes in place of these lines. */
+    /** Splits long lines into pieces. An agent that {@link #needsPieces} writes the result in place of the lines. */
     public static byte[] inPieces(byte[] lines) {
         return inPieces(Raw.of(lines), SENDER);
     }
@@ -68,13 +68,13 @@ public final class RelayedLines {
     void feed(String text) {
         int start = 0;
         for (int end; (end = text.indexOf('\n', start) + 1) > 0; start = end) {
-            take(unfinished.append(text, start, end).toString());
+            acceptLine(unfinished.append(text, start, end).toString());
             unfinished.setLength(0);
         }
         if (unfinished.append(text, start, text.length()).length() > LONGEST_LINE) {
             release(unfinished);
         }
-        passOn();
+        flush();
     }
 
     /** The launcher has ended, perhaps in the middle of a line. */
@@ -83,13 +83,13 @@ public final class RelayedLines {
             release(line.append('\n'));
         }
         release(unfinished);
-        passOn();
+        flush();
     }
 
-    private void take(String line) {
+    private void acceptLine(String line) {
         Matcher header = HEADER.matcher(line);
         if (!header.lookingAt()) {
-            whole.writeBytes(Raw.bytes(line));
+            ready.writeBytes(Raw.bytes(line));
             return;
         }
         char kind = header.group(2).charAt(0);
@@ -102,14 +102,14 @@ public final class RelayedLines {
     }
 
     private void release(StringBuilder text) {
-        whole.writeBytes(Raw.bytes(text.toString()));
+        ready.writeBytes(Raw.bytes(text.toString()));
         text.setLength(0);
     }
 
-    private void passOn() {
-        if (whole.size() > 0) {
-            lines.accept(whole.toByteArray());
-            whole.reset();
+    private void flush() {
+        if (ready.size() > 0) {
+            lines.accept(ready.toByteArray());
+            ready.reset();
         }
     }
 }

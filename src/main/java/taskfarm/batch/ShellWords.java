@@ -4,7 +4,7 @@ import java.util.List;
 import java.util.StringJoiner;
 import taskfarm.os.Shell;
 
-/** Spells raw words in printable ASCII, which no locale and no reader of lines can garble. */
+/** Quotes raw words in printable ASCII, which neither a locale nor a line-oriented reader can garble. */
 public final class ShellWords {
     private ShellWords() {}
 
@@ -30,21 +30,23 @@ public final class ShellWords {
         return scriptThroughRemoteShell("exec " + Shell.join(command));
     }
 
-    /** The same for a script in sh. Words that follow are its {@code $0}, {@code $1} and so on. */
+    /**
+     * As {@link #throughRemoteShell}, for a script in sh. Words that follow are its {@code $0}, {@code $1} and so on.
+     */
     static List<String> scriptThroughRemoteShell(String script) {
         return List.of("/bin/sh", "-c", "'eval \"$(printf \"" + octal(script) + "\")\"'");
     }
 
     private static String octal(String text) {
-        StringBuilder spelled = new StringBuilder();
+        StringBuilder escaped = new StringBuilder();
         for (int i = 0; i < text.length(); i++) {
             char c = text.charAt(i);
             if (c < 0x7f && (Character.isLetterOrDigit(c) || " /._-=:,+".indexOf(c) >= 0)) {
-                spelled.append(c);
+                escaped.append(c);
             } else {
-                spelled.append('\\').append(c >> 6 & 3).append(c >> 3 & 7).append(c & 7);
+                escaped.append('\\').append(c >> 6 & 3).append(c >> 3 & 7).append(c & 7);
             }
         }
-        return spelled.toString();
+        return escaped.toString();
     }
 }

@@ -24,7 +24,7 @@ final class SlurmAllocation implements Allocation, Preemptible {
     private final Map<String, String> environment;
     private final List<SlurmComponent> components;
     /** The component in which each host's agent runs: the first that holds the host. */
-    private final Map<String, SlurmComponent> homes = new HashMap<>();
+    private final Map<String, SlurmComponent> componentByHost = new HashMap<>();
 
     private @Nullable List<Grant> grants;
 
@@ -33,7 +33,7 @@ final class SlurmAllocation implements Allocation, Preemptible {
         components = SlurmComponent.of(environment);
         for (SlurmComponent component : components) {
             for (Grant node : component.cpus()) {
-                homes.putIfAbsent(node.host(), component);
+                componentByHost.putIfAbsent(node.host(), component);
             }
         }
     }
@@ -43,8 +43,8 @@ final class SlurmAllocation implements Allocation, Preemptible {
     }
 
     /** Commands that ask this job's own cluster, whichever others the user has named for submitting. */
-    static Tools tools(Map<String, String> environment) {
-        Tools local = new Tools(environment).without(List.of(CLUSTERS));
+    static BatchTools tools(Map<String, String> environment) {
+        BatchTools local = new BatchTools(environment).without(List.of(CLUSTERS));
         // salloc sets this for a job on another cluster, and of SLURM's commands only srun reads it.
         String working = text(environment, "SLURM_WORKING_CLUSTER");
         return working.isEmpty() || has(environment, "SLURMD_NODENAME")
@@ -58,7 +58,7 @@ final class SlurmAllocation implements Allocation, Preemptible {
             List<Grant> all = new ArrayList<>();
             for (SlurmComponent component : components) {
                 for (Grant grant : component.grants()) {
-                    if (component.equals(homes.get(grant.host()))) {
+                    if (component.equals(componentByHost.get(grant.host()))) {
                         all.add(grant);
                     }
                 }
@@ -71,7 +71,7 @@ final class SlurmAllocation implements Allocation, Preemptible {
     @Override
     public List<String> warnings() {
         for (SlurmComponent component : components) {
-            if (homes.size() > 1 && component.holdings().isEmpty()) {
+            if (componentByHost.size() > 1 && component.nodeResources().isEmpty()) {
                 return List.of("`scontrol --details show job " + component.text("SLURM_JOB_ID") + "` gave no answer"
                         + " here, so each node is taken to have this one's GPUs and the memory that was asked for;"
                         + " ask for nodes that are alike, and give --mem");
@@ -102,14 +102,14 @@ final class SlurmAllocation implements Allocation, Preemptible {
 
     @Override
     public Optional<Grant> here() {
-        // Where one job's excess would kill the master with it, this node's jobs get a step of their own.
+        // If one job running out of memory would kill the master too, this node's jobs get a step of their own.
         return text(environment, OOM_KILL_STEP).equals("1")
                 ? Optional.empty()
                 : thisNode().filter(grant -> !confinedToPartOf(grant));
     }
 
     private Optional<Grant> thisNode() {
-        return Grants.find(grants(), text(environment, "SLURMD_NODENAME"));
+        return Grant.find(grants(), text(environment, "SLURMD_NODENAME"));
     }
 
     /** Under {@code srun -n1 -c1} only an agent, in a step of its own, can reach the node's other CPUs, or its GPUs. */
@@ -132,7 +132,7 @@ final class SlurmAllocation implements Allocation, Preemptible {
     /** SLURM moves the end of a suspended job only when it resumes it, so until then the time left counts. */
     @Override
     public Optional<Instant> end() {
-        Row row = ask();
+        SqueueRow row = querySqueue();
         if (row.left().equals("UNLIMITED")) {
             return Optional.of(Instant.MAX);
         }
@@ -152,27 +152,27 @@ final class SlurmAllocation implements Allocation, Preemptible {
     @Override
     public boolean isSuspended() {
         try {
-            return List.of("SUSPENDED", "STOPPED").contains(ask().state());
+            return List.of("SUSPENDED", "STOPPED").contains(querySqueue().state());
         } catch (UserError | OutOfMemoryError unanswered) { // The latter where ulimit -u leaves no thread.
             return false;
         }
     }
 
-    private record Row(String state, String end, String left) {}
+    private record SqueueRow(String state, String end, String left) {}
 
-    private Row ask() {
+    private SqueueRow querySqueue() {
         String answer = tools(environment)
                 .without(List.of("SQUEUE_"))
                 .with("SLURM_TIME_FORMAT", "%s")
-                .answer(Tools.GIVE_WALLTIME, "squeue", "-h", "-j", id(), "-o", "%A %T %e %L");
+                .queryOrFail(BatchTools.GIVE_WALLTIME, "squeue", "-h", "-j", id(), "-o", "%A %T %e %L");
         // The id also stands for the rest of its job array or heterogeneous job.
         for (String line : answer.lines().toList()) {
             String[] fields = line.strip().split(" ", -1);
             if (fields.length == 4 && fields[0].equals(id())) {
-                return new Row(fields[1], fields[2], fields[3]);
+                return new SqueueRow(fields[1], fields[2], fields[3]);
             }
         }
-        return new Row("", "", "");
+        return new SqueueRow("", "", "");
     }
 
     private static Optional<Instant> epoch(String seconds) {
@@ -183,11 +183,11 @@ final class SlurmAllocation implements Allocation, Preemptible {
 
     @Override
     public AgentStart startAgents(
-            List<Grant> hosts, List<String> command, StderrSink stderr, AgentStart.Listener gone) {
-        AgentStart start = new AgentStart(SlurmSteps.tools(environment), stderr, gone);
+            List<Grant> hosts, List<String> command, StderrSink stderr, AgentStart.Listener onExit) {
+        AgentStart start = new AgentStart(SlurmSteps.tools(environment), stderr, onExit);
         for (SlurmComponent component : components) {
             List<Grant> own = hosts.stream()
-                    .filter(grant -> component.equals(homes.get(grant.host())))
+                    .filter(grant -> component.equals(componentByHost.get(grant.host())))
                     .toList();
             start.launch(() -> new SlurmSteps(component, command).launchers(own, SlurmSteps.MAX_STEPS));
         }
@@ -202,12 +202,12 @@ final class SlurmAllocation implements Allocation, Preemptible {
         try {
             startAgents(thisNode().stream().toList(), idle, said -> {}, (hosts, clean, reason) -> noticed.run());
         } catch (OutOfMemoryError noThreadLeft) {
-            // Under a full ulimit -u, the regular questions for the end must do.
+            // When ulimit -u leaves no thread, the periodic queries for the end time have to do.
         }
     }
 
     @Override
     public boolean mayBeRequeuedAtEnd() {
-        return SlurmJob.ask(tools(environment), id()).isPreemptedAndRequeueable();
+        return SlurmJob.query(tools(environment), id()).isPreemptedAndRequeueable();
     }
 }

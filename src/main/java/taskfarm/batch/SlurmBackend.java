@@ -25,13 +25,13 @@ final class SlurmBackend implements Backend {
 
     private static final String NO_OOM_KILL_STEP = "--oom-kill-step=0";
 
-    private final Tools tools;
-    /** Each link of a chain has a script, and they all get the same answers. */
+    private final BatchTools tools;
+    /** Cached, since each batch job of a chain gets its own script, and the answer is the same for all. */
     private final Map<String, Optional<String>> cappedMemory = new HashMap<>();
 
     private @Nullable Boolean knowsOomKillStep;
 
-    SlurmBackend(Tools tools) {
+    SlurmBackend(BatchTools tools) {
         this.tools = tools;
     }
 
@@ -76,7 +76,10 @@ final class SlurmBackend implements Backend {
                 .exec();
     }
 
-    /** All that the site allows; but for part of a node, the site's default where it has no cap. */
+    /**
+     * The memory option. It asks for all that the site allows, except that part of a node gets the site's default where
+     * there is no cap.
+     */
     private String memory(BatchRequest request, boolean whole) {
         String shape = request.queue() + " " + request.cpusPerNode() + " " + request.needs();
         return cappedMemory
@@ -84,17 +87,20 @@ final class SlurmBackend implements Backend {
                 .orElse(whole ? "--mem=0" : "");
     }
 
-    /** From 24.11 a site can have one job's excess of memory kill the whole batch script. */
+    /** From 24.11 a site can have the whole batch script killed when one of its processes runs out of memory. */
     private boolean knowsOomKillStep() {
         if (knowsOomKillStep == null) {
             // Options are read in their order, and --version ends sbatch before it submits anything.
             knowsOomKillStep =
-                    tools.ask("sbatch", NO_OOM_KILL_STEP, "--version").succeeded();
+                    tools.query("sbatch", NO_OOM_KILL_STEP, "--version").succeeded();
         }
         return knowsOomKillStep;
     }
 
-    /** SLURM writes there why it ended a job. It drops backslashes from a pattern, and then expands nothing. */
+    /**
+     * The pattern for {@code --output}, the file in which SLURM says why it ended a job. SLURM drops backslashes from a
+     * pattern, and then expands nothing in it.
+     */
     private static String outputPattern(String path) {
         return path.chars().anyMatch(c -> c < ' ' || c == '\\') ? "/dev/null" : path.replace("%", "%%");
     }
@@ -113,7 +119,7 @@ final class SlurmBackend implements Backend {
             cluster(after).ifPresent(name -> words.add("--clusters=" + name));
         }
         words.add(scriptPath);
-        return new Tools(environmentFor(request)).submit(words, request.directory(), "", "^(\\d+(?:;\\S+)?)$");
+        return new BatchTools(environmentFor(request)).submit(words, request.directory(), "", "^(\\d+(?:;\\S+)?)$");
     }
 
     /** SBATCH_ variables would win over the script's lines, and those of the job that we are in would leak. */
@@ -137,7 +143,7 @@ final class SlurmBackend implements Backend {
 
     @Override
     public BatchState state(String id) {
-        ExternalCommand.Result shown = ask(id, "scontrol", "show", "job", number(id));
+        ExternalCommand.Result shown = query(id, "scontrol", "show", "job", number(id));
         Matcher state =
                 Pattern.compile("(?m)^\\s+JobState=(\\w+) Reason=(\\S+)").matcher(shown.stdout());
         if (shown.succeeded() && state.find()) {
@@ -147,7 +153,7 @@ final class SlurmBackend implements Backend {
             return new BatchState.Unknown(shown.complaint());
         }
         // The controller forgets a job some minutes after its end; accounting, where there is any, does not.
-        String line = ask(id, "sacct", "-nXP", "-j", number(id), "-o", "State,ExitCode")
+        String line = query(id, "sacct", "-nXP", "-j", number(id), "-o", "State,ExitCode")
                 .stdout()
                 .lines()
                 .findFirst()
@@ -175,16 +181,16 @@ final class SlurmBackend implements Backend {
 
     @Override
     public boolean cancel(String id, Notices notices) {
-        return Tools.cancelled(ask(id, "scancel", number(id)), this, id, notices);
+        return BatchTools.cancelled(query(id, "scancel", number(id)), this, id, notices);
     }
 
     /** Asks the job's own cluster, whichever the user's variables name by now. */
-    private ExternalCommand.Result ask(String id, String program, String... arguments) {
+    private ExternalCommand.Result query(String id, String program, String... arguments) {
         List<String> words = new ArrayList<>(List.of(program));
         cluster(id).ifPresent(name -> words.addAll(List.of("-M", name)));
         words.addAll(List.of(arguments));
         // SCANCEL_ variables are filters, with which scancel may succeed and do nothing.
-        return tools.without(List.of("SCANCEL_", CLUSTERS)).ask(words.toArray(String[]::new));
+        return tools.without(List.of("SCANCEL_", CLUSTERS)).query(words.toArray(String[]::new));
     }
 
     private static Optional<String> cluster(String id) {

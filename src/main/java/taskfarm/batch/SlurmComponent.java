@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 final class SlurmComponent {
     private final Map<String, String> environment;
     private final int group;
-    private @Nullable List<SlurmJob.Holding> holdings;
+    private @Nullable List<SlurmJob.NodeResources> nodeResources;
 
     /** @param group its number for {@code srun --het-group}; negative for a plain job */
     SlurmComponent(Map<String, String> environment, int group) {
@@ -43,8 +43,9 @@ final class SlurmComponent {
     }
 
     /**
-     * No variable names a step's component, and the plain ones can't stand for it: they hold the first component's id,
-     * the step's nodes and the CPU counts of the step's component.
+     * Whether the current step runs in this component. No variable names a step's component, and the variables without
+     * a suffix are a mixture: they hold the first component's id, the step's nodes and the CPU counts of the step's
+     * component.
      */
     private boolean holdsStep() {
         List<String> nodes = SlurmLists.hosts(BatchVariables.text(environment, "SLURM_JOB_NODELIST"));
@@ -57,22 +58,22 @@ final class SlurmComponent {
     }
 
     String text(String variable) {
-        return BatchVariables.text(environment, own(variable));
+        return BatchVariables.text(environment, withGroupSuffix(variable));
     }
 
     int coresPerTask() {
-        return Math.max(1, BatchVariables.count(environment, own("SLURM_CPUS_PER_TASK"), 1));
+        return Math.max(1, BatchVariables.count(environment, withGroupSuffix("SLURM_CPUS_PER_TASK"), 1));
     }
 
-    /** The nodes and their CPUs, which variables tell. */
+    /** The nodes and their CPUs, from the environment alone. */
     List<Grant> cpus() {
         List<String> hosts = SlurmLists.hosts(text("SLURM_JOB_NODELIST"));
         if (hosts.isEmpty()) {
-            throw unreadable(environment, own("SLURM_JOB_NODELIST"), "a list of nodes such as n[1-4]");
+            throw unreadable(environment, withGroupSuffix("SLURM_JOB_NODELIST"), "a list of nodes such as n[1-4]");
         }
         List<Integer> cpus = SlurmLists.counts(text("SLURM_JOB_CPUS_PER_NODE"));
         if (cpus.size() != hosts.size()) {
-            throw unreadable(environment, own("SLURM_JOB_CPUS_PER_NODE"), "a count for each node of the job");
+            throw unreadable(environment, withGroupSuffix("SLURM_JOB_CPUS_PER_NODE"), "a count for each node of the job");
         }
         List<Grant> grants = new ArrayList<>();
         for (int i = 0; i < hosts.size(); i++) {
@@ -82,27 +83,30 @@ final class SlurmComponent {
     }
 
     /** Asks the controller, once. Empty where it doesn't answer. */
-    synchronized List<SlurmJob.Holding> holdings() {
-        if (holdings == null) {
-            holdings = SlurmJob.ask(SlurmAllocation.tools(environment), text("SLURM_JOB_ID"))
-                    .holdings();
+    synchronized List<SlurmJob.NodeResources> nodeResources() {
+        if (nodeResources == null) {
+            nodeResources = SlurmJob.query(SlurmAllocation.tools(environment), text("SLURM_JOB_ID"))
+                    .nodeResources();
         }
-        return holdings;
+        return nodeResources;
     }
 
-    /** With memory and GPUs. Without the controller's answer, every node is taken to be like the first. */
+    /**
+     * The nodes with their CPUs, memory and GPUs. Without the controller's answer, every node is taken to be like the
+     * first.
+     */
     List<Grant> grants() {
-        Map<String, SlurmJob.Holding> byNode = new HashMap<>();
-        for (SlurmJob.Holding holding : holdings()) {
-            for (String node : SlurmLists.hosts(holding.nodes())) {
-                byNode.put(node, holding);
+        Map<String, SlurmJob.NodeResources> byNode = new HashMap<>();
+        for (SlurmJob.NodeResources resources : nodeResources()) {
+            for (String node : SlurmLists.hosts(resources.nodes())) {
+                byNode.put(node, resources);
             }
         }
-        SlurmJob.Holding likeTheFirst = new SlurmJob.Holding("", 0, (int) amount("SLURM_GPUS_ON_NODE"));
+        SlurmJob.NodeResources likeTheFirst = new SlurmJob.NodeResources("", 0, (int) amount("SLURM_GPUS_ON_NODE"));
         Map<String, Long> wholeNodes = null;
         List<Grant> grants = new ArrayList<>();
         for (Grant node : cpus()) {
-            SlurmJob.Holding held = byNode.getOrDefault(node.host(), likeTheFirst);
+            SlurmJob.NodeResources held = byNode.getOrDefault(node.host(), likeTheFirst);
             long memory = held.memory() > 0 ? held.memory() : memoryAskedFor(node.cpus(), held.gpus());
             if (memory == 0 && !byNode.isEmpty()) {
                 if (wholeNodes == null) {
@@ -115,7 +119,10 @@ final class SlurmComponent {
         return grants;
     }
 
-    /** For a site that doesn't schedule memory, and so keeps no figure. 0 stands for the whole node's. */
+    /**
+     * The memory that the job asked for, for a site that doesn't schedule memory and so records none. 0 stands for the
+     * whole node's.
+     */
     private long memoryAskedFor(int cpus, int gpus) {
         long perNode = amount("SLURM_MEM_PER_NODE");
         long perGpu = amount("SLURM_MEM_PER_GPU") * gpus;
@@ -126,7 +133,7 @@ final class SlurmComponent {
         return Math.max(0, BatchVariables.number(text(variable)));
     }
 
-    private String own(String variable) {
+    private String withGroupSuffix(String variable) {
         return group < 0 ? variable : variable + "_HET_GROUP_" + group;
     }
 }

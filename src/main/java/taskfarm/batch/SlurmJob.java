@@ -12,7 +12,7 @@ import java.util.regex.Pattern;
  */
 record SlurmJob(String text) {
     /** As in {@code Nodes=n[3-4] CPU_IDs=0-3 Mem=4096 GRES=gpu:a100:2(IDX:0-1)}. */
-    private static final Pattern HOLDING = Pattern.compile("(?m)^\\s+Nodes=(\\S+) CPU_IDs=\\S+ Mem=(\\d{1,12})(.*)");
+    private static final Pattern NODE_RESOURCES = Pattern.compile("(?m)^\\s+Nodes=(\\S+) CPU_IDs=\\S+ Mem=(\\d{1,12})(.*)");
 
     private static final Pattern GPUS = Pattern.compile("[=,]gpu(?::[^:(,]+)?:(\\d{1,6})\\(");
 
@@ -22,10 +22,10 @@ record SlurmJob(String text) {
      * @param nodes in SLURM's compressed form
      * @param memory in bytes; 0 where the site doesn't schedule memory
      */
-    record Holding(String nodes, long memory, int gpus) {}
+    record NodeResources(String nodes, long memory, int gpus) {}
 
-    static SlurmJob ask(Tools tools, String id) {
-        String shown = tools.ask("scontrol", "--details", "show", "job", id).stdout();
+    static SlurmJob query(BatchTools tools, String id) {
+        String shown = tools.query("scontrol", "--details", "show", "job", id).stdout();
         // The id also stands for the rest of its job array or heterogeneous job.
         for (String job : shown.split("(?m)^(?=JobId=)", -1)) {
             if (job.startsWith("JobId=" + id + " ")) {
@@ -35,16 +35,16 @@ record SlurmJob(String text) {
         return new SlurmJob("");
     }
 
-    List<Holding> holdings() {
-        List<Holding> holdings = new ArrayList<>();
-        for (Matcher line = HOLDING.matcher(text); line.find(); ) {
+    List<NodeResources> nodeResources() {
+        List<NodeResources> nodeResources = new ArrayList<>();
+        for (Matcher line = NODE_RESOURCES.matcher(text); line.find(); ) {
             int gpus = 0;
             for (Matcher kind = GPUS.matcher(line.group(3)); kind.find(); ) {
                 gpus += Integer.parseInt(kind.group(1));
             }
-            holdings.add(new Holding(line.group(1), Long.parseLong(line.group(2)) << 20, gpus));
+            nodeResources.add(new NodeResources(line.group(1), Long.parseLong(line.group(2)) << 20, gpus));
         }
-        return holdings;
+        return nodeResources;
     }
 
     boolean isPreemptedAndRequeueable() {

@@ -41,9 +41,9 @@ final class SlurmMemory {
      *
      * @param nodes in SLURM's compressed form
      */
-    static Map<String, Long> ofNodes(Tools tools, String nodes) {
+    static Map<String, Long> ofNodes(BatchTools tools, String nodes) {
         Map<String, Long> memory = new HashMap<>();
-        String shown = tools.ask("scontrol", "--all", "--oneliner", "show", "node", nodes)
+        String shown = tools.query("scontrol", "--all", "--oneliner", "show", "node", nodes)
                 .stdout();
         for (Matcher node = NODE.matcher(shown); node.find(); ) {
             Matcher keptBack = KEPT_BACK.matcher(node.group(3));

@@ -15,7 +15,7 @@ final class SlurmPartition {
     private static final Pattern GPUS = Pattern.compile("(?:^|,)gpu:(?:[^:,(]+:)?(\\d{1,4})(?![\\w:])");
     private static final Pattern NAME = Pattern.compile("^PartitionName=(\\S+)");
 
-    private final Tools tools;
+    private final BatchTools tools;
     private final String wanted;
     private final List<SlurmMemory.Cap> caps = new ArrayList<>();
 
@@ -24,14 +24,14 @@ final class SlurmPartition {
      *
      * @param queue partitions, separated by commas; empty for the default one
      */
-    SlurmPartition(Tools tools, String queue) {
+    SlurmPartition(BatchTools tools, String queue) {
         this.tools = tools;
         wanted = queue.isEmpty() ? BatchVariables.text(tools.environment(), "SBATCH_PARTITION") : queue;
-        String partitions = tools.ask("scontrol", "--all", "--oneliner", "show", "partition")
+        String partitions = tools.query("scontrol", "--all", "--oneliner", "show", "partition")
                 .stdout();
         String config = partitions.isEmpty()
                 ? ""
-                : tools.ask("scontrol", "show", "config").stdout();
+                : tools.query("scontrol", "show", "config").stdout();
         for (String line : partitions.lines().toList()) {
             Matcher name = NAME.matcher(line);
             if (name.find() && isWanted(name.group(1) + (line.contains(" Default=YES") ? "*" : ""))) {
@@ -40,14 +40,15 @@ final class SlurmPartition {
         }
     }
 
-    /** Each with the memory that a job may have on it. */
+    /** The kinds of node, each with the memory that a job may have on it. */
     List<NodeKind> kinds() {
         return installed().stream().map(this::capped).toList();
     }
 
     /**
-     * The option that asks for the most memory that is allowed, where that isn't all. There {@code --mem=0} is refused
-     * or never starts, and so is a job that names no memory, unless the site has a default.
+     * The option that asks for the most memory that is allowed; empty where a node's whole memory is. Under a cap, a
+     * job with {@code --mem=0} is refused or never starts, and so is one that names no memory, unless the site has a
+     * default.
      */
     Optional<String> cappedMemory(BatchRequest request) {
         List<NodeKind> installed;
@@ -60,7 +61,7 @@ final class SlurmPartition {
         if (allowed.equals(installed)) {
             return Optional.empty();
         }
-        NodeKind node = NodeKinds.usual(allowed, request.needs());
+        NodeKind node = NodeKind.usual(allowed, request.needs());
         long mebibytes = node.memory() >> 20;
         if (mebibytes < node.cpus()) {
             return Optional.empty();
@@ -79,7 +80,7 @@ final class SlurmPartition {
 
     private List<NodeKind> installed() {
         String listing = tools.without(List.of("SINFO_"))
-                .answer(
+                .queryOrFail(
                         "try again, or give both --nodes and --walltime",
                         "sinfo",
                         "-a",

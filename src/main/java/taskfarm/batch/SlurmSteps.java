@@ -47,7 +47,7 @@ record SlurmSteps(SlurmComponent component, List<String> command) {
             "--input=none",
             "--export=ALL");
 
-    static Tools tools(Map<String, String> environment) {
+    static BatchTools tools(Map<String, String> environment) {
         // Where SLURM manages no GPUs, a list of devices is the user's own, and meant for every node.
         boolean devicesAreSlurms = BatchVariables.has(environment, "SLURM_GPUS_ON_NODE");
         return SlurmAllocation.tools(environment)
@@ -56,31 +56,31 @@ record SlurmSteps(SlurmComponent component, List<String> command) {
                 .with(SlurmAllocation.OOM_KILL_STEP, "0"); // As an option, it would be refused before 24.11.
     }
 
-    List<Launcher> launchers(List<Grant> hosts, int maxSteps) {
+    List<AgentLauncher> launchers(List<Grant> hosts, int maxSteps) {
         Map<Integer, List<String>> alike = new TreeMap<>();
         for (Grant grant : hosts) {
             alike.computeIfAbsent(grant.gpus(), count -> new ArrayList<>()).add(grant.host());
         }
         int size = (hosts.size() + maxSteps - 1) / maxSteps;
-        List<Launcher> launchers = new ArrayList<>();
+        List<AgentLauncher> launchers = new ArrayList<>();
         alike.forEach((count, nodes) -> launchers.addAll(steps(nodes, size, count)));
         return launchers;
     }
 
-    private List<Launcher> steps(List<String> nodes, int size, int gpus) {
-        List<Launcher> steps = new ArrayList<>();
+    private List<AgentLauncher> steps(List<String> nodes, int size, int gpus) {
+        List<AgentLauncher> steps = new ArrayList<>();
         for (int from = 0; from < nodes.size(); from += size) {
             List<String> part = List.copyOf(nodes.subList(from, Math.min(nodes.size(), from + size)));
-            steps.add(new Launcher(
+            steps.add(new AgentLauncher(
                     part,
                     words(part, gpus),
-                    said -> part.size() > 1 && neverLaunched(said) ? steps(part, 1, gpus) : List.of()));
+                    output -> part.size() > 1 && neverLaunched(output) ? steps(part, 1, gpus) : List.of()));
         }
         return steps;
     }
 
-    private static boolean neverLaunched(String said) {
-        return said.contains("Application launch failed") || said.contains("Unable to create step");
+    private static boolean neverLaunched(String output) {
+        return output.contains("Application launch failed") || output.contains("Unable to create step");
     }
 
     private List<String> words(List<String> nodes, int gpus) {
@@ -96,7 +96,7 @@ record SlurmSteps(SlurmComponent component, List<String> command) {
             words.addAll(excludingUnlike(gpus));
         }
         // To srun a lone ":" begins another component of the step.
-        return Launcher.concat(
+        return AgentLauncher.concat(
                 words,
                 command.contains(":") ? List.of("/bin/bash", "-c", "exec " + ShellWords.asciiJoin(command)) : command);
     }
@@ -104,9 +104,9 @@ record SlurmSteps(SlurmComponent component, List<String> command) {
     /** SLURM tests a step's GPUs against every node of the job that isn't excluded, not just against those named. */
     private List<String> excludingUnlike(int gpus) {
         List<String> unlike = new ArrayList<>();
-        for (SlurmJob.Holding holding : component.holdings()) {
-            if (holding.gpus() != gpus) {
-                unlike.add(holding.nodes());
+        for (SlurmJob.NodeResources resources : component.nodeResources()) {
+            if (resources.gpus() != gpus) {
+                unlike.add(resources.nodes());
             }
         }
         return unlike.isEmpty() ? List.of() : List.of("--exclude=" + String.join(",", unlike));

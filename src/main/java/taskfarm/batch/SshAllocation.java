@@ -27,17 +27,17 @@ record SshAllocation(Map<String, String> environment, String thisHost, List<Gran
 
     @Override
     public Optional<Grant> here() {
-        return Grants.find(grants, thisHost)
-                .or(() -> Grants.find(grants, "localhost"))
-                .or(() -> Grants.find(grants, "127.0.0.1"));
+        return Grant.find(grants, thisHost)
+                .or(() -> Grant.find(grants, "localhost"))
+                .or(() -> Grant.find(grants, "127.0.0.1"));
     }
 
     @Override
     public AgentStart startAgents(
-            List<Grant> hosts, List<String> command, StderrSink stderr, AgentStart.Listener gone) {
-        Launcher.Spelling spelling = (host, words) ->
-                Launcher.concat(Launcher.concat(SSH, List.of(host)), ShellWords.throughRemoteShell(words));
-        return new AgentStart(new Tools(environment), stderr, gone)
-                .launch(() -> Launcher.forEach(hosts, command, spelling));
+            List<Grant> hosts, List<String> command, StderrSink stderr, AgentStart.Listener onExit) {
+        AgentLauncher.RemoteShell remoteShell = (host, words) ->
+                AgentLauncher.concat(AgentLauncher.concat(SSH, List.of(host)), ShellWords.throughRemoteShell(words));
+        return new AgentStart(new BatchTools(environment), stderr, onExit)
+                .launch(() -> AgentLauncher.perHost(hosts, command, remoteShell));
     }
 }

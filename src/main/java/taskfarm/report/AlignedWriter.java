@@ -4,10 +4,13 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 
-/** A table for people. It is measured a batch of rows at a time, so a column may widen far down a long table. */
+/**
+ * Writes a table in aligned columns. Widths are measured for one batch of rows at a time, so a column may widen far
+ * down a long table.
+ */
 final class AlignedWriter {
     private static final int BATCH = 5000;
-    /** A longer cell pushes the rest of its own row aside, and not every row. */
+    /** A cell that is wider than this doesn't widen its column, and shifts only the rest of its own row. */
     private static final int WIDEST = 60;
 
     private final Appendable out;
@@ -26,10 +29,10 @@ final class AlignedWriter {
         for (List<Cell> row : table.rows()) {
             batch.add(measure(row, columns));
             if (batch.size() == BATCH) {
-                drain(batch, columns);
+                flush(batch, columns);
             }
         }
-        drain(batch, columns);
+        flush(batch, columns);
     }
 
     private static String[] measure(List<Cell> row, Column[] columns) {
@@ -44,7 +47,7 @@ final class AlignedWriter {
         return shown;
     }
 
-    private void drain(List<String[]> batch, Column[] columns) throws IOException {
+    private void flush(List<String[]> batch, Column[] columns) throws IOException {
         StringBuilder line = new StringBuilder();
         for (String[] row : batch) {
             line.setLength(0);

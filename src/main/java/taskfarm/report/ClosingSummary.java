@@ -10,7 +10,7 @@ import taskfarm.schedule.RunResult;
 import taskfarm.state.HostRecord;
 import taskfarm.state.RunState;
 
-/** The raw lines that end a run: what went wrong first, then the totals and what to do next, where the eye lands. */
+/** The raw lines that end a run. Failures come first, and the totals and the next step last, where they are seen. */
 public final class ClosingSummary {
     private static final int MOST_REMARKS = 10;
 
@@ -49,17 +49,17 @@ public final class ClosingSummary {
         }
         List<String> remarks = first(bad, "more bad host");
         remarks.addAll(first(notes, "more note"));
-        List<String> doubts = new ArrayList<>();
+        List<String> warnings = new ArrayList<>();
         for (WarningGroup group : WarningGroup.of(state)) {
-            doubts.add(group.line());
+            warnings.add(group.line());
         }
-        remarks.addAll(first(doubts, "more warning"));
+        remarks.addAll(first(warnings, "more warning"));
         return remarks;
     }
 
     static List<String> measures(RunState state, Instant until) {
         String largest = Phrases.largest(state);
-        return largest.isEmpty() ? List.of(Pace.times(state, until)) : List.of(Pace.times(state, until), largest);
+        return largest.isEmpty() ? List.of(RunTiming.times(state, until)) : List.of(RunTiming.times(state, until), largest);
     }
 
     static List<String> resume(RunState state) {

@@ -13,7 +13,7 @@ import taskfarm.state.JobRecord;
 import taskfarm.state.RunState;
 
 /**
- * A group of failures in raw words that are safe to show.
+ * The description of a group of failures, as raw text that is safe to show.
  *
  * @param sample which job the output and the command belong to
  * @param command repeats the sample; empty where the job never started, or the run's first record is lost

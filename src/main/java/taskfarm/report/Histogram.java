@@ -53,7 +53,7 @@ record Histogram(String title, String caption, List<Column> columns, List<Mark> 
                 outcome -> outcome.wall() == null
                         ? null
                         : Long.valueOf(outcome.wall().toMillis()),
-                Html::duration);
+                HtmlFormat::duration);
     }
 
     static Histogram ofMemory(List<JobRecord> jobs) {
@@ -83,7 +83,7 @@ record Histogram(String title, String caption, List<Column> columns, List<Mark> 
                 failed[scale.bin(value.doubleValue())] += job.state().isFailure() ? 1 : 0;
             }
         }
-        String caption = Html.count(values.getCount()) + " measured, mean "
+        String caption = HtmlFormat.count(values.getCount()) + " measured, mean "
                 + unit.apply(Math.round(values.getAverage())) + ", largest " + unit.apply(values.getMax())
                 + (scale.logarithmic() ? "; log scale" : "");
         return drawn(title, caption, all, failed, bin -> unit.apply(scale.edge((int) bin)));
@@ -98,18 +98,18 @@ record Histogram(String title, String caption, List<Column> columns, List<Mark> 
                 String hint = edge.apply(bin) + " to " + edge.apply(bin + 1L) + ": " + Units.count(all[bin], "job")
                         + (failed[bin] == 0 ? "" : ", " + failed[bin] + " failed");
                 columns.add(new Column(
-                        bin * PITCH, Html.round(HEIGHT - height), height, height(failed[bin], tallest), hint));
+                        bin * PITCH, HtmlFormat.round(HEIGHT - height), height, height(failed[bin], tallest), hint));
             }
         }
         List<Mark> ticks = new ArrayList<>();
         for (int bin = 0; bin <= BINS; bin += BINS_TO_A_TICK) {
             ticks.add(new Mark(bin * PITCH, edge.apply(bin)));
         }
-        return new Histogram(title, caption, columns, ticks, Html.count(tallest));
+        return new Histogram(title, caption, columns, ticks, HtmlFormat.count(tallest));
     }
 
     /** One job among a million stays visible. */
     private static double height(int jobs, int tallest) {
-        return jobs == 0 ? 0 : Html.round(Math.max(1.5, HEIGHT * jobs / tallest));
+        return jobs == 0 ? 0 : HtmlFormat.round(Math.max(1.5, HEIGHT * jobs / tallest));
     }
 }

@@ -1,5 +1,6 @@
 package taskfarm.report;
 
+import taskfarm.report.TimelineLanes.Lane;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -16,18 +17,19 @@ import taskfarm.job.Event;
 import taskfarm.job.State;
 
 /**
- * When things happened, which the final state has forgotten: what the report's charts are drawn from. Its memory
- * doesn't grow with the number of attempts. Its clock counts milliseconds, and stands still between masters.
+ * Collects the timing of a run's events, which {@code RunState} doesn't keep, for the report's charts. Its memory
+ * doesn't grow with the number of attempts. Its clock counts milliseconds, and leaves out the pauses between one
+ * master's last record and the next master's start.
  */
 public final class History implements Consumer<Event> {
     final TimelineLanes lanes = new TimelineLanes();
-    final Load workers = new Load();
+    final TimeSeries workers = new TimeSeries();
     /** In cores. */
-    final Load busy = new Load();
+    final TimeSeries busy = new TimeSeries();
     /** The part of {@link #busy} that went into attempts that failed. */
-    final Load failing = new Load();
+    final TimeSeries failing = new TimeSeries();
 
-    final List<Term> terms = new ArrayList<>();
+    final List<MasterPeriod> periods = new ArrayList<>();
     final Set<Long> revoked = new HashSet<>();
 
     private final Map<Long, Attempt> running = new HashMap<>();
@@ -38,45 +40,45 @@ public final class History implements Consumer<Event> {
     private int fewestCores = Integer.MAX_VALUE;
 
     /**
-     * The time of one master.
+     * The period in which one master ran.
      *
      * @param offset the clock when it began
      * @param pause since the last record of the master before it
      */
-    record Term(Instant began, long offset, Duration pause) {}
+    record MasterPeriod(Instant began, long offset, Duration pause) {}
 
     @Override
     public void accept(Event event) {
         if (event instanceof Event.Started started) {
-            at(started.attempt().start());
+            advanceTo(started.attempt().start());
             running.put(started.attempt().id(), started.attempt());
         } else if (event instanceof Event.Ended ended) {
             running.remove(ended.attempt().id());
             jobTime = jobTime.plus(Objects.requireNonNullElse(ended.outcome().wall(), Duration.ZERO));
-            draw(ended.attempt(), at(ended.time()), ended.outcome().state());
+            addAttempt(ended.attempt(), advanceTo(ended.time()), ended.outcome().state());
         } else if (event instanceof Event.Joined joined) {
             join(joined);
         } else if (event instanceof Event.Left left) {
-            leave(hosts.remove(left.hostId()), at(left.time()));
+            leave(hosts.remove(left.hostId()), advanceTo(left.time()));
         } else if (event instanceof Event.Revoked revocation) {
             revoked.add(revocation.attemptId());
         } else if (event instanceof Event.Began next && !next.equals(began)) {
-            closeTerm(State.INTERRUPTED);
+            closePeriod(State.INTERRUPTED);
             began = next;
-            openTerm(next.time());
+            openPeriod(next.time());
         } else if (event instanceof Event.Finished finished) {
-            at(finished.time());
-            closeTerm(State.INTERRUPTED);
+            advanceTo(finished.time());
+            closePeriod(State.INTERRUPTED);
         }
     }
 
-    /** Ends what is still open: now if a master is live, else at the last record. */
+    /** Ends the attempts and hosts that are still open: now if a master is live, else at the last record. */
     void close(boolean live, Instant now) {
         if (live) {
-            long end = at(now);
-            running.values().forEach(attempt -> jobTime = jobTime.plusMillis(Math.max(0, end - at(attempt.start()))));
+            long end = advanceTo(now);
+            running.values().forEach(attempt -> jobTime = jobTime.plusMillis(Math.max(0, end - advanceTo(attempt.start()))));
         }
-        closeTerm(live ? State.RUNNING : State.INTERRUPTED);
+        closePeriod(live ? State.RUNNING : State.INTERRUPTED);
     }
 
     /** The clock at the end; never 0, so that charts can divide by it. */
@@ -94,38 +96,38 @@ public final class History implements Consumer<Event> {
         return fewestCores;
     }
 
-    private void openTerm(Instant time) {
+    private void openPeriod(Instant time) {
         Duration pause = Duration.ZERO;
-        if (!terms.isEmpty()) {
-            Term last = terms.get(terms.size() - 1);
+        if (!periods.isEmpty()) {
+            MasterPeriod last = periods.get(periods.size() - 1);
             pause = Duration.between(last.began().plusMillis(clock - last.offset()), time);
         }
-        terms.add(new Term(time, clock, pause));
+        periods.add(new MasterPeriod(time, clock, pause));
     }
 
-    private void closeTerm(State ofRunning) {
-        running.values().forEach(attempt -> draw(attempt, clock, ofRunning));
+    private void closePeriod(State ofRunning) {
+        running.values().forEach(attempt -> addAttempt(attempt, clock, ofRunning));
         running.clear();
-        hosts.values().forEach(ranks -> leave(ranks, clock));
+        hosts.values().forEach(joins -> leave(joins, clock));
         hosts.clear();
     }
 
     private void join(Event.Joined joined) {
-        at(joined.time());
+        advanceTo(joined.time());
         hosts.computeIfAbsent(joined.hostId(), id -> new ArrayList<>()).add(joined);
         lanes.openWorkers(joined.host().name(), joined.firstWorker(), joined.workers());
         lanes.openGpus(joined.host().name(), joined.host().gpus());
     }
 
-    private void leave(@Nullable List<Event.Joined> ranks, long end) {
-        if (ranks != null) {
-            ranks.forEach(joined -> workers.add(Math.min(end, at(joined.time())), end, joined.workers()));
+    private void leave(@Nullable List<Event.Joined> joins, long end) {
+        if (joins != null) {
+            joins.forEach(joined -> workers.add(Math.min(end, advanceTo(joined.time())), end, joined.workers()));
         }
     }
 
-    private void draw(Attempt attempt, long end, State state) {
-        long start = Math.min(end, at(attempt.start()));
-        lanes.add(attempt, new TimelineLane.Bar(start, end, state, false, attempt.serial(), attempt.id()));
+    private void addAttempt(Attempt attempt, long end, State state) {
+        long start = Math.min(end, advanceTo(attempt.start()));
+        lanes.add(attempt, new Lane.Bar(start, end, state, false, attempt.serial(), attempt.id()));
         int cores = Math.max(1, attempt.cores());
         fewestCores = Math.min(fewestCores, cores);
         busy.add(start, end, cores);
@@ -134,14 +136,14 @@ public final class History implements Consumer<Event> {
         }
     }
 
-    /** The clock's reading at this time, to which it also advances. */
-    private long at(Instant time) {
-        if (terms.isEmpty()) {
-            openTerm(time);
+    /** Converts a time to the history's clock, and advances the clock to it. */
+    private long advanceTo(Instant time) {
+        if (periods.isEmpty()) {
+            openPeriod(time);
         }
-        Term term = terms.get(terms.size() - 1);
+        MasterPeriod period = periods.get(periods.size() - 1);
         long reading =
-                term.offset() + Math.max(0, time.toEpochMilli() - term.began().toEpochMilli());
+                period.offset() + Math.max(0, time.toEpochMilli() - period.began().toEpochMilli());
         clock = Math.max(clock, reading);
         return reading;
     }

@@ -18,7 +18,11 @@ import taskfarm.state.FailureGroup;
 import taskfarm.state.JobRecord;
 import taskfarm.state.RunState;
 
-/** A generation as one page that needs no network. Every part has a limit, and says what it left out. */
+/**
+ * Renders one generation of a run as a self-contained HTML page. Each part has a size limit, and says what it left out.
+ * The Mustache templates read this package's records by reflection, so a component and its tag must be renamed
+ * together.
+ */
 public final class HtmlReport {
     private static final int MOST_ROWS = 300;
     private static final int MOST_FAILURES = 25;
@@ -62,8 +66,8 @@ public final class HtmlReport {
         Utilisation utilisation = Utilisation.of(history, axis);
         List<FailureGroup> groups = state.failures();
         Map<String, Object> page = new HashMap<>();
-        page.put("name", Html.text(name, WIDEST_CELL));
-        page.put("headline", Html.text(new StatusText(status).headline(), WIDEST_REMARK));
+        page.put("name", HtmlFormat.text(name, WIDEST_CELL));
+        page.put("headline", HtmlFormat.text(new StatusText(status).headline(), WIDEST_REMARK));
         page.put("written", StatusText.date(status.now()));
         page.put("figures", figures(jobs.size(), history, utilisation));
         page.put("shares", shares(state));
@@ -76,7 +80,7 @@ public final class HtmlReport {
         page.put("anyFailure", !groups.isEmpty());
         page.put("moreFailures", Math.max(0, groups.size() - MOST_FAILURES));
         page.put("grids", grids(state));
-        page.put("jobs", JobList.of(jobs));
+        page.put("jobs", JobTable.of(jobs));
         return Mustache.compiler()
                 .emptyStringIsFalse(true)
                 .zeroIsFalse(true)
@@ -87,9 +91,9 @@ public final class HtmlReport {
 
     private static List<Figure> figures(int jobs, History history, Utilisation utilisation) {
         return List.of(
-                new Figure(Html.count(jobs), jobs == 1 ? "job" : "jobs"),
-                new Figure(Html.duration(history.end()), "elapsed"),
-                new Figure(Html.duration(history.jobMillis()), "job time"),
+                new Figure(HtmlFormat.count(jobs), jobs == 1 ? "job" : "jobs"),
+                new Figure(HtmlFormat.duration(history.end()), "elapsed"),
+                new Figure(HtmlFormat.duration(history.jobMillis()), "job time"),
                 new Figure(Phrases.decimal((double) history.jobMillis() / history.end()), "speed-up"),
                 new Figure(utilisation.percent() + "%", "utilisation"));
     }
@@ -98,7 +102,7 @@ public final class HtmlReport {
         List<Share> shares = new ArrayList<>();
         for (State each : JobCounts.ORDER) {
             if (state.count(each) > 0) {
-                shares.add(new Share(each.word(), Html.count(state.count(each)), state.count(each)));
+                shares.add(new Share(each.word(), HtmlFormat.count(state.count(each)), state.count(each)));
             }
         }
         return shares;
@@ -109,7 +113,7 @@ public final class HtmlReport {
         remarks.addAll(new StatusText(status).waits());
         return remarks.stream()
                 .limit(MOST_REMARKS)
-                .map(remark -> Html.text(remark, WIDEST_REMARK))
+                .map(remark -> HtmlFormat.text(remark, WIDEST_REMARK))
                 .toList();
     }
 
@@ -118,10 +122,10 @@ public final class HtmlReport {
                 .limit(MOST_FAILURES)
                 .map(group -> FailureText.of(group, state))
                 .map(text -> new Failure(
-                        Html.count(text.count()),
+                        HtmlFormat.count(text.count()),
                         text.state().word(),
                         Raw.toText(text.reason()),
-                        Html.text(text.sample(), WIDEST_REMARK),
+                        HtmlFormat.text(text.sample(), WIDEST_REMARK),
                         Raw.toText(String.join("\n", text.stderr())),
                         Raw.toText(String.join("\n", text.stdout())),
                         // Half a command must not be pasted.
@@ -149,12 +153,12 @@ public final class HtmlReport {
         for (Entry first : lines.get(0).entries()) {
             header.add(new Entry(table.columns().get(header.size()).replace('_', ' '), first.numeric()));
         }
-        String omission = "This table holds the first " + MOST_ROWS + " of " + Html.count(rows.size()) + " rows.";
+        String omission = "This table holds the first " + MOST_ROWS + " of " + HtmlFormat.count(rows.size()) + " rows.";
         grids.add(new Grid(title, header, lines, rows.size() > MOST_ROWS ? omission : ""));
     }
 
     private static Entry entry(Cell cell) {
-        return new Entry(Html.text(cell.content(), WIDEST_CELL), cell.kind() == Cell.Kind.NUMBER);
+        return new Entry(HtmlFormat.text(cell.content(), WIDEST_CELL), cell.kind() == Cell.Kind.NUMBER);
     }
 
     private static String resource(String name) throws IOException {

@@ -5,7 +5,7 @@ import taskfarm.job.State;
 import taskfarm.state.RunState;
 
 /**
- * Every job in one of four heaps, so that no job can hide from a script that looks at them.
+ * Counts each job in exactly one of four groups, so that a script that reads these counts misses none.
  *
  * @param failed ended without success, whatever the cause
  * @param pending still to run, for the first time or again
@@ -37,7 +37,7 @@ record JobCounts(int succeeded, int failed, int running, int pending) {
         return done() + running + pending;
     }
 
-    /** Rounded down, so that 100 means all. */
+    /** The share of jobs that are done, scaled to {@code outOf}. It is rounded down, so that 100% means all. */
     int done(int outOf) {
         return jobs() == 0 ? 0 : (int) ((long) outOf * done() / jobs());
     }

@@ -62,7 +62,7 @@ public final class LogSearch {
             return value;
         } catch (IOException unreadable) {
             return null;
-        } catch (StackOverflowError | Metered.Exhausted tooHard) {
+        } catch (StackOverflowError | StepLimitedText.Exhausted tooHard) {
             throw new UserError(Raw.of(log) + ": --extract backtracks too much on this log; begin the expression with"
                     + " fixed text or ^, and repeat a [class] in place of a (group)");
         }
@@ -81,7 +81,7 @@ public final class LogSearch {
         // A character may straddle the block's edge, so the range is one wider on both sides.
         int first = decode(block, start - from).length() - 1;
         int last = to == size ? text.length() : decode(block, end - from).length() + 1;
-        Matcher matcher = pattern.matcher(new Metered(text, mostSteps));
+        Matcher matcher = pattern.matcher(new StepLimitedText(text, mostSteps));
         MatchResult found = null;
         while (matcher.find() && matcher.start() <= last) {
             boolean whole = to == size || matcher.end() < text.length();
@@ -106,12 +106,12 @@ public final class LogSearch {
         return match.group();
     }
 
-    /** Text that can be read only so often, since a matcher has no other way to be stopped. */
-    private static final class Metered implements CharSequence {
+    /** Text that throws after a set number of reads, which is the only way to stop a runaway matcher. */
+    private static final class StepLimitedText implements CharSequence {
         private final String text;
         private long stepsLeft;
 
-        Metered(String text, long steps) {
+        StepLimitedText(String text, long steps) {
             this.text = text;
             this.stepsLeft = steps;
         }

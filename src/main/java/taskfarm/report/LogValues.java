@@ -67,7 +67,9 @@ public final class LogValues implements Consumer<Event> {
         return processEnded || isNew(log);
     }
 
-    /** An attempt is recorded before its process starts, so one that has no exit status may never have opened its log. */
+    /**
+     * An attempt is recorded before its process starts, so one without an exit status may never have opened its log.
+     */
     private boolean isNew(Path log) {
         try {
             return !Files.getLastModifiedTime(log).toInstant().isBefore(began);

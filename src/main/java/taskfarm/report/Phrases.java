@@ -63,7 +63,7 @@ final class Phrases {
                 + Units.count(host.attempts(), "attempt") + " succeeded";
     }
 
-    /** One word or two on how a host stands; empty for a sound one whose master has ended. */
+    /** A host's condition in a word or two; empty for a healthy one whose master has ended. */
     static String condition(HostRecord host) {
         String presence = host.up() ? "up" : host.whyLeft().isEmpty() ? "" : "left: " + host.whyLeft();
         return host.bad() ? "bad" + (presence.isEmpty() ? "" : ", " + presence) : presence;

@@ -4,7 +4,7 @@ import java.util.ArrayList;
 import java.util.List;
 import taskfarm.os.Raw;
 
-/** Makes raw text safe to show: what a job printed, or a file is called, must not steer the user's terminal. */
+/** Makes raw text safe to show. A job's output or a file's name must not send control sequences to the terminal. */
 public final class Printable {
     private static final char ESCAPE = 0x1b;
     private static final char BELL = 0x07;
@@ -24,7 +24,7 @@ public final class Printable {
             if (c == ESCAPE) {
                 at = afterSequence(text, at);
             } else {
-                clean.append(steers(c) ? ' ' : c);
+                clean.append(isControl(c) ? ' ' : c);
             }
         }
         return Raw.fromText(clean.toString());
@@ -40,14 +40,17 @@ public final class Printable {
         return Raw.fromText(text.substring(0, text.offsetByCodePoints(0, Math.max(0, most - 3)))) + "...";
     }
 
-    /** The last lines of a job's output that aren't blank. Of a line that was redrawn, the last drawing stays. */
+    /**
+     * The last lines of a job's output that aren't blank. Of a line that carriage returns overwrote, as in a progress
+     * bar, only the last version is kept.
+     */
     public static List<String> tail(String raw, int lines, int width) {
         List<String> tail = new ArrayList<>();
         int end = raw.length();
         while (end > 0 && tail.size() < lines) {
             int start = raw.lastIndexOf('\n', end - 1) + 1;
-            String drawings = raw.substring(start, end).stripTrailing();
-            String line = line(drawings.substring(drawings.lastIndexOf('\r') + 1), width);
+            String versions = raw.substring(start, end).stripTrailing();
+            String line = line(versions.substring(versions.lastIndexOf('\r') + 1), width);
             if (!line.isBlank()) {
                 tail.add(0, line);
             }
@@ -57,23 +60,23 @@ public final class Printable {
     }
 
     /**
-     * A command that still means the same when pasted. {@code Shell} leaves every unusual byte between single quotes,
-     * so each can step out of them and be spelled as {@code $'\033'}.
+     * Makes a command printable without changing what it does when pasted. {@code Shell} puts every unusual byte inside
+     * single quotes, so for each such byte the quotes can be closed, and the byte written as {@code $'\033'}.
      */
     static String command(String raw) {
         if (line(raw).equals(raw)) {
             return raw;
         }
-        StringBuilder spelled = new StringBuilder();
+        StringBuilder escaped = new StringBuilder();
         for (int i = 0; i < raw.length(); i++) {
             char c = raw.charAt(i);
             if (isPlain(c)) {
-                spelled.append(c);
+                escaped.append(c);
             } else {
-                spelled.append("'$'\\").append(Integer.toOctalString(c)).append("''");
+                escaped.append("'$'\\").append(Integer.toOctalString(c)).append("''");
             }
         }
-        return spelled.toString();
+        return escaped.toString();
     }
 
     /** The characters in a raw line of valid UTF-8. */
@@ -102,7 +105,7 @@ public final class Printable {
     }
 
     /** Control characters, and the marks that reverse the direction of what follows. */
-    private static boolean steers(char c) {
+    private static boolean isControl(char c) {
         return Character.isISOControl(c) || (c >= 0x202a && c <= 0x202e) || (c >= 0x2066 && c <= 0x2069);
     }
 

@@ -17,18 +17,18 @@ public final class Progress {
 
     /** For a terminal. It stays clear of the last column, where terminals wrap, by dropping the least useful facts. */
     public static String bar(RunState state, Instant now, int columns) {
-        int room = Math.max(0, columns - 1);
+        int available = Math.max(0, columns - 1);
         List<String> facts = facts(state, now);
         String text = String.join(", ", facts);
-        while (facts.size() > 1 && text.length() + BAR_FRAME + NARROWEST_BAR > room) {
+        while (facts.size() > 1 && text.length() + BAR_FRAME + NARROWEST_BAR > available) {
             facts.remove(facts.size() - 1);
             text = String.join(", ", facts);
         }
         // A width that follows the terminal, and not the text, keeps the bar from jittering.
         int width =
-                Math.min(Math.max(NARROWEST_BAR, Math.min(WIDEST_BAR, room - 90)), room - text.length() - BAR_FRAME);
+                Math.min(Math.max(NARROWEST_BAR, Math.min(WIDEST_BAR, available - 90)), available - text.length() - BAR_FRAME);
         if (width < NARROWEST_BAR) {
-            return text.substring(0, Math.min(room, text.length()));
+            return text.substring(0, Math.min(available, text.length()));
         }
         return gauge(state, width) + " " + text;
     }
@@ -52,12 +52,12 @@ public final class Progress {
             facts.add(counts.failed() + " failed");
         }
         facts.add(counts.running() + " running");
-        Duration left = Pace.timeLeft(state);
+        Duration left = RunTiming.timeLeft(state);
         if (left != null) {
             facts.add("about " + Units.duration(left) + " left");
             facts.add(Phrases.rate(state.totals().rate()));
         }
-        facts.add(Units.duration(Duration.ofSeconds(Pace.elapsed(state, now).toSeconds())) + " elapsed");
+        facts.add(Units.duration(Duration.ofSeconds(RunTiming.elapsed(state, now).toSeconds())) + " elapsed");
         return facts;
     }
 }

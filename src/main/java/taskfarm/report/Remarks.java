@@ -11,14 +11,14 @@ import taskfarm.state.RunState;
 
 /** What the user is told as it happens: why a job failed, what was killed, which host is gone. */
 public final class Remarks {
-    /** Beyond this many, lines about single jobs would bury the rest. */
+    /** Beyond this many, lines about single jobs would drown out the other messages. */
     private static final int MOST_OF_A_KIND = 50;
 
     private final RunState state;
     private final String jobFile;
     private final Notices notices;
     private final Map<Integer, String> hostNames = new HashMap<>();
-    private final Map<String, Integer> told = new HashMap<>();
+    private final Map<String, Integer> countByKind = new HashMap<>();
 
     public Remarks(RunState state, String jobFile, Notices notices) {
         this.state = state;
@@ -30,7 +30,7 @@ public final class Remarks {
         if (event instanceof Event.Ended ended) {
             ended(ended);
         } else if (event instanceof Event.Refused refused) {
-            tellOfFailure(place(refused.serial()) + " was not started: " + refused.reason());
+            noteFailure(jobLabel(refused.serial()) + " was not started: " + refused.reason());
         } else if (event instanceof Event.Joined joined) {
             hostNames.put(joined.hostId(), joined.host().name());
         } else if (event instanceof Event.Left left) {
@@ -43,18 +43,18 @@ public final class Remarks {
     private void ended(Event.Ended ended) {
         Outcome outcome = ended.outcome();
         int serial = ended.attempt().serial();
-        if (!outcome.warning().isEmpty() && hasRoomFor("warnings")) {
-            notices.warn(Printable.line(place(serial) + ": " + outcome.warning()));
+        if (!outcome.warning().isEmpty() && isUnderLimit("warnings")) {
+            notices.warn(Printable.line(jobLabel(serial) + ": " + outcome.warning()));
         }
         if (outcome.state() != State.SUCCEEDED && outcome.state() != State.INTERRUPTED) {
             String verb = outcome.state() == State.NOT_STARTED ? " was not started" : " failed";
             String where = hostNames.size() > 1 ? " on " + ended.attempt().host() : "";
             String next = ended.verdict() == Event.Verdict.FINAL ? "" : "; it will run again";
-            tellOfFailure(place(serial) + verb + where + ": " + outcome.reason() + next);
+            noteFailure(jobLabel(serial) + verb + where + ": " + outcome.reason() + next);
         }
     }
 
-    private String place(int serial) {
+    private String jobLabel(int serial) {
         JobRecord record = state.find(serial);
         if (record == null) {
             return "job " + serial;
@@ -64,14 +64,14 @@ public final class Remarks {
         return jobFile + ":" + record.job().line() + ": " + (name.equals(".") ? "the job" : "`" + name + "`");
     }
 
-    private void tellOfFailure(String line) {
-        if (hasRoomFor("failures")) {
+    private void noteFailure(String line) {
+        if (isUnderLimit("failures")) {
             notices.note(Printable.line(line));
         }
     }
 
-    private boolean hasRoomFor(String kind) {
-        int count = told.merge(kind, 1, Integer::sum);
+    private boolean isUnderLimit(String kind) {
+        int count = countByKind.merge(kind, 1, Integer::sum);
         if (count == MOST_OF_A_KIND + 1) {
             notices.note("further " + kind + " are not shown as they happen; the journal has them all");
         }

@@ -92,10 +92,10 @@ public final class StatusJson {
     private void measures() throws IOException {
         Totals totals = state.totals();
         BigDecimal rate = new BigDecimal(totals.rate(), new MathContext(4));
-        field("elapsed_seconds", Cell.seconds(state.began() == null ? null : Pace.elapsed(state, status.until())));
+        field("elapsed_seconds", Cell.seconds(state.began() == null ? null : RunTiming.elapsed(state, status.until())));
         field("job_seconds", Cell.seconds(totals.wall()));
         field("jobs_per_second", Cell.number(status.phase().hasMaster() && totals.rate() > 0 ? rate : null));
-        field("seconds_left", Cell.seconds(status.phase() == Phase.LIVE ? Pace.timeLeft(state) : null));
+        field("seconds_left", Cell.seconds(status.phase() == Phase.LIVE ? RunTiming.timeLeft(state) : null));
         field("longest_seconds", Cell.seconds(totals.longestSerial() == 0 ? null : totals.longestWall()));
         field("largest_rss_kb", totals.largestSerial() == 0 ? Cell.UNKNOWN : Cell.number(totals.largestRssKb()));
     }

@@ -23,8 +23,8 @@ public record Table(List<String> columns, Iterable<List<Cell>> rows) {
         Writer raw = new BufferedWriter(new OutputStreamWriter(out, ISO_8859_1), 1 << 16);
         switch (format) {
             case TABLE -> new AlignedWriter(raw).write(this);
-            case TSV -> SheetWriter.tsv(this, raw);
-            case CSV -> SheetWriter.csv(this, raw);
+            case TSV -> SpreadsheetWriter.tsv(this, raw);
+            case CSV -> SpreadsheetWriter.csv(this, raw);
             case JSON -> writeJson(out);
         }
         raw.flush();

@@ -19,17 +19,17 @@ record TimeAxis(long end, List<Mark> ticks, List<Mark> resumes) {
         TimeAxis axis = new TimeAxis(history.end(), new ArrayList<>(), new ArrayList<>());
         long step = step(axis.end);
         for (long millis = 0; millis <= axis.end; millis += step) {
-            axis.ticks.add(new Mark(axis.x(millis), Html.duration(millis)));
+            axis.ticks.add(new Mark(axis.x(millis), HtmlFormat.duration(millis)));
         }
-        history.terms.stream().skip(1).limit(MOST_RESUMES).forEach(term -> {
-            String label = "Resumed " + StatusText.date(term.began()) + ", after " + Units.duration(term.pause());
-            axis.resumes.add(new Mark(axis.x(term.offset()), label));
+        history.periods.stream().skip(1).limit(MOST_RESUMES).forEach(period -> {
+            String label = "Resumed " + StatusText.date(period.began()) + ", after " + Units.duration(period.pause());
+            axis.resumes.add(new Mark(axis.x(period.offset()), label));
         });
         return axis;
     }
 
     double x(long millis) {
-        return Html.round(WIDTH * Math.min(end, millis) / end);
+        return HtmlFormat.round(WIDTH * Math.min(end, millis) / end);
     }
 
     private static long step(long end) {

@@ -1,5 +1,6 @@
 package taskfarm.report;
 
+import taskfarm.report.TimelineLanes.Lane;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -8,7 +9,10 @@ import taskfarm.job.State;
 import taskfarm.state.JobRecord;
 import taskfarm.state.RunState;
 
-/** Lays out a lane for each worker and GPU. All bars of a lane that look alike are one path, which keeps pages small. */
+/**
+ * Lays out the timeline chart, with a lane for each worker and GPU. All bars of a lane that look alike are one SVG
+ * path, which keeps pages small.
+ */
 final class Timeline {
     private static final int MOST_HINTS = 2000;
     private static final double THINNEST_BAR = 0.7;
@@ -63,20 +67,20 @@ final class Timeline {
 
     /** The end of the name before its domain, since that is where a cluster's hosts differ. */
     private static String hostName(String host, int most) {
-        String name = Html.text(host, 255).replaceFirst("\\.\\D.*", "");
+        String name = HtmlFormat.text(host, 255).replaceFirst("\\.\\D.*", "");
         return name.length() <= most ? name : "\u2026" + name.substring(name.length() - most + 1);
     }
 
     /** An index, or the start of a UUID. */
     private static String gpuName(String id) {
-        String name = Html.text(id, 64).replaceFirst("^(GPU|MIG)-", "");
+        String name = HtmlFormat.text(id, 64).replaceFirst("^(GPU|MIG)-", "");
         return name.substring(0, Math.min(4, name.length()));
     }
 
-    private void add(String host, String name, TimelineLane lane) {
+    private void add(String host, String name, Lane lane) {
         Map<Pen, StringBuilder> paths = new LinkedHashMap<>();
         paths.put(new Pen(State.SUCCEEDED, false), new StringBuilder());
-        for (TimelineLane.Bar bar : lane.bars(history.lanes.mostBarsInALane())) {
+        for (Lane.Bar bar : lane.bars(history.lanes.mostBarsInALane())) {
             draw(bar, paths);
         }
         List<Stroke> strokes = paths.entrySet().stream()
@@ -89,11 +93,11 @@ final class Timeline {
         height += pitch;
     }
 
-    private void draw(TimelineLane.Bar bar, Map<Pen, StringBuilder> paths) {
+    private void draw(Lane.Bar bar, Map<Pen, StringBuilder> paths) {
         double x = axis.x(bar.start());
         double length = axis.x(bar.end()) - x;
         // A hairline between neighbours shows where one attempt ends.
-        double width = Html.round(Math.max(THINNEST_BAR, length > 3 && pitch > THINNEST_LANE ? length - 1 : length));
+        double width = HtmlFormat.round(Math.max(THINNEST_BAR, length > 3 && pitch > THINNEST_LANE ? length - 1 : length));
         State outcome = history.revoked.contains(bar.attemptId()) ? State.INTERRUPTED : bar.state();
         String segment = "M" + x + " 0h" + width;
         paths.computeIfAbsent(new Pen(outcome, bar.mixed()), pen -> new StringBuilder())
@@ -105,18 +109,18 @@ final class Timeline {
         merged |= bar.serial() == 0;
         JobRecord record = state.find(bar.serial());
         if (record != null && hints.size() <= MOST_HINTS) {
-            String time = Html.duration(bar.end() - bar.start());
-            String text = Html.text(Phrases.job(record.job()), 50) + ": " + outcome.word() + ", " + time;
+            String time = HtmlFormat.duration(bar.end() - bar.start());
+            String text = HtmlFormat.text(Phrases.job(record.job()), 50) + ": " + outcome.word() + ", " + time;
             hints.add(new Hint(x, height, width, pitch, text));
         }
     }
 
     private Stroke stroke(Pen pen, String path) {
-        return new Stroke(pen.state().word(), Html.round(thickness() * (pen.thin() ? 0.4 : 1)), path);
+        return new Stroke(pen.state().word(), HtmlFormat.round(thickness() * (pen.thin() ? 0.4 : 1)), path);
     }
 
     private double thickness() {
-        return Html.round(pitch * 0.8);
+        return HtmlFormat.round(pitch * 0.8);
     }
 
     private List<String> omissions() {
@@ -125,16 +129,16 @@ final class Timeline {
         if (lanes.workers().size() == TimelineLanes.MOST_OF_A_KIND
                 && lanes.lastWorker() > TimelineLanes.MOST_OF_A_KIND) {
             omissions.add("The timeline shows the first " + TimelineLanes.MOST_OF_A_KIND + " of "
-                    + Html.count(lanes.lastWorker()) + " workers; utilisation counts them all.");
+                    + HtmlFormat.count(lanes.lastWorker()) + " workers; utilisation counts them all.");
         }
         if (lanes.allGpus() > lanes.gpus().size()) {
             omissions.add(
-                    "It shows the first " + lanes.gpus().size() + " of " + Html.count(lanes.allGpus()) + " GPUs.");
+                    "It shows the first " + lanes.gpus().size() + " of " + HtmlFormat.count(lanes.allGpus()) + " GPUs.");
         }
         if (merged) {
             omissions.add("Attempts too short to draw are merged. A thin stripe marks the worst outcome among them.");
         }
-        if (history.terms.size() > 1) {
+        if (history.periods.size() > 1) {
             omissions.add("A dashed line marks each resume; the pause before it is left out.");
         }
         return omissions;

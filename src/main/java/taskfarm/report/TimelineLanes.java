@@ -1,5 +1,8 @@
 package taskfarm.report;
 
+import java.util.ArrayList;
+import java.util.List;
+import taskfarm.job.State;
 import java.util.Comparator;
 import java.util.HashSet;
 import java.util.Map;
@@ -14,8 +17,8 @@ final class TimelineLanes {
     private static final int MOST_BARS = 64_000;
     private static final int MOST_BARS_IN_A_LANE = 2000;
 
-    private final NavigableMap<Integer, TimelineLane> workers = new TreeMap<>();
-    private final NavigableMap<Gpu, TimelineLane> gpus = new TreeMap<>(Comparator.comparing(Gpu::host)
+    private final NavigableMap<Integer, Lane> workers = new TreeMap<>();
+    private final NavigableMap<Gpu, Lane> gpus = new TreeMap<>(Comparator.comparing(Gpu::host)
             .thenComparingInt(gpu -> gpu.id().length())
             .thenComparing(Gpu::id));
     private final Set<Gpu> allGpus = new HashSet<>();
@@ -40,7 +43,7 @@ final class TimelineLanes {
         }
     }
 
-    void add(Attempt attempt, TimelineLane.Bar bar) {
+    void add(Attempt attempt, Lane.Bar bar) {
         openWorkers(attempt.host(), attempt.worker(), 1);
         openGpus(attempt.host(), attempt.gpus());
         add(workers, attempt.worker(), attempt.host(), bar);
@@ -49,11 +52,11 @@ final class TimelineLanes {
         }
     }
 
-    Map<Integer, TimelineLane> workers() {
+    Map<Integer, Lane> workers() {
         return workers;
     }
 
-    Map<Gpu, TimelineLane> gpus() {
+    Map<Gpu, Lane> gpus() {
         return gpus;
     }
 
@@ -69,18 +72,104 @@ final class TimelineLanes {
         return Math.min(MOST_BARS_IN_A_LANE, MOST_BARS / Math.max(1, workers.size() + gpus.size()));
     }
 
-    private <K> void add(Map<K, TimelineLane> lanes, K key, String host, TimelineLane.Bar bar) {
-        TimelineLane lane = lanes.get(key);
+    private <K> void add(Map<K, Lane> lanes, K key, String host, Lane.Bar bar) {
+        Lane lane = lanes.get(key);
         if (lane != null) {
             lane.add(bar, host, mostBarsInALane());
         }
     }
 
-    /** A lane that once lost its place never gets it back, so every lane that is shown is complete. */
-    private static <K> void open(NavigableMap<K, TimelineLane> lanes, K key, String host) {
-        lanes.computeIfAbsent(key, unused -> new TimelineLane(host));
+    /**
+     * Adds a lane, and drops the last if there are too many. A dropped lane never returns, so each one shown is
+     * complete.
+     */
+    private static <K> void open(NavigableMap<K, Lane> lanes, K key, String host) {
+        lanes.computeIfAbsent(key, unused -> new Lane(host));
         if (lanes.size() > MOST_OF_A_KIND) {
             lanes.pollLastEntry();
         }
     }
+
+/** The attempts of one worker or GPU. When they are too many to draw, neighbours merge into one bar. */
+static final class Lane {
+    static final int HIGHEST_SEVERITY = 3;
+
+    private final String host;
+    private boolean moved;
+    private List<Bar> bars = new ArrayList<>();
+
+    /**
+     * One attempt, or several in a row. Times are milliseconds of {@link History}'s clock.
+     *
+     * @param state of several, the worst
+     * @param mixed whether some of several succeeded and some didn't
+     * @param serial 0 for several, as is {@code attemptId}
+     */
+    record Bar(long start, long end, State state, boolean mixed, int serial, long attemptId) {
+        Bar plus(Bar next) {
+            State worst = severity(next.state) > severity(state) ? next.state : state;
+            boolean differ = mixed || next.mixed || (state == State.SUCCEEDED) != (next.state == State.SUCCEEDED);
+            return new Bar(Math.min(start, next.start), Math.max(end, next.end), worst, differ, 0, 0);
+        }
+    }
+
+    Lane(String host) {
+        this.host = host;
+    }
+
+    /** Ranks the states, so that failures are kept wherever not everything fits. */
+    static int severity(State state) {
+        if (state.isFailure()) {
+            return HIGHEST_SEVERITY;
+        }
+        return switch (state) {
+            case NOT_STARTED -> 2;
+            case INTERRUPTED, RUNNING -> 1;
+            default -> 0;
+        };
+    }
+
+    void add(Bar bar, String barHost, int mostBars) {
+        moved |= !host.equals(barHost);
+        bars.add(bar);
+        if (bars.size() > 2 * mostBars) {
+            mergeDownTo(mostBars);
+        }
+    }
+
+    /** Empty where the worker's number stood for different hosts under different masters. */
+    String host() {
+        return moved ? "" : host;
+    }
+
+    List<Bar> bars(int mostBars) {
+        mergeDownTo(mostBars);
+        return bars;
+    }
+
+    private void mergeDownTo(int mostBars) {
+        if (bars.size() <= mostBars) {
+            return;
+        }
+        long span = bars.get(bars.size() - 1).end() - bars.get(0).start();
+        for (long grain = Math.max(1, span / mostBars); bars.size() > mostBars; grain += grain / 2 + 1) {
+            bars = merged(grain);
+        }
+    }
+
+    private List<Bar> merged(long grain) {
+        List<Bar> merged = new ArrayList<>();
+        Bar open = bars.get(0);
+        for (Bar bar : bars.subList(1, bars.size())) {
+            if (bar.end() - open.start() <= grain) {
+                open = open.plus(bar);
+            } else {
+                merged.add(open);
+                open = bar;
+            }
+        }
+        merged.add(open);
+        return merged;
+    }
+}
 }

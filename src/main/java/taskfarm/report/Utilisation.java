@@ -5,7 +5,7 @@ import java.util.List;
 import taskfarm.report.TimeAxis.Mark;
 
 /**
- * Busy workers over time, under the workers that there were, as SVG paths.
+ * The chart of busy and available workers over time, as SVG paths.
  *
  * @param percent of the workers' time that went into attempts
  */
@@ -20,8 +20,8 @@ record Utilisation(String workers, String busy, String failing, List<Mark> level
         long top = Math.max(1, Math.round(Math.max(peak(workers), peak(busy) / perWorker)));
         long half = top / 2;
         List<Mark> levels = List.of(
-                new Mark(0, Html.count(top) + (top == 1 ? " worker" : " workers")),
-                new Mark(Html.round(HEIGHT - HEIGHT * half / top), Html.count(half)),
+                new Mark(0, HtmlFormat.count(top) + (top == 1 ? " worker" : " workers")),
+                new Mark(HtmlFormat.round(HEIGHT - HEIGHT * half / top), HtmlFormat.count(half)),
                 new Mark(HEIGHT, "0"));
         long step = history.busy.stepMillis();
         double used = history.busy.area() / perWorker;
@@ -46,7 +46,7 @@ record Utilisation(String workers, String busy, String failing, List<Mark> level
     private static String area(double[] means, long step, double top, TimeAxis axis) {
         StringBuilder path = new StringBuilder("M0 " + HEIGHT);
         for (int i = 0; i < means.length; i++) {
-            path.append('V').append(Html.round(HEIGHT - HEIGHT * Math.min(1, means[i] / top)));
+            path.append('V').append(HtmlFormat.round(HEIGHT - HEIGHT * Math.min(1, means[i] / top)));
             path.append('H').append(axis.x((i + 1) * step));
         }
         return path.append('V').append(HEIGHT).append('z').toString();

@@ -27,7 +27,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import taskfarm.e2e.Farm;
-import taskfarm.workflow.call.CallStack;
+import taskfarm.workflow.call.StackFiles;
 
 /** The API on this host, with this JVM as the caller. */
 @Timeout(180)
@@ -108,7 +108,7 @@ class TaskFarmIT {
             return ProcessHandle.current().pid();
         };
         try (TaskFarm farm = builder().workers(1).time(Duration.ofHours(1)).open()) {
-            List<Long> pids = farm.map(sleep, List.of(0L, CallStack.WORTH_A_JVM.toMillis(), 0L, 0L));
+            List<Long> pids = farm.map(sleep, List.of(0L, StackFiles.WORK_PER_JVM.toMillis(), 0L, 0L));
 
             assertThat(pids).containsExactly(pids.get(0), pids.get(0), pids.get(2), pids.get(2));
             assertThat(pids.get(2)).isNotEqualTo(pids.get(0));

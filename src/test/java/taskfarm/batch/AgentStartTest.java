@@ -32,13 +32,13 @@ class AgentStartTest {
     })
     void eachHostGetsTheWordsOnceAndItsName(String system, String reason) throws IOException {
         String script = "printf '%s|' \"$@\" >>" + folder + "/$HOSTNAME; cat; exit 3";
-        try (AgentStart start = start(allocation(system), "/bin/sh", "-c", script, "sh", Probe.AWKWARD, "")) {
+        try (AgentStart start = start(allocation(system), "/bin/sh", "-c", script, "sh", AllocationProbe.AWKWARD, "")) {
             patiently().until(() -> gone.size() == 2);
         }
 
         assertThat(gone).isEqualTo(Map.of("n1", reason, "n2", reason));
         for (String host : gone.keySet()) {
-            assertThat(Requests.read(folder.resolve(host))).isEqualTo(Probe.AWKWARD + "||--as|" + host + "|");
+            assertThat(Requests.read(folder.resolve(host))).isEqualTo(AllocationProbe.AWKWARD + "||--as|" + host + "|");
         }
     }
 

@@ -35,7 +35,7 @@ class AllocationTest {
                         + " SLURM_JOB_CPUS_PER_NODE=4,1(x7),128 SLURMD_NODENAME=x SLURM_JOB_END_TIME=1800000000",
                 "other");
 
-        assertThat(Grants.names(slurm.grants()))
+        assertThat(Grant.hostNames(slurm.grants()))
                 .containsExactly("a08", "a09", "a10", "a12", "r1n9-ib", "r1n10-ib", "r2n9-ib", "r2n10-ib", "x");
         assertThat(slurm.grants()).extracting(Grant::cpus).containsExactly(4, 1, 1, 1, 1, 1, 1, 1, 128);
         assertThat(slurm.here()).hasValue(new Grant("x", 128));

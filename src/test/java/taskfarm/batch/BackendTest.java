@@ -37,7 +37,7 @@ class BackendTest {
                 folder,
                 1,
                 List.of(),
-                List.of("sh", "-c", "printf '%s|' \"$PWD\" \"$GREETING\" \"$0\"; exit 75", Probe.AWKWARD));
+                List.of("sh", "-c", "printf '%s|' \"$PWD\" \"$GREETING\" \"$0\"; exit 75", AllocationProbe.AWKWARD));
         String second = Requests.submit(backend, request, first);
         assertThat(backend.state(second)).isInstanceOf(BatchState.Queued.class);
 
@@ -45,7 +45,7 @@ class BackendTest {
 
         assertThat(Requests.ended(backend, first).status()).isEmpty();
         assertThat(Requests.ended(backend, second).status().orElse(-1)).isEqualTo(system.equals("local") ? -1 : 75);
-        assertThat(Requests.output(request)).isEqualTo(request.directory() + "|good day|" + Probe.AWKWARD + "|");
+        assertThat(Requests.output(request)).isEqualTo(request.directory() + "|good day|" + AllocationProbe.AWKWARD + "|");
         assertThat(backend.cancel(second, Notices.asLines(Assertions::fail))).isTrue();
     }
 
@@ -53,7 +53,7 @@ class BackendTest {
     @ValueSource(strings = {"pbs", "torque", "lsf"})
     void aJobReadsTheAllocationThatWasAskedFor(String system) throws IOException {
         Backend backend = backend(system);
-        BatchRequest request = Requests.of(folder, 2, List.of(), Probe.command("describe"));
+        BatchRequest request = Requests.of(folder, 2, List.of(), AllocationProbe.command("describe"));
 
         Requests.ended(backend, Requests.submit(backend, request, "999"));
 

@@ -32,9 +32,9 @@ class GridEngineClusterTest {
             assertThat(kind.timeLimit()).hasDays(2);
         });
         String launch = folder + "/launch";
-        String job = Shell.join(Probe.command("job", launch, "mpirun -n 2 sh -c 'echo rank on $(uname -n)'"));
+        String job = Shell.join(AllocationProbe.command("job", launch, "mpirun -n 2 sh -c 'echo rank on $(uname -n)'"));
         String script = "export PATH=/usr/bin:/bin; env -0 >" + launch + "; "
-                + Shell.join(Probe.command("agents", Probe.REPORT + "; [ $3 = n1 ] || " + job))
+                + Shell.join(AllocationProbe.command("agents", AllocationProbe.REPORT + "; [ $3 = n1 ] || " + job))
                 + "; echo \"from $SGE_O_WORKDIR\""
                 + "; trap 'echo warned; exit' TERM; echo waiting; while sleep 0.05; do :; done";
         BatchRequest request = Requests.of(folder, 2, List.of("-l h_vmem=16G"), List.of("/bin/sh", "-c", script));
@@ -50,7 +50,7 @@ class GridEngineClusterTest {
 
         String output = Requests.output(request);
         assertThat(output).containsPattern("grants \\[n.:4, n.:4] here n. cores 1 task -1");
-        assertThat(output.lines()).contains("minutes left 30", Probe.report("n1"), Probe.report("n2"), "warned");
+        assertThat(output.lines()).contains("minutes left 30", AllocationProbe.report("n1"), AllocationProbe.report("n2"), "warned");
         assertThat(output.lines()).contains("from " + request.directory(), "gigabytes [64, 64]");
         assertThat(output.lines().filter(line -> line.startsWith("rank"))).containsExactly("rank on n2", "rank on n2");
     }

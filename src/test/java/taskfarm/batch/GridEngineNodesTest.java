@@ -27,7 +27,7 @@ class GridEngineNodesTest {
                 all.q@n3                       BIP   0/0/4          -NA-     lx-amd64      au
                 """;
 
-        assertThat(NodeKinds.count(GridEngineNodes.hosts(listing)))
+        assertThat(NodeKind.group(GridEngineNodes.hosts(listing)))
                 .containsExactly(new NodeKind(1, 4, 47L << 29, 0, Duration.ofDays(2)));
     }
 }

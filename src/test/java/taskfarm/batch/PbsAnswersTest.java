@@ -102,11 +102,11 @@ class PbsAnswersTest {
             its limit altered just now      | 20:04:05 |  0 | 20:04:24
             frozen, but not by PBS          | 20:03:34 | 30 | 20:04:24
             """)
-    void onlyASuspensionMovesTheEnd(String story, String modified, int frozen, String end) throws IOException {
-        Map<String, String> job = PbsStatus.attributes(read("qstat-f-suspended").replace("20:03:35", modified));
+    void onlyASuspensionMovesTheEnd(String description, String modified, int frozen, String end) throws IOException {
+        Map<String, String> job = PbsAttributes.attributes(read("qstat-f-suspended").replace("20:03:35", modified));
 
         assertThat(PbsAllocation.end(job, "stime", Duration.ofSeconds(frozen)))
-                .as(story)
+                .as(description)
                 .hasValue(Instant.parse("2026-12-26T" + end + "Z"));
     }
 
@@ -161,7 +161,7 @@ class PbsAnswersTest {
         Files.writeString(job.resolve("state"), "R");
         Files.writeString(
                 job.resolve("script"),
-                "#PBS -l select=" + PbsStatus.attributes(real).get("Resource_List.select"));
+                "#PBS -l select=" + PbsAttributes.attributes(real).get("Resource_List.select"));
 
         assertThat(ExternalCommand.of("qstat", "-f", "17.head")
                         .environment(StandIns.environment("pbs", folder))

@@ -12,8 +12,8 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /**
- * Queues, as real OpenPBS described them. Of four nodes, n3 and node4 have GPUs. The queue {@code gpu} owns node4, {@code long}
- * takes n1 and n2 by their label, and {@code any} routes to both. The server allows 12 hours.
+ * Queues, as real OpenPBS described them. Of four nodes, n3 and node4 have GPUs. The queue {@code gpu} owns node4,
+ * {@code long} takes n1 and n2 by their label, and {@code any} routes to both. The server allows 12 hours.
  */
 class PbsQueueTest {
     private static final long GIGABYTE = 1L << 30;

@@ -36,7 +36,7 @@ class SlurmClusterTest {
                 folder,
                 2,
                 List.of("--ntasks=5 --gpus=3 --nodelist=n3,n4"),
-                Probe.command("agents", Probe.REPORT + share));
+                AllocationProbe.command("agents", AllocationProbe.REPORT + share));
 
         assertThat(Requests.ended(slurm, Requests.submit(slurm, request, "")).status())
                 .hasValue(0);
@@ -44,7 +44,7 @@ class SlurmClusterTest {
         String output = Requests.output(request);
         assertThat(output.lines())
                 .contains("grants [n3:4, n4:1] here n3 cores 1 task -1", "minutes left 30")
-                .contains(Probe.report("n3"), Probe.report("n4"));
+                .contains(AllocationProbe.report("n3"), AllocationProbe.report("n4"));
         assertThat(output).containsPattern("n3 has 4 and 0\\S*, good day").containsPattern("n4 has 1 and 0\\S*, good");
         assertThat(output).containsOnlyOnce("and 0,1, ");
     }
@@ -74,7 +74,7 @@ class SlurmClusterTest {
     @Test
     void anSallocShellIsOutsideAndThreadedTasksDontNarrowAnAgent() {
         String output =
-                salloc("-n3 -c2 -w n1,n2", Probe.command("agents", "echo $SLURMD_NODENAME $SLURM_CPUS_ON_NODE"));
+                salloc("-n3 -c2 -w n1,n2", AllocationProbe.command("agents", "echo $SLURMD_NODENAME $SLURM_CPUS_ON_NODE"));
 
         assertThat(output.lines())
                 .contains("grants [n1:4, n2:2] here none cores 2 task -1", "minutes left unknown", "n1 4", "n2 2");
@@ -85,7 +85,7 @@ class SlurmClusterTest {
         String share = "echo $SLURMD_NODENAME $SLURM_CPUS_ON_NODE ${CUDA_VISIBLE_DEVICES:-none}";
         String options = "-n2 -c2 --mem=100 -w n1 : -N2 -n3 --mem=200 --gpus=3 -w n3,n4";
 
-        String output = salloc(options, Probe.command("agents", share));
+        String output = salloc(options, AllocationProbe.command("agents", share));
 
         assertThat(output.lines())
                 .contains("grants [n1:4, n3:2, n4:1] here none cores 1 task -1")
@@ -98,7 +98,7 @@ class SlurmClusterTest {
         environment.putAll(Map.of("SBATCH_ARRAY_INX", "1-2", "SLURM_SRUN_MULTI", "1"));
         Backend slurm = Backend.named("slurm", environment);
         BatchRequest request =
-                Requests.of(folder, 1, List.of(), Probe.command("agents", "echo up$SLURM_ARRAY_TASK_ID"));
+                Requests.of(folder, 1, List.of(), AllocationProbe.command("agents", "echo up$SLURM_ARRAY_TASK_ID"));
 
         Requests.ended(slurm, Requests.submit(slurm, request, ""));
 
@@ -107,7 +107,7 @@ class SlurmClusterTest {
 
     @Test
     void copiesStartedBySrunKnowItAndASingleOneDoesNot() {
-        String probe = Shell.join(Probe.command("describe"));
+        String probe = Shell.join(AllocationProbe.command("describe"));
         String output = salloc("-n2 -w n1", List.of("sh", "-c", "srun " + probe + "; srun -n1 -c1 " + probe));
 
         assertThat(output.lines())
@@ -122,8 +122,8 @@ class SlurmClusterTest {
         TestCluster.requireInstalled("/usr/bin/mpirun");
         String launch = folder + "/launch";
         String job = Shell.join(
-                Probe.command("job", launch, "mpirun -n 2 sh -c 'echo rank of $SLURM_JOB_ID on $(uname -n)'"));
-        String master = Shell.join(Probe.command("agents", "[ $SLURMD_NODENAME = n1 ] || " + job));
+                AllocationProbe.command("job", launch, "mpirun -n 2 sh -c 'echo rank of $SLURM_JOB_ID on $(uname -n)'"));
+        String master = Shell.join(AllocationProbe.command("agents", "[ $SLURMD_NODENAME = n1 ] || " + job));
 
         String output = salloc("-n5 -w n1,n2", List.of("sh", "-c", "env -0 >" + launch + "; " + master));
 
@@ -137,7 +137,7 @@ class SlurmClusterTest {
     @Test
     void aNodeThatIsDownDoesNotKeepTheOthersOfItsStepFromStarting() throws Exception {
         String await = "touch " + folder + "/granted; until [ -e " + folder + "/go ]; do sleep 0.05; done; ";
-        String master = await + Shell.join(Probe.command("shared", Probe.REPORT + "; sleep 600"));
+        String master = await + Shell.join(AllocationProbe.command("shared", AllocationProbe.REPORT + "; sleep 600"));
         Process salloc = start("head", sallocWords("-N2 -w n1,n2 --no-kill", List.of("sh", "-c", master)));
         try {
             patiently().until(() -> Files.exists(folder.resolve("granted")));
@@ -147,7 +147,7 @@ class SlurmClusterTest {
             patiently().untilAsserted(() -> assertThat(log()).contains("gone [n2]: srun exited with status"));
             patiently().until(() -> cluster.on("n1", "pgrep", "-x", "-f", "sleep 600")
                     .succeeded());
-            assertThat(log()).contains(Probe.report("n1")).doesNotContain("gone [n1");
+            assertThat(log()).contains(AllocationProbe.report("n1")).doesNotContain("gone [n1");
         } finally {
             cluster.restart();
             salloc.waitFor();
@@ -158,7 +158,7 @@ class SlurmClusterTest {
     void anAgentOutlivesCtrlCAndTheDeathOfTheMaster() throws Exception {
         String agent = "cd " + folder + "; touch up; until [ -e go ]; do sleep 0.05; done;"
                 + " for i in 1 2 3 4 5; do echo cleaning; sleep 0.05; done; touch clean";
-        String script = "set -m; " + Shell.join(Probe.command("agents", agent)) + " & cd " + folder
+        String script = "set -m; " + Shell.join(AllocationProbe.command("agents", agent)) + " & cd " + folder
                 + "; until [ -e up ]; do sleep 0.05; done; kill -INT -- -$!; wait; touch go;"
                 + " while squeue -hs -j $SLURM_JOB_ID | grep -q schedul; do sleep 0.05; done";
 
@@ -171,12 +171,12 @@ class SlurmClusterTest {
     void sshStartsAgentsAndReportsAHostThatRefuses() throws Exception {
         cluster.startSshd("n1");
         Files.writeString(folder.resolve("hosts"), "n1:2\nn2\n");
-        List<String> words = Launcher.concat(List.of("env", "HOSTS=hosts"), Probe.command("agents", Probe.REPORT));
+        List<String> words = AgentLauncher.concat(List.of("env", "HOSTS=hosts"), AllocationProbe.command("agents", AllocationProbe.REPORT));
 
         String output =
                 cluster.command("head", words).in(folder.toString()).run().stdout();
 
-        assertThat(output.lines()).contains("grants [n1:2, n2:0] here none cores 1 task -1", Probe.report("n1"));
+        assertThat(output.lines()).contains("grants [n1:2, n2:0] here none cores 1 task -1", AllocationProbe.report("n1"));
         assertThat(output).containsPattern("gone \\[n2]: ssh exited with status 255: .*Connection refused");
     }
 

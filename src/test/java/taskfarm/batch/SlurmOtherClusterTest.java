@@ -13,7 +13,9 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import taskfarm.os.Notices;
 
-/** Several clusters need an accounting database, which the test cluster lacks; so these commands only take notes. */
+/**
+ * Several clusters need an accounting database, which the test cluster lacks, so these commands only log their calls.
+ */
 class SlurmOtherClusterTest {
     @TempDir
     Path folder;
@@ -55,7 +57,7 @@ class SlurmOtherClusterTest {
     }
 
     @Test
-    void aChainStaysOnTheClusterOfItsFirstLink() throws IOException {
+    void aChainStaysOnTheClusterOfItsFirstJob() throws IOException {
         String id = Requests.submit(slurm, Requests.of(folder, 1, List.of(), List.of("true")), "7;west");
 
         assertThat(id).isEqualTo("8;west");

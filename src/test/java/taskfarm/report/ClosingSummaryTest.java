@@ -16,18 +16,18 @@ import taskfarm.os.Raw;
 import taskfarm.schedule.RunResult;
 
 class ClosingSummaryTest {
-    private final Story story = new Story();
+    private final FakeRun run = new FakeRun();
 
     private List<String> summary(String earlyReason) {
-        return ClosingSummary.lines(story.state, new RunResult(0, earlyReason.isEmpty(), earlyReason), story.now);
+        return ClosingSummary.lines(run.state, new RunResult(0, earlyReason.isEmpty(), earlyReason), run.now);
     }
 
     @Test
     void aCleanRunTakesThreeLines() {
-        story.begin().join("n1", 2).jobs(2);
-        Attempt first = story.start(1, 1);
-        Attempt second = story.start(2, 2);
-        story.seconds(6).succeed(second).seconds(4).succeed(first).finish(0);
+        run.begin().join("n1", 2).jobs(2);
+        Attempt first = run.start(1, 1);
+        Attempt second = run.start(2, 2);
+        run.seconds(6).succeed(second).seconds(4).succeed(first).finish(0);
 
         assertThat(summary(""))
                 .containsExactly(
@@ -38,11 +38,11 @@ class ClosingSummaryTest {
 
     @Test
     void groupsFailuresAndSaysHowToGoOn() {
-        story.begin().join("n1", 1).jobs(4);
+        run.begin().join("n1", 1).jobs(4);
         String stderr = "\033]0;title\007\033[1;31mdiverged\033[0m\n10%\r99%\r\n\n";
-        story.end(story.start(1, 1), Cause.EXIT, 3, "exit status 3", stderr, "step 7\u00c2\u009b2J\n");
-        story.fail(story.start(2, 1), "exit status 3").tell(new Event.Refused(3, "no host has a GPU"));
-        story.tell(new Event.Noted(story.now, "n2 never came"));
+        run.end(run.start(1, 1), Cause.EXIT, 3, "exit status 3", stderr, "step 7\u00c2\u009b2J\n");
+        run.fail(run.start(2, 1), "exit status 3").emit(new Event.Refused(3, "no host has a GPU"));
+        run.emit(new Event.Noted(run.now, "n2 never came"));
 
         assertThat(summary("2 jobs failed"))
                 .containsSubsequence(
@@ -55,7 +55,7 @@ class ClosingSummaryTest {
                         "Note: n2 never came",
                         "The run ended early: 2 jobs failed",
                         "4 jobs: 2 failed, 1 not-started, 1 pending",
-                        "To run the 4 jobs left: " + Story.RESUME)
+                        "To run the 4 jobs left: " + FakeRun.RESUME)
                 .allMatch(Printable::isPlain);
     }
 
@@ -63,8 +63,8 @@ class ClosingSummaryTest {
     void theCommandRepeatsTheJobWhateverItsNames(@TempDir Path folder) throws IOException, InterruptedException {
         String argument = "it's \033[2J $HOME\n\u00e9";
         Files.writeString(folder.resolve("job.sh"), "printf %s \"$1\"");
-        story.folder = folder.toString();
-        story.begin().job(".", "job.sh", argument).fail(story.start(1, 1), "exit status 3");
+        run.folder = folder.toString();
+        run.begin().job(".", "job.sh", argument).fail(run.start(1, 1), "exit status 3");
         String line = summary("").get(2);
         assertThat(line).startsWith("  to repeat it: ").matches(Printable::isPlain);
 
@@ -76,22 +76,22 @@ class ClosingSummaryTest {
 
     @Test
     void staysShortWhenEveryJobFailsInItsOwnWay() {
-        story.begin().jobs(500);
+        run.begin().jobs(500);
         for (int serial = 1; serial <= 500; serial++) {
-            story.end(story.start(serial, 1), Cause.EXIT, 1, "reason " + serial, "x\n".repeat(99), "");
+            run.end(run.start(serial, 1), Cause.EXIT, 1, "reason " + serial, "x\n".repeat(99), "");
         }
         assertThat(summary("")).hasSizeLessThan(50).anyMatch(line -> line.contains("more jobs for other reasons"));
     }
 
     @Test
     void namesABadHostAndCountsOnlyThisRunsTime() {
-        story.begin().join("n1", 1).jobs(81);
-        Attempt early = story.start(81, 1);
-        story.seconds(100).succeed(early).begin().join("n1", 1).join("n2", 1);
+        run.begin().join("n1", 1).jobs(81);
+        Attempt early = run.start(81, 1);
+        run.seconds(100).succeed(early).begin().join("n1", 1).join("n2", 1);
         for (int serial = 1; serial <= 80; serial += 2) {
-            Attempt good = story.start(serial, 1);
-            story.fail(story.start(serial + 1, 2, "n2", Build.DEFAULT, 0), "exit status 3");
-            story.seconds(1).succeed(good);
+            Attempt good = run.start(serial, 1);
+            run.fail(run.start(serial + 1, 2, "n2", Build.DEFAULT, 0), "exit status 3");
+            run.seconds(1).succeed(good);
         }
         assertThat(summary(""))
                 .contains(

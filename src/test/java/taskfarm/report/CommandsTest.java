@@ -30,7 +30,7 @@ class CommandsTest {
     @TempDir
     Path folder;
 
-    private final Story story = new Story();
+    private final FakeRun run = new FakeRun();
     private final List<Process> started = new ArrayList<>();
     private Lease lease;
     private JournalWriter journal;
@@ -39,13 +39,13 @@ class CommandsTest {
     @BeforeEach
     void runHalfWay() throws IOException {
         Files.writeString(folder.resolve("jobs.txt"), LIST);
-        RunFolder run = new RunFolder(folder.toRealPath() + "/jobs.txt.run");
-        Files.createDirectories(run.path());
-        lease = Lease.acquire(run, 1, LeaseRecord.ofThisProcess("head", BatchJob.NONE, Duration.ofMinutes(2)));
-        journal = new JournalWriter(run.segment(1, 1), () -> {});
-        story.listeners.add(journal::append);
-        story.begin().join("n1", 1).jobs(3).succeed(story.start(1, 1));
-        running = story.start(2, 1);
+        RunFolder runFolder = new RunFolder(folder.toRealPath() + "/jobs.txt.run");
+        Files.createDirectories(runFolder.path());
+        lease = Lease.acquire(runFolder, 1, LeaseRecord.ofThisProcess("head", BatchJob.NONE, Duration.ofMinutes(2)));
+        journal = new JournalWriter(runFolder.segment(1, 1), () -> {});
+        run.listeners.add(journal::append);
+        run.begin().join("n1", 1).jobs(3).succeed(run.start(1, 1));
+        running = run.start(2, 1);
         journal.commit();
     }
 
@@ -62,7 +62,7 @@ class CommandsTest {
         await().atMost(Duration.ofMinutes(2)).until(() -> read("out").endsWith("\n"));
         assertThat(read("out")).contains("\"running\":1,\"pending\":1,\"live\":true");
 
-        story.fail(running, "exit status 3").finish(3);
+        run.fail(running, "exit status 3").finish(3);
         journal.commit();
         lease.close();
 

@@ -22,24 +22,24 @@ import taskfarm.state.RunState;
 class HtmlReportTest {
     private static final String HOSTILE = "\"'></script></title><img src=x onerror=alert(1)>{{name}}&amp;é";
 
-    private final Story story = new Story();
+    private final FakeRun run = new FakeRun();
 
     private String page(boolean live) throws IOException {
-        return HtmlReport.render("jobs.txt", story.status(live), story.history);
+        return HtmlReport.render("jobs.txt", run.status(live), run.history);
     }
 
     @Test
     void inABrowserSearchWorksAndUsersTextStaysText(@TempDir Path folder) throws Exception {
         String hostile = Raw.fromText(HOSTILE);
-        story.builds = List.of(story.builds.get(0), new Build(hostile, "f", "/f", Needs.NONE, 2, 0));
-        story.begin().join(hostile, 2, "<b>").job(hostile, "in").jobs(700).tell(new Event.Noted(story.now, hostile));
-        Attempt bad = story.start(1, 1, hostile, hostile, 0, "<b>");
-        Attempt good = story.start(2, 2, hostile, Build.DEFAULT, 0);
-        story.seconds(5)
+        run.builds = List.of(run.builds.get(0), new Build(hostile, "f", "/f", Needs.NONE, 2, 0));
+        run.begin().join(hostile, 2, "<b>").job(hostile, "in").jobs(700).emit(new Event.Noted(run.now, hostile));
+        Attempt bad = run.start(1, 1, hostile, hostile, 0, "<b>");
+        Attempt good = run.start(2, 2, hostile, Build.DEFAULT, 0);
+        run.seconds(5)
                 .succeed(good)
                 .end(bad, Cause.EXIT, 3, hostile, hostile, hostile)
                 .finish(1);
-        String page = HtmlReport.render(hostile, story.status(false), story.history);
+        String page = HtmlReport.render(hostile, run.status(false), run.history);
 
         List<String> said = Chromium.ask(page, """
                 const all = selector => [...document.querySelectorAll(selector)];
@@ -71,12 +71,12 @@ class HtmlReportTest {
 
     @Test
     void thePauseBetweenMastersIsLeftOutAndADeadMastersAttemptsEndWithIt() throws IOException {
-        story.begin().join("n1", 2).jobs(2);
-        Attempt first = story.start(1, 1);
-        story.start(2, 2);
-        story.seconds(10).succeed(first).after(Duration.ofDays(2));
-        story.begin().tell(story.state.began()).join("n1", 2).start(2, 1);
-        story.seconds(30);
+        run.begin().join("n1", 2).jobs(2);
+        Attempt first = run.start(1, 1);
+        run.start(2, 2);
+        run.seconds(10).succeed(first).after(Duration.ofDays(2));
+        run.begin().emit(run.state.began()).join("n1", 2).start(2, 1);
+        run.seconds(30);
 
         assertThat(page(true))
                 .contains("<b>40s</b>elapsed", "<b>40s</b>job time", "<b>62%</b>utilisation", ", after 2d</title>")
@@ -86,10 +86,10 @@ class HtmlReportTest {
 
     @Test
     void everyGpuHasALaneAndBuildsAreListed() throws IOException {
-        story.builds = List.of(story.builds.get(0), new Build("cuda", "c", "/c", Needs.NONE, 8, 0));
-        story.begin().join("n1", 1, "0", "GPU-8f3a77").jobs(1);
-        Attempt attempt = story.start(1, 1, "n1", "cuda", 0, "GPU-8f3a77");
-        story.seconds(4).succeed(attempt).finish(0);
+        run.builds = List.of(run.builds.get(0), new Build("cuda", "c", "/c", Needs.NONE, 8, 0));
+        run.begin().join("n1", 1, "0", "GPU-8f3a77").jobs(1);
+        Attempt attempt = run.start(1, 1, "n1", "cuda", 0, "GPU-8f3a77");
+        run.seconds(4).succeed(attempt).finish(0);
 
         assertThat(page(false))
                 .containsPattern("n1 GPU 0</text><path class=\"idle\"[^>]*></g>")
@@ -99,26 +99,26 @@ class HtmlReportTest {
 
     @Test
     void aWorkerOfSeveralCoresCountsOnce() throws IOException {
-        story.begin().join("n1", 2).jobs(2);
-        Attempt first = story.start(1, 1, "n1", Build.DEFAULT, 4);
-        Attempt second = story.start(2, 2, "n1", Build.DEFAULT, 4);
-        story.seconds(10).succeed(first).seconds(10).succeed(second).finish(0);
+        run.begin().join("n1", 2).jobs(2);
+        Attempt first = run.start(1, 1, "n1", Build.DEFAULT, 4);
+        Attempt second = run.start(2, 2, "n1", Build.DEFAULT, 4);
+        run.seconds(10).succeed(first).seconds(10).succeed(second).finish(0);
         assertThat(page(false)).contains("<b>75%</b>utilisation", ">2 workers<");
     }
 
     @Test
     void aHugeRunMakesASmallPageThatSaysWhatItLeftOut() throws IOException {
         for (int host = 1; host <= 1000; host++) {
-            (host == 1 ? story.begin() : story).join("n" + host, 64, "0");
+            (host == 1 ? run.begin() : run).join("n" + host, 64, "0");
         }
         int jobs = 150_000;
-        story.jobs(jobs);
+        run.jobs(jobs);
         for (int serial = 1; serial <= jobs; serial++) {
             int worker = serial % 128 + 1;
-            Attempt attempt = story.start(serial, worker, "n" + worker, Build.DEFAULT, 0, "0");
-            story.after(Duration.ofMillis(37));
+            Attempt attempt = run.start(serial, worker, "n" + worker, Build.DEFAULT, 0, "0");
+            run.after(Duration.ofMillis(37));
             boolean fails = serial % 101 == 0 || serial == jobs;
-            story.end(attempt, fails ? Cause.EXIT : Cause.SUCCESS, fails ? 1 : 0, "", "", "");
+            run.end(attempt, fails ? Cause.EXIT : Cause.SUCCESS, fails ? 1 : 0, "", "", "");
         }
 
         String page = page(false);
@@ -137,10 +137,10 @@ class HtmlReportTest {
     @Test
     void longNamesCannotSwellThePage() throws IOException {
         String name = "\"".repeat(400);
-        story.begin().join("n1", 1);
+        run.begin().join("n1", 1);
         for (int serial = 1; serial <= 1900; serial++) {
-            Attempt attempt = story.job(name, name).start(serial, 1);
-            story.seconds(1).end(attempt, Cause.EXIT, 1, serial + name, (name + "\n").repeat(5), name);
+            Attempt attempt = run.job(name, name).start(serial, 1);
+            run.seconds(1).end(attempt, Cause.EXIT, 1, serial + name, (name + "\n").repeat(5), name);
         }
         String page = page(false);
         assertThat(page.getBytes(UTF_8).length).isLessThan(2_500_000);
@@ -152,7 +152,7 @@ class HtmlReportTest {
 
     @Test
     void aRunWithoutRecordsStillHasAPage() throws IOException {
-        RunStatus status = new RunStatus(new RunState(), Phase.DEAD, story.now);
+        RunStatus status = new RunStatus(new RunState(), Phase.DEAD, run.now);
         assertThat(HtmlReport.render("jobs.txt", status, new History()))
                 .contains("<b>0</b>jobs", "not measured")
                 .doesNotContain("NaN", "Infinity");

@@ -10,29 +10,29 @@ import taskfarm.job.Event;
 import taskfarm.os.Notices;
 
 class RemarksTest {
-    private final Story story = new Story();
+    private final FakeRun run = new FakeRun();
     private final List<String> said = new ArrayList<>();
 
     @BeforeEach
     void listen() {
-        story.listeners.add(new Remarks(story.state, "jobs.txt", Notices.asLines(said::add))::on);
+        run.listeners.add(new Remarks(run.state, "jobs.txt", Notices.asLines(said::add))::on);
     }
 
     @Test
     void namesAndReasonsCannotSteerTheTerminal() {
-        story.begin().join("n1", 1).job("\033]0;title\007d\033[2J", "job.sh");
+        run.begin().join("n1", 1).job("\033]0;title\007d\033[2J", "job.sh");
 
-        story.fail(story.start(1, 1), "no\rfile").tell(new Event.Left(story.now, 1, "\033[31mgone"));
+        run.fail(run.start(1, 1), "no\rfile").emit(new Event.Left(run.now, 1, "\033[31mgone"));
 
         assertThat(said).containsExactly("jobs.txt:1: `d job.sh` failed: no file", "warning: lost host n1: gone");
     }
 
     @Test
     void aFloodOfFailuresIsCutShortOnce() {
-        story.begin().jobs(200);
+        run.begin().jobs(200);
 
         for (int serial = 1; serial <= 200; serial++) {
-            story.fail(story.start(serial, 1), "exit 3");
+            run.fail(run.start(serial, 1), "exit 3");
         }
 
         assertThat(said).hasSize(51).last().asString().startsWith("further failures are not shown");

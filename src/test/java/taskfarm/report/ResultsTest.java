@@ -17,17 +17,17 @@ import taskfarm.job.Job;
 import taskfarm.job.Needs;
 
 class ResultsTest {
-    private final Story story = new Story();
+    private final FakeRun run = new FakeRun();
 
     @Test
     void hasARowForEachJobWithUnknownsLeftEmpty() throws IOException {
-        story.begin().join("n1", 2).job("a", "in", "-v", "x y").jobs(2);
-        Attempt first = story.start(1, 1);
-        Attempt second = story.start(2, 2);
-        story.seconds(3).succeed(first).fail(second, "exit status 3");
+        run.begin().join("n1", 2).job("a", "in", "-v", "x y").jobs(2);
+        Attempt first = run.start(1, 1);
+        Attempt second = run.start(2, 2);
+        run.seconds(3).succeed(first).fail(second, "exit status 3");
         int[] seeds = {seed(1), seed(2), seed(3)};
 
-        assertThat(TableTest.written(Results.table(story.state, false, null), Format.CSV)
+        assertThat(TableTest.written(Results.table(run.state, false, null), Format.CSV)
                         .lines())
                 .containsExactly(
                         "line,directory,file,args,state,exit,signal,attempts,host,build,seed,seconds,cpu_seconds,"
@@ -39,14 +39,14 @@ class ResultsTest {
 
     @Test
     void followsTheJobFilesOrderAndFiltersFailures() {
-        story.begin().jobs(4).fail(story.start(1, 1), "bad").succeed(story.start(2, 1));
-        story.tell(new Event.Refused(3, "no GPU")).tell(new Event.Dropped(4));
-        story.tell(new Event.Listed(new Job(1, 9, "d1", "job.sh", List.of(), Needs.NONE, "d1", "", 0)));
+        run.begin().jobs(4).fail(run.start(1, 1), "bad").succeed(run.start(2, 1));
+        run.emit(new Event.Refused(3, "no GPU")).emit(new Event.Dropped(4));
+        run.emit(new Event.Listed(new Job(1, 9, "d1", "job.sh", List.of(), Needs.NONE, "d1", "", 0)));
 
-        assertThat(Results.table(story.state, false, null).rows())
+        assertThat(Results.table(run.state, false, null).rows())
                 .extracting(row -> row.get(1).content())
                 .containsExactly("d2", "d3", "d1");
-        assertThat(Results.table(story.state, true, null).rows())
+        assertThat(Results.table(run.state, true, null).rows())
                 .extracting(row -> row.get(4).content())
                 .containsExactly("not-started", "failed");
     }
@@ -54,21 +54,21 @@ class ResultsTest {
     @Test
     void takesNoValueFromALogThatAnEarlierRunLeft(@TempDir Path folder) throws IOException {
         LogValues values = new LogValues(LogSearch.lastLine());
-        story.listeners.add(values);
-        story.keepsStdout = false;
-        story.begin().jobs(6).succeed(story.start(1, 1)).seconds(60);
-        story.keepsStdout = true;
-        story.begin().succeed(story.start(2, 1));
-        story.end(story.start(3, 1), Cause.CANNOT_START, 126, "log not writable", "", "");
-        story.start(4, 1);
-        story.start(5, 2);
+        run.listeners.add(values);
+        run.keepsStdout = false;
+        run.begin().jobs(6).succeed(run.start(1, 1)).seconds(60);
+        run.keepsStdout = true;
+        run.begin().succeed(run.start(2, 1));
+        run.end(run.start(3, 1), Cause.CANNOT_START, 126, "log not writable", "", "");
+        run.start(4, 1);
+        run.start(5, 2);
         for (int serial = 1; serial <= 6; serial++) {
             Path log = Files.writeString(folder.resolve("d" + serial), "42\n");
-            Files.setLastModifiedTime(log, FileTime.from(story.now.plusSeconds(serial == 5 ? 1 : -3600)));
+            Files.setLastModifiedTime(log, FileTime.from(run.now.plusSeconds(serial == 5 ? 1 : -3600)));
         }
 
         Table table = Results.table(
-                story.state,
+                run.state,
                 false,
                 job -> values.of(job, Optional.of(folder + "/" + job.job().directory())));
 
@@ -77,6 +77,6 @@ class ResultsTest {
     }
 
     private int seed(int serial) {
-        return story.state.began().template().seed(serial);
+        return run.state.began().template().seed(serial);
     }
 }

@@ -20,18 +20,18 @@ import taskfarm.job.Needs;
 import taskfarm.state.RunState;
 
 class StatusTest {
-    private final Story story = new Story();
+    private final FakeRun run = new FakeRun();
 
     @BeforeEach
     void runHalfWay() {
-        story.builds = List.of(story.builds.get(0), new Build("fast", "f", "/f", Needs.NONE, 2, 0));
-        story.begin().join("n1", 2).jobs(10);
-        Attempt first = story.start(1, 1);
-        Attempt second = story.start(2, 2, "n1", "fast", 0);
-        story.seconds(10).succeed(first).end(second, Cause.TIMEOUT, null, "timed out after 10s", "slow\n", "");
-        story.start(3, 1);
-        story.start(4, 2);
-        story.tell(new Event.Waiting(List.of(new Event.Wait(6, 5, "no host has 4 free cores"))));
+        run.builds = List.of(run.builds.get(0), new Build("fast", "f", "/f", Needs.NONE, 2, 0));
+        run.begin().join("n1", 2).jobs(10);
+        Attempt first = run.start(1, 1);
+        Attempt second = run.start(2, 2, "n1", "fast", 0);
+        run.seconds(10).succeed(first).end(second, Cause.TIMEOUT, null, "timed out after 10s", "slow\n", "");
+        run.start(3, 1);
+        run.start(4, 2);
+        run.emit(new Event.Waiting(List.of(new Event.Wait(6, 5, "no host has 4 free cores"))));
     }
 
     private static JsonNode json(RunStatus status) throws IOException {
@@ -48,7 +48,7 @@ class StatusTest {
 
     @Test
     void tellsOfALiveRun() throws IOException {
-        RunStatus status = story.status(true);
+        RunStatus status = run.status(true);
         assertThat(String.join("\n", StatusText.lines(status)))
                 .startsWith("Running on head since ")
                 .contains("10 jobs: 1 succeeded, 1 timeout, 2 running, 6 pending", "about 35s left, 12.0 jobs/min")
@@ -56,7 +56,7 @@ class StatusTest {
                 .containsPattern("\nn1 +2 +2 +64G +0 +2 +1 +1 +up\n")
                 .containsPattern("\nfast +x86_64")
                 .contains("1 job failed: timed out after 10s", "stderr| slow")
-                .doesNotContain(Story.RESUME);
+                .doesNotContain(FakeRun.RESUME);
         JsonNode json = json(status);
         assertThat(counts(json)).containsExactly(10, 1, 1, 2, 6);
         assertThat(json.required("live").booleanValue()).isTrue();
@@ -69,10 +69,10 @@ class StatusTest {
 
     @Test
     void aDeadRunIsNotShownAsLive() throws IOException {
-        RunStatus status = story.seconds(3600).status(false);
+        RunStatus status = run.seconds(3600).status(false);
         assertThat(String.join("\n", StatusText.lines(status)))
                 .startsWith("Not running: the master on head died")
-                .contains("2 interrupted", "elapsed 10s", Story.RESUME)
+                .contains("2 interrupted", "elapsed 10s", FakeRun.RESUME)
                 .doesNotContain("about", "waiting", " up\n");
         JsonNode json = json(status);
         assertThat(counts(json)).containsExactly(10, 1, 1, 0, 8);
@@ -84,32 +84,32 @@ class StatusTest {
 
     @Test
     void anEndedRunHasItsExitStatus() throws IOException {
-        RunStatus status = story.finish(75).status(false);
+        RunStatus status = run.finish(75).status(false);
         assertThat(StatusText.lines(status).get(0)).startsWith("Ended with exit status 75 at ");
         assertThat(json(status).required("exit_status").intValue()).isEqualTo(75);
     }
 
     @Test
     void aRunWithNoRecordYetIsTold() throws IOException {
-        RunStatus status = new RunStatus(new RunState(), Phase.LIVE, story.now);
+        RunStatus status = new RunStatus(new RunState(), Phase.LIVE, run.now);
         assertThat(StatusText.lines(status)).startsWith("Running", "0 jobs");
         assertThat(counts(json(status))).containsOnly(0);
     }
 
     @Test
     void theBarFitsAnyTerminal() {
-        assertThat(Progress.line(story.state, story.now))
+        assertThat(Progress.line(run.state, run.now))
                 .isEqualTo("2/10 done (20%), 1 failed, 2 running, about 35s left, 12.0 jobs/min, 10s elapsed");
-        assertThat(Progress.bar(story.state, story.now, 70))
+        assertThat(Progress.bar(run.state, run.now, 70))
                 .isEqualTo("[##........] 2/10 done (20%), 1 failed, 2 running, about 35s left");
         for (int columns = 4; columns < 200; columns++) {
-            assertThat(Progress.bar(story.state, story.now, columns)).hasSizeBetween(1, columns - 1);
+            assertThat(Progress.bar(run.state, run.now, columns)).hasSizeBetween(1, columns - 1);
         }
     }
 
     @Test
     void aPoolsIdleDayIsNoPartOfItsRate() {
-        Story pool = new Story().begin().join("n1", 1).jobs(1);
+        FakeRun pool = new FakeRun().begin().join("n1", 1).jobs(1);
         pool.succeed(pool.start(1, 1)).seconds(86_400).jobs(11);
 
         Attempt attempt = pool.start(2, 1);
@@ -120,7 +120,7 @@ class StatusTest {
 
     @Test
     void aWaveOfLongJobsDoesNotFlatterTheTimeLeft() {
-        Story waves = new Story().begin().join("n1", 100).jobs(300);
+        FakeRun waves = new FakeRun().begin().join("n1", 100).jobs(300);
         List<Attempt> firstWave = IntStream.rangeClosed(1, 100)
                 .mapToObj(serial -> waves.start(serial, serial))
                 .toList();
@@ -128,6 +128,6 @@ class StatusTest {
         for (Attempt attempt : firstWave) {
             waves.seconds(1).succeed(attempt).start(attempt.serial() + 100, attempt.worker());
         }
-        assertThat(Pace.timeLeft(waves.state).toMinutes()).isBetween(60L, 125L);
+        assertThat(RunTiming.timeLeft(waves.state).toMinutes()).isBetween(60L, 125L);
     }
 }

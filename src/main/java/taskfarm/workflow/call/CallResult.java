@@ -13,8 +13,8 @@ import java.util.function.Consumer;
 import java.util.zip.CRC32;
 
 /**
- * How a call of a {@link CallStack} ended. Each is appended as soon as it is known, with its length and checksum, so
- * whatever ends the JVM, those before it stand, and the call to blame is the first that has none.
+ * How one call ended. Each result is appended to its stack's file as soon as it is known, with a length and a checksum.
+ * Whatever ends the JVM, the earlier results survive, and the call to blame is the first without one.
  */
 public final class CallResult {
     private static final int HEAD = 1 + Integer.BYTES + 2 * Long.BYTES;
@@ -30,7 +30,7 @@ public final class CallResult {
     }
 
     public final Kind kind;
-    /** That of the call, which no other call of the farm has. */
+    /** The call's seed. No other call of the farm has the same, so it also identifies the call. */
     public final int seed;
 
     public final long nanos;
@@ -59,7 +59,7 @@ public final class CallResult {
         return bytes.putInt(checksum(bytes.array(), Integer.BYTES, size)).array();
     }
 
-    /** Hands on the whole results, and returns how many bytes of the file they take. A link is not followed. */
+    /** Passes on each complete result, and returns how many bytes of the file they take. A link is not followed. */
     public static long read(Path file, Consumer<CallResult> results) throws IOException {
         long whole = 0;
         try (DataInputStream in =

@@ -17,7 +17,7 @@ final class Digest {
         }
     }
 
-    /** Adds text whose end counts: two fields differ from the one that joins them. */
+    /** Adds text together with its length, so that two fields give another digest than their concatenation. */
     Digest field(String text) {
         return part(text.length() + ":" + text);
     }

@@ -31,10 +31,10 @@ public final class MapAnswer {
     private final Map<String, JobRecord> byDirectory = new HashMap<>();
 
     public MapAnswer(MapPlan plan, LogSearch search, Consumer<String> warnings) {
-        RunPaths place = plan.place();
+        RunPaths paths = plan.paths();
         this.plan = plan;
         this.values = new LogValues(search);
-        this.view = new RunHandle(place, ThisProcess.environment(), values, warnings).journal();
+        this.view = new RunHandle(paths, ThisProcess.environment(), values, warnings).journal();
         // A remote run that never began leaves the journal of the request before.
         Event.Began began = view.state().began();
         if (began != null && plan.hasExecutableOf(began.template())) {

@@ -22,7 +22,7 @@ import taskfarm.os.UserError;
 import taskfarm.state.JobRecord;
 import taskfarm.state.RunState;
 import taskfarm.workflow.remote.Sower;
-import taskfarm.workflow.remote.Sown;
+import taskfarm.workflow.remote.SownRunRecord;
 
 /** Brings NAME/ up to date with a plan, so that {@code --resume} runs just what is new, changed or unfinished. */
 public final class MapFolder {
@@ -36,14 +36,16 @@ public final class MapFolder {
         this.notices = notices;
     }
 
-    /** For a run here or through a backend. The directories are made under its claim, with the seeds that it gave. */
-    public LeasedRun open(RunConfig request, LeasedRun.Origin origin) {
+    /**
+     * Opens a run here or through a backend. The directories are made under its lease, with the seeds that it gives.
+     */
+    public LeasedRun open(RunConfig config, LeasedRun.Origin origin) {
         try {
-            requireSameHome("");
-            new RunHandle(plan.place(), environment).requireVacant();
+            requireSameRemote("");
+            new RunHandle(plan.paths(), environment).requireVacant();
             requireSameTemplate();
             new MapJobFile("", plan.template().digest()).write(plan);
-            LeasedRun run = LeasedRun.open(request, origin, notices);
+            LeasedRun run = LeasedRun.open(config, origin, notices);
             try {
                 layOut(run);
             } catch (IOException | RuntimeException e) {
@@ -56,25 +58,28 @@ public final class MapFolder {
         }
     }
 
-    /** For a run on a remote, whose journal and directories can't be changed from here. Returns whether any is new. */
+    /**
+     * Prepares a run on a remote, whose journal and directories can't be changed from here. Returns whether any
+     * directory is new.
+     */
     public boolean prepareToSow(String remote) {
         if (plan.seedsTemplate()) {
             throw new UserError("--template: `{seed}` can't be filled in files for --remote, which draws the seeds;"
                     + " pass it as an argument, or read $SCHEDULER_SEED");
         }
         try {
-            requireSameHome(remote);
-            MapJobFile today = new MapJobFile(remote, plan.template().digest());
+            requireSameRemote(remote);
+            MapJobFile current = new MapJobFile(remote, plan.template().digest());
             // With the job file gone, nothing says which template the results over there came from.
             if (wasSown() && MapJobFile.read(plan).isEmpty()) {
                 throw new UserError(plan.name() + ": it was removed here, but its results on " + remote
                         + " would pass for new ones; choose another NAME");
             }
-            if (wasSown() && !MapJobFile.read(plan).orElseThrow().template().equals(today.template())) {
+            if (wasSown() && !MapJobFile.read(plan).orElseThrow().template().equals(current.template())) {
                 throw new UserError(plan.name() + ": its directories on " + remote + " were made from another template;"
                         + " put the template back as it was, or choose another NAME");
             }
-            today.write(plan);
+            current.write(plan);
             BitSet outdated = outdated(row -> 0);
             make(outdated, row -> 0);
             return !outdated.isEmpty();
@@ -88,22 +93,25 @@ public final class MapFolder {
         return plan.name().replaceAll("[^\\w.+=,@-]|^[.-]", "_");
     }
 
-    /** The pattern for what stays at home. */
+    /** The {@code --exclude} pattern for what is not copied to the remote. */
     public String notSown() {
-        return "/" + plan.name().replaceAll("[*?\\[\\\\]", "\\\\$0") + "/" + MapDirectory.EARLIER + "/";
+        return "/" + plan.name().replaceAll("[*?\\[\\\\]", "\\\\$0") + "/" + CombinationDirectory.EARLIER + "/";
     }
 
     public boolean hasJournal() {
-        return plan.place().requiredFolder().latestGeneration() > 0;
+        return plan.paths().requiredFolder().latestGeneration() > 0;
     }
 
     private boolean wasSown() {
-        return Sown.read(Sower.realTree(plan.place().launchDirectory()), sownName())
+        return SownRunRecord.read(Sower.realTree(plan.paths().launchDirectory()), sownName())
                 .isPresent();
     }
 
-    /** Each place has a journal of its own, and would run everything again over the other's results. */
-    private void requireSameHome(String remote) throws IOException {
+    /**
+     * Refuses to move a map between this host and a remote, or between remotes. Each has a journal of its own, and
+     * would run everything again over the other's results.
+     */
+    private void requireSameRemote(String remote) throws IOException {
         if (Files.exists(plan.folder()) && !Files.isDirectory(plan.folder())) {
             throw new UserError(plan.name() + ": this is a file; the first word is the NAME of a folder for the map,"
                     + " and the EXECUTABLE comes second");
@@ -116,13 +124,16 @@ public final class MapFolder {
         }
     }
 
-    /** An editor's swap file changes a template too, so finished work is not given up for that without a word. */
+    /**
+     * Refuses a changed template where jobs have succeeded. Even an editor's swap file changes a template, and finished
+     * work must not be discarded silently for that.
+     */
     private void requireSameTemplate() throws IOException {
         if (!hasJournal()) {
             return;
         }
         Set<String> succeeded = new HashSet<>();
-        RunState state = new RunHandle(plan.place(), environment).journal().state();
+        RunState state = new RunHandle(plan.paths(), environment).journal().state();
         for (JobRecord record : successes(state)) {
             succeeded.add(PathNames.lastPart(record.job().place()));
         }
@@ -130,7 +141,7 @@ public final class MapFolder {
         for (int row = 0; row < plan.size(); row++) {
             Combination combination = plan.combination(row);
             if (succeeded.contains(combination.directory())
-                    && new MapDirectory(plan, combination).differsInTemplate()) {
+                    && new CombinationDirectory(plan, combination).differsInTemplate()) {
                 stale.add(combination.directory());
             }
         }
@@ -151,12 +162,15 @@ public final class MapFolder {
         }
         IntUnaryOperator seeds = row -> run.template().seed(jobs.get(row).job().serial());
         BitSet outdated = outdated(seeds);
-        withdrawSuccesses(run, outdated);
+        revokeSuccesses(run, outdated);
         make(outdated, seeds);
     }
 
-    /** First, so that a kill leaves no success without its files; also for jobs that may come back to the list. */
-    private void withdrawSuccesses(LeasedRun run, BitSet outdated) {
+    /**
+     * Runs before the directories are replaced, so that a kill leaves no success without its files. It also covers jobs
+     * that are not listed now, as they may come back to the list.
+     */
+    private void revokeSuccesses(LeasedRun run, BitSet outdated) {
         List<JobRecord> successes = successes(run.state());
         if (successes.isEmpty()) {
             return;
@@ -165,10 +179,10 @@ public final class MapFolder {
         outdated.stream().forEach(row -> directories.add(plan.combination(row).directory()));
         for (JobRecord record : successes) {
             if (directories.contains(PathNames.lastPart(record.job().place()))) {
-                Event withdrawn =
+                Event revoked =
                         new Event.Revoked(record.job().serial(), record.lastAttemptId(), "its directory was made anew");
-                run.journal().append(withdrawn);
-                run.state().apply(withdrawn);
+                run.journal().append(revoked);
+                run.state().apply(revoked);
             }
         }
         run.journal().commit();
@@ -178,7 +192,7 @@ public final class MapFolder {
     private BitSet outdated(IntUnaryOperator seeds) throws IOException {
         BitSet rows = new BitSet();
         for (int row = 0; row < plan.size(); row++) {
-            rows.set(row, !new MapDirectory(plan, plan.combination(row)).isCurrent(seeds.applyAsInt(row)));
+            rows.set(row, !new CombinationDirectory(plan, plan.combination(row)).isCurrent(seeds.applyAsInt(row)));
         }
         return rows;
     }
@@ -186,11 +200,11 @@ public final class MapFolder {
     private void make(BitSet rows, IntUnaryOperator seeds) throws IOException {
         int setAside = 0;
         for (int row = rows.nextSetBit(0); row >= 0; row = rows.nextSetBit(row + 1)) {
-            setAside += new MapDirectory(plan, plan.combination(row)).make(seeds.applyAsInt(row)) ? 1 : 0;
+            setAside += new CombinationDirectory(plan, plan.combination(row)).make(seeds.applyAsInt(row)) ? 1 : 0;
         }
         if (setAside > 0) {
             notices.note("the command or template of " + Units.count(setAside, "job") + " has changed; the files from"
-                    + " before are now in " + plan.name() + "/" + MapDirectory.EARLIER);
+                    + " before are now in " + plan.name() + "/" + CombinationDirectory.EARLIER);
         }
     }
 

@@ -42,7 +42,7 @@ record MapJobFile(String remote, String template) {
         }
     }
 
-    /** All at once: a reader never sees part of the list. */
+    /** Replaces the file atomically, so that a reader never sees part of the list. */
     void write(MapPlan plan) throws IOException {
         Files.createDirectories(plan.folder());
         Path draft = plan.folder().resolve(".jobs-" + ProcessHandle.current().pid());

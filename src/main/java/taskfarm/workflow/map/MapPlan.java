@@ -24,7 +24,7 @@ public final class MapPlan {
     private final Request request;
     private final String name;
     private final Path folder;
-    private final MapLines lines;
+    private final JobLineWriter lines;
     private final Template template;
     private final Parameters parameters;
 
@@ -51,9 +51,9 @@ public final class MapPlan {
             throw new UserError("`" + request.name() + "` can't be a map's NAME; name a folder for it, such as sweep");
         }
         this.folder = real(Raw.path(PathNames.resolve(request.launchDirectory(), name)));
-        this.lines = new MapLines(name, request.arguments(), request.expected());
+        this.lines = new JobLineWriter(name, request.arguments(), request.expected());
         Parameters given = request.parameters();
-        KeyUse use = new KeyUse(given.keys());
+        PlaceholderCheck use = new PlaceholderCheck(given.keys());
         request.arguments().forEach(word -> Braces.names(word, use::note));
         String typed = request.template();
         this.template = typed == null
@@ -74,7 +74,7 @@ public final class MapPlan {
         return name + "/" + JOB_FILE;
     }
 
-    public RunPaths place() {
+    public RunPaths paths() {
         return RunPaths.of(request.launchDirectory(), jobFile(), null);
     }
 
@@ -118,7 +118,7 @@ public final class MapPlan {
                 && job.arguments().equals(lines.arguments(combination));
     }
 
-    /** Of the executable's name and the arguments; the same after the launch directory has moved. */
+    /** A digest of the executable's name and the arguments. It stays the same when the launch directory moves. */
     String commandDigest(Combination combination) {
         Digest digest = new Digest().field(portable(request.launchDirectory(), request.executable()));
         lines.arguments(combination).forEach(digest::field);

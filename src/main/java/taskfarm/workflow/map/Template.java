@@ -58,7 +58,7 @@ record Template(Path root, List<Entry> entries, Set<String> names, String digest
         for (Entry entry : entries) {
             Path copy = target.resolve(entry.name());
             if (entry.link() != null) {
-                Files.createSymbolicLink(copy, aimed(entry.link(), entry.name(), target));
+                Files.createSymbolicLink(copy, retargeted(entry.link(), entry.name(), target));
             } else if (entry.file() != null) {
                 entry.file().copy(copy, values);
             } else {
@@ -75,7 +75,7 @@ record Template(Path root, List<Entry> entries, Set<String> names, String digest
     }
 
     /** A relative link that leaves the template must reach the same file from the copy. */
-    private Path aimed(Path link, Path name, Path target) {
+    private Path retargeted(Path link, Path name, Path target) {
         if (link.isAbsolute() || !name.resolveSibling(link).normalize().startsWith("..")) {
             return link;
         }

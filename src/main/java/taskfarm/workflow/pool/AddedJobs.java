@@ -29,7 +29,7 @@ import taskfarm.state.Stage;
 /** Follows added lines through a live master's journal, from the moment before they were appended. */
 public final class AddedJobs {
     /** Longer than NFS keeps a file's old size. */
-    private static final Duration PATIENCE = Duration.ofMinutes(2);
+    private static final Duration LISTING_TIMEOUT = Duration.ofMinutes(2);
 
     private static final Duration SHORTEST_PAUSE = Duration.ofMillis(10);
     private static final Duration LONGEST_PAUSE = Duration.ofMillis(500);
@@ -81,7 +81,7 @@ public final class AddedJobs {
             if (refusal.isPresent() || over) {
                 return Optional.of(refusal.orElse("it has just ended"));
             }
-            if (System.nanoTime() - start > PATIENCE.toNanos()) {
+            if (System.nanoTime() - start > LISTING_TIMEOUT.toNanos()) {
                 return Optional.of("it hasn't seen them in two minutes, and may be reading another file");
             }
             pause(start);
@@ -111,26 +111,29 @@ public final class AddedJobs {
     }
 
     private boolean isSettled(JobRecord record) {
-        if (record.stage() instanceof Stage.Ended && isBeyondDoubt(record)) {
+        if (record.stage() instanceof Stage.Ended && isIrrevocable(record)) {
             state.settle(record);
         }
         return record.stage() instanceof Stage.Settled;
     }
 
-    /** The journal has no record of a result's settling, so this goes by the time, as the master does. */
-    private boolean isBeyondDoubt(JobRecord record) {
+    /**
+     * Whether a result can no longer be revoked. The journal doesn't record that, so this goes by the time, as the
+     * master does.
+     */
+    private boolean isIrrevocable(JobRecord record) {
         LastEnd end = ends.get(record.job().serial());
         if (end == null || (began.batchJob().isEmpty() && record.host().equals(began.host()))) {
             return true;
         }
         long ran =
                 Duration.between(end.event.attempt().start(), end.event.time()).toMillis();
-        long doubt = record.state().isFailure() ? Stage.Ended.LONGEST_MILLIS : Stage.Ended.usualMillis(ran);
-        return end.seen.plusMillis(doubt).isBefore(readUpTo);
+        long revocableMillis = record.state().isFailure() ? Stage.Ended.LONGEST_MILLIS : Stage.Ended.usualMillis(ran);
+        return end.seen.plusMillis(revocableMillis).isBefore(readUpTo);
     }
 
     private void refresh() {
-        // Asked first, so that a master's last records are still read.
+        // The phase is read before the journal, so that a master's last records are not missed.
         Phase phase = run.detector().ofSameMaster();
         over |= !phase.hasMaster();
         suspended = phase == Phase.SUSPENDED;
@@ -158,7 +161,10 @@ public final class AddedJobs {
         }
     }
 
-    /** The number alone might be another line's, where someone appends without {@code add} at the same moment. */
+    /**
+     * Compares the contents, as the number may be another line's if someone appends without {@code add} at the same
+     * time.
+     */
     private static boolean isJobOf(@Nullable JobLine line, Job job) {
         return line != null
                 && line.directory().equals(job.directory())

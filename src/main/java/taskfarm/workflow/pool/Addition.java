@@ -31,7 +31,7 @@ import taskfarm.os.UserError;
  * @param watch null where no run is live
  */
 public record Addition(int jobs, int firstLine, @Nullable AddedJobs watch) {
-    private static final Duration LOOK_AGAIN = Duration.ofMillis(50);
+    private static final Duration POLL_INTERVAL = Duration.ofMillis(50);
 
     /**
      * A {@link UserError} means that nothing was appended.
@@ -39,19 +39,19 @@ public record Addition(int jobs, int firstLine, @Nullable AddedJobs watch) {
      * @param commands whether the lines are shell commands; a run that is on record knows that by itself
      */
     public static Addition of(
-            RunPaths place, RunHandle run, NewLines lines, boolean commands, Consumer<String> warnings) {
+            RunPaths paths, RunHandle run, NewLines lines, boolean commands, Consumer<String> warnings) {
         try {
-            return add(place, run, lines, commands, warnings);
+            return add(paths, run, lines, commands, warnings);
         } catch (IOException e) {
-            throw new UserError(place.jobFile() + ": can't add to it (" + FarmError.reason(e)
+            throw new UserError(paths.jobFile() + ": can't add to it (" + FarmError.reason(e)
                     + "); check that you may write the file and its folder, and that there is room");
         }
     }
 
     private static Addition add(
-            RunPaths place, RunHandle run, NewLines lines, boolean commands, Consumer<String> warnings)
+            RunPaths paths, RunHandle run, NewLines lines, boolean commands, Consumer<String> warnings)
             throws IOException {
-        RunFolder folder = place.requiredFolder();
+        RunFolder folder = paths.requiredFolder();
         folder.checkFormat();
         Path segment = liveSegment(folder, run.detector());
         CommandTemplate template =
@@ -63,12 +63,12 @@ public record Addition(int jobs, int firstLine, @Nullable AddedJobs watch) {
         if (commands && segment != null && !runsCommands) {
             throw new UserError("--commands: the live run was started without it; add `DIRECTORY FILE` lines");
         }
-        String launched = template == null ? place.launchDirectory() : template.launchDirectory();
+        String launched = template == null ? paths.launchDirectory() : template.launchDirectory();
         List<JobLine> jobs = lines.check(launched, commands || runsCommands, warnings);
-        Path file = Raw.path(place.jobPath());
+        Path file = Raw.path(paths.jobPath());
         AddedJobs watch = null;
         if (segment != null) {
-            requireTakesLines(place, file, run.mailbox());
+            requireTakesLines(paths, file, run.mailbox());
             watch = new AddedJobs(run, segment, jobs);
         }
         int first = Appender.append(file, lines.texts());
@@ -86,12 +86,12 @@ public record Addition(int jobs, int firstLine, @Nullable AddedJobs watch) {
                     && JournalReader.began(segment).isPresent()) {
                 return segment;
             }
-            Threads.pause(LOOK_AGAIN);
+            Threads.pause(POLL_INTERVAL);
         }
         return null;
     }
 
-    /** That of a submission whose master has yet to write a journal; empty where there is none. */
+    /** The command mode of a submission whose master has yet to write a journal; empty where there is none. */
     private static String submittedMode(RunFolder folder) {
         SubmissionFiles files = SubmissionFiles.latest(folder);
         return files.submission()
@@ -109,18 +109,18 @@ public record Addition(int jobs, int firstLine, @Nullable AddedJobs watch) {
                         .orElse(null);
     }
 
-    private static void requireTakesLines(RunPaths place, Path file, Mailbox mailbox) throws IOException {
+    private static void requireTakesLines(RunPaths paths, Path file, Mailbox mailbox) throws IOException {
         if (!Files.exists(file)) {
-            throw new UserError(place.jobFile() + ": no such file; name the job file of the live run");
+            throw new UserError(paths.jobFile() + ": no such file; name the job file of the live run");
         }
         Optional<String> obstacle = JobFilePermissions.obstacle(file);
         if (obstacle.isPresent()) {
-            throw new UserError(place.jobFile() + ": nothing was added, as " + obstacle.get());
+            throw new UserError(paths.jobFile() + ": nothing was added, as " + obstacle.get());
         }
-        Optional<String> deaf = new RefusedLines(mailbox).find(0, 0);
-        if (deaf.isPresent()) {
-            throw new UserError(place.jobFile() + ": nothing was added, since the live run takes no more lines: "
-                    + deaf.get() + "; start it again with --resume once it has ended");
+        Optional<String> refusal = new RefusedLines(mailbox).find(0, 0);
+        if (refusal.isPresent()) {
+            throw new UserError(paths.jobFile() + ": nothing was added, since the live run takes no more lines: "
+                    + refusal.get() + "; start it again with --resume once it has ended");
         }
     }
 }

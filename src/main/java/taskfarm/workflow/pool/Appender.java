@@ -21,10 +21,10 @@ import taskfarm.os.PathNames;
 import taskfarm.os.Raw;
 import taskfarm.os.UserError;
 
-/** Appends whole lines to a job file, in turn with others on any host, and finds the numbers that they got. */
+/** Appends whole lines to a job file under a lock that works across hosts, and finds their line numbers. */
 final class Appender {
-    private static final Duration PATIENCE = Duration.ofSeconds(20);
-    private static final int SNIFFED = 8;
+    private static final Duration LOCK_STALE_AFTER = Duration.ofSeconds(20);
+    private static final int SNIFFED_BYTES = 8;
 
     private final Path file;
     private long counted;
@@ -44,7 +44,7 @@ final class Appender {
             refuseBinary(jobFile);
         }
         Appender appender = new Appender(jobFile.toRealPath());
-        // Most of a long file is counted before the turn, which stays short that way.
+        // Most of a long file is counted before the lock is taken, so that it is held only briefly.
         appender.count();
         if ((long) appender.lineEnds + lines.size() >= JobFile.MAX_JOBS) {
             appender.refuseTooMany(lines);
@@ -52,7 +52,7 @@ final class Appender {
         return appender.append(String.join("\n", lines) + "\n");
     }
 
-    /** No run would take the list any more. */
+    /** Refuses to grow the list beyond the number of jobs that a run accepts. */
     private void refuseTooMany(List<String> lines) throws IOException {
         long[] jobs = {lines.stream().filter(JobFile::isFilled).count()};
         try (InputStream in = Files.newInputStream(file)) {
@@ -66,12 +66,12 @@ final class Appender {
 
     private int append(String text) throws IOException {
         String name = Raw.of(file);
-        Path turnFile = Raw.path(PathNames.parent(name) + "/." + PathNames.lastPart(name) + ".adding");
+        Path lockFile = Raw.path(PathNames.parent(name) + "/." + PathNames.lastPart(name) + ".adding");
         while (true) {
-            try (LockFile turn = LockFile.take(turnFile, PATIENCE);
+            try (LockFile lock = LockFile.take(lockFile, LOCK_STALE_AFTER);
                     FileChannel channel = FileChannel.open(file, WRITE, APPEND)) {
                 count();
-                if (turn.isHeld() && channel.size() == counted) {
+                if (lock.isHeld() && channel.size() == counted) {
                     boolean endsLine = Growth.isLineEnd(last);
                     write(channel, Raw.bytes(endsLine ? text : "\n" + text));
                     return lineEnds + (endsLine ? 1 : 2);
@@ -119,7 +119,7 @@ final class Appender {
     /** A UTF-16 list, or a program that was named by mistake, must not be written to. */
     private static void refuseBinary(Path file) throws IOException {
         try (InputStream in = Files.newInputStream(file)) {
-            byte[] start = in.readNBytes(SNIFFED);
+            byte[] start = in.readNBytes(SNIFFED_BYTES);
             new Lines(Raw.of(file), (text, number) -> {}).read(new ByteArrayInputStream(start));
         }
     }

@@ -26,9 +26,9 @@ import taskfarm.report.Printable;
 
 /** Lends this host, or the allocation around it, to a live run. */
 public final class Join {
-    private static final Duration LOOK_AGAIN = Duration.ofMillis(50);
+    private static final Duration POLL_INTERVAL = Duration.ofMillis(50);
     /** An NFS client may go on denying a new file for a minute. */
-    private static final Duration PATIENCE = Duration.ofMinutes(3);
+    private static final Duration REPLY_TIMEOUT = Duration.ofMinutes(3);
 
     private final RunHandle run;
     private final Terminal terminal;
@@ -94,8 +94,8 @@ public final class Join {
     private boolean awaitPort() throws IOException {
         PhaseDetector detector = run.detector();
         Optional<String> request = run.post(new Request.Join(ThisProcess.hostName()));
-        long deadline = System.nanoTime() + PATIENCE.toNanos();
-        for (; detector.ofSameMaster().hasMaster(); Threads.pause(LOOK_AGAIN)) {
+        long deadline = System.nanoTime() + REPLY_TIMEOUT.toNanos();
+        for (; detector.ofSameMaster().hasMaster(); Threads.pause(POLL_INTERVAL)) {
             Optional<Reply> reply = request.isPresent() ? run.replyTo(request.get()) : Optional.empty();
             if (reply.isPresent() && !reply.get().done()) {
                 throw new FarmError(detector.describeMaster() + ": "

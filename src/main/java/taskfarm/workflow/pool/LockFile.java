@@ -13,8 +13,8 @@ import taskfarm.os.Raw;
 import taskfarm.os.Threads;
 
 /**
- * A short exclusive hold, for processes on any host. It is a file that is created exclusively, which is atomic on every
- * shared file system, where locks are often missing and appends from two hosts overwrite each other.
+ * A lock that processes on any host hold briefly. It is a file that is created exclusively, which is atomic on every
+ * shared file system. There, file locks are often missing, and appends from two hosts overwrite each other.
  */
 final class LockFile implements AutoCloseable {
     private static final long LONGEST_PAUSE = Duration.ofMillis(20).toNanos();
@@ -27,8 +27,8 @@ final class LockFile implements AutoCloseable {
         this.stamp = stamp(file);
     }
 
-    /** @param patience how long one holder may keep the turn before it counts as dead */
-    static LockFile take(Path file, Duration patience) throws IOException {
+    /** @param staleAfter how long one process may hold the lock before it counts as dead */
+    static LockFile take(Path file, Duration staleAfter) throws IOException {
         String holder = "";
         long since = System.nanoTime();
         while (true) {
@@ -39,8 +39,8 @@ final class LockFile implements AutoCloseable {
                 if (!now.equals(holder)) {
                     holder = now;
                     since = System.nanoTime();
-                } else if (System.nanoTime() - since > patience.toNanos()) {
-                    evict(file, holder, patience);
+                } else if (System.nanoTime() - since > staleAfter.toNanos()) {
+                    evict(file, holder, staleAfter);
                 }
                 Threads.pause(Duration.ofNanos(ThreadLocalRandom.current().nextLong(LONGEST_PAUSE)));
             }
@@ -59,9 +59,12 @@ final class LockFile implements AutoCloseable {
         }
     }
 
-    /** In turn too, or the second of two who find the holder dead would evict the first. */
-    private static void evict(Path file, String holder, Duration patience) throws IOException {
-        try (LockFile evicting = take(Raw.path(Raw.of(file) + "~"), patience)) {
+    /**
+     * Eviction takes a lock of its own. Otherwise, of two processes that find the holder dead, the second would evict
+     * the first.
+     */
+    private static void evict(Path file, String holder, Duration staleAfter) throws IOException {
+        try (LockFile evicting = take(Raw.path(Raw.of(file) + "~"), staleAfter)) {
             if (evicting.isHeld() && stamp(file).equals(holder)) {
                 Files.deleteIfExists(file);
             }

@@ -8,22 +8,22 @@ import java.util.Map;
 import taskfarm.journal.JsonFiles;
 import taskfarm.os.Raw;
 import taskfarm.os.UserError;
-import taskfarm.workflow.submit.Trees;
+import taskfarm.workflow.submit.FileTrees;
 
-/** The copy at home of a remote run folder. */
+/** The local copy of a remote run folder. */
 final class FetchedJournal {
-    /** In the copy, a line on where it came from. */
+    /** A file in the copy, with one line that says where it came from. */
     static final String NOTE = "copy-of.txt";
 
     private FetchedJournal() {}
 
     /**
-     * Where the copy goes, from the tree. Segments of two runs in one folder would read as one run, so a folder with any
-     * other journal is left alone.
+     * Chooses the copy's folder, relative to the tree. Segments of two runs in one folder would read as one run, so a
+     * folder with any other journal is left alone.
      *
      * @param there the files of the remote run folder
      */
-    static String folder(String tree, String usual, String name, Ledger ledger, Map<String, Stamp> there) {
+    static String folder(String tree, String usual, String name, SyncLedger ledger, Map<String, FileStamp> there) {
         String other = usual + "-" + name;
         for (String candidate : List.of(usual, other)) {
             if (!holdsAnotherRun(tree, candidate, ledger, there)) {
@@ -43,16 +43,16 @@ final class FetchedJournal {
         }
     }
 
-    private static boolean holdsAnotherRun(String tree, String folder, Ledger ledger, Map<String, Stamp> there) {
+    private static boolean holdsAnotherRun(String tree, String folder, SyncLedger ledger, Map<String, FileStamp> there) {
         List<String> foreign = new ArrayList<>();
-        Trees.walk(
+        FileTrees.walk(
                 tree + "/" + folder,
                 ".",
                 (file, directory) -> !file.matches("journal-.*\\.log|submission-.*\\.json"),
                 (file, attributes) -> {
-                    Stamp theirs = there.get(file);
-                    Stamp here = Stamp.of(attributes);
-                    Stamp fetched = ledger.fetched().get(folder + "/" + file);
+                    FileStamp theirs = there.get(file);
+                    FileStamp here = FileStamp.of(attributes);
+                    FileStamp fetched = ledger.fetched().get(folder + "/" + file);
                     if (theirs == null || !(here.matches(theirs) || here.equals(fetched))) {
                         foreign.add(file);
                     }

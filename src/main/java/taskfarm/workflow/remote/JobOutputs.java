@@ -12,14 +12,14 @@ import taskfarm.job.State;
 import taskfarm.os.PathNames;
 import taskfarm.os.Raw;
 import taskfarm.state.JobRecord;
-import taskfarm.workflow.submit.Trees;
+import taskfarm.workflow.submit.FileTrees;
 
 /**
  * Lists what may be fetched of the jobs' directories: nothing outside the tree, and no run folder.
  *
  * @param files takes them, by their names from the tree
  */
-record JobOutputs(String tree, Map<String, Stamp> files, Set<String> warnings) {
+record JobOutputs(String tree, Map<String, FileStamp> files, Set<String> warnings) {
     /** @param all whether those of the jobs that have not finished are wanted too */
     void list(RunView view, boolean all) {
         Set<String> wanted = new HashSet<>();
@@ -32,14 +32,14 @@ record JobOutputs(String tree, Map<String, Stamp> files, Set<String> warnings) {
         Set<String> starts = inTree(wanted, true);
         Set<String> others = inTree(unfinished, false);
         for (String start : starts) {
-            if (!Trees.isRunFolder(tree + "/" + start)) {
-                Trees.walk(
+            if (!FileTrees.isRunFolder(tree + "/" + start)) {
+                FileTrees.walk(
                         tree,
                         start,
                         (name, directory) -> directory
                                 && (starts.contains(name)
                                         || others.contains(name)
-                                        || Trees.isRunFolder(tree + "/" + name)),
+                                        || FileTrees.isRunFolder(tree + "/" + name)),
                         this::listFile,
                         warnings::add);
             }
@@ -61,7 +61,7 @@ record JobOutputs(String tree, Map<String, Stamp> files, Set<String> warnings) {
 
     private void listFile(String name, BasicFileAttributes file) {
         if (file.isRegularFile() || (file.isSymbolicLink() && staysInTree(name))) {
-            files.put(name, Stamp.of(file));
+            files.put(name, FileStamp.of(file));
         } else if (file.isSymbolicLink()) {
             warnings.add(name + " is a link that is absolute, broken or leads out of the tree, and is not fetched");
         }
@@ -83,7 +83,7 @@ record JobOutputs(String tree, Map<String, Stamp> files, Set<String> warnings) {
 
     private String real(String name) {
         try {
-            return Trees.real(tree, name);
+            return FileTrees.real(tree, name);
         } catch (IOException missing) {
             return "/";
         }

@@ -3,24 +3,24 @@ package taskfarm.workflow.remote;
 import java.util.List;
 import java.util.Map;
 import taskfarm.batch.ExternalCommand;
-import taskfarm.batch.Remote;
+import taskfarm.batch.RemoteFolder;
 import taskfarm.os.FarmError;
 
 /** A new folder on a remote host that only its user can enter, for one run. All text is raw. */
 public final class RemoteScratch {
-    private final Remote home;
+    private final RemoteFolder home;
     private final String parent;
     private final String name;
 
-    private RemoteScratch(Remote parent, String name) {
-        this.home = new Remote(parent.host(), ".", parent.environment());
+    private RemoteScratch(RemoteFolder parent, String name) {
+        this.home = new RemoteFolder(parent.host(), ".", parent.environment());
         this.parent = parent.directory();
         this.name = name;
     }
 
     /** Fails where the name is taken, so that {@link #remove} never meets anyone else's files. */
     public static RemoteScratch make(String parentAddress, String name, Map<String, String> environment) {
-        RemoteScratch scratch = new RemoteScratch(Remote.of(parentAddress, environment), name);
+        RemoteScratch scratch = new RemoteScratch(RemoteFolder.of(parentAddress, environment), name);
         scratch.run("mkdir -p -- \"$0\" && mkdir -m 700 -- \"$0/$1\"", "make");
         return scratch;
     }

@@ -8,7 +8,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
 import taskfarm.batch.ExternalCommand;
-import taskfarm.batch.Remote;
+import taskfarm.batch.RemoteFolder;
 import taskfarm.journal.RunPaths;
 import taskfarm.os.FarmError;
 import taskfarm.os.Notices;
@@ -20,43 +20,43 @@ import taskfarm.os.UserError;
 import taskfarm.protocol.NoticeRecords;
 import taskfarm.workflow.submit.BatchChoices;
 import taskfarm.workflow.submit.RunLauncher;
-import taskfarm.workflow.submit.Trees;
+import taskfarm.workflow.submit.FileTrees;
 
 /** Copies a working tree and this product to a remote folder, and submits the run there. */
 public final class Sower {
-    private final RunLauncher order;
+    private final RunLauncher launcher;
     private final String tree;
     private final String name;
-    private final Remote remote;
+    private final RemoteFolder remote;
     private final BatchChoices batch;
     private final Notices notices;
-    private final Sown sown;
+    private final SownRunRecord sown;
     private final String product;
-    private final Map<String, Stamp> files = new LinkedHashMap<>();
+    private final Map<String, FileStamp> files = new LinkedHashMap<>();
 
     /** Lists the tree, and touches nothing yet. */
     public Sower(
-            RunLauncher order,
+            RunLauncher launcher,
             String name,
             String address,
             List<String> excludes,
             BatchChoices batch,
             Notices notices) {
-        this.order = order;
-        this.tree = realTree(order.directory());
+        this.launcher = launcher;
+        this.tree = realTree(launcher.directory());
         this.name = name;
-        this.remote = Remote.of(address, order.environment());
+        this.remote = RemoteFolder.of(address, launcher.environment());
         this.batch = batch;
         this.notices = notices;
-        this.product = Trees.OWN_FOLDER + "/product-" + buildId(order.home());
-        RunPaths place = order.place();
-        if (place.piped()) {
+        this.product = FileTrees.OWN_FOLDER + "/product-" + buildId(launcher.home());
+        RunPaths paths = launcher.place();
+        if (paths.piped()) {
             throw new UserError("a piped list can't be sown; save it in a file in this directory");
         }
-        this.sown = new Sown(
+        this.sown = new SownRunRecord(
                 remote.address(),
-                inTree(place.jobPath(), "the job file"),
-                inTree(place.requiredFolder().name(), "the run folder"),
+                inTree(paths.jobPath(), "the job file"),
+                inTree(paths.requiredFolder().name(), "the run folder"),
                 product + "/bin/scheduler",
                 batch.setup());
         requireFreeName();
@@ -66,7 +66,7 @@ public final class Sower {
     /** What {@link #sow} would do. */
     public List<String> plan() {
         List<String> lines = new ArrayList<>(List.of("Would copy to " + remote.address() + ", unless they are there:"));
-        files.forEach((file, stamp) -> lines.add("  " + file + (stamp.equals(Stamp.DIRECTORY) ? "/" : "")));
+        files.forEach((file, stamp) -> lines.add("  " + file + (stamp.equals(FileStamp.DIRECTORY) ? "/" : "")));
         lines.add("  " + product + "/");
         lines.add("and run there: " + Shell.join(submitCommand()));
         return lines;
@@ -74,22 +74,22 @@ public final class Sower {
 
     /** Copies and submits, and hands on the answer that {@code submit} prints there. */
     public SownRun sow(Consumer<String> answer) {
-        remote.sendFolder(order.home(), product, "/lib/cds");
-        SownRun run = new SownRun(tree, name, sown, order.environment(), notices);
+        remote.sendFolder(launcher.home(), product, "/lib/cds");
+        SownRun run = new SownRun(tree, name, sown, launcher.environment(), notices);
         Survey there = run.survey(Survey.NAMED, Survey.NAMED + "\0" + String.join("\0", files.keySet()));
         if (there.active()) {
             throw new UserError(remote.address() + ": " + sown.jobFile() + " is still queued or running there ("
                     + there.progress() + "); wait for it, or stop it with: " + run.cancelCommand());
         }
-        int sent = Ledger.use(tree, sown.remote(), ledger -> send(ledger, there.files()));
+        int sent = SyncLedger.use(tree, sown.remote(), ledger -> send(ledger, there.files()));
         notices.note("copied " + Units.count(sent, "file") + " to " + remote.address());
-        // Before the submission, whose answer a dropped connection may lose.
+        // This is stored before the submission, since a dropped connection may lose the submission's answer.
         sown.write(tree, name);
         List<String> command = new ArrayList<>(submitCommand());
         command.add(1, NoticeRecords.OPTION);
         ExternalCommand.Result submitted = remote.run(batch.setup(), command, "");
         RunLauncher.passOn(submitted, notices, answer);
-        return new SownRun(tree, name, sown, order.environment(), notices);
+        return new SownRun(tree, name, sown, launcher.environment(), notices);
     }
 
     public static String realTree(String directory) {
@@ -100,50 +100,53 @@ public final class Sower {
         }
     }
 
-    /** A file there is replaced only if it is still as it was sown; anything else may be a job's output. */
-    private int send(Ledger ledger, Map<String, Stamp> there) {
+    /**
+     * Copies what is new or changed. A remote file is replaced only if it is still as it was sown, since anything else
+     * may be a job's output.
+     */
+    private int send(SyncLedger ledger, Map<String, FileStamp> there) {
         List<String> toSend = new ArrayList<>();
         List<String> kept = new ArrayList<>();
-        String barred = "/";
-        for (Map.Entry<String, Stamp> entry : files.entrySet()) {
+        String skippedPrefix = "/";
+        for (Map.Entry<String, FileStamp> entry : files.entrySet()) {
             String file = entry.getKey();
-            Stamp here = entry.getValue();
-            Stamp theirs = there.get(file);
-            Stamp asSown = ledger.sown().get(file);
-            if (file.startsWith(barred)) {
+            FileStamp here = entry.getValue();
+            FileStamp theirs = there.get(file);
+            FileStamp asSown = ledger.sown().get(file);
+            if (file.startsWith(skippedPrefix)) {
                 continue;
             }
             if (theirs == null || (asSown != null && theirs.matches(asSown) && !here.equals(asSown))) {
                 toSend.add(file);
-                // At once for a new file, which a copy that is cut off may leave there.
-                if (theirs == null && !here.equals(Stamp.DIRECTORY)) {
-                    ledger.wasSown(file, here);
+                // A new file is recorded before the copy, which may leave it there even if it is cut off.
+                if (theirs == null && !here.equals(FileStamp.DIRECTORY)) {
+                    ledger.recordSown(file, here);
                 }
             } else if (here.matches(theirs)) {
-                ledger.isAlike(file, here);
-            } else if (!ledger.last(file).filter(here::equals).isPresent()) {
+                ledger.recordAlike(file, here);
+            } else if (!ledger.lastSynced(file).filter(here::equals).isPresent()) {
                 kept.add(file);
-                barred = file + "/";
+                skippedPrefix = file + "/";
             }
         }
         warnOfKept(kept);
         return copy(toSend, ledger);
     }
 
-    private int copy(List<String> names, Ledger ledger) {
+    private int copy(List<String> names, SyncLedger ledger) {
         List<String> plain = names.stream()
-                .filter(file -> !Stamp.DIRECTORY.equals(files.get(file)))
+                .filter(file -> !FileStamp.DIRECTORY.equals(files.get(file)))
                 .toList();
         if (!names.isEmpty()) {
             remote.send(tree, names);
         }
-        plain.forEach(file -> ledger.wasSown(file, files.getOrDefault(file, Stamp.DIRECTORY)));
+        plain.forEach(file -> ledger.recordSown(file, files.getOrDefault(file, FileStamp.DIRECTORY)));
         return plain.size();
     }
 
     private void warnOfKept(List<String> kept) {
         String executable =
-                order.words().isEmpty() ? "" : portable(order.words().get(0)).replaceFirst("^\\./", "");
+                launcher.words().isEmpty() ? "" : relativeToTree(launcher.words().get(0)).replaceFirst("^\\./", "");
         for (String needed : List.of(sown.jobFile(), executable)) {
             if (kept.contains(needed)) {
                 throw new UserError(
@@ -160,47 +163,47 @@ public final class Sower {
     }
 
     private void list(Excludes excludes) {
-        Trees.walk(
+        FileTrees.walk(
                 tree,
                 ".",
                 (file, directory) -> excludes.match(file, directory)
                         || file.equals(sown.runFolder())
-                        || (directory && Trees.isRunFolder(tree + "/" + file)),
-                (file, attributes) -> files.put(file, Stamp.of(attributes)),
+                        || (directory && FileTrees.isRunFolder(tree + "/" + file)),
+                (file, attributes) -> files.put(file, FileStamp.of(attributes)),
                 problem -> {
                     throw new UserError(problem + "; mend its permissions, or --exclude it");
                 });
         if (!files.containsKey(sown.jobFile())) {
             throw new UserError(sown.jobFile() + ": "
-                    + (Files.exists(Raw.path(order.place().jobPath()))
+                    + (Files.exists(Raw.path(launcher.place().jobPath()))
                             ? "it is excluded or behind a link, and the run needs it; mend --exclude, or name the file itself"
                             : "no such file in " + tree + "; check its name"));
         }
     }
 
     private void requireFreeName() {
-        Sown earlier = Sown.read(tree, name).orElse(sown);
+        SownRunRecord earlier = SownRunRecord.read(tree, name).orElse(sown);
         if (!earlier.remote().equals(sown.remote()) || !earlier.runFolder().equals(sown.runFolder())) {
             throw new UserError("`" + name + "` is the name of " + earlier.jobFile() + " on " + earlier.remote()
-                    + "; choose another, or forget that run by removing " + Sown.folder(tree) + "/" + name + ".json");
+                    + "; choose another, or forget that run by removing " + SownRunRecord.folder(tree) + "/" + name + ".json");
         }
     }
 
     private List<String> submitCommand() {
-        List<String> words = new ArrayList<>(order.words());
+        List<String> words = new ArrayList<>(launcher.words());
         if (!words.isEmpty()) {
-            words.set(0, portable(words.get(0)));
+            words.set(0, relativeToTree(words.get(0)));
         }
-        String runDir = order.runDir() == null ? null : sown.runFolder();
-        RunLauncher there = new RunLauncher(product, Map.of(), ".", sown.jobFile(), runDir, words, order.arguments());
+        String runDir = launcher.runDir() == null ? null : sown.runFolder();
+        RunLauncher there = new RunLauncher(product, Map.of(), ".", sown.jobFile(), runDir, words, launcher.arguments());
         List<String> command = there.submitWords(batch.words());
         command.add(0, sown.launcher());
         return command;
     }
 
-    /** The tree has another name there. */
-    private String portable(String word) {
-        for (String root : List.of(tree, order.directory())) {
+    /** Makes a path inside the tree relative, since the tree has another path on the remote host. */
+    private String relativeToTree(String word) {
+        for (String root : List.of(tree, launcher.directory())) {
             if (word.startsWith(root + "/")) {
                 return "." + word.substring(root.length());
             }
@@ -209,7 +212,7 @@ public final class Sower {
     }
 
     private String inTree(String absolute, String what) {
-        String relative = portable(PathNames.normalize(absolute));
+        String relative = relativeToTree(PathNames.normalize(absolute));
         if (!relative.startsWith("./")) {
             throw new UserError(absolute + ": " + what + " must be inside " + tree + ", the tree that is copied; sow"
                     + " from a directory above it");

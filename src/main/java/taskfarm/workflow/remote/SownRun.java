@@ -9,7 +9,7 @@ import java.util.Optional;
 import java.util.OptionalInt;
 import org.jspecify.annotations.Nullable;
 import taskfarm.batch.ExternalCommand;
-import taskfarm.batch.Remote;
+import taskfarm.batch.RemoteFolder;
 import taskfarm.client.Backoff;
 import taskfarm.client.RunHandle;
 import taskfarm.client.RunView;
@@ -30,7 +30,7 @@ import taskfarm.workflow.submit.RunLauncher;
 
 /** A run on another host, seen from the tree that it was sown from. */
 public final class SownRun implements LaunchedRun {
-    /** The option of {@code reap} under which it answers for the host that it is on. */
+    /** The option with which {@code reap} is run on the remote host, to print a {@link Survey} of the run there. */
     public static final String SURVEY_OPTION = "--survey";
 
     private static final int MOST_REFUSALS = 10;
@@ -39,25 +39,25 @@ public final class SownRun implements LaunchedRun {
 
     private final String tree;
     private final String name;
-    private final Sown sown;
-    private final Remote remote;
+    private final SownRunRecord sown;
+    private final RemoteFolder remote;
     private final Notices notices;
     private final Backoff backoff;
-    private @Nullable Survey last;
-    private String trouble = "";
+    private @Nullable Survey lastSurvey;
+    private String lastError = "";
     private int refusals;
     private String localFolder;
 
-    SownRun(String tree, String name, Sown sown, Map<String, String> environment, Notices notices) {
+    SownRun(String tree, String name, SownRunRecord sown, Map<String, String> environment, Notices notices) {
         this(tree, name, sown, environment, notices, new Backoff(Duration.ofSeconds(1), Duration.ofMinutes(1)));
     }
 
-    SownRun(String tree, String name, Sown sown, Map<String, String> environment, Notices notices, Backoff backoff) {
+    SownRun(String tree, String name, SownRunRecord sown, Map<String, String> environment, Notices notices, Backoff backoff) {
         this.backoff = backoff;
         this.tree = tree;
         this.name = name;
         this.sown = sown;
-        this.remote = Remote.of(sown.remote(), environment);
+        this.remote = RemoteFolder.of(sown.remote(), environment);
         this.notices = notices;
         this.localFolder = sown.runFolder();
     }
@@ -70,20 +70,20 @@ public final class SownRun implements LaunchedRun {
     public static List<SownRun> find(
             String directory, @Nullable String name, Map<String, String> environment, Notices notices) {
         String tree = Sower.realTree(directory);
-        while (!Files.isDirectory(Raw.path(Sown.folder(tree)))) {
+        while (!Files.isDirectory(Raw.path(SownRunRecord.folder(tree)))) {
             if (tree.equals("/")) {
                 throw new UserError("nothing was sown from " + directory + "; go to where you ran `scheduler sow`");
             }
             tree = PathNames.parent(tree);
         }
-        List<String> names = Sown.names(tree);
+        List<String> names = SownRunRecord.names(tree);
         if (name != null && !names.contains(name)) {
             throw new UserError(
                     "no run named `" + name + "` was sown from " + tree + "; there are: " + String.join(", ", names));
         }
         List<SownRun> runs = new ArrayList<>();
         for (String each : name == null ? names : List.of(name)) {
-            Sown sown = Sown.read(tree, each).orElse(null);
+            SownRunRecord sown = SownRunRecord.read(tree, each).orElse(null);
             if (sown != null) {
                 runs.add(new SownRun(tree, each, sown, environment, notices));
             }
@@ -111,19 +111,19 @@ public final class SownRun implements LaunchedRun {
 
     @Override
     public OptionalInt poll() {
-        if ((last == null || last.active()) && backoff.isDue()) {
+        if ((lastSurvey == null || lastSurvey.active()) && backoff.isDue()) {
             askForState();
         }
-        if (last == null || last.active()) {
+        if (lastSurvey == null || lastSurvey.active()) {
             return OptionalInt.empty();
         }
-        return OptionalInt.of(last.status() < 0 ? ExitStatus.FARM_FAILED : last.status());
+        return OptionalInt.of(lastSurvey.status() < 0 ? ExitStatus.FARM_FAILED : lastSurvey.status());
     }
 
     @Override
     public String progress() {
         return Printable.line(
-                !trouble.isEmpty() ? "Asking again later: " + trouble : last == null ? "Sown" : last.progress());
+                !lastError.isEmpty() ? "Asking again later: " + lastError : lastSurvey == null ? "Sown" : lastSurvey.progress());
     }
 
     @Override
@@ -131,13 +131,13 @@ public final class SownRun implements LaunchedRun {
         reap().forEach(notices::note);
     }
 
-    /** It tries a few times, as its caller has no {@code reap} to fall back on. */
+    /** Retries a few times, as its caller can't fall back on a later {@code reap}. */
     @Override
     public void fetchAll() {
         backoff.expectNews();
-        for (int tried = 1; !attempt(() -> harvest(survey(Survey.ALL, ""))); tried++) {
+        for (int tried = 1; !attempt(() -> fetchFiles(survey(Survey.ALL, ""))); tried++) {
             if (tried == MOST_FETCHES) {
-                throw new FarmError(trouble);
+                throw new FarmError(lastError);
             }
             Threads.pause(backoff.left());
         }
@@ -146,20 +146,20 @@ public final class SownRun implements LaunchedRun {
     @Override
     public boolean hasBegun() {
         askForState();
-        return last != null && last.begun();
+        return lastSurvey != null && lastSurvey.begun();
     }
 
     @Override
     public List<String> lines() {
-        return last == null
+        return lastSurvey == null
                 ? List.of()
-                : last.lines().stream().map(Printable::line).toList();
+                : lastSurvey.lines().stream().map(Printable::line).toList();
     }
 
     /** Fetches what is new, and returns lines that say what. Warnings go to the notes. */
     public List<String> reap() {
         Survey survey = survey(Survey.FINISHED, "");
-        long fetched = harvest(survey);
+        long fetched = fetchFiles(survey);
         List<String> lines =
                 new ArrayList<>(List.of(fetched == 0 ? "No new files" : "Fetched " + Units.count(fetched, "file")));
         if (!localFolder.equals(sown.runFolder())) {
@@ -175,7 +175,7 @@ public final class SownRun implements LaunchedRun {
     @Override
     public Optional<RunView> view() {
         RunFolder folder = new RunFolder(tree + "/" + localFolder);
-        if (last == null || !last.begun() || folder.latestGeneration() == 0) {
+        if (lastSurvey == null || !lastSurvey.begun() || folder.latestGeneration() == 0) {
             return Optional.empty();
         }
         String jobFolder = PathNames.parent(tree + "/" + sown.jobFile());
@@ -200,7 +200,7 @@ public final class SownRun implements LaunchedRun {
         }
         Survey survey = JsonFiles.parse(
                 result.stdout().substring(mark + 1 + Survey.MARK.length()), Survey.class, remote.address());
-        last = survey;
+        lastSurvey = survey;
         return survey;
     }
 
@@ -219,41 +219,41 @@ public final class SownRun implements LaunchedRun {
         attempt(() -> survey(Survey.STATE, ""));
     }
 
-    /** False where it may work later: a laptop sleeps, and the run goes on. */
+    /** Returns false after a failure that may pass, as when this laptop was asleep while the run went on. */
     private boolean attempt(Runnable request) {
         try {
             request.run();
-            trouble = "";
+            lastError = "";
             refusals = 0;
         } catch (UserError e) {
             // A busy login node may fail to start Java or load a module, hours into a run that is doing well.
-            trouble = String.valueOf(e.getMessage());
+            lastError = String.valueOf(e.getMessage());
             if (++refusals >= MOST_REFUSALS) {
-                throw new FarmError(trouble + "; the run may still be going: see `scheduler reap`", e);
+                throw new FarmError(lastError + "; the run may still be going: see `scheduler reap`", e);
             }
         } catch (FarmError e) {
             // Sites lock an account whose logins keep failing.
-            trouble = String.valueOf(e.getMessage());
-            if (trouble.contains("Permission denied")) {
+            lastError = String.valueOf(e.getMessage());
+            if (lastError.contains("Permission denied")) {
                 throw e;
             }
         }
         backoff.asked();
-        return trouble.isEmpty();
+        return lastError.isEmpty();
     }
 
     /** Returns how many of the jobs' files it has fetched. */
-    private long harvest(Survey survey) {
+    private long fetchFiles(Survey survey) {
         List<String> warnings = new ArrayList<>(survey.warnings());
-        long fetched = Ledger.use(tree, sown.remote(), ledger -> {
-            Harvest harvest = new Harvest(tree, remote, ledger);
-            survey.files().forEach((file, stamp) -> harvest.consider(file, file, stamp));
+        long fetched = SyncLedger.use(tree, sown.remote(), ledger -> {
+            FileFetcher fetcher = new FileFetcher(tree, remote, ledger);
+            survey.files().forEach((file, stamp) -> fetcher.consider(file, file, stamp));
             localFolder = FetchedJournal.folder(tree, sown.runFolder(), name, ledger, survey.runFiles());
             survey.runFiles()
                     .forEach((file, stamp) ->
-                            harvest.consider(sown.runFolder() + "/" + file, localFolder + "/" + file, stamp));
-            List<String> names = harvest.fetch();
-            warnings.addAll(harvest.warnings());
+                            fetcher.consider(sown.runFolder() + "/" + file, localFolder + "/" + file, stamp));
+            List<String> names = fetcher.fetch();
+            warnings.addAll(fetcher.warnings());
             return names.stream().filter(survey.files()::containsKey).count();
         });
         warn(warnings, notices);

@@ -4,8 +4,8 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * What the sown copy of this product tells of its run. A later release may be the one that asks, so it is a stored
- * format; see docs/remote.md.
+ * The remote host's report on a run and its files, printed by the copy of this product that {@code sow} put there. A
+ * later release may be the one that reads it, so it is a stored format; see docs/remote.md.
  *
  * @param active whether the run is queued or live
  * @param status its exit status; -1 while it is active, and where nothing has run
@@ -20,18 +20,18 @@ record Survey(
         boolean begun,
         String progress,
         List<String> lines,
-        Map<String, Stamp> files,
-        Map<String, Stamp> runFiles,
+        Map<String, FileStamp> files,
+        Map<String, FileStamp> runFiles,
         List<String> warnings) {
-    /** Starts its line, which may follow whatever a login prints. */
+    /** Starts the survey's line, which may follow whatever a login prints. */
     static final String MARK = "scheduler-survey: ";
 
-    /** The run's state alone. */
+    /** Asks for the run's state alone. */
     static final String STATE = "state";
-    /** With the files whose names follow this word on stdin, with NULs between. */
+    /** Also asks for the files whose names follow this word on stdin, separated by NULs. */
     static final String NAMED = "named";
-    /** With the files of the finished jobs and of the run folder. */
+    /** Also asks for the files of the finished jobs and of the run folder. */
     static final String FINISHED = "finished";
-    /** With the files of all the jobs and of the run folder. */
+    /** Also asks for the files of all the jobs and of the run folder. */
     static final String ALL = "all";
 }

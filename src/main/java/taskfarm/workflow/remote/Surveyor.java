@@ -21,34 +21,34 @@ import taskfarm.os.UserError;
 import taskfarm.report.Printable;
 import taskfarm.report.StatusText;
 import taskfarm.state.JobRecord;
-import taskfarm.workflow.submit.Trees;
+import taskfarm.workflow.submit.FileTrees;
 
-/** The far end of {@code sow} and {@code reap}: it looks at the run and its tree, and changes nothing. */
+/** The remote side of {@code sow} and {@code reap}. It describes the run and its tree, and changes nothing. */
 public final class Surveyor {
     private static final int MOST_FAILURES = 20;
     private static final int TAIL_LINES = 5;
     private static final int WIDEST_LINE = 200;
 
-    private final RunPaths place;
+    private final RunPaths paths;
     private final String tree;
-    private final Map<String, Stamp> files = new TreeMap<>();
-    private final Map<String, Stamp> runFiles = new TreeMap<>();
+    private final Map<String, FileStamp> files = new TreeMap<>();
+    private final Map<String, FileStamp> runFiles = new TreeMap<>();
     private final Set<String> warnings = new TreeSet<>();
     private final Map<Integer, Outcome> failures = new LinkedHashMap<>();
 
-    private Surveyor(RunPaths place) throws IOException {
-        this.place = place;
-        this.tree = Raw.of(Raw.path(place.launchDirectory()).toRealPath());
+    private Surveyor(RunPaths paths) throws IOException {
+        this.paths = paths;
+        this.tree = Raw.of(Raw.path(paths.launchDirectory()).toRealPath());
     }
 
     /** The answer to a question, as a line to print. */
-    public static String answer(String question, String input, RunPaths place, Map<String, String> environment)
+    public static String answer(String question, String input, RunPaths paths, Map<String, String> environment)
             throws IOException {
-        return "\n" + Survey.MARK + JsonFiles.text(new Surveyor(place).survey(question, input, environment));
+        return "\n" + Survey.MARK + JsonFiles.text(new Surveyor(paths).survey(question, input, environment));
     }
 
     private Survey survey(String question, String input, Map<String, String> environment) throws IOException {
-        RunHandle run = new RunHandle(place, environment, this::note, warnings::add);
+        RunHandle run = new RunHandle(paths, environment, this::trackFailure, warnings::add);
         RunStatus status = run.hasRun() ? run.status() : null;
         RunView view = run.ownJournal().orElse(null);
         if (question.equals(Survey.NAMED)) {
@@ -72,17 +72,19 @@ public final class Surveyor {
                 active, exit, view != null, StatusText.oneLine(status), lines, files, runFiles, List.copyOf(warnings));
     }
 
-    /** A name that got lost would pass for a file that isn't here, and be overwritten. */
+    /**
+     * Checks that stdin arrived whole: a name that got lost would pass for a missing file, which is then overwritten.
+     */
     private void listNamed(List<String> words) {
         if (words.isEmpty() || !words.get(0).equals(Survey.NAMED)) {
             throw new UserError("a login script has read from stdin; make it do that only on a terminal");
         }
         for (String name : words.subList(1, words.size())) {
-            Stamp.of(tree + "/" + name).ifPresent(stamp -> files.put(name, stamp));
+            FileStamp.of(tree + "/" + name).ifPresent(stamp -> files.put(name, stamp));
         }
     }
 
-    private void note(Event event) {
+    private void trackFailure(Event event) {
         if (event instanceof Event.Ended ended) {
             failures.remove(ended.attempt().serial());
             if (ended.outcome().state().isFailure() && failures.size() < MOST_FAILURES) {
@@ -117,17 +119,17 @@ public final class Surveyor {
         return lines;
     }
 
-    /** Claims and submissions mean something only on the cluster, and a secret must not leave it. */
+    /** Claim files and submission records mean something only on the cluster, and a secret must not leave it. */
     private void listRunFolder() throws IOException {
-        String folder = Raw.of(place.requiredFolder().path().toRealPath());
-        Trees.walk(
+        String folder = Raw.of(paths.requiredFolder().path().toRealPath());
+        FileTrees.walk(
                 folder,
                 ".",
                 (name, directory) -> !name.matches("journal-.*\\.log|submission-.*\\.(out|sh)|logs(/.*)?")
                         || name.endsWith(".secret"),
                 (name, file) -> {
                     if (file.isRegularFile()) {
-                        runFiles.put(name, Stamp.of(file));
+                        runFiles.put(name, FileStamp.of(file));
                     }
                 },
                 warnings::add);

@@ -31,17 +31,17 @@ public record BatchChoices(
         setup = List.copyOf(setup);
     }
 
-    /** With a size that is worked out. */
+    /** Choices that leave the nodes and the walltime to be worked out. */
     public static BatchChoices of(String backend, List<String> setup) {
         return new BatchChoices(backend, 0, Duration.ZERO, "", "", "", List.of(), setup, 0);
     }
 
-    /** As {@code scheduler submit} takes them. */
+    /** The choices as options of {@code scheduler submit}. */
     public List<String> words() {
         List<String> words = new ArrayList<>();
         add(words, "--backend", backend);
         add(words, "--nodes", nodes == 0 ? "" : Integer.toString(nodes));
-        add(words, "--walltime", walltime.isZero() ? "" : exactly(walltime));
+        add(words, "--walltime", walltime.isZero() ? "" : formatExactly(walltime));
         add(words, "--queue", queue);
         add(words, "--account", account);
         add(words, "--job-name", jobName);
@@ -51,7 +51,7 @@ public record BatchChoices(
         return words;
     }
 
-    /** With the queue that a directive names, which wins, and whose nodes are the ones to size for. */
+    /** Takes the queue from a directive that names one. The directive wins, so the job must be sized for its nodes. */
     BatchChoices withQueueOfDirectives(String system) {
         Pattern option = system.equals("slurm") ? PARTITION : QUEUE;
         String named = directives.stream()
@@ -61,7 +61,7 @@ public record BatchChoices(
         return new BatchChoices(backend, nodes, walltime, named, account, jobName, directives, setup, chain);
     }
 
-    static String exactly(Duration duration) {
+    static String formatExactly(Duration duration) {
         if (duration.toMillisPart() != 0) {
             return duration.toMillis() + "ms";
         }
@@ -69,7 +69,7 @@ public record BatchChoices(
     }
 
     /** Whether a directive holds a word that starts with a match of this pattern. */
-    boolean mention(String pattern) {
+    boolean mentions(String pattern) {
         return directives.stream().anyMatch(directive -> directive.matches("(.*[\\s,:])?(" + pattern + ").*"));
     }
 

@@ -16,34 +16,34 @@ import taskfarm.workflow.submit.Sizing.Size;
 
 /** What to ask the batch system for: the user's choices, completed from the jobs' needs. */
 record BatchPlan(Size size, List<String> directives) {
-    /** Directives of any system that give the allocation's shape, and its time. */
+    /** Patterns for the directives, of any system, that set the allocation's shape or its time. */
     private static final String SHAPE =
             "--ntasks|--nodes|--cpus-per|-n[\\s\\d]|-pe\\s|-nnodes|(-l)?(select|nodes|procs)=";
 
     private static final String TIME = "--time[=\\s]|-W\\s+\\d|(-l)?(walltime|h_rt)=";
 
-    /** To the other systems these letters are a job's name, a checkpoint and an array. */
+    /** These apply only to SLURM. Elsewhere -N, -c and -t give a job's name, a checkpoint and an array. */
     private static final String SLURM_SHAPE = "|-[Nc][\\s\\d]";
 
     private static final String SLURM_TIME = "|-t[\\s\\d]";
 
     /** @param workers the limit that {@code -j} sets, or 0 */
     static BatchPlan of(
-            Backend backend, BatchChoices given, RunConfig request, List<Job> jobs, int workers, Notices notices) {
+            Backend backend, BatchChoices given, RunConfig config, List<Job> jobs, int workers, Notices notices) {
         Size asGiven = new Size(Math.max(1, given.nodes()), 0, given.walltime());
         if (backend.name().equals("local")) {
             return new BatchPlan(asGiven, given.directives());
         }
-        boolean shaped = given.mention(SHAPE + (isSlurm(backend) ? SLURM_SHAPE : ""));
+        boolean shaped = given.mentions(SHAPE + (isSlurm(backend) ? SLURM_SHAPE : ""));
         boolean timed = directivesGiveTime(backend, given);
         boolean hasNodes = given.nodes() > 0 || shaped;
         boolean hasTime = !given.walltime().isZero() || timed;
         if (hasNodes && hasTime) {
             return new BatchPlan(asGiven, withGpus(backend, given, jobs, 0));
         }
-        if (shaped || timed || request.policy().stay()) {
+        if (shaped || timed || config.policy().stay()) {
             throw new UserError("the size can't be worked out "
-                    + (request.policy().stay() ? "for --stay" : "where a --batch-option gives part of it") + "; give "
+                    + (config.policy().stay() ? "for --stay" : "where a --batch-option gives part of it") + "; give "
                     + (hasNodes ? "--walltime" : hasTime ? "--nodes" : "--nodes and --walltime") + " too");
         }
         if (jobs.isEmpty()) {
@@ -57,25 +57,25 @@ record BatchPlan(Size size, List<String> directives) {
                     + (given.queue().isEmpty() ? "its default queue has; name a" : "`" + given.queue() + "` has; check")
                     + " --queue, or give both --nodes and --walltime; --backend local runs on this host");
         }
-        NodeKind node = Sizing.usualNode(kinds, jobs, request.place().jobFile());
-        Estimates estimates =
-                new Estimates(jobs, latestGeneration(request.place().requiredFolder()));
-        Size size = new Sizing(estimates, given, node, workers, request.policy().grace(), notices).size();
+        NodeKind node = Sizing.usualNode(kinds, jobs, config.place().jobFile());
+        TimeEstimates estimates =
+                new TimeEstimates(jobs, latestGeneration(config.place().requiredFolder()));
+        Size size = new Sizing(estimates, given, node, workers, config.policy().grace(), notices).size();
         return new BatchPlan(size, withGpus(backend, given, jobs, node.gpus()));
     }
 
     static boolean directivesGiveTime(Backend backend, BatchChoices given) {
-        return given.mention(TIME + (isSlurm(backend) ? SLURM_TIME : ""));
+        return given.mentions(TIME + (isSlurm(backend) ? SLURM_TIME : ""));
     }
 
     private static boolean isSlurm(Backend backend) {
         return backend.name().equals("slurm");
     }
 
-    /** The other backends ask for GPUs as part of a node, or warn that they can't. */
+    /** Adds {@code --gres} for SLURM. The other backends ask for GPUs as part of a node, or warn that they can't. */
     private static List<String> withGpus(Backend backend, BatchChoices given, List<Job> jobs, int gpusOfNode) {
         int most = jobs.stream().mapToInt(job -> job.needs().gpus()).max().orElse(0);
-        if (most == 0 || !isSlurm(backend) || given.mention(".*(gpu|gres)|-G")) {
+        if (most == 0 || !isSlurm(backend) || given.mentions(".*(gpu|gres)|-G")) {
             return given.directives();
         }
         List<String> directives = new ArrayList<>(given.directives());

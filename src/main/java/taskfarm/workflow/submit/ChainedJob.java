@@ -24,11 +24,14 @@ import taskfarm.schedule.Policy;
 import taskfarm.state.RunState;
 
 /**
- * A submitted batch job, from within. All links of a chain are queued at the outset, each to follow the one before, so
- * nothing has to survive for the next to start. The link that ends the chain removes the rest.
+ * What a submitted batch job does before and after its run. All batch jobs of a chain are queued at the outset, each
+ * depending on the one before, so no process has to survive for the next to start. The batch job that ends the chain
+ * cancels the rest.
  */
 public final class ChainedJob {
-    /** The run's option that names the link, as {@code SUBMISSION.LINK}. */
+    /**
+     * The run's option that identifies the batch job, as {@code SUBMISSION.POSITION}, with its position in the chain.
+     */
     public static final String OPTION = "--link";
 
     private static final String NO_PROGRESS = "no job succeeded or saved a checkpoint";
@@ -53,17 +56,19 @@ public final class ChainedJob {
         this.notices = notices;
     }
 
-    /** Empty where this link is to run; else the status to exit with at once. */
+    /**
+     * Call it before the run. Returns empty where this batch job is to run, and else the status to exit with at once.
+     */
     public OptionalInt enter(String host, Duration hostTimeout) {
         if (SubmissionFiles.latest(files.folder()).number() != files.number()) {
             files.end(ExitStatus.USAGE, "the run was submitted anew");
         }
-        int idleBefore = files.end().isEmpty() ? judgeEarlierLinks() : 0;
+        int idleBefore = files.end().isEmpty() ? checkEarlierBatchJobs() : 0;
         Optional<End> end = files.end();
         if (end.isPresent()) {
             String reason = end.get().reason();
             notices.note("nothing to run, as this submission has ended" + (reason.isEmpty() ? "" : ": " + reason));
-            removeLaterLinks();
+            cancelLaterBatchJobs();
             return OptionalInt.of(end.get().status());
         }
         String localName = "local-" + files.number() + "." + number;
@@ -84,12 +89,14 @@ public final class ChainedJob {
         return OptionalInt.empty();
     }
 
-    /** The allocation's own, except that a run of the local backend is named after its place in the chain. */
+    /**
+     * The allocation's own batch job, except that a run of the local backend is named after its position in the chain.
+     */
     public BatchJob batchJob(BatchJob ofAllocation) {
         return ofAllocation.id().equals(record.batchJob()) ? ofAllocation : new BatchJob("", record.batchJob(), 0);
     }
 
-    /** Those of the chain that have started before, this one too where it was requeued. */
+    /** The ids of the chain's batch jobs that have started before, including this one if it was requeued. */
     public Set<String> earlierBatchJobs() {
         return batchJobs;
     }
@@ -98,17 +105,17 @@ public final class ChainedJob {
         return submission.resumeCommand();
     }
 
-    /** After the run has ended and released its folder. */
+    /** Call it after the run has ended and released its folder. */
     public void leave(int status, RunState state, Policy policy) {
         int failures = state.count(State.FAILED) + state.count(State.TIMEOUT) + state.count(State.OUT_OF_MEMORY);
-        boolean jobsOwn = failures > 0 && policy.onFailure() == Policy.OnFailure.STOP;
+        boolean stoppedByFailure = failures > 0 && policy.onFailure() == Policy.OnFailure.STOP;
         boolean cutShort = status == ExitStatus.OUT_OF_TIME
                 || status == ExitStatus.FARM_FAILED
-                || (status > ExitStatus.ofSignal(0) && !jobsOwn);
+                || (status > ExitStatus.ofSignal(0) && !stoppedByFailure);
         leave(status, cutShort, progressed(state), "");
     }
 
-    /** After the run has ended with an error of its own. */
+    /** Call it after the run has ended with an error of its own. */
     public void fail(int status, String message) {
         leave(status, status != ExitStatus.USAGE, progressedByJournal(record), message);
     }
@@ -124,21 +131,21 @@ public final class ChainedJob {
             notices.note(reason);
         }
         if (files.end().isPresent()) {
-            removeLaterLinks();
+            cancelLaterBatchJobs();
         }
         files.write(number, record.ended(status, progressed));
     }
 
-    /** Returns how many links in a row made no progress. One may have had bad luck; two end the chain. */
-    private int judgeEarlierLinks() {
+    /** Returns how many batch jobs in a row made no progress. One may have had bad luck; two end the chain. */
+    private int checkEarlierBatchJobs() {
         StartedJob last = null;
         boolean requeued = false;
-        for (int link = 1; link <= number; link++) {
-            StartedJob started = files.started(link).orElse(null);
+        for (int position = 1; position <= number; position++) {
+            StartedJob started = files.started(position).orElse(null);
             if (started != null) {
                 batchJobs.add(started.batchJob());
                 last = started;
-                requeued = link == number;
+                requeued = position == number;
             }
         }
         if (last == null) {
@@ -157,23 +164,23 @@ public final class ChainedJob {
         return progressed ? 0 : last.idleBefore() + 1;
     }
 
-    private boolean progressedByJournal(StartedJob link) {
+    private boolean progressedByJournal(StartedJob started) {
         RunState state = BatchPlan.latestGeneration(files.folder());
         Event.Began began = state.began();
-        return began != null && began.batchJob().equals(link.batchJob()) && progressed(state);
+        return began != null && began.batchJob().equals(started.batchJob()) && progressed(state);
     }
 
     private static boolean progressed(RunState state) {
         return state.totals().successes() + state.totals().checkpoints() > 0;
     }
 
-    /** The last goes first, since removing one releases the one that follows it. */
-    private void removeLaterLinks() {
+    /** Cancels from the last backwards, since cancelling a batch job releases the one that follows it. */
+    private void cancelLaterBatchJobs() {
         List<String> ids = files.submission().orElse(submission).batchJobs();
         Backend backend = Backend.named(submission.backend(), environment);
-        for (int link = ids.size(); link > number; link--) {
-            if (!backend.cancel(ids.get(link - 1), notices)) {
-                notices.warn("can't remove batch job " + ids.get(link - 1) + " from here; it and those before"
+        for (int position = ids.size(); position > number; position--) {
+            if (!backend.cancel(ids.get(position - 1), notices)) {
+                notices.warn("can't remove batch job " + ids.get(position - 1) + " from here; it and those before"
                         + " it will end as soon as they start, and `scheduler cancel` removes them");
                 return;
             }

@@ -5,9 +5,12 @@ import java.util.Optional;
 import java.util.OptionalInt;
 import taskfarm.client.RunView;
 
-/** A run that a {@link RunLauncher} has started, wherever it is. Only {@link #cancel} may be called from another thread. */
+/**
+ * A run that a {@link RunLauncher} has started, on this host, in a batch job or on a remote host. Only {@link #cancel}
+ * may be called from another thread.
+ */
 public interface LaunchedRun {
-    /** The run's exit status, once it is over. Call it as often as you like: others' servers are asked only rarely. */
+    /** The run's exit status, once it is over. It may be called often: batch and ssh servers are asked only rarely. */
     OptionalInt poll();
 
     /** One raw line on where the run stood at the last {@link #poll}. */
@@ -21,7 +24,7 @@ public interface LaunchedRun {
         return view().isPresent();
     }
 
-    /** Brings home the journal and the finished jobs' files. Nothing to do unless the run is remote. */
+    /** Fetches the journal and the finished jobs' files. There is nothing to do unless the run is remote. */
     default void fetch() {}
 
     /** As {@link #fetch}, with the files of the jobs that have not finished too. */

@@ -22,11 +22,11 @@ import taskfarm.report.Printable;
 
 /** A run whose master is a child of this process. */
 final class LocalRun implements LaunchedRun {
-    private static final int PATIENCE_SECONDS = 60;
+    private static final int CANCEL_TIMEOUT_SECONDS = 60;
     private static final int KEPT_LINES = 12;
     private static final int BUFFER_BYTES = 4096;
 
-    private final RunLauncher order;
+    private final RunLauncher launcher;
     private final int masterBefore;
     private final Process process;
     private final Thread reader;
@@ -34,14 +34,14 @@ final class LocalRun implements LaunchedRun {
     private volatile String endOfStderr = "";
     private final Deque<String> lastLines = new ArrayDeque<>();
 
-    LocalRun(RunLauncher order, Notices notices) {
-        this.order = order;
-        this.masterBefore = order.place().requiredFolder().latestWriter();
-        ProcessBuilder builder = order.command(order.runWords(List.of())).builder();
+    LocalRun(RunLauncher launcher, Notices notices) {
+        this.launcher = launcher;
+        this.masterBefore = launcher.place().requiredFolder().latestWriter();
+        ProcessBuilder builder = launcher.command(launcher.runWords(List.of())).builder();
         try {
             process = builder.redirectInput(new File("/dev/null")).start();
         } catch (IOException e) {
-            throw new FarmError("can't start " + order.launcher() + " (" + FarmError.reason(e) + ")", e);
+            throw new FarmError("can't start " + launcher.schedulerPath() + " (" + FarmError.reason(e) + ")", e);
         }
         reader = Threads.start("run-notices", () -> readNotices(notices));
         stderrReader = Threads.start("run-stderr", this::keepEndOfStderr);
@@ -69,9 +69,9 @@ final class LocalRun implements LaunchedRun {
 
     @Override
     public Optional<RunView> view() {
-        RunPaths place = order.place();
-        return place.requiredFolder().latestWriter() > masterBefore
-                ? Optional.of(new RunHandle(place, order.environment()).journal())
+        RunPaths paths = launcher.place();
+        return paths.requiredFolder().latestWriter() > masterBefore
+                ? Optional.of(new RunHandle(paths, launcher.environment()).journal())
                 : Optional.empty();
     }
 
@@ -80,7 +80,7 @@ final class LocalRun implements LaunchedRun {
         // Process.destroy would close the pipe too, and lose the closing summary.
         process.toHandle().destroy();
         try {
-            process.waitFor(PATIENCE_SECONDS, TimeUnit.SECONDS);
+            process.waitFor(CANCEL_TIMEOUT_SECONDS, TimeUnit.SECONDS);
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
         }

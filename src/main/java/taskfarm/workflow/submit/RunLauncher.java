@@ -17,11 +17,12 @@ import taskfarm.os.UserError;
 import taskfarm.protocol.NoticeRecords;
 
 /**
- * Runs a job file here, through a backend or on a remote host. It starts the distribution's own launcher, so it needs
- * neither picocli nor JNA in this JVM, and every option means what it means on the command line. All text is raw.
+ * Runs a job file here, through a backend or on a remote host. It starts the distribution's own {@code bin/scheduler},
+ * so it needs neither picocli nor JNA in this JVM, and every option means what it means on the command line. All text
+ * is raw.
  *
- * <p>A mistake that is found before the run starts is a {@link UserError}, and any other failure a {@link FarmError}. A run
- * here reports both in its last lines and its exit status.
+ * <p>A mistake that is found before the run starts is a {@link UserError}, and any other failure a {@link FarmError}. A
+ * run on this host reports both in its last lines and its exit status.
  *
  * @param home the unpacked distribution
  * @param directory the launch directory, absolute; for {@code sow}, the tree that is copied
@@ -49,7 +50,7 @@ public record RunLauncher(
         return new LocalRun(this, notices);
     }
 
-    /** As {@code scheduler submit}, whose lines the notes get. */
+    /** Runs {@code scheduler submit}, and passes the lines that it prints to the notices. */
     public SubmittedRun submit(BatchChoices batch, Notices notices) {
         ExternalCommand.Result result =
                 command(submitWords(batch.words())).limit(SUBMIT_LIMIT).run();
@@ -61,11 +62,11 @@ public record RunLauncher(
         return RunPaths.of(directory, jobFile, runDir);
     }
 
-    String launcher() {
+    String schedulerPath() {
         return home + "/bin/scheduler";
     }
 
-    /** What follows the launcher for a run with these further options. */
+    /** The arguments of {@code bin/scheduler} for a run with these further options. */
     List<String> runWords(List<String> options) {
         List<String> all = new ArrayList<>(location());
         all.addAll(words);
@@ -95,11 +96,11 @@ public record RunLauncher(
 
     ExternalCommand command(List<String> afterLauncher) {
         List<String> all = new ArrayList<>(afterLauncher);
-        all.addAll(0, List.of(launcher(), NoticeRecords.OPTION));
+        all.addAll(0, List.of(schedulerPath(), NoticeRecords.OPTION));
         return ExternalCommand.of(all).environment(environment).in(directory);
     }
 
-    /** Hands on what a command of ours has said in {@link NoticeRecords}, and throws the error that it ended with. */
+    /** Relays the {@link NoticeRecords} that a {@code scheduler} command printed, and throws its error if it failed. */
     public static void passOn(ExternalCommand.Result result, Notices notices, Consumer<String> answer) {
         List<String> errors = new ArrayList<>();
         byte[] records = Raw.bytes(result.stdout());

@@ -1,7 +1,6 @@
 package taskfarm.workflow.submit;
 
 import java.time.Duration;
-import java.util.Comparator;
 import java.util.List;
 import taskfarm.batch.NodeKind;
 import taskfarm.job.Job;
@@ -12,30 +11,30 @@ import taskfarm.os.UserError;
 /** Works out the nodes and the walltime that weren't given, and says how. docs/submit.md has the rules. */
 final class Sizing {
     private static final Duration START_AND_STOP = Duration.ofMinutes(1);
-    private static final Duration AIM = Duration.ofHours(1);
+    private static final Duration SHORTEST_TARGET = Duration.ofHours(1);
     private static final int MARGIN_PERCENT = 25;
     private static final int MOST_NODES = 64;
 
-    private final Estimates estimates;
+    private final TimeEstimates estimates;
     private final BatchChoices given;
     private final NodeKind node;
-    private final Workload load;
+    private final Workload workload;
     private final Duration overhead;
     private final Notices notices;
 
     /** @param cpusPerNode 0 for whole nodes */
     record Size(int nodes, int cpusPerNode, Duration walltime) {}
 
-    Sizing(Estimates estimates, BatchChoices given, NodeKind node, int workers, Duration grace, Notices notices) {
+    Sizing(TimeEstimates estimates, BatchChoices given, NodeKind node, int workers, Duration grace, Notices notices) {
         this.estimates = estimates;
         this.given = given;
         this.node = node;
-        this.load = new Workload(estimates, node, workers);
+        this.workload = new Workload(estimates, node, workers);
         this.overhead = START_AND_STOP.plus(grace);
         this.notices = notices;
     }
 
-    /** The most common kind that every job fits on; the smaller of equals, so that the time is rather too long. */
+    /** The first kind, in the order of {@link NodeKind#USUAL_FIRST}, that every job fits on. */
     static NodeKind usualNode(List<NodeKind> kinds, List<Job> jobs, String jobFile) {
         boolean gpusKnown = kinds.stream().anyMatch(kind -> kind.gpus() > 0);
         List<NodeKind> fitting = kinds;
@@ -54,23 +53,19 @@ final class Sizing {
                         + " cores=, mem= or gpus=; choose another --queue, or give both --nodes and --walltime");
             }
         }
-        Comparator<NodeKind> order = Comparator.comparingInt((NodeKind kind) -> -kind.count())
-                .thenComparingInt(NodeKind::cpus)
-                .thenComparingLong(NodeKind::memory)
-                .thenComparingInt(NodeKind::gpus);
-        return fitting.stream().min(order).orElseThrow();
+        return fitting.stream().min(NodeKind.USUAL_FIRST).orElseThrow();
     }
 
     Size size() {
-        boolean needsTimes = given.walltime().isZero() || load.mostNodes() > 1;
+        boolean needsTimes = given.walltime().isZero() || workload.mostNodes() > 1;
         if (needsTimes && estimates.unknown() > 0) {
             throw new UserError("there is nothing to tell how long " + Units.count(estimates.unknown(), "job")
                     + " will take; give --time with a job's usual run time, such as --time 10m, or give both --nodes"
                     + " and --walltime");
         }
         if (estimates.unknown() == 0) {
-            notices.note("sizing: " + Units.duration(load.total()) + " of jobs, the longest "
-                    + Units.duration(load.longest()) + " (" + estimates.sources() + ")");
+            notices.note("sizing: " + Units.duration(workload.total()) + " of jobs, the longest "
+                    + Units.duration(workload.longest()) + " (" + estimates.sources() + ")");
         }
         int nodes = given.nodes() > 0 ? given.nodes() : chooseNodes();
         Duration walltime = given.walltime().isZero() ? chooseWalltime(nodes) : given.walltime();
@@ -79,24 +74,24 @@ final class Sizing {
     }
 
     private int chooseNodes() {
-        Duration aim = given.walltime().isZero() ? aim() : given.walltime();
-        int most = Math.min(load.mostNodes(), node.count() > 0 ? Math.min(node.count(), MOST_NODES) : MOST_NODES);
+        Duration target = given.walltime().isZero() ? targetWalltime() : given.walltime();
+        int most = Math.min(workload.mostNodes(), node.count() > 0 ? Math.min(node.count(), MOST_NODES) : MOST_NODES);
         int nodes = 1;
-        while (nodes < most && needed(nodes).compareTo(aim) > 0) {
+        while (nodes < most && needed(nodes).compareTo(target) > 0) {
             nodes++;
         }
-        String why = needed(nodes).compareTo(aim) <= 0
-                ? "the fewest that finish within " + Units.duration(aim)
+        String why = needed(nodes).compareTo(target) <= 0
+                ? "the fewest that finish within " + Units.duration(target)
                 : "the most that are chosen unasked";
         notices.note("sizing: " + Units.count(nodes, "node") + " of " + describeNode() + ": "
-                + (nodes == load.mostNodes() ? "more would stand idle" : why));
+                + (nodes == workload.mostNodes() ? "more would stand idle" : why));
         return nodes;
     }
 
-    /** Long enough that the last jobs leave nodes idle for only a small part of it. */
-    private Duration aim() {
-        Duration aim = longer(AIM, withMargin(load.longest().multipliedBy(5)));
-        return exceedsQueue(aim) ? node.timeLimit() : aim;
+    /** The walltime to aim for: long enough that the last jobs leave nodes idle for only a small part of it. */
+    private Duration targetWalltime() {
+        Duration target = longer(SHORTEST_TARGET, withMargin(workload.longest().multipliedBy(5)));
+        return exceedsQueue(target) ? node.timeLimit() : target;
     }
 
     private Duration chooseWalltime(int nodes) {
@@ -104,7 +99,7 @@ final class Sizing {
         Duration walltime =
                 Duration.ofMinutes(needed.plusMinutes(1).minusMillis(1).toMinutes());
         notices.note("sizing: walltime " + Units.duration(walltime) + " = "
-                + Units.duration(load.timeOn(nodes, given.chain() + 1)) + " on " + Units.count(nodes, "node")
+                + Units.duration(workload.timeOn(nodes, given.chain() + 1)) + " on " + Units.count(nodes, "node")
                 + (given.chain() == 0 ? "" : " in each of " + (given.chain() + 1) + " allocations") + " + "
                 + MARGIN_PERCENT + "% margin + " + Units.duration(overhead)
                 + " overhead to start and stop, rounded up");
@@ -119,11 +114,11 @@ final class Sizing {
         if (estimates.unknown() > 0) {
             return;
         }
-        if (load.longestUnbroken().compareTo(walltime) > 0) {
+        if (workload.longestWithoutCheckpoint().compareTo(walltime) > 0) {
             notices.warn("the longest job is not expected to end within the walltime; give it more time, or a"
                     + " checkpoint= and --chain");
-        } else if (load.timeOn(nodes, given.chain() + 1).compareTo(walltime) > 0) {
-            notices.warn("the jobs may need " + Units.duration(load.timeOn(nodes, 1))
+        } else if (workload.timeOn(nodes, given.chain() + 1).compareTo(walltime) > 0) {
+            notices.warn("the jobs may need " + Units.duration(workload.timeOn(nodes, 1))
                     + " on these nodes; give more --nodes, or go on in further allocations with --chain");
         }
     }
@@ -132,16 +127,16 @@ final class Sizing {
     private int partOfNode() {
         boolean onlyCores = estimates.jobs().stream()
                 .allMatch(job -> job.needs().memory() == 0 && job.needs().gpus() == 0);
-        if (!onlyCores || load.mostCores() >= node.cpus()) {
+        if (!onlyCores || workload.mostCores() >= node.cpus()) {
             return 0;
         }
-        int cpus = (int) Math.max(1, load.mostCores());
+        int cpus = (int) Math.max(1, workload.mostCores());
         notices.note("sizing: only " + Units.count(cpus, "CPU") + " of that node, as the jobs can use no more");
         return cpus;
     }
 
     private Duration needed(int nodes) {
-        return withMargin(load.timeOn(nodes, given.chain() + 1));
+        return withMargin(workload.timeOn(nodes, given.chain() + 1));
     }
 
     private Duration withMargin(Duration time) {

@@ -56,7 +56,7 @@ public final class SubmittedRun implements LaunchedRun {
         return status == null ? run.status() : status;
     }
 
-    /** The status, and where the farm had no last word, the end of what the batch job printed. */
+    /** The status and, where the farm recorded no ending of its own, the end of what the batch job printed. */
     @Override
     public List<String> lines() {
         List<String> lines = new ArrayList<>(StatusText.lines(status()));
@@ -100,7 +100,7 @@ public final class SubmittedRun implements LaunchedRun {
         return run.ownJournal();
     }
 
-    /** It has a handle of its own, as another thread may call it. */
+    /** Uses a separate {@link RunHandle}, as another thread may call it. */
     @Override
     public void cancel() {
         new Cancellation(new RunHandle(paths, environment), notices).cancel(files);

@@ -27,12 +27,12 @@ import taskfarm.os.PathNames;
 import taskfarm.os.Raw;
 import taskfarm.os.UserError;
 
-/** Sizes a run that has been checked, and queues it with all the links of its chain. */
+/** Sizes a run that has been checked, and queues all the batch jobs of its chain. */
 public final class Submitter {
     public static final int LONGEST_CHAIN = 100;
 
-    private final RunLauncher order;
-    private final RunConfig request;
+    private final RunLauncher launcher;
+    private final RunConfig config;
     private final BatchChoices choices;
     private final Backend backend;
     private final SubmissionFiles files;
@@ -42,27 +42,27 @@ public final class Submitter {
     private final Notices notices;
 
     /**
-     * @param request where the list was piped, its job file is a copy of that
+     * @param config for a piped list, its job file is a saved copy of the list
      * @param workers the limit that {@code -j} sets, or 0
      */
     public Submitter(
-            RunLauncher order, RunConfig request, List<Job> toRun, int workers, BatchChoices choices, Notices notices) {
-        this.order = order;
-        this.request = request;
-        this.backend = backend(choices.backend(), order.environment(), notices);
+            RunLauncher launcher, RunConfig config, List<Job> toRun, int workers, BatchChoices choices, Notices notices) {
+        this.launcher = launcher;
+        this.config = config;
+        this.backend = backend(choices.backend(), launcher.environment(), notices);
         this.choices = choices.withQueueOfDirectives(backend.name());
-        this.files = SubmissionFiles.latest(request.place().requiredFolder()).next();
-        this.plan = BatchPlan.of(backend, this.choices, request, toRun, workers, notices);
+        this.files = SubmissionFiles.latest(config.place().requiredFolder()).next();
+        this.plan = BatchPlan.of(backend, this.choices, config, toRun, workers, notices);
         this.jobs = toRun.size();
         this.needs = NodeNeeds.of(toRun);
         this.notices = notices;
-        backend.warnings(link(1)).forEach(notices::warn);
+        backend.warnings(batchRequest(1)).forEach(notices::warn);
     }
 
     /** Where the run folder's last master found the executable with this name, if it is still there. */
-    public static Optional<String> foundEarlier(RunPaths place, String executable) {
+    public static Optional<String> foundEarlier(RunPaths paths, String executable) {
         return Optional.ofNullable(
-                        BatchPlan.latestGeneration(place.requiredFolder()).began())
+                        BatchPlan.latestGeneration(paths.requiredFolder()).began())
                 .map(began -> began.template().builds().get(0))
                 .filter(build -> build.executable().equals(executable) && Files.isExecutable(Raw.path(build.path())))
                 .map(Build::path);
@@ -72,15 +72,15 @@ public final class Submitter {
         return backend.name();
     }
 
-    /** That of the first link. The others differ only in their number. */
+    /** The script of the chain's first batch job. The others differ only in their number. */
     public String script() {
-        return backend.script(link(1));
+        return backend.script(batchRequest(1));
     }
 
-    /** Queues every link, and keeps the shell line that would submit the rest of the run. */
+    /** Queues every batch job of the chain, and stores the shell line that would submit the rest of the run. */
     public SubmittedRun submit(String resumeCommand) {
         script();
-        RunHandle earlier = new RunHandle(request.place(), order.environment());
+        RunHandle earlier = new RunHandle(config.place(), launcher.environment());
         earlier.requireVacant();
         new Cancellation(earlier, notices).removeStranded();
         int masterBefore = files.folder().latestMaster();
@@ -89,22 +89,22 @@ public final class Submitter {
                 choices.chain() + 1,
                 List.of(),
                 jobs,
-                request.resume(),
+                config.resume(),
                 masterBefore,
                 resumeCommand,
-                request.template().mode().name());
+                config.template().mode().name());
         files.create(submission);
-        SubmittedRun run = new SubmittedRun(request.place(), files, order.environment(), notices);
+        SubmittedRun run = new SubmittedRun(config.place(), files, launcher.environment(), notices);
         List<String> ids = new ArrayList<>();
         try {
             keepPipedList();
             while (ids.size() < submission.links() && files.end().isEmpty()) {
-                int link = ids.size() + 1;
-                ids.add(backend.submit(link(link), files.script(link), link == 1 ? "" : ids.get(link - 2)));
+                int position = ids.size() + 1;
+                ids.add(backend.submit(batchRequest(position), files.script(position), position == 1 ? "" : ids.get(position - 2)));
                 files.write(submission.with(ids));
             }
         } catch (UserError | FarmError e) {
-            remove(ids);
+            cancelAll(ids);
             files.end(
                     e instanceof UserError ? ExitStatus.USAGE : ExitStatus.FARM_FAILED, String.valueOf(e.getMessage()));
             throw e;
@@ -112,15 +112,15 @@ public final class Submitter {
         if (ids.isEmpty()) {
             throw new UserError(files.folder().name() + ": it was cancelled while it was being submitted");
         }
-        // A link that ended the chain meanwhile can't have known of them all.
+        // A batch job that ended the chain meanwhile didn't know all the ids, so the rest are cancelled here.
         if (files.end().isPresent()) {
             int started = files.latestStarted(submission);
-            remove(ids.subList(Math.min(started, ids.size()), ids.size()));
+            cancelAll(ids.subList(Math.min(started, ids.size()), ids.size()));
         }
         return run;
     }
 
-    private void remove(List<String> ids) {
+    private void cancelAll(List<String> ids) {
         for (int i = ids.size() - 1; i >= 0; i--) {
             backend.cancel(ids.get(i), notices);
         }
@@ -128,9 +128,9 @@ public final class Submitter {
 
     private void keepPipedList() {
         try {
-            if (request.place().piped()) {
+            if (config.place().piped()) {
                 Files.copy(
-                        Raw.path(request.place().jobPath()),
+                        Raw.path(config.place().jobPath()),
                         Raw.path(files.list()),
                         StandardCopyOption.REPLACE_EXISTING);
             }
@@ -139,20 +139,20 @@ public final class Submitter {
         }
     }
 
-    private BatchRequest link(int link) {
+    private BatchRequest batchRequest(int position) {
         List<String> options = new ArrayList<>();
         // Not every site lets a compute node ask when the allocation ends, and the local backend has no other limit.
         if (!plan.size().walltime().isZero() && !BatchPlan.directivesGiveTime(backend, choices)) {
-            options.add("--walltime=" + BatchChoices.exactly(plan.size().walltime()));
+            options.add("--walltime=" + BatchChoices.formatExactly(plan.size().walltime()));
         }
-        options.add(ChainedJob.OPTION + "=" + files.number() + "." + link);
-        List<String> command = new ArrayList<>(List.of(order.launcher()));
-        if (request.place().piped()) {
-            // Piped in again, the list's jobs are the same jobs as in a run that was piped by hand.
+        options.add(ChainedJob.OPTION + "=" + files.number() + "." + position);
+        List<String> command = new ArrayList<>(List.of(launcher.schedulerPath()));
+        if (config.place().piped()) {
+            // The saved list is piped in again, so that its jobs have the same identity as in a run piped by hand.
             command.addAll(0, List.of("/bin/bash", "-c", "exec \"$@\" <\"$0\"", files.list()));
         }
-        command.addAll((request.place().piped() ? order.withJobFile("-") : order).runWords(options));
-        String name = request.place().piped() ? "" : PathNames.lastPart(order.jobFile());
+        command.addAll((config.place().piped() ? launcher.withJobFile("-") : launcher).runWords(options));
+        String name = config.place().piped() ? "" : PathNames.lastPart(launcher.jobFile());
         return new BatchRequest(
                 plan.size().nodes(),
                 plan.size().cpusPerNode(),
@@ -163,7 +163,7 @@ public final class Submitter {
                 choices.jobName().isEmpty() ? name : choices.jobName(),
                 plan.directives(),
                 choices.setup(),
-                order.directory(),
+                launcher.directory(),
                 files.output(),
                 command);
     }

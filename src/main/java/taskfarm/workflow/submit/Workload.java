@@ -23,10 +23,10 @@ final class Workload {
     private long cores;
     private long total;
     private long longest;
-    private long longestUnbroken;
+    private long longestWithoutCheckpoint;
 
     /** @param workers the limit that {@code -j} sets, or 0 */
-    Workload(Estimates estimates, NodeKind node, int workers) {
+    Workload(TimeEstimates estimates, NodeKind node, int workers) {
         this.cpus = node.cpus();
         this.workers = workers;
         for (int i = 0; i < estimates.jobs().size(); i++) {
@@ -39,7 +39,7 @@ final class Workload {
             cores += Math.max(1, needs.cores());
             total += millis;
             longest = Math.max(longest, millis);
-            longestUnbroken = needs.checkpoint() == 0 ? Math.max(longestUnbroken, millis) : longestUnbroken;
+            longestWithoutCheckpoint = needs.checkpoint() == 0 ? Math.max(longestWithoutCheckpoint, millis) : longestWithoutCheckpoint;
         }
     }
 
@@ -55,7 +55,7 @@ final class Workload {
         return needs.gpus() == 0 ? count : Math.min(count, node.gpus() == 0 ? 1 : node.gpus() / needs.gpus());
     }
 
-    /** More nodes than these would stand idle. */
+    /** The most nodes that the run can keep busy. */
     int mostNodes() {
         long all = Math.max(1, (long) Math.ceil(nodesAtOnce - ROUNDING));
         boolean boundByCores = nodesAtOnce * cpus <= (double) cores + 1;
@@ -76,15 +76,18 @@ final class Workload {
     }
 
     /** The longest job that can't be continued in another allocation. */
-    Duration longestUnbroken() {
-        return Duration.ofMillis(longestUnbroken);
+    Duration longestWithoutCheckpoint() {
+        return Duration.ofMillis(longestWithoutCheckpoint);
     }
 
-    /** For each of so many allocations: an even share of the work, and the longest job, which may start last. */
+    /**
+     * The time that each of so many allocations needs: an even share of the work, plus the longest job, which may start
+     * last.
+     */
     Duration timeOn(int nodes, int allocations) {
         boolean atOnce = nodesAtOnce - ROUNDING <= nodes && (workers == 0 || workers >= cores);
         double even = atOnce ? 0 : Math.max(nodeMillis / nodes, workers == 0 ? 0 : coreMillis / workers);
-        long tail = Math.max(longestUnbroken, longest / allocations);
+        long tail = Math.max(longestWithoutCheckpoint, longest / allocations);
         return Duration.ofMillis((long) Math.ceil(even / allocations) + tail);
     }
 }

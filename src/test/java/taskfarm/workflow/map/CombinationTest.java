@@ -60,7 +60,7 @@ class CombinationTest {
 
     @Test
     void theJobFileGivesEachValueBack() {
-        MapLines lines = new MapLines("my map", List.of("{a}", "<{a}>", "${a}", "{seed}{c}"), List.of("{b}.out"));
+        JobLineWriter lines = new JobLineWriter("my map", List.of("{a}", "<{a}>", "${a}", "{seed}{c}"), List.of("{b}.out"));
         for (String value : AWKWARD) {
             var line = new JobSyntax(false, Needs.NONE, directory -> false).parse(lines.line(of(value, "7")), 1);
 
@@ -73,7 +73,7 @@ class CombinationTest {
     @ParameterizedTest
     @ValueSource(strings = {"{}", "x{.}", "{/}", "{seed}", "{cores}", "{", "{seed", "a\nb", "a\rb", "\u0001"})
     void whatTheJobFileWouldChangeIsRefused(String value) {
-        MapLines lines = new MapLines("map", List.of("{a}}"), List.of());
+        JobLineWriter lines = new JobLineWriter("map", List.of("{a}}"), List.of());
 
         assertThatThrownBy(() -> lines.line(of(value, "")))
                 .isInstanceOf(UserError.class)

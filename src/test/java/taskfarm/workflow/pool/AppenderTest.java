@@ -40,8 +40,8 @@ class AppenderTest {
     }
 
     @Test
-    void aHolderThatFallsSilentLosesItsTurnAndCannotEndTheNext() throws IOException {
-        Path file = folder.resolve("turn");
+    void aFrozenHolderLosesTheLockAndCannotReleaseItsSuccessors() throws IOException {
+        Path file = folder.resolve("lock");
         LockFile frozen = LockFile.take(file, Duration.ofMinutes(1));
         try (LockFile next = LockFile.take(file, Duration.ofMillis(100))) {
             assertThat(frozen.isHeld()).isFalse();

@@ -16,21 +16,21 @@ import taskfarm.os.Raw;
 class SownFormatTest {
     private static final String FORMATS =
             Path.of("src/test/resources/formats").toAbsolutePath().toString();
-    private static final Stamp OUT = new Stamp(7, 1798203120000000000L);
+    private static final FileStamp OUT = new FileStamp(7, 1798203120000000000L);
 
     @Test
     void readsASownTreeOfFormat1(@TempDir Path scratch) {
         String tree = scratch + "/tree";
         ExternalCommand.of("cp", "-R", FORMATS + "/sown-1", tree).run();
 
-        Sown sown = Sown.read(tree, "sweep").orElseThrow();
-        Ledger ledger = Ledger.use(tree, sown.remote(), stored -> stored);
+        SownRunRecord sown = SownRunRecord.read(tree, "sweep").orElseThrow();
+        SyncLedger ledger = SyncLedger.use(tree, sown.remote(), stored -> stored);
 
         assertThat(SownRun.find(tree, null, Map.of(), Notices.IGNORED))
                 .extracting(SownRun::title)
                 .containsExactly("sweep on me@cluster:runs/sweep");
         assertThat(sown.setup()).isEqualTo(List.of("module load java"));
-        assertThat(ledger.sown()).isEqualTo(Map.of(Raw.fromText("a/\u00e9"), new Stamp(4, 1798203060123456789L)));
+        assertThat(ledger.sown()).isEqualTo(Map.of(Raw.fromText("a/\u00e9"), new FileStamp(4, 1798203060123456789L)));
         assertThat(ledger.fetched()).isEqualTo(Map.of("a/out", OUT));
         assertThat(JsonFiles.read(tree + "/survey.json", Survey.class)
                         .orElseThrow()

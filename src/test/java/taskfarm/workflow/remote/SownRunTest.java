@@ -32,7 +32,7 @@ class SownRunTest {
     }
 
     private SownRun run(Duration interval) {
-        Sown sown = new Sown("far:runs", "jobs.txt", "jobs.txt.run", "scheduler", List.of());
+        SownRunRecord sown = new SownRunRecord("far:runs", "jobs.txt", "jobs.txt.run", "scheduler", List.of());
         Map<String, String> environment = Map.of("PATH", folder.toString());
         return new SownRun(
                 folder.toString(), "one", sown, environment, Notices.IGNORED, new Backoff(interval, interval));

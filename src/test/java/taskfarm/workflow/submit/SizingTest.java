@@ -35,7 +35,7 @@ class SizingTest {
     private Size size(int nodes, int minutes, int chain, int workers) {
         BatchChoices given =
                 new BatchChoices("", nodes, Duration.ofMinutes(minutes), "", "", "", List.of(), List.of(), chain);
-        Estimates estimates = new Estimates(jobs, new RunState());
+        TimeEstimates estimates = new TimeEstimates(jobs, new RunState());
         return new Sizing(estimates, given, NODE, workers, Duration.ofSeconds(10), Notices.asLines(notes::add)).size();
     }
 
