@@ -26,7 +26,7 @@ import taskfarm.os.Raw;
 import taskfarm.os.Terminal;
 import taskfarm.os.ThisProcess;
 import taskfarm.os.Threads;
-import taskfarm.process.Inheritance;
+import taskfarm.process.InheritedLimits;
 import taskfarm.protocol.Contact;
 import taskfarm.protocol.Link;
 
@@ -75,14 +75,14 @@ public final class AgentProcess {
                     + "; choose a --run-dir that every host can see");
         }
         CompletableFuture<Link> connecting = connect(contact);
-        Inheritance.adopt(contact.limits());
-        AgentConfig config = share.inWorkersOf(contact.coresPerWorker())
+        InheritedLimits.adopt(contact.limits());
+        AgentConfig config = share.withCoresPerWorker(contact.coresPerWorker())
                 .config(contact.environment(), ThisProcess.environment(), end, false, terminal);
         Link link = await(connecting, file, config.host().name());
         if (link == null) {
             return ExitStatus.OK;
         }
-        AgentPresence presence = AgentPresence.signIn(folder);
+        AgentPresence presence = AgentPresence.register(folder);
         try (presence) {
             return work(link, config, terminal);
         }

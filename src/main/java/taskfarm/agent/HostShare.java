@@ -48,7 +48,7 @@ public record HostShare(String host, int cpus, int workers, long memory, int gpu
     }
 
     /** Fills in the number of workers, if it is unset and each worker takes several cores. */
-    public HostShare inWorkersOf(int cores) {
+    public HostShare withCoresPerWorker(int cores) {
         if (workers != 0 || cores == 1) {
             return this;
         }

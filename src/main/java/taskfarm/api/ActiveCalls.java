@@ -11,8 +11,8 @@ import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 import taskfarm.job.Seeds;
 import taskfarm.os.Threads;
-import taskfarm.workflow.call.StackFiles;
 import taskfarm.workflow.call.Serialization;
+import taskfarm.workflow.call.StackFiles;
 
 /** A farm's maps and submits that are under way. Each has a thread that runs its {@link CallDriver}. */
 final class ActiveCalls {
@@ -33,7 +33,11 @@ final class ActiveCalls {
 
     /** @param callerObject the object that the caller gave, whose class tells where the caller's classes are */
     <R extends @Nullable Object> CallGroup<R> start(
-            Object function, Object callerObject, List<?> arguments, boolean stopsAtError, @Nullable Duration waitForWorker) {
+            Object function,
+            Object callerObject,
+            List<?> arguments,
+            boolean stopsAtError,
+            @Nullable Duration waitForWorker) {
         ClassPath.requireLoadable(callerObject.getClass());
         byte[] code = serialized(function, "the function, or something that it captures,");
         int before = callCount.getAndUpdate(count -> (int) (((long) count + arguments.size()) % SEEDS));

@@ -30,7 +30,8 @@ final class CallDriver {
     private @Nullable Duration waitForWorker;
     private int workersTaken;
 
-    CallDriver(FarmSettings settings, FarmWorkspace farmWorkspace, CallGroup<?> calls, @Nullable Duration waitForWorker) {
+    CallDriver(
+            FarmSettings settings, FarmWorkspace farmWorkspace, CallGroup<?> calls, @Nullable Duration waitForWorker) {
         this.settings = settings;
         this.farmWorkspace = farmWorkspace;
         this.calls = calls;

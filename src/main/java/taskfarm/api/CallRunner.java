@@ -12,8 +12,8 @@ import org.jspecify.annotations.Nullable;
 import taskfarm.os.ExitStatus;
 import taskfarm.os.Raw;
 import taskfarm.workflow.call.CallResult;
-import taskfarm.workflow.call.StackFiles;
 import taskfarm.workflow.call.Serialization;
+import taskfarm.workflow.call.StackFiles;
 
 /**
  * The main class of the JVMs that run the Java API's calls; {@code stack.sh} starts it by name. If a call ends the JVM,
@@ -152,7 +152,8 @@ final class CallRunner {
     private void store(CallResult.Kind kind, long nanos, byte[] payload) throws IOException {
         System.out.flush();
         System.err.flush();
-        results.write(new CallResult(kind, calls.get(next - firstIndex).seed, nanos, output.length(), payload).toBytes());
+        results.write(
+                new CallResult(kind, calls.get(next - firstIndex).seed, nanos, output.length(), payload).toBytes());
         next++;
         stopped = stopsAtError && kind != CallResult.Kind.RETURNED;
     }

@@ -13,8 +13,8 @@ import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicInteger;
 import taskfarm.os.FarmError;
 import taskfarm.os.Raw;
-import taskfarm.workflow.submit.RunLauncher;
 import taskfarm.workflow.submit.FileTrees;
+import taskfarm.workflow.submit.RunLauncher;
 
 /** What a farm's runs share: the distribution, the private folder and this host's workers. */
 final class FarmWorkspace {
@@ -47,7 +47,8 @@ final class FarmWorkspace {
     }
 
     RunLauncher launcher(Path directory, List<String> words, List<String> arguments) {
-        return new RunLauncher(Raw.of(home), environment(), Raw.of(directory), StackedCalls.JOB_FILE, null, words, arguments);
+        return new RunLauncher(
+                Raw.of(home), environment(), Raw.of(directory), StackedCalls.JOB_FILE, null, words, arguments);
     }
 
     /** What a folder of this farm is called on a remote host. */
@@ -93,7 +94,9 @@ final class FarmWorkspace {
         String named = System.getProperty("scheduler.home");
         Path home = named != null
                 ? Path.of(named).toAbsolutePath()
-                : ClassPath.locationOf(FarmWorkspace.class).map(FarmWorkspace::aboveLib).orElse(Path.of("/"));
+                : ClassPath.locationOf(FarmWorkspace.class)
+                        .map(FarmWorkspace::aboveLib)
+                        .orElse(Path.of("/"));
         if (!Files.isExecutable(home.resolve("bin/scheduler")) || !Files.exists(home.resolve("lib/scheduler.jar"))) {
             throw new IllegalStateException("there is no distribution of Scheduler in " + home + "; put its own"
                     + " lib/scheduler.jar on the class path, or name it with -Dscheduler.home=DIR");

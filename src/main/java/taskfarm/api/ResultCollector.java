@@ -95,11 +95,13 @@ final class ResultCollector {
         longestStack = Math.max(longestStack, stackWork);
         boolean stopped = calls.stopsAtError && count > 0 && results.get(count - 1).kind != CallResult.Kind.RETURNED;
         if (count < stack.calls().size() && !stopped) {
-            handleMissingResults(stack, stack.calls().subList(count, stack.calls().size()), from);
+            handleMissingResults(
+                    stack, stack.calls().subList(count, stack.calls().size()), from);
         }
     }
 
-    private void handleMissingResults(StackedCalls.Stack stack, List<CallFuture<?>> rest, long from) throws IOException {
+    private void handleMissingResults(StackedCalls.Stack stack, List<CallFuture<?>> rest, long from)
+            throws IOException {
         Optional<JobRecord> job = view.map(run -> run.state().find(stack.files().serial()));
         String reason = job.map(JobRecord::outcome)
                 .map(Outcome::reason)

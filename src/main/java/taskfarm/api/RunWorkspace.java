@@ -11,7 +11,7 @@ import taskfarm.os.Raw;
 import taskfarm.os.UserError;
 import taskfarm.workflow.remote.RemoteScratch;
 import taskfarm.workflow.remote.Sower;
-import taskfarm.workflow.submit.BatchChoices;
+import taskfarm.workflow.submit.BatchSettings;
 import taskfarm.workflow.submit.LaunchedRun;
 import taskfarm.workflow.submit.RunLauncher;
 
@@ -44,11 +44,12 @@ final class RunWorkspace implements AutoCloseable, Notices {
         if (settings.isLocal()) {
             return launcher.startHere(this);
         }
-        BatchChoices batch = BatchChoices.of(Raw.fromText(settings.backend()), setup);
+        BatchSettings batch = BatchSettings.of(Raw.fromText(settings.backend()), setup);
         if (!settings.isRemote()) {
             return launcher.submit(batch, this);
         }
-        remoteFolder = RemoteScratch.make(Raw.fromText(settings.remote()), farmWorkspace.remoteName(folder), launcher.environment());
+        remoteFolder = RemoteScratch.make(
+                Raw.fromText(settings.remote()), farmWorkspace.remoteName(folder), launcher.environment());
         return new Sower(launcher, "calls", remoteFolder.address(), List.of(), batch, this).sow(answer -> {});
     }
 

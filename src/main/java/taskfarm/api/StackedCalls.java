@@ -49,7 +49,8 @@ final class StackedCalls {
     Collection<Stack> byRunningJob() throws IOException {
         Map<Integer, Stack> byJob = new TreeMap<>();
         for (Stack stack : stacks) {
-            byJob.computeIfAbsent(stack.files.runningJob(), job -> new Stack(stacks.get(job - 1).files, new ArrayList<>()))
+            byJob.computeIfAbsent(
+                            stack.files.runningJob(), job -> new Stack(stacks.get(job - 1).files, new ArrayList<>()))
                     .calls
                     .addAll(stack.calls);
         }

@@ -15,7 +15,8 @@ record AgentLauncher(List<String> hosts, List<String> words, Function<String, Li
         List<AgentLauncher> launchers = new ArrayList<>();
         for (Grant grant : hosts) {
             List<String> named = concat(command, List.of("--as", grant.host()));
-            launchers.add(new AgentLauncher(List.of(grant.host()), remoteShell.wrap(grant.host(), named), output -> List.of()));
+            launchers.add(new AgentLauncher(
+                    List.of(grant.host()), remoteShell.wrap(grant.host(), named), output -> List.of()));
         }
         return launchers;
     }

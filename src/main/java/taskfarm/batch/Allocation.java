@@ -93,7 +93,8 @@ public interface Allocation {
      *
      * @param stderr gets what the agents and their launchers print, in whole lines where they print lines
      * @param onExit is told the hosts and a reason when their launcher exits or can't be started, until
-     *     {@link AgentStart#close}
+     *     {@link AgentLaunchers#close}
      */
-    AgentStart startAgents(List<Grant> hosts, List<String> command, StderrSink stderr, AgentStart.Listener onExit);
+    AgentLaunchers startAgents(
+            List<Grant> hosts, List<String> command, StderrSink stderr, AgentLaunchers.Listener onExit);
 }

@@ -64,7 +64,8 @@ record BatchTools(Map<String, String> environment) {
                     + "; look whether the job is queued before you submit it again");
         }
         if (!result.succeeded()) {
-            throw new UserError(words.get(0) + " refused the job: " + failureMessage(result) + "; check the batch options");
+            throw new UserError(
+                    words.get(0) + " refused the job: " + failureMessage(result) + "; check the batch options");
         }
         return id.group(1);
     }

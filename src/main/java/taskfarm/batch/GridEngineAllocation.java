@@ -108,11 +108,11 @@ record GridEngineAllocation(
     }
 
     @Override
-    public AgentStart startAgents(
-            List<Grant> hosts, List<String> command, StderrSink stderr, AgentStart.Listener onExit) {
+    public AgentLaunchers startAgents(
+            List<Grant> hosts, List<String> command, StderrSink stderr, AgentLaunchers.Listener onExit) {
         AgentLauncher.RemoteShell remoteShell = (host, words) -> AgentLauncher.concat(
                 List.of("qrsh", "-inherit", "-nostdin", "-V", host), ShellWords.throughRemoteShell(words));
-        return new AgentStart(tools(environment), stderr, onExit)
+        return new AgentLaunchers(tools(environment), stderr, onExit)
                 .launch(() -> AgentLauncher.perHost(hosts, command, remoteShell));
     }
 }

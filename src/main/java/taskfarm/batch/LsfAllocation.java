@@ -62,7 +62,13 @@ record LsfAllocation(Map<String, String> environment, String thisHost, List<Gran
     public Optional<Instant> end() {
         Instant asked = Instant.now();
         String answer = new BatchTools(environment)
-                .queryOrFail(BatchTools.GIVE_WALLTIME, "bjobs", "-noheader", "-o", "run_time runtimelimit delimiter='|'", id());
+                .queryOrFail(
+                        BatchTools.GIVE_WALLTIME,
+                        "bjobs",
+                        "-noheader",
+                        "-o",
+                        "run_time runtimelimit delimiter='|'",
+                        id());
         Matcher times = Pattern.compile("^\\s*([\\d:]+)[^|]*\\|\\s*(?:(\\d+:[\\d:]+)|(\\d{1,9}(?:\\.\\d+)?))")
                 .matcher(answer);
         if (!times.find()) {
@@ -75,14 +81,15 @@ record LsfAllocation(Map<String, String> environment, String thisHost, List<Gran
     }
 
     @Override
-    public AgentStart startAgents(
-            List<Grant> hosts, List<String> command, StderrSink stderr, AgentStart.Listener onExit) {
-        AgentLauncher.RemoteShell remoteShell =
-                (host, words) -> AgentLauncher.concat(List.of("blaunch", "-n", host), ShellWords.throughRemoteShell(words));
+    public AgentLaunchers startAgents(
+            List<Grant> hosts, List<String> command, StderrSink stderr, AgentLaunchers.Listener onExit) {
+        AgentLauncher.RemoteShell remoteShell = (host, words) ->
+                AgentLauncher.concat(List.of("blaunch", "-n", host), ShellWords.throughRemoteShell(words));
         // By default LSF ends the whole job when it loses one host or task.
         BatchTools tools = new BatchTools(environment)
                 .with("LSB_DJOB_COMMFAIL_ACTION", environment.getOrDefault("LSB_DJOB_COMMFAIL_ACTION", "KILL_TASKS"))
                 .with("LSB_DJOB_RTASK_GONE_ACTION", "IGNORE_TASKCRASH");
-        return new AgentStart(tools, stderr, onExit).launch(() -> AgentLauncher.perHost(hosts, command, remoteShell));
+        return new AgentLaunchers(tools, stderr, onExit)
+                .launch(() -> AgentLauncher.perHost(hosts, command, remoteShell));
     }
 }

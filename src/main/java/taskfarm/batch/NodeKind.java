@@ -1,11 +1,11 @@
 package taskfarm.batch;
 
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
-import java.util.Map;
-import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 
 /**
  * Nodes of a queue that are alike. Zero means that the batch system doesn't say.
@@ -22,8 +22,6 @@ public record NodeKind(int count, int cpus, long memory, int gpus, Duration time
             .thenComparingInt(NodeKind::cpus)
             .thenComparingLong(NodeKind::memory)
             .thenComparingInt(NodeKind::gpus);
-
-
 
     /** Describes a single node, as input for {@link #group}. */
     static NodeKind ofOneNode(boolean inService, int cpus, long memory, int gpus, Duration timeLimit) {

@@ -201,14 +201,15 @@ final class PbsAllocation implements Allocation {
 
     /** Neither launcher uses a shell. Only {@code pbs_tmrsh} returns the agent's status, and Torque lacks it. */
     @Override
-    public AgentStart startAgents(
-            List<Grant> others, List<String> command, StderrSink stderr, AgentStart.Listener onExit) {
+    public AgentLaunchers startAgents(
+            List<Grant> others, List<String> command, StderrSink stderr, AgentLaunchers.Listener onExit) {
         boolean tmrsh = !isTorque(environment) && tools.isOnPath("pbs_tmrsh");
         AgentLauncher.RemoteShell remoteShell = (host, words) -> AgentLauncher.concat(
                 tmrsh
                         ? List.of("pbs_tmrsh", host)
                         : List.of("pbsdsh", "-n", Integer.toString(nodeFile.indexOf(host)), "--"),
                 words);
-        return new AgentStart(tools, stderr, onExit).launch(() -> AgentLauncher.perHost(others, command, remoteShell));
+        return new AgentLaunchers(tools, stderr, onExit)
+                .launch(() -> AgentLauncher.perHost(others, command, remoteShell));
     }
 }

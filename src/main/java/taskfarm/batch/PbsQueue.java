@@ -141,7 +141,8 @@ final class PbsQueue {
                 .max()
                 .orElse(NO_LIMIT);
         return Math.min(
-                ofDestinations, Math.min(orNoLimit(text(own, most), amount), orNoLimit(forUser(server, resource), amount)));
+                ofDestinations,
+                Math.min(orNoLimit(text(own, most), amount), orNoLimit(forUser(server, resource), amount)));
     }
 
     /** What all of a user's running jobs may hold, from the likes of {@code [u:PBS_GENERIC=64][u:ann=128]}. */

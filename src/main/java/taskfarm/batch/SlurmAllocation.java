@@ -114,7 +114,7 @@ final class SlurmAllocation implements Allocation, Preemptible {
 
     /** Under {@code srun -n1 -c1} only an agent, in a step of its own, can reach the node's other CPUs, or its GPUs. */
     private boolean confinedToPartOf(Grant grant) {
-        return Tasks.inNumberedStep(environment)
+        return TaskIndex.inNumberedStep(environment)
                 && (count(environment, "SLURM_CPUS_ON_NODE", 0) < grant.cpus()
                         || (grant.gpus() > 0 && !has(environment, "SLURM_GPUS_ON_NODE")));
     }
@@ -182,9 +182,9 @@ final class SlurmAllocation implements Allocation, Preemptible {
     }
 
     @Override
-    public AgentStart startAgents(
-            List<Grant> hosts, List<String> command, StderrSink stderr, AgentStart.Listener onExit) {
-        AgentStart start = new AgentStart(SlurmSteps.tools(environment), stderr, onExit);
+    public AgentLaunchers startAgents(
+            List<Grant> hosts, List<String> command, StderrSink stderr, AgentLaunchers.Listener onExit) {
+        AgentLaunchers start = new AgentLaunchers(SlurmSteps.tools(environment), stderr, onExit);
         for (SlurmComponent component : components) {
             List<Grant> own = hosts.stream()
                     .filter(grant -> component.equals(componentByHost.get(grant.host())))

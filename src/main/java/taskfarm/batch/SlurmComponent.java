@@ -32,7 +32,7 @@ final class SlurmComponent {
         if (!isOwn) {
             return List.of(new SlurmComponent(environment, -1));
         }
-        if (Tasks.inNumberedStep(environment)) {
+        if (TaskIndex.inNumberedStep(environment)) {
             for (SlurmComponent component : components) {
                 if (component.holdsStep()) {
                     return List.of(component);
@@ -73,7 +73,8 @@ final class SlurmComponent {
         }
         List<Integer> cpus = SlurmLists.counts(text("SLURM_JOB_CPUS_PER_NODE"));
         if (cpus.size() != hosts.size()) {
-            throw unreadable(environment, withGroupSuffix("SLURM_JOB_CPUS_PER_NODE"), "a count for each node of the job");
+            throw unreadable(
+                    environment, withGroupSuffix("SLURM_JOB_CPUS_PER_NODE"), "a count for each node of the job");
         }
         List<Grant> grants = new ArrayList<>();
         for (int i = 0; i < hosts.size(); i++) {

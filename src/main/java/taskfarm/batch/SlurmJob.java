@@ -12,7 +12,8 @@ import java.util.regex.Pattern;
  */
 record SlurmJob(String text) {
     /** As in {@code Nodes=n[3-4] CPU_IDs=0-3 Mem=4096 GRES=gpu:a100:2(IDX:0-1)}. */
-    private static final Pattern NODE_RESOURCES = Pattern.compile("(?m)^\\s+Nodes=(\\S+) CPU_IDs=\\S+ Mem=(\\d{1,12})(.*)");
+    private static final Pattern NODE_RESOURCES =
+            Pattern.compile("(?m)^\\s+Nodes=(\\S+) CPU_IDs=\\S+ Mem=(\\d{1,12})(.*)");
 
     private static final Pattern GPUS = Pattern.compile("[=,]gpu(?::[^:(,]+)?:(\\d{1,6})\\(");
 

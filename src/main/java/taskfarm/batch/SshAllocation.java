@@ -33,11 +33,11 @@ record SshAllocation(Map<String, String> environment, String thisHost, List<Gran
     }
 
     @Override
-    public AgentStart startAgents(
-            List<Grant> hosts, List<String> command, StderrSink stderr, AgentStart.Listener onExit) {
+    public AgentLaunchers startAgents(
+            List<Grant> hosts, List<String> command, StderrSink stderr, AgentLaunchers.Listener onExit) {
         AgentLauncher.RemoteShell remoteShell = (host, words) ->
                 AgentLauncher.concat(AgentLauncher.concat(SSH, List.of(host)), ShellWords.throughRemoteShell(words));
-        return new AgentStart(new BatchTools(environment), stderr, onExit)
+        return new AgentLaunchers(new BatchTools(environment), stderr, onExit)
                 .launch(() -> AgentLauncher.perHost(hosts, command, remoteShell));
     }
 }

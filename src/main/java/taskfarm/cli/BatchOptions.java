@@ -11,7 +11,7 @@ import picocli.CommandLine.Model.ArgSpec;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import taskfarm.os.UserError;
-import taskfarm.workflow.submit.BatchChoices;
+import taskfarm.workflow.submit.BatchSettings;
 import taskfarm.workflow.submit.Submitter;
 
 /** The batch options, as typed. {@code --walltime} is among the {@link RunOptions}. */
@@ -69,11 +69,11 @@ final class BatchOptions {
         }
     }
 
-    BatchChoices choices(@Nullable Duration walltime) {
+    BatchSettings choices(@Nullable Duration walltime) {
         if (walltime != null && walltime.isZero()) {
             throw new UserError("--walltime: that is no time at all; give the time to ask for");
         }
-        return new BatchChoices(
+        return new BatchSettings(
                 backend,
                 RunArguments.inRange("--nodes", nodes, 1, MAX_NODES),
                 Objects.requireNonNullElse(walltime, Duration.ZERO),

@@ -5,7 +5,7 @@ import java.util.Set;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import taskfarm.input.Executables;
-import taskfarm.joblist.Check;
+import taskfarm.joblist.PreflightCheck;
 import taskfarm.joblist.RunConfig;
 import taskfarm.os.ExitStatus;
 import taskfarm.os.Raw;
@@ -26,7 +26,7 @@ final class CheckCommand extends JobsCommand {
         RunArguments given = new RunArguments(options, arguments, ThisProcess.environment());
         given.workers();
         Executables executables = given.executables(ThisProcess.directory());
-        Check check = Check.of(
+        PreflightCheck check = PreflightCheck.of(
                 given.config(1, Set.of()),
                 path -> StartDiagnosis.of(path).or(() -> missingInterpreter(path, executables)),
                 Console::warn);
@@ -42,7 +42,7 @@ final class CheckCommand extends JobsCommand {
     }
 
     /** For a batch job, whose PATH may be another than this one. */
-    static Check check(RunConfig config) {
-        return Check.of(config, StartDiagnosis::of, Console::warn);
+    static PreflightCheck check(RunConfig config) {
+        return PreflightCheck.of(config, StartDiagnosis::of, Console::warn);
     }
 }

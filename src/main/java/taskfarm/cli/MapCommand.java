@@ -20,8 +20,8 @@ import taskfarm.os.ThisProcess;
 import taskfarm.os.UserError;
 import taskfarm.report.Format;
 import taskfarm.report.LogSearch;
-import taskfarm.workflow.map.MapAnswer;
 import taskfarm.workflow.map.MapPlan;
+import taskfarm.workflow.map.MapResults;
 
 /** {@code scheduler map}. */
 @Command(
@@ -108,7 +108,7 @@ final class MapCommand extends JobsCommand {
         if (!run.hasJournal()) {
             return status == ExitStatus.OK ? ExitStatus.FARM_FAILED : status;
         }
-        MapAnswer answer = new MapAnswer(plan, search, Console::warn);
+        MapResults answer = new MapResults(plan, search, Console::warn);
         int printed = Answer.print(out -> answer.table().write(format, out));
         if (status != ExitStatus.OK) {
             return status;

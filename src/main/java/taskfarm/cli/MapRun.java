@@ -5,7 +5,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import taskfarm.batch.Tasks;
+import taskfarm.batch.TaskIndex;
 import taskfarm.job.BatchJob;
 import taskfarm.job.Event;
 import taskfarm.job.State;
@@ -20,12 +20,12 @@ import taskfarm.os.Signal;
 import taskfarm.os.ThisProcess;
 import taskfarm.os.UserError;
 import taskfarm.report.LogSearch;
-import taskfarm.workflow.map.MapAnswer;
 import taskfarm.workflow.map.MapFolder;
 import taskfarm.workflow.map.MapPlan;
+import taskfarm.workflow.map.MapResults;
 import taskfarm.workflow.remote.Sower;
 import taskfarm.workflow.remote.SownRun;
-import taskfarm.workflow.submit.BatchChoices;
+import taskfarm.workflow.submit.BatchSettings;
 
 /** Runs a map's job file to its end: in this process, through a backend, or on a remote. */
 final class MapRun {
@@ -48,7 +48,7 @@ final class MapRun {
 
     /** Returns the run's exit status. */
     int run(RemoteOptions remote) {
-        if (Tasks.indexOfMany(environment).isPresent()) {
+        if (TaskIndex.indexOfMany(environment).isPresent()) {
             throw new UserError("started once for each task, as srun and mpirun do; nothing was run. Start it once");
         }
         implyOptions();
@@ -96,7 +96,7 @@ final class MapRun {
     }
 
     private int throughBackend() {
-        BatchChoices choices = typed.choices();
+        BatchSettings choices = typed.choices();
         RunConfig config = new RunArguments(options, List.of(), environment).config(1, Set.of());
         try (LeasedRun run = folder.open(config, origin(BatchJob.NONE))) {
             if (run.state().count(State.SUCCEEDED) == run.state().jobs()) {
@@ -110,11 +110,11 @@ final class MapRun {
     }
 
     private int onRemote(String address, List<String> typedExcludes) {
-        BatchChoices choices = typed.choices();
+        BatchSettings choices = typed.choices();
         options.defaults.needs();
         if (!folder.prepareToSow(address)
                 && folder.hasJournal()
-                && new MapAnswer(plan, LogSearch.lastLine(), warning -> {}).isComplete()) {
+                && new MapResults(plan, LogSearch.lastLine(), warning -> {}).isComplete()) {
             return ExitStatus.OK;
         }
         List<String> excludes = new ArrayList<>(typedExcludes);

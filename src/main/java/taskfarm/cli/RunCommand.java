@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
-import taskfarm.batch.Tasks;
+import taskfarm.batch.TaskIndex;
 import taskfarm.client.LaunchMarker;
 import taskfarm.joblist.RunConfig;
 import taskfarm.journal.RunFolder;
@@ -60,7 +60,7 @@ final class RunCommand extends JobsCommand {
     /** Under {@code submit}, which must learn how the run ended, however it does. */
     private int runInChain(Map<String, String> environment, String name) {
         ChainedJob chained = new ChainedJob(options.location.folder(), name, environment, Console.TERMINAL);
-        OptionalInt skipped = chained.enter(ThisProcess.hostName(), options.hostTimeout);
+        OptionalInt skipped = chained.beforeRun(ThisProcess.hostName(), options.hostTimeout);
         try {
             return skipped.isPresent() ? skipped.getAsInt() : run(environment, chained);
         } catch (UserError | FarmError e) {
@@ -92,7 +92,7 @@ final class RunCommand extends JobsCommand {
             status = master.run(world);
         }
         if (chained != null) {
-            chained.leave(status, run.state(), config.policy());
+            chained.afterRun(status, run.state(), config.policy());
         }
         master.awaitRequeue(status);
         return status;
@@ -100,7 +100,7 @@ final class RunCommand extends JobsCommand {
 
     /** Under {@code srun} or {@code mpirun}, the first copy says what is wrong and the others just leave. */
     private boolean isSurplusCopy(Map<String, String> environment) {
-        OptionalInt task = Tasks.indexOfMany(environment);
+        OptionalInt task = TaskIndex.indexOfMany(environment);
         if (task.isPresent() && task.getAsInt() == 0) {
             throw new UserError("started once for each task, as srun and mpirun do; nothing was run. It starts its own"
                     + " workers on every node, so type just: " + shellLine("", false));

@@ -16,9 +16,9 @@ import taskfarm.master.LeasedRun;
 import taskfarm.master.RunObserver;
 import taskfarm.os.ThisProcess;
 import taskfarm.report.ClosingSummary;
+import taskfarm.report.LiveNotices;
 import taskfarm.report.OriginalLines;
 import taskfarm.report.Progress;
-import taskfarm.report.Remarks;
 import taskfarm.schedule.Policy;
 import taskfarm.schedule.RunResult;
 import taskfarm.state.RunState;
@@ -33,7 +33,7 @@ final class RunOutput implements RunObserver {
     private final CommandTemplate template;
     private final boolean quiet;
     private final boolean failureEndsRun;
-    private final Remarks remarks;
+    private final LiveNotices remarks;
     private final boolean terminal = ThisProcess.isTerminal(2);
     private final StringBuilder lines = new StringBuilder();
     /** Their first line waits until it is known that they could enter their directory. */
@@ -49,7 +49,7 @@ final class RunOutput implements RunObserver {
         this.template = run.template();
         this.quiet = quiet;
         this.failureEndsRun = run.config().policy().onFailure() == Policy.OnFailure.STOP;
-        this.remarks = new Remarks(state, run.config().place().jobFile(), Console.TERMINAL);
+        this.remarks = new LiveNotices(state, run.config().paths().jobFile(), Console.TERMINAL);
     }
 
     @Override

@@ -53,7 +53,7 @@ public final class SiteLaunch {
         }
         List<String> oneWorker = new ArrayList<>(List.of("-np", "1"));
         oneWorker.addAll(words);
-        MpiWorld ranks = new MpiWorld.Own(LocalWorld.startApart(), world.inOneJvm());
+        MpiWorld ranks = new MpiWorld.Own(LocalWorld.startIsolated(), world.inOneJvm());
         return Commands.execute(new RunCommand(ranks), "scheduler", oneWorker);
     }
 }

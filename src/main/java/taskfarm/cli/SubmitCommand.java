@@ -11,13 +11,13 @@ import taskfarm.client.RunHandle;
 import taskfarm.input.Executables;
 import taskfarm.input.InputFile;
 import taskfarm.input.JobFile;
-import taskfarm.joblist.Check;
+import taskfarm.joblist.PreflightCheck;
 import taskfarm.joblist.RunConfig;
 import taskfarm.journal.RunPaths;
 import taskfarm.os.ExitStatus;
 import taskfarm.os.Raw;
 import taskfarm.os.UserError;
-import taskfarm.workflow.submit.BatchChoices;
+import taskfarm.workflow.submit.BatchSettings;
 import taskfarm.workflow.submit.RunLauncher;
 import taskfarm.workflow.submit.SubmittedRun;
 import taskfarm.workflow.submit.Submitter;
@@ -34,11 +34,11 @@ final class SubmitCommand extends JobsCommand {
     @Override
     public Integer call() throws IOException {
         RunLauncher launcher = typed.launcher(List.of(), arguments);
-        BatchChoices choices = typed.choices();
+        BatchSettings choices = typed.choices();
         standInForModule(launcher);
         RunArguments given = new RunArguments(typed.run, arguments, launcher.environment());
         RunConfig config = given.config(1, Set.of());
-        RunPaths paths = config.place();
+        RunPaths paths = config.paths();
         paths.requiredFolder();
         if (!typed.batch.dryRun) {
             new RunHandle(paths, launcher.environment()).requireVacant();
@@ -70,12 +70,13 @@ final class SubmitCommand extends JobsCommand {
             new Executables(launcher.directory(), launcher.environment().getOrDefault("PATH", "")).find(name);
         } catch (UserError missing) {
             Console.warn("`" + name + "` is not on PATH here; the batch job will look for it after --setup");
-            typed.run.executable = Submitter.foundEarlier(launcher.place(), name).orElse("/bin/true");
+            typed.run.executable =
+                    Submitter.foundEarlier(launcher.paths(), name).orElse("/bin/true");
         }
     }
 
-    private int submit(RunLauncher launcher, RunConfig config, int workers, BatchChoices choices) {
-        Check check = CheckCommand.check(config);
+    private int submit(RunLauncher launcher, RunConfig config, int workers, BatchSettings choices) {
+        PreflightCheck check = CheckCommand.check(config);
         if (!check.passed()) {
             throw new UserError(String.join("\n", check.lines()) + "; nothing was submitted");
         }

@@ -8,7 +8,7 @@ import picocli.CommandLine.Model.OptionSpec;
 import picocli.CommandLine.Spec;
 import taskfarm.os.Installation;
 import taskfarm.os.ThisProcess;
-import taskfarm.workflow.submit.BatchChoices;
+import taskfarm.workflow.submit.BatchSettings;
 import taskfarm.workflow.submit.RunLauncher;
 
 /** The words of {@code submit}, {@code sow} and {@code map} for a run that another process is to start. */
@@ -22,7 +22,7 @@ final class SubmitOptions {
     @Spec(Spec.Target.MIXEE)
     CommandSpec command = CommandSpec.create();
 
-    BatchChoices choices() {
+    BatchSettings choices() {
         return batch.choices(run.walltime);
     }
 

@@ -45,7 +45,7 @@ final class LeaseMonitor {
     }
 
     LeaseMonitor(RunFolder folder, int master) {
-        this.claim = folder.claim(master);
+        this.claim = folder.claimFile(master);
         this.master = master;
     }
 

@@ -15,7 +15,7 @@ import taskfarm.os.UserError;
 /** A file of lines that the user named, or {@code -} for stdin. */
 public record InputFile(String launchDirectory, String name) {
 
-    public Bookmark read(ObjIntConsumer<String> lines) {
+    public ReadPosition read(ObjIntConsumer<String> lines) {
         try (InputStream in = open()) {
             return new Lines(name, lines).read(in);
         } catch (NoSuchFileException missing) {

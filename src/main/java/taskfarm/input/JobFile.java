@@ -20,7 +20,7 @@ public final class JobFile {
     private final InputFile file;
     private final JobSyntax syntax;
     private int jobs;
-    private Bookmark end = Bookmark.START;
+    private ReadPosition end = ReadPosition.START;
 
     public JobFile(InputFile file, boolean commands, Needs defaults) {
         this.file = file;
@@ -65,7 +65,7 @@ public final class JobFile {
     }
 
     /** Where {@link #read} ended. */
-    public Bookmark end() {
+    public ReadPosition end() {
         return end;
     }
 

@@ -28,8 +28,8 @@ public final class Lines {
     }
 
     /** Reads to the end, where a line needs no newline. */
-    public Bookmark read(InputStream in) throws IOException {
-        Bookmark read = Bookmark.START;
+    public ReadPosition read(InputStream in) throws IOException {
+        ReadPosition read = ReadPosition.START;
         InputSizeGuard sizeGuard = new InputSizeGuard();
         byte[] block = new byte[64 * 1024];
         for (int size; (size = in.read(block)) >= 0; ) {

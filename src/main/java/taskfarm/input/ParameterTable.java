@@ -132,7 +132,8 @@ public final class ParameterTable {
         } else if (FORMATTED_NUMBER.matcher(Raw.toText(value)).matches()) {
             firstWarningOfKind.putIfAbsent(
                     "number",
-                    location(row) + ": " + key + " is `" + value + "`, and is passed on as typed; if it is a number, few"
+                    location(row) + ": " + key + " is `" + value
+                            + "`, and is passed on as typed; if it is a number, few"
                             + " programs will read it, so save the table with plain ones such as -1234.5");
         }
     }

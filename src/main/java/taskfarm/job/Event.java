@@ -37,7 +37,13 @@ public sealed interface Event {
     record Ended(Instant time, Attempt attempt, Outcome outcome, Verdict verdict) implements Event {}
 
     /** The attempt's result is withdrawn, and the job is interrupted: the allocation's end may have caused it. */
-    record Revoked(int serial, long attemptId, String reason) implements Event {}
+    record Revoked(int serial, long attemptId, String reason) implements Event {
+        /** A master withdraws results of at most this age, as that is how much earlier than the farm a job may get TERM. */
+        public static final long WINDOW_MILLIS = 2_000;
+
+        /** One step of the master adds at most this to that age, so a stall doesn't put a result out of reach. */
+        public static final long LONGEST_STEP_MILLIS = 500;
+    }
 
     /** No host can ever take the job. */
     record Refused(int serial, String reason) implements Event {}

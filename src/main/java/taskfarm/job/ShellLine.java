@@ -1,8 +1,8 @@
 package taskfarm.job;
 
-import java.util.regex.Pattern;
 import java.util.List;
 import java.util.StringJoiner;
+import java.util.regex.Pattern;
 import taskfarm.os.Shell;
 
 /**

@@ -27,7 +27,7 @@ public final class AppendedJobs {
      */
     public AppendedJobs(RunState state, RunConfig config) {
         this.template = config.template();
-        this.ownFiles = new ProtectedFiles(config.place(), template);
+        this.ownFiles = new ProtectedFiles(config.paths(), template);
         this.syntax = JobFile.syntax(
                 template.launchDirectory(), template.mode() == CommandTemplate.Mode.COMMANDS, config.defaults());
         this.identities = new JobIdentity(template);

@@ -14,7 +14,7 @@ public final class JobFilePermissions {
     private JobFilePermissions() {}
 
     /** Why this user's run takes no lines from the file, with the remedy. An ACL's mask shows in the group's bits. */
-    public static Optional<String> obstacle(Path file) throws IOException {
+    public static Optional<String> whyUnsafe(Path file) throws IOException {
         PosixFileAttributes attributes = Files.readAttributes(file, PosixFileAttributes.class);
         if (!attributes.owner().equals(Files.getOwner(Path.of("/proc/self")))) {
             return Optional.of("the job file belongs to " + attributes.owner()

@@ -4,10 +4,10 @@ import java.time.Duration;
 import java.util.Set;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
-import taskfarm.input.Bookmark;
 import taskfarm.input.InputFile;
 import taskfarm.input.JobFile;
 import taskfarm.input.JobLine;
+import taskfarm.input.ReadPosition;
 import taskfarm.job.CommandTemplate;
 import taskfarm.job.Event;
 import taskfarm.job.Needs;
@@ -24,7 +24,7 @@ import taskfarm.schedule.Policy;
  * @param resumesBatchJobs without {@code resume}, it still continues a generation that one of these batch jobs ran last
  */
 public record RunConfig(
-        RunPaths place,
+        RunPaths paths,
         CommandTemplate template,
         Needs defaults,
         Policy policy,
@@ -36,18 +36,18 @@ public record RunConfig(
     /** The same configuration, with its piped list read from a copy. */
     public RunConfig reading(String copy) {
         RunPaths saved = new RunPaths(
-                place.launchDirectory(), copy, true, place.jobFolder(), place.folder(), place.folderWasNamed());
+                paths.launchDirectory(), copy, true, paths.jobFolder(), paths.folder(), paths.folderWasNamed());
         return new RunConfig(saved, template, defaults, policy, resume, resumesBatchJobs, seed, hostTimeout);
     }
 
     /** Whether the run may not go on without its run folder. */
     public boolean needsFolder() {
-        return resume || place.folderWasNamed();
+        return resume || paths.folderWasNamed();
     }
 
     @Nullable
     public RunFolder folder() {
-        return resume ? place.requiredFolder() : place.folder();
+        return resume ? paths.requiredFolder() : paths.folder();
     }
 
     public boolean keepsLogsInFolder() {
@@ -56,10 +56,10 @@ public record RunConfig(
     }
 
     /** Refuses a run that has no usable run folder, if it can't do without one. Else returns why it has none. */
-    public String doWithoutFolder() {
-        RunFolder folder = place.folder();
+    public String requireFolderOptional() {
+        RunFolder folder = paths.folder();
         String why = folder == null
-                ? place.jobFile() + ": a piped list has no run folder"
+                ? paths.jobFile() + ": a piped list has no run folder"
                 : folder.name() + ": the run folder " + folder.whyUnwritable();
         if (keepsLogsInFolder()) {
             throw new UserError(why + ". --commands keeps its logs in the run folder; give --run-dir or -nostdout");
@@ -82,16 +82,16 @@ public record RunConfig(
     }
 
     /** Reads and checks the whole job file. */
-    public Bookmark read(Consumer<JobLine> lines, Consumer<String> warnings) {
-        InputFile file = new InputFile(place.launchDirectory(), place.jobFile());
+    public ReadPosition read(Consumer<JobLine> lines, Consumer<String> warnings) {
+        InputFile file = new InputFile(paths.launchDirectory(), paths.jobFile());
         JobFile list = new JobFile(file, template.mode() == CommandTemplate.Mode.COMMANDS, defaults);
-        ProtectedFiles own = new ProtectedFiles(place, template);
+        ProtectedFiles own = new ProtectedFiles(paths, template);
         Consumer<JobLine> harmless = line -> {
             own.protectFrom(line);
             lines.accept(line);
         };
         if (list.read(harmless, warnings) == 0 && !policy.stay()) {
-            throw new UserError(place.jobFile() + ": there are no jobs in it; write a `DIRECTORY FILE` line for each");
+            throw new UserError(paths.jobFile() + ": there are no jobs in it; write a `DIRECTORY FILE` line for each");
         }
         return list.end();
     }

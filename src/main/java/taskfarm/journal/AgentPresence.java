@@ -15,7 +15,7 @@ import java.util.concurrent.ThreadLocalRandom;
 public record AgentPresence(Path file) implements AutoCloseable {
     private static final String PREFIX = "agent-";
 
-    public static AgentPresence signIn(Path folder) {
+    public static AgentPresence register(Path folder) {
         Path file = folder.resolve(
                 PREFIX + Long.toHexString(ThreadLocalRandom.current().nextLong()) + ".present");
         try {

@@ -41,7 +41,7 @@ public final class Lease implements AutoCloseable {
         this.folder = folder;
         this.master = master;
         this.record = record;
-        this.successor = folder.claim(master + 1);
+        this.successor = folder.claimFile(master + 1);
         this.file = FileChannel.open(path(), CREATE_NEW, WRITE);
         try {
             held = new HeldFile(path());
@@ -90,7 +90,7 @@ public final class Lease implements AutoCloseable {
     }
 
     public Path path() {
-        return folder.claim(master);
+        return folder.claimFile(master);
     }
 
     /** The file that appears when another master takes over. */

@@ -43,7 +43,7 @@ public final class Mailbox {
     private final int master;
 
     /** A request as the master finds it. A flag has its name for an id, and no payload. */
-    public record Letter(String id, byte @Nullable [] payload) {}
+    public record PendingRequest(String id, byte @Nullable [] payload) {}
 
     public Mailbox(RunFolder folder, int master) {
         this.folder = folder;
@@ -68,21 +68,21 @@ public final class Mailbox {
     }
 
     /** For the master: the owner's requests that have no reply yet, and the flags that are raised. */
-    public List<Letter> letters() {
-        List<Letter> letters = new ArrayList<>();
+    public List<PendingRequest> pending() {
+        List<PendingRequest> pending = new ArrayList<>();
         for (String suffix : folder.suffixesOf(master)) {
             try {
                 if (suffix.startsWith(REQUEST)) {
-                    readRequest(suffix.substring(REQUEST.length())).ifPresent(letters::add);
+                    readRequest(suffix.substring(REQUEST.length())).ifPresent(pending::add);
                 } else if ((suffix.equals(CANCEL_FLAG) || suffix.equals(JOIN_FLAG))
                         && belongsToRunUser(folder.fileOf(master, suffix))) {
-                    letters.add(new Letter(suffix, null));
+                    pending.add(new PendingRequest(suffix, null));
                 }
             } catch (IOException withdrawn) {
                 // Its sender has removed it.
             }
         }
-        return letters;
+        return pending;
     }
 
     public void reply(String id, byte[] payload) throws IOException {
@@ -159,15 +159,17 @@ public final class Mailbox {
         }
     }
 
-    private Optional<Letter> readRequest(String id) throws IOException {
+    private Optional<PendingRequest> readRequest(String id) throws IOException {
         Path file = folder.fileOf(master, REQUEST + id);
-        if (!belongsToRunUser(file) || !Files.isRegularFile(file, NOFOLLOW_LINKS) || Files.size(file) > LONGEST_REQUEST) {
+        if (!belongsToRunUser(file)
+                || !Files.isRegularFile(file, NOFOLLOW_LINKS)
+                || Files.size(file) > LONGEST_REQUEST) {
             return Optional.empty();
         }
         String text = Raw.of(Files.readAllBytes(file));
         return text.startsWith(heading(id))
-                ? Optional.of(
-                        new Letter(id, Raw.bytes(text.substring(heading(id).length()))))
+                ? Optional.of(new PendingRequest(
+                        id, Raw.bytes(text.substring(heading(id).length()))))
                 : Optional.empty();
     }
 
@@ -193,7 +195,7 @@ public final class Mailbox {
         try {
             if (!belongsToRunUser(posted)) {
                 Files.deleteIfExists(posted);
-                throw new IOException("the run belongs to " + Files.getOwner(folder.claim(master)));
+                throw new IOException("the run belongs to " + Files.getOwner(folder.claimFile(master)));
             }
         } catch (NoSuchFileException taken) {
             // The master was quick to answer.
@@ -201,6 +203,6 @@ public final class Mailbox {
     }
 
     private boolean belongsToRunUser(Path file) throws IOException {
-        return Files.getOwner(file, NOFOLLOW_LINKS).equals(Files.getOwner(folder.claim(master)));
+        return Files.getOwner(file, NOFOLLOW_LINKS).equals(Files.getOwner(folder.claimFile(master)));
     }
 }

@@ -13,13 +13,7 @@ import taskfarm.job.Event;
  * such a record, all of them are withdrawn to be safe.
  */
 final class RecentSuccesses {
-    /**
-     * A master withdraws results up to this age. Its clock advances by at most {@link #LONGEST_STEP_MILLIS} at a step,
-     * as in {@code schedule.RecentResults}.
-     */
-    private static final long WINDOW_MILLIS = 2_000;
 
-    private static final long LONGEST_STEP_MILLIS = 500;
     private static final String REASON = "damage in the journal may hide that its success was withdrawn";
     private static final int FIELDS = 3;
 
@@ -61,7 +55,7 @@ final class RecentSuccesses {
             mayBeSignalled |= !master.batchJob().isEmpty();
             isMap |= master.resumeCommand().matches("(?s).*scheduler'? map .*");
         } else if (event instanceof Event.Finished) {
-            clock += WINDOW_MILLIS + 1;
+            clock += Event.Revoked.WINDOW_MILLIS + 1;
         }
     }
 
@@ -91,7 +85,7 @@ final class RecentSuccesses {
      */
     private void advance(Instant time) {
         long millis = time.toEpochMilli();
-        clock += Math.max(0, Math.min(LONGEST_STEP_MILLIS, millis - lastMillis));
+        clock += Math.max(0, Math.min(Event.Revoked.LONGEST_STEP_MILLIS, millis - lastMillis));
         lastMillis = millis;
     }
 
@@ -110,7 +104,7 @@ final class RecentSuccesses {
 
     private int firstInWindow(int from) {
         int first = from;
-        while (first < size && clock - successes[first] > WINDOW_MILLIS) {
+        while (first < size && clock - successes[first] > Event.Revoked.WINDOW_MILLIS) {
             first += FIELDS;
         }
         return first;

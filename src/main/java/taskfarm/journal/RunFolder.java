@@ -91,7 +91,7 @@ public record RunFolder(String name) {
         return name + "/logs/" + generation;
     }
 
-    public Path claim(int master) {
+    public Path claimFile(int master) {
         return fileOf(master, "claim");
     }
 

@@ -15,7 +15,7 @@ import taskfarm.os.LaunchLimits;
 import taskfarm.os.Notices;
 import taskfarm.os.Raw;
 import taskfarm.process.DescriptorLimit;
-import taskfarm.process.Inheritance;
+import taskfarm.process.InheritedLimits;
 import taskfarm.protocol.Contact;
 import taskfarm.protocol.Secret;
 
@@ -52,9 +52,9 @@ final class AgentPort implements AutoCloseable {
     /** Returns the contact file. */
     synchronized String open() {
         if (listener == null && !closed) {
-            LaunchLimits launch = Inheritance.ofThisProcess();
+            LaunchLimits launch = InheritedLimits.ofThisProcess();
             DescriptorLimit.allow(DESCRIPTORS);
-            Secret secret = Secret.draw();
+            Secret secret = Secret.generate();
             try {
                 MasterListener opened = MasterListener.open(secret, link -> master.attach(link, true), this::tellOnce);
                 listener = opened;

@@ -79,12 +79,12 @@ final class AllocationEndWatch {
     }
 
     /**
- * Asks the batch system where that is due, and returns whether the known end may be acted on. It may not after a long
- * suspension, until the answer has come, because the old end would stop jobs or hold them back for nothing.
- *
- * @param actAt when the known end next stops jobs
- */
-boolean isTrusted(long now, long actAt) {
+     * Asks the batch system where that is due, and returns whether the known end may be acted on. It may not after a long
+     * suspension, until the answer has come, because the old end would stop jobs or hold them back for nothing.
+     *
+     * @param actAt when the known end next stops jobs
+     */
+    boolean isTrusted(long now, long actAt) {
         if (hasLostMuchTime(now, actAt)) {
             woke = true;
             askedSinceWaking = false;

@@ -11,7 +11,7 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import taskfarm.agent.AgentProcess;
 import taskfarm.agent.HostShare;
-import taskfarm.batch.AgentStart;
+import taskfarm.batch.AgentLaunchers;
 import taskfarm.batch.Allocation;
 import taskfarm.batch.Grant;
 import taskfarm.batch.Preemptible;
@@ -141,7 +141,7 @@ public final class HostAllocation {
     }
 
     /** Starts an agent on each other host, which finds the master through the contact file. */
-    public AgentStart startAgents(String contact, @Nullable Instant end, AgentStart.Listener gone) {
+    public AgentLaunchers startAgents(String contact, @Nullable Instant end, AgentLaunchers.Listener gone) {
         if (allocation == null) {
             throw new IllegalStateException("no other hosts");
         }

@@ -11,8 +11,8 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
-import taskfarm.input.Bookmark;
-import taskfarm.input.Growth;
+import taskfarm.input.AppendedLines;
+import taskfarm.input.ReadPosition;
 import taskfarm.job.Job;
 import taskfarm.joblist.AppendedJobs;
 import taskfarm.joblist.JobFilePermissions;
@@ -37,7 +37,7 @@ public final class JobFileWatcher {
     private final Consumer<String> warnings;
     private final RefusedLines refusals;
     private final Path file;
-    private volatile Bookmark bookmark;
+    private volatile ReadPosition bookmark;
     private volatile boolean stopped;
     private volatile int lastSerial;
     private boolean behind;
@@ -54,7 +54,7 @@ public final class JobFileWatcher {
         this.bookmark = run.bookmark();
         Lease lease = run.lease();
         this.refusals = new RefusedLines(lease == null ? null : lease.mailbox());
-        this.file = Raw.path(config.place().jobPath());
+        this.file = Raw.path(config.paths().jobPath());
     }
 
     /** On a thread of its own, so that a slow job file can't hold up {@code cancel}. */
@@ -76,7 +76,7 @@ public final class JobFileWatcher {
     public List<Job> look() {
         boolean wasBehind = behind;
         behind = false;
-        if (config.place().piped()) {
+        if (config.paths().piped()) {
             stop("its list was piped");
         }
         if (stopped) {
@@ -111,7 +111,7 @@ public final class JobFileWatcher {
     void close() {
         try {
             if (!stopped
-                    && !config.place().piped()
+                    && !config.paths().piped()
                     && (lastSerial > run.state().lastSerial() || Files.size(file) > bookmark.bytes())) {
                 warnOfLateLines();
             }
@@ -122,16 +122,16 @@ public final class JobFileWatcher {
     }
 
     private List<Job> read(FileChannel channel) throws IOException {
-        Optional<Growth> found = Growth.of(channel, bookmark);
+        Optional<AppendedLines> found = AppendedLines.of(channel, bookmark);
         if (found.isEmpty()) {
             giveUpIfLasting("the job file was edited or replaced, not just appended to");
             return List.of();
         }
-        Growth growth = found.get();
+        AppendedLines growth = found.get();
         if (growth.hasHoles() && ++oddLooks < LOOKS_BEFORE_GIVING_UP) {
             return List.of();
         }
-        Optional<String> obstacle = growth.lines().isEmpty() ? Optional.empty() : JobFilePermissions.obstacle(file);
+        Optional<String> obstacle = growth.lines().isEmpty() ? Optional.empty() : JobFilePermissions.whyUnsafe(file);
         int first = bookmark.lines() + 1;
         oddLooks = 0;
         behind = growth.isCut();
@@ -195,6 +195,6 @@ public final class JobFileWatcher {
     }
 
     private void warn(String afterName) {
-        warnings.accept(config.place().jobFile() + afterName);
+        warnings.accept(config.paths().jobFile() + afterName);
     }
 }

@@ -9,7 +9,7 @@ import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
 import taskfarm.client.LaunchMarker;
 import taskfarm.client.PhaseDetector;
-import taskfarm.input.Bookmark;
+import taskfarm.input.ReadPosition;
 import taskfarm.job.BatchJob;
 import taskfarm.job.CommandTemplate;
 import taskfarm.job.Event;
@@ -44,7 +44,7 @@ public final class LeasedRun implements AutoCloseable {
     private PhaseDetector.@Nullable Crash crash;
     private int resumedGeneration;
     private boolean hasGaps;
-    private Bookmark bookmark = Bookmark.START;
+    private ReadPosition bookmark = ReadPosition.START;
 
     /**
      * Where this master runs.
@@ -101,7 +101,7 @@ public final class LeasedRun implements AutoCloseable {
     }
 
     /** How much of the job file the list holds. */
-    Bookmark bookmark() {
+    ReadPosition bookmark() {
         return bookmark;
     }
 
@@ -148,7 +148,7 @@ public final class LeasedRun implements AutoCloseable {
         listing.record(this::record);
         record(began);
         journal.commit();
-        listing.warnings(config.place().jobFile()).forEach(notices::warn);
+        listing.warnings(config.paths().jobFile()).forEach(notices::warn);
     }
 
     private void replay(RunFolder folder) {
@@ -169,8 +169,8 @@ public final class LeasedRun implements AutoCloseable {
     private String beginSegment() {
         if (lease == null) {
             LaunchMarker.remove();
-            notices.warn(
-                    config.doWithoutFolder() + ". The run keeps no journal; give --run-dir to be able to resume it");
+            notices.warn(config.requireFolderOptional()
+                    + ". The run keeps no journal; give --run-dir to be able to resume it");
             return "";
         }
         RunFolder folder = lease.folder();

@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 import taskfarm.agent.Agent;
 import taskfarm.agent.AgentConfig;
 import taskfarm.agent.HostShare;
-import taskfarm.batch.AgentStart;
+import taskfarm.batch.AgentLaunchers;
 import taskfarm.joblist.RunConfig;
 import taskfarm.journal.Lease;
 import taskfarm.mpj.LocalWorld;
@@ -41,7 +41,7 @@ public final class MasterProcess {
     private final IntConsumer abort;
     private final JobFileWatcher jobFile;
     private @Nullable AgentPort port;
-    private @Nullable AgentStart agents;
+    private @Nullable AgentLaunchers agents;
     private @Nullable StopRequests stops;
 
     /** @param abort ends this process at once, with the status that it is given */
@@ -96,7 +96,7 @@ public final class MasterProcess {
         if (local != null) {
             // The host is probed while the master queues its jobs.
             var unused = world.start("agent", () -> {
-                AgentConfig host = local.inWorkersOf(allocation.coresPerWorker())
+                AgentConfig host = local.withCoresPerWorker(allocation.coresPerWorker())
                         .config(environment, environment, null, false, terminal);
                 return new Agent(world.agentEnd(), host, built.join()::stepAfter).run();
             });

@@ -62,23 +62,23 @@ final class RequestHandler {
     }
 
     private void answerAll(Predicate<Request> wanted) {
-        for (Mailbox.Letter letter : letters()) {
-            Optional<Request> request = Request.of(letter);
-            if (unanswered.contains(letter.id()) || (request.isPresent() && !wanted.test(request.get()))) {
+        for (Mailbox.PendingRequest pendingRequest : pending()) {
+            Optional<Request> request = Request.of(pendingRequest);
+            if (unanswered.contains(pendingRequest.id()) || (request.isPresent() && !wanted.test(request.get()))) {
                 continue;
             }
             Reply reply = request.map(this::handle)
                     .orElse(new Reply(
                             false, "its master doesn't know this request; use the release that started the run"));
-            if (letter.payload() == null || !send(letter.id(), reply)) {
-                unanswered.add(letter.id());
+            if (pendingRequest.payload() == null || !send(pendingRequest.id(), reply)) {
+                unanswered.add(pendingRequest.id());
             }
         }
     }
 
-    private List<Mailbox.Letter> letters() {
+    private List<Mailbox.PendingRequest> pending() {
         try {
-            return mailbox.letters();
+            return mailbox.pending();
         } catch (FarmError unreadable) {
             return List.of(); // If the run folder is broken for good, the journal says so.
         }

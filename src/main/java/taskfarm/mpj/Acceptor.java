@@ -1,11 +1,9 @@
 package taskfarm.mpj;
 
 import java.io.EOFException;
-import java.nio.ByteBuffer;
-import java.util.Objects;
-import org.jspecify.annotations.Nullable;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.nio.ByteBuffer;
 import java.nio.channels.ClosedSelectorException;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.Selector;
@@ -15,9 +13,11 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.UUID;
 import java.util.function.BiConsumer;
+import org.jspecify.annotations.Nullable;
 import taskfarm.mpj.Handshake.Direction;
 import taskfarm.os.Threads;
 import taskfarm.protocol.Secret;
@@ -64,7 +64,7 @@ final class Acceptor {
 
     /** Hands each link's connections to {@code admit}, which must not block: first the one that leads to the master. */
     void start(BiConsumer<AuthenticatedSocket, AuthenticatedSocket> admit) {
-        Threads.start("hub", () -> serve(admit));
+        Threads.start("acceptor", () -> serve(admit));
     }
 
     int port() {
@@ -177,8 +177,8 @@ final class Acceptor {
                 handshake.verify(expected.array());
                 return true;
             }
-            handshake =
-                    Handshake.ofMaster(secret, expected.array(), channel.socket().getLocalAddress());
+            handshake = Handshake.ofMaster(
+                    secret, expected.array(), channel.socket().getLocalAddress());
             expected = ByteBuffer.allocate(Handshake.RESPONSE_LENGTH);
             if (channel.write(ByteBuffer.wrap(handshake.challenge())) < Handshake.CHALLENGE_LENGTH) {
                 throw new IOException("a new connection has no room for the challenge");

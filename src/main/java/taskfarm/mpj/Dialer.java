@@ -99,7 +99,8 @@ record Dialer(int port, Secret secret, UUID link) {
             if (challenge.length < Handshake.CHALLENGE_LENGTH) {
                 throw new EOFException("the other end hung up");
             }
-            dial.authenticated = new AuthenticatedSocket(dial.channel, Handshake.ofAgent(secret, greeting, challenge, master));
+            dial.authenticated =
+                    new AuthenticatedSocket(dial.channel, Handshake.ofAgent(secret, greeting, challenge, master));
         } catch (IOException e) {
             dial.failure = e;
         }

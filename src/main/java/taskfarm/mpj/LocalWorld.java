@@ -24,7 +24,7 @@ public final class LocalWorld {
     }
 
     /** Loads separate MPJ classes for the master too, since those of the class path may belong to a site's world. */
-    public static LocalWorld startApart() {
+    public static LocalWorld startIsolated() {
         return new LocalWorld(MpjClassLoader::ofSmpdevRank);
     }
 

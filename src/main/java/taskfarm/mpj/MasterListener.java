@@ -28,7 +28,8 @@ public final class MasterListener implements AutoCloseable {
     private final Set<Thread> settingUp = ConcurrentHashMap.newKeySet();
     private volatile boolean closed;
 
-    private MasterListener(Acceptor acceptor, List<String> addresses, Consumer<Link> arrivals, Consumer<String> failures) {
+    private MasterListener(
+            Acceptor acceptor, List<String> addresses, Consumer<Link> arrivals, Consumer<String> failures) {
         this.acceptor = acceptor;
         this.addresses = addresses;
         this.arrivals = arrivals;

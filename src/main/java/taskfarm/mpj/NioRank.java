@@ -1,12 +1,12 @@
 package taskfarm.mpj;
 
-import mpjbuf.Buddy1BufferFactory;
-import mpjbuf.RawBuffer;
 import java.lang.reflect.Field;
 import mpi.MPI;
 import mpi.Request;
+import mpjbuf.Buddy1BufferFactory;
 import mpjbuf.BufferConstants;
 import mpjbuf.BufferFactory;
+import mpjbuf.RawBuffer;
 import mpjdev.javampjdev.MPJDev;
 import org.apache.log4j.Level;
 import org.apache.log4j.Logger;

@@ -35,7 +35,7 @@ final class AttemptRunner {
             }
             ExpectedFiles expected = expectedFiles(launch);
             WorkerResources resources = start(launch);
-            Outcome outcome = new RunningAttempt(supervisor, this, resources, launch, stillRunning).await();
+            Outcome outcome = new AttemptMonitor(supervisor, this, resources, launch, stillRunning).await();
             if (outcome.cause() == Cause.SUCCESS && expected != null) {
                 outcome = awaitFiles(expected, outcome);
             }

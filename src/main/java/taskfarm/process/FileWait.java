@@ -1,12 +1,12 @@
 package taskfarm.process;
 
-import taskfarm.process.Supervisor.Watchdog;
 import java.time.Duration;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import taskfarm.job.Cause;
 import taskfarm.job.Outcome;
 import taskfarm.os.Units;
+import taskfarm.process.Supervisor.Watchdog;
 
 /**
  * Records which of a job's files a worker's thread may be blocked on, so that the watchdog can detect a stuck thread.

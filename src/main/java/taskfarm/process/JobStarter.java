@@ -1,8 +1,8 @@
 package taskfarm.process;
 
-import java.util.BitSet;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.List;
 import taskfarm.os.Raw;
 

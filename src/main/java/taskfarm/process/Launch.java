@@ -1,6 +1,5 @@
 package taskfarm.process;
 
-import static java.nio.file.StandardOpenOption.APPEND;
 import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

@@ -23,7 +23,7 @@ final class MemorySampler {
     private static final int REST_PER_WORK = 250;
     private static final int CLOCK_THREAD_CPUTIME_ID = 3;
 
-    private final Map<RunningAttempt, AtomicLong> due = new ConcurrentHashMap<>();
+    private final Map<AttemptMonitor, AtomicLong> due = new ConcurrentHashMap<>();
     private final Orphans orphans;
     private final Guardian guardian;
     private @Nullable Thread thread;
@@ -35,7 +35,7 @@ final class MemorySampler {
         this.guardian = guardian;
     }
 
-    synchronized void watch(RunningAttempt attempt) {
+    synchronized void watch(AttemptMonitor attempt) {
         long now = System.nanoTime();
         due.put(attempt, new AtomicLong(now));
         if (thread == null) {
@@ -45,7 +45,7 @@ final class MemorySampler {
         }
     }
 
-    void forget(RunningAttempt attempt) {
+    void forget(AttemptMonitor attempt) {
         due.remove(attempt);
     }
 
@@ -78,8 +78,8 @@ final class MemorySampler {
     private long round() {
         long now = System.nanoTime();
         long wait = MAX_INTERVAL;
-        for (Map.Entry<RunningAttempt, AtomicLong> entry : due.entrySet()) {
-            RunningAttempt attempt = entry.getKey();
+        for (Map.Entry<AttemptMonitor, AtomicLong> entry : due.entrySet()) {
+            AttemptMonitor attempt = entry.getKey();
             long maxInterval = attempt.hasMemoryLimit() ? MAX_INTERVAL_WITH_LIMIT : MAX_INTERVAL;
             long interval = Math.max(MIN_INTERVAL, Math.min(maxInterval, attempt.ageNanos() / 2));
             long left = entry.getValue().get() - now;

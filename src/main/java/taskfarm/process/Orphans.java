@@ -57,7 +57,10 @@ final class Orphans implements AutoCloseable {
     void reapUnclaimed() {
         for (int pid : listed ? list() : List.<Integer>of()) {
             ProcessStatus process = ProcessStatus.of(pid);
-            if (process != null && process.hasEnded() && mayBeOfAJob(process) && !WorkerMark.isUnder(supervisorId, pid)) {
+            if (process != null
+                    && process.hasEnded()
+                    && mayBeOfAJob(process)
+                    && !WorkerMark.isUnder(supervisorId, pid)) {
                 Libc.wait4(pid, 0, Libc.WNOHANG, 0);
             }
         }

@@ -2,8 +2,8 @@ package taskfarm.process;
 
 import java.util.ArrayList;
 import java.util.HashSet;
-import java.util.Set;
 import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** {@code posix_spawn}, with its attributes and buffers kept from one process to the next. For one thread. */

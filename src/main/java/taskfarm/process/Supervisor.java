@@ -1,6 +1,5 @@
 package taskfarm.process;
 
-import taskfarm.os.Threads;
 import java.time.Duration;
 import java.util.List;
 import java.util.Queue;
@@ -9,6 +8,7 @@ import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicInteger;
 import taskfarm.os.FarmError;
 import taskfarm.os.StderrSink;
+import taskfarm.os.Threads;
 
 /** Owns the processes of all of one agent's jobs. Several may live in one JVM, and leave each other's jobs alone. */
 public final class Supervisor implements JobProcesses {

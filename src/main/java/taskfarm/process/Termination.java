@@ -23,7 +23,7 @@ final class Termination {
 
     Termination(ProcessTree tree, Duration grace) {
         this.tree = tree;
-        killAt = System.nanoTime() + RunningAttempt.nanos(grace);
+        killAt = System.nanoTime() + AttemptMonitor.nanos(grace);
     }
 
     /** Sends the signal unless it has been sent. The grace runs from the first. */

@@ -2,7 +2,13 @@ package taskfarm.process;
 
 /** The descriptors and native memory that an {@link AttemptRunner} opens for its first job and then reuses. */
 record WorkerResources(
-        StderrPipe pipe, JobPoller poller, JobFiles files, WorkerMark mark, JobStarter starter, ResourceUsage usage, ProcessTree tree) {
+        StderrPipe pipe,
+        JobPoller poller,
+        JobFiles files,
+        WorkerMark mark,
+        JobStarter starter,
+        ResourceUsage usage,
+        ProcessTree tree) {
     private static final int JVM_DESCRIPTORS = 256;
     /** Must be called on the worker's thread, which gets a working directory of its own here. */
     static WorkerResources open(Supervisor supervisor, FileWait wait) throws StartFailure {

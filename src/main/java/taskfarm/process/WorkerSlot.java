@@ -80,14 +80,15 @@ public final class WorkerSlot implements JobProcesses.Slot, AutoCloseable {
     synchronized void replaceIfStuck() {
         Consumer<Outcome> takeOver = replacement;
         int signal = runner.stopSignal();
-        Outcome outcome =
-                running == null ? null : runner.abandonIfStuck(abandonedRunners < MAX_ABANDONED_RUNNERS ? running.timeout() : null);
+        Outcome outcome = running == null
+                ? null
+                : runner.abandonIfStuck(abandonedRunners < MAX_ABANDONED_RUNNERS ? running.timeout() : null);
         if (outcome != null && takeOver != null) {
             running = null;
             countAbandonedRunners(1);
             runner = new AttemptRunner(supervisor);
             runner.stop(signal);
-            Threads.start("worker-relief", () -> takeOver.accept(outcome));
+            Threads.start("worker-replacement", () -> takeOver.accept(outcome));
         }
     }
 

@@ -31,11 +31,13 @@ public sealed interface Request {
     }
 
     /** Empty where the request is damaged, or of a kind that a later release has added. */
-    static Optional<Request> of(Mailbox.Letter letter) {
-        byte[] payload = letter.payload();
+    static Optional<Request> of(Mailbox.PendingRequest pendingRequest) {
+        byte[] payload = pendingRequest.payload();
         if (payload == null) {
             return Optional.of(
-                    letter.id().equals(Mailbox.CANCEL_FLAG) ? new Cancel(Signal.TERM) : new Join("another host"));
+                    pendingRequest.id().equals(Mailbox.CANCEL_FLAG)
+                            ? new Cancel(Signal.TERM)
+                            : new Join("another host"));
         }
         return RecordScanner.first(payload, in -> switch (in.type()) {
             case "cancel" -> new Cancel(in.count("signal", 64));

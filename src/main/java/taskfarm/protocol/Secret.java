@@ -21,7 +21,7 @@ public final class Secret {
         this.key = key;
     }
 
-    public static Secret draw() {
+    public static Secret generate() {
         return new Secret(random(BYTES));
     }
 

@@ -59,7 +59,9 @@ public final class ClosingSummary {
 
     static List<String> measures(RunState state, Instant until) {
         String largest = Phrases.largest(state);
-        return largest.isEmpty() ? List.of(RunTiming.times(state, until)) : List.of(RunTiming.times(state, until), largest);
+        return largest.isEmpty()
+                ? List.of(RunTiming.times(state, until))
+                : List.of(RunTiming.times(state, until), largest);
     }
 
     static List<String> resume(RunState state) {

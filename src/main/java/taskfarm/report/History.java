@@ -1,6 +1,5 @@
 package taskfarm.report;
 
-import taskfarm.report.TimelineLanes.Lane;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -15,6 +14,7 @@ import org.jspecify.annotations.Nullable;
 import taskfarm.job.Attempt;
 import taskfarm.job.Event;
 import taskfarm.job.State;
+import taskfarm.report.TimelineLanes.Lane;
 
 /**
  * Collects the timing of a run's events, which {@code RunState} doesn't keep, for the report's charts. Its memory
@@ -76,7 +76,8 @@ public final class History implements Consumer<Event> {
     void close(boolean live, Instant now) {
         if (live) {
             long end = advanceTo(now);
-            running.values().forEach(attempt -> jobTime = jobTime.plusMillis(Math.max(0, end - advanceTo(attempt.start()))));
+            running.values()
+                    .forEach(attempt -> jobTime = jobTime.plusMillis(Math.max(0, end - advanceTo(attempt.start()))));
         }
         closePeriod(live ? State.RUNNING : State.INTERRUPTED);
     }
@@ -142,8 +143,8 @@ public final class History implements Consumer<Event> {
             openPeriod(time);
         }
         MasterPeriod period = periods.get(periods.size() - 1);
-        long reading =
-                period.offset() + Math.max(0, time.toEpochMilli() - period.began().toEpochMilli());
+        long reading = period.offset()
+                + Math.max(0, time.toEpochMilli() - period.began().toEpochMilli());
         clock = Math.max(clock, reading);
         return reading;
     }

@@ -80,7 +80,7 @@ public final class HtmlReport {
         page.put("anyFailure", !groups.isEmpty());
         page.put("moreFailures", Math.max(0, groups.size() - MOST_FAILURES));
         page.put("grids", grids(state));
-        page.put("jobs", JobTable.of(jobs));
+        page.put("jobs", JobListSection.of(jobs));
         return Mustache.compiler()
                 .emptyStringIsFalse(true)
                 .zeroIsFalse(true)

@@ -25,8 +25,8 @@ public final class Progress {
             text = String.join(", ", facts);
         }
         // A width that follows the terminal, and not the text, keeps the bar from jittering.
-        int width =
-                Math.min(Math.max(NARROWEST_BAR, Math.min(WIDEST_BAR, available - 90)), available - text.length() - BAR_FRAME);
+        int width = Math.min(
+                Math.max(NARROWEST_BAR, Math.min(WIDEST_BAR, available - 90)), available - text.length() - BAR_FRAME);
         if (width < NARROWEST_BAR) {
             return text.substring(0, Math.min(available, text.length()));
         }
@@ -57,7 +57,8 @@ public final class Progress {
             facts.add("about " + Units.duration(left) + " left");
             facts.add(Phrases.rate(state.totals().rate()));
         }
-        facts.add(Units.duration(Duration.ofSeconds(RunTiming.elapsed(state, now).toSeconds())) + " elapsed");
+        facts.add(
+                Units.duration(Duration.ofSeconds(RunTiming.elapsed(state, now).toSeconds())) + " elapsed");
         return facts;
     }
 }

@@ -1,11 +1,11 @@
 package taskfarm.report;
 
-import taskfarm.report.TimelineLanes.Lane;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import taskfarm.job.State;
+import taskfarm.report.TimelineLanes.Lane;
 import taskfarm.state.JobRecord;
 import taskfarm.state.RunState;
 
@@ -97,7 +97,8 @@ final class Timeline {
         double x = axis.x(bar.start());
         double length = axis.x(bar.end()) - x;
         // A hairline between neighbours shows where one attempt ends.
-        double width = HtmlFormat.round(Math.max(THINNEST_BAR, length > 3 && pitch > THINNEST_LANE ? length - 1 : length));
+        double width =
+                HtmlFormat.round(Math.max(THINNEST_BAR, length > 3 && pitch > THINNEST_LANE ? length - 1 : length));
         State outcome = history.revoked.contains(bar.attemptId()) ? State.INTERRUPTED : bar.state();
         String segment = "M" + x + " 0h" + width;
         paths.computeIfAbsent(new Pen(outcome, bar.mixed()), pen -> new StringBuilder())
@@ -132,8 +133,8 @@ final class Timeline {
                     + HtmlFormat.count(lanes.lastWorker()) + " workers; utilisation counts them all.");
         }
         if (lanes.allGpus() > lanes.gpus().size()) {
-            omissions.add(
-                    "It shows the first " + lanes.gpus().size() + " of " + HtmlFormat.count(lanes.allGpus()) + " GPUs.");
+            omissions.add("It shows the first " + lanes.gpus().size() + " of " + HtmlFormat.count(lanes.allGpus())
+                    + " GPUs.");
         }
         if (merged) {
             omissions.add("Attempts too short to draw are merged. A thin stripe marks the worst outcome among them.");

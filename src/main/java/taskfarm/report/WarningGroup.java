@@ -13,8 +13,11 @@ record WarningGroup(int jobs, Job first, String warning) {
     static List<WarningGroup> of(RunState state) {
         Map<String, WarningGroup> groups = new LinkedHashMap<>();
         for (JobRecord record : state.inFileOrder()) {
-            if (!record.doubt().isEmpty()) {
-                groups.merge(record.doubt(), new WarningGroup(1, record.job(), record.doubt()), WarningGroup::plus);
+            if (!record.successWarning().isEmpty()) {
+                groups.merge(
+                        record.successWarning(),
+                        new WarningGroup(1, record.job(), record.successWarning()),
+                        WarningGroup::plus);
             }
         }
         return List.copyOf(groups.values());

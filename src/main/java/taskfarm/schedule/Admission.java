@@ -84,7 +84,9 @@ final class Admission {
         long stated = record.job().needs().memory();
         if (stated <= most) {
             backlog.add(
-                    queue, record, record.retries().doublings() == 0 ? stated : Math.min(doubledMemory(record, queue), most));
+                    queue,
+                    record,
+                    record.retries().doublings() == 0 ? stated : Math.min(doubledMemory(record, queue), most));
         } else if (isRefused(queue, stated)) {
             decisions.record(new Event.Refused(record.job().serial(), whyNot(queue, stated)));
         } else {
@@ -164,7 +166,10 @@ final class Admission {
         }
         boolean broken = record.retries().failedBuilds().contains(record.build())
                 && !record.retries().continues()
-                && state.statistics().host(record.host()).buildHealth(record.build()).isRetired();
+                && state.statistics()
+                        .host(record.host())
+                        .buildHealth(record.build())
+                        .isRetired();
         return broken ? "" : record.build();
     }
 

@@ -3,11 +3,11 @@ package taskfarm.schedule;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import taskfarm.job.Build;
-import taskfarm.schedule.JobTree.WaitingJob;
 import taskfarm.schedule.JobPlacement.Candidate;
+import taskfarm.schedule.JobTree.WaitingJob;
 import taskfarm.schedule.WalltimeFilter.TimeWindow;
-import taskfarm.state.BuildSpeeds;
 import taskfarm.state.BuildHealth;
+import taskfarm.state.BuildSpeeds;
 import taskfarm.state.RunStatistics;
 
 /**

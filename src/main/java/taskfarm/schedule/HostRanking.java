@@ -1,8 +1,8 @@
 package taskfarm.schedule;
 
 import taskfarm.job.Cause;
-import taskfarm.schedule.JobTree.WaitingJob;
 import taskfarm.schedule.JobPlacement.Candidate;
+import taskfarm.schedule.JobTree.WaitingJob;
 import taskfarm.state.AttemptCounts;
 
 /**

@@ -68,7 +68,8 @@ final class JobPlacement {
     }
 
     /** A job that needs none of the reserved resources, or that ends before the blocked job could start. */
-    private @Nullable Candidate backfillWithoutDelaying(Candidate blocked, HostState host, TimeWindow window, long now) {
+    private @Nullable Candidate backfillWithoutDelaying(
+            Candidate blocked, HostState host, TimeWindow window, long now) {
         Candidate beside = first(host, Reservation.spare(host.free(), blocked.resources()), window, now);
         if (beside != null) {
             return beside;

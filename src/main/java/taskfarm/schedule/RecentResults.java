@@ -5,6 +5,7 @@ import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import taskfarm.job.Cause;
+import taskfarm.job.Event;
 import taskfarm.job.Outcome;
 import taskfarm.job.State;
 import taskfarm.os.ExitStatus;
@@ -22,8 +23,6 @@ import taskfarm.state.Transition;
  * result is settled only after a short time without such a signal, and the run waits for that before it ends.
  */
 final class RecentResults {
-    /** A master that isn't stalled takes a step well within this. */
-    private static final long LONGEST_STEP_MILLIS = 500;
 
     private static final int FIELDS = 4;
 
@@ -80,7 +79,7 @@ final class RecentResults {
      * handled late, and must still withdraw the results from before it.
      */
     long advanceClock(long now) {
-        clockMillis += Math.max(0, Math.min(LONGEST_STEP_MILLIS, now - lastSeen));
+        clockMillis += Math.max(0, Math.min(Event.Revoked.LONGEST_STEP_MILLIS, now - lastSeen));
         lastSeen = now;
         for (; start < end && clockMillis - results[start] > Stage.Ended.LONGEST_MILLIS; start += FIELDS) {
             JobRecord record = jobAt(start);

@@ -3,8 +3,8 @@ package taskfarm.schedule;
 import java.util.Map;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
-import taskfarm.schedule.JobTree.WaitingJob;
 import taskfarm.schedule.JobPlacement.Candidate;
+import taskfarm.schedule.JobTree.WaitingJob;
 
 /**
  * Keeps small jobs from starving a wide one. A host backfills until the overtaking jobs add up to its number of

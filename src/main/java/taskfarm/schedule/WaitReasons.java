@@ -79,7 +79,8 @@ final class WaitReasons {
             add(queue.size(), head.record, NO_HOST);
             return;
         }
-        TimeWindow window = walltimeFilter.areEstimatesOverridden(now) ? TimeWindow.ENDLESS : walltimeFilter.on(longest, now);
+        TimeWindow window =
+                walltimeFilter.areEstimatesOverridden(now) ? TimeWindow.ENDLESS : walltimeFilter.on(longest, now);
         int late = queue.countOutside(window);
         add(late, head.record, "not expected to end before the allocation does");
         WaitingJob next = workerFree ? queue.first(Long.MAX_VALUE, window) : null;

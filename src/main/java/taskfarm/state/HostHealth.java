@@ -23,6 +23,7 @@ public final class HostHealth {
      * between two of them, or a job that had failed here succeeded elsewhere.
      */
     private int evidence;
+
     private int rampUp;
 
     HostHealth(AttemptCounts own, AttemptCounts all) {

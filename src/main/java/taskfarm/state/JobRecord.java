@@ -102,7 +102,7 @@ public final class JobRecord {
     }
 
     /** The warning that puts its success in doubt; empty where there is none, or the job has not succeeded. */
-    public String doubt() {
+    public String successWarning() {
         return state() == State.SUCCEEDED ? warning : "";
     }
 

@@ -1,5 +1,7 @@
 package taskfarm.state;
 
+import taskfarm.job.Event;
+
 /**
  * Where a job stands with its latest attempt. {@link Transition} is the one table of the changes between stages.
  *
@@ -30,8 +32,7 @@ public sealed interface Stage {
      * the job then exits with is neither a failure nor a success.
      */
     record Ended() implements Stage {
-        /** How much earlier than the farm a job may get that signal. */
-        public static final long LONGEST_MILLIS = 2_000;
+        public static final long LONGEST_MILLIS = Event.Revoked.WINDOW_MILLIS;
 
         private static final long SHORTEST_MILLIS = 250;
 

@@ -81,7 +81,7 @@ final class AllocationProbe {
                         .toList()
                 + " here " + allocation.here().map(Grant::host).orElse("none")
                 + " cores " + allocation.coresPerWorker()
-                + " task " + Tasks.indexOfMany(System.getenv()).orElse(-1));
+                + " task " + TaskIndex.indexOfMany(System.getenv()).orElse(-1));
         System.out.println("gigabytes "
                 + allocation.grants().stream().map(g -> g.memory() >> 30).toList());
         System.out.println("minutes left "
@@ -102,13 +102,13 @@ final class AllocationProbe {
             throws InterruptedException {
         List<String> command = List.of("/bin/bash", "-c", script, "agent", AWKWARD);
         CountDownLatch left = new CountDownLatch(allocation.grants().size());
-        AgentStart.Listener onExit = (hosts, clean, reason) -> {
+        AgentLaunchers.Listener onExit = (hosts, clean, reason) -> {
             System.out.println("gone " + hosts + ": " + reason);
             hosts.forEach(name -> left.countDown());
         };
         SlurmSteps steps = new SlurmSteps(new SlurmComponent(environment, -1), command);
-        try (AgentStart start = oneStep
-                ? new AgentStart(SlurmSteps.tools(environment), System.out::writeBytes, onExit)
+        try (AgentLaunchers start = oneStep
+                ? new AgentLaunchers(SlurmSteps.tools(environment), System.out::writeBytes, onExit)
                         .launch(() -> steps.launchers(allocation.grants(), 1))
                 : allocation.startAgents(allocation.grants(), command, System.out::writeBytes, onExit)) {
             left.await();

@@ -120,7 +120,7 @@ class AllocationTest {
             PMI_SIZE=8 PMI_RANK=5                                                      | 5
             """)
     void onlyRealCopiesAreTasksOfMany(String variables, int index) {
-        assertThat(Tasks.indexOfMany(variables(variables)).orElse(-1)).isEqualTo(index);
+        assertThat(TaskIndex.indexOfMany(variables(variables)).orElse(-1)).isEqualTo(index);
     }
 
     @Test

@@ -45,7 +45,8 @@ class BackendTest {
 
         assertThat(Requests.ended(backend, first).status()).isEmpty();
         assertThat(Requests.ended(backend, second).status().orElse(-1)).isEqualTo(system.equals("local") ? -1 : 75);
-        assertThat(Requests.output(request)).isEqualTo(request.directory() + "|good day|" + AllocationProbe.AWKWARD + "|");
+        assertThat(Requests.output(request))
+                .isEqualTo(request.directory() + "|good day|" + AllocationProbe.AWKWARD + "|");
         assertThat(backend.cancel(second, Notices.asLines(Assertions::fail))).isTrue();
     }
 

@@ -6,6 +6,7 @@ import static taskfarm.batch.Requests.patiently;
 import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.Assertions;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
@@ -14,6 +15,7 @@ import taskfarm.os.Notices;
 import taskfarm.os.Shell;
 
 /** Against a real Grid Engine. One test, since starting it takes most of the time. */
+@Tag("slow")
 class GridEngineClusterTest {
     @RegisterExtension
     static final TestCluster cluster = new TestCluster();
@@ -50,7 +52,8 @@ class GridEngineClusterTest {
 
         String output = Requests.output(request);
         assertThat(output).containsPattern("grants \\[n.:4, n.:4] here n. cores 1 task -1");
-        assertThat(output.lines()).contains("minutes left 30", AllocationProbe.report("n1"), AllocationProbe.report("n2"), "warned");
+        assertThat(output.lines())
+                .contains("minutes left 30", AllocationProbe.report("n1"), AllocationProbe.report("n2"), "warned");
         assertThat(output.lines()).contains("from " + request.directory(), "gigabytes [64, 64]");
         assertThat(output.lines().filter(line -> line.startsWith("rank"))).containsExactly("rank on n2", "rank on n2");
     }

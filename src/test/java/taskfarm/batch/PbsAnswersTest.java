@@ -103,7 +103,8 @@ class PbsAnswersTest {
             frozen, but not by PBS          | 20:03:34 | 30 | 20:04:24
             """)
     void onlyASuspensionMovesTheEnd(String description, String modified, int frozen, String end) throws IOException {
-        Map<String, String> job = PbsAttributes.attributes(read("qstat-f-suspended").replace("20:03:35", modified));
+        Map<String, String> job =
+                PbsAttributes.attributes(read("qstat-f-suspended").replace("20:03:35", modified));
 
         assertThat(PbsAllocation.end(job, "stime", Duration.ofSeconds(frozen)))
                 .as(description)

@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.OptionalInt;
 import org.junit.jupiter.api.Assertions;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
@@ -21,6 +22,7 @@ import taskfarm.os.Shell;
 import taskfarm.os.UserError;
 
 /** Against real SLURM daemons, a real sshd and Open MPI. */
+@Tag("slow")
 class SlurmClusterTest {
     @RegisterExtension
     static final TestCluster cluster = new TestCluster();
@@ -73,8 +75,8 @@ class SlurmClusterTest {
 
     @Test
     void anSallocShellIsOutsideAndThreadedTasksDontNarrowAnAgent() {
-        String output =
-                salloc("-n3 -c2 -w n1,n2", AllocationProbe.command("agents", "echo $SLURMD_NODENAME $SLURM_CPUS_ON_NODE"));
+        String output = salloc(
+                "-n3 -c2 -w n1,n2", AllocationProbe.command("agents", "echo $SLURMD_NODENAME $SLURM_CPUS_ON_NODE"));
 
         assertThat(output.lines())
                 .contains("grants [n1:4, n2:2] here none cores 2 task -1", "minutes left unknown", "n1 4", "n2 2");
@@ -121,8 +123,8 @@ class SlurmClusterTest {
     void aJobsOwnMpirunStaysOnItsHostEvenWithOneTaskGranted() {
         TestCluster.requireInstalled("/usr/bin/mpirun");
         String launch = folder + "/launch";
-        String job = Shell.join(
-                AllocationProbe.command("job", launch, "mpirun -n 2 sh -c 'echo rank of $SLURM_JOB_ID on $(uname -n)'"));
+        String job = Shell.join(AllocationProbe.command(
+                "job", launch, "mpirun -n 2 sh -c 'echo rank of $SLURM_JOB_ID on $(uname -n)'"));
         String master = Shell.join(AllocationProbe.command("agents", "[ $SLURMD_NODENAME = n1 ] || " + job));
 
         String output = salloc("-n5 -w n1,n2", List.of("sh", "-c", "env -0 >" + launch + "; " + master));
@@ -171,12 +173,14 @@ class SlurmClusterTest {
     void sshStartsAgentsAndReportsAHostThatRefuses() throws Exception {
         cluster.startSshd("n1");
         Files.writeString(folder.resolve("hosts"), "n1:2\nn2\n");
-        List<String> words = AgentLauncher.concat(List.of("env", "HOSTS=hosts"), AllocationProbe.command("agents", AllocationProbe.REPORT));
+        List<String> words = AgentLauncher.concat(
+                List.of("env", "HOSTS=hosts"), AllocationProbe.command("agents", AllocationProbe.REPORT));
 
         String output =
                 cluster.command("head", words).in(folder.toString()).run().stdout();
 
-        assertThat(output.lines()).contains("grants [n1:2, n2:0] here none cores 1 task -1", AllocationProbe.report("n1"));
+        assertThat(output.lines())
+                .contains("grants [n1:2, n2:0] here none cores 1 task -1", AllocationProbe.report("n1"));
         assertThat(output).containsPattern("gone \\[n2]: ssh exited with status 255: .*Connection refused");
     }
 

@@ -18,7 +18,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import taskfarm.job.BatchJob;
-import taskfarm.journal.ForeignClaim;
+import taskfarm.journal.ForeignLease;
 import taskfarm.journal.RunFolder;
 import taskfarm.os.ProcessIdentity;
 
@@ -52,8 +52,8 @@ class PhaseDetectorTest {
 
     @Test
     void theBatchSystemExplainsASilenceThatHasOutlastedTheLease() throws IOException {
-        ForeignClaim.write(
-                folder, ForeignClaim.ELSEWHERE, JOB, TERM, Instant.now().minus(TERM));
+        ForeignLease.write(
+                folder, ForeignLease.ELSEWHERE, JOB, TERM, Instant.now().minus(TERM));
 
         assertThat(phaseWhile("RUNNING", 0)).isEqualTo(Phase.DEAD);
         assertThat(detector.outlivesItsMaster("99")).isTrue();
@@ -74,7 +74,7 @@ class PhaseDetectorTest {
     @Test
     void aDeadProcessOfThisHostNeedsNoWait() throws IOException {
         ProcessIdentity me = ProcessIdentity.current();
-        ForeignClaim.write(
+        ForeignLease.write(
                 folder, new ProcessIdentity(me.pidSpace(), me.pid(), "an earlier start"), JOB, TERM, Instant.now());
 
         assertThat(detector.requireNoMaster()).isZero();
@@ -84,16 +84,16 @@ class PhaseDetectorTest {
     @Test
     void aMasterElsewhereLivesWhileItRenewsWhateverItsClockSays() throws IOException {
         Callable<Void> renewal = () -> {
-            ForeignClaim.write(
+            ForeignLease.write(
                     folder,
-                    ForeignClaim.ELSEWHERE,
+                    ForeignLease.ELSEWHERE,
                     JOB,
                     Duration.ofSeconds(1),
                     Instant.now().minusSeconds(86_400));
             return null;
         };
         ScheduledExecutorService master = Executors.newSingleThreadScheduledExecutor();
-        ForeignClaim.write(folder, ForeignClaim.ELSEWHERE, JOB, Duration.ofSeconds(1), Instant.EPOCH);
+        ForeignLease.write(folder, ForeignLease.ELSEWHERE, JOB, Duration.ofSeconds(1), Instant.EPOCH);
         master.scheduleAtFixedRate(() -> master.submit(renewal), 0, 50, TimeUnit.MILLISECONDS);
         try {
             assertThatThrownBy(detector::requireNoMaster).hasMessageContaining("process 4711 on n7 (batch job 99)");

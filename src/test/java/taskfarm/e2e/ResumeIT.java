@@ -260,7 +260,9 @@ class ResumeIT {
     void aRunThatIsCancelledWhileItWaitsStartsNoJob() {
         Farm.Running resume = resumeAfterCrash(". a\n");
         farm.start("cancel", "jobs.txt");
-        Farm.until("it has been asked to stop", () -> farm.exists("jobs.txt.run/master-0002.cancel"));
+        Farm.until(
+                "it has been asked to stop",
+                () -> farm.bash("ls jobs.txt.run/master-0002.request-*").status() == 0);
         signAgentOut();
         assertThat(resume.finish().status()).isEqualTo(143);
         assertThat(farm.column("attempts")).containsExactly("0");

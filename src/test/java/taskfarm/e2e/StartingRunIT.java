@@ -9,7 +9,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import taskfarm.e2e.Farm.Running;
-import taskfarm.journal.ForeignClaim;
+import taskfarm.journal.ForeignLease;
 import taskfarm.journal.RunFolder;
 
 /** Which processes a command takes for a run that is starting. */
@@ -64,7 +64,7 @@ class StartingRunIT {
 
     @Test
     void aRunThatWaitsOutALeaseIsStillCancelled() throws IOException {
-        ForeignClaim.silent(folder, LONGEST_START.plusSeconds(8));
+        ForeignLease.silent(folder, LONGEST_START.plusSeconds(8));
         Running run = farm.start("jobs.txt", "true", "--resume", "--stay");
 
         assertThat(farm.run("cancel", "jobs.txt").out()).startsWith("cancelled");

@@ -16,7 +16,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 import taskfarm.cluster.StandIns;
 import taskfarm.e2e.Farm.Result;
 import taskfarm.os.Notices;
-import taskfarm.workflow.submit.BatchChoices;
+import taskfarm.workflow.submit.BatchSettings;
 import taskfarm.workflow.submit.LaunchedRun;
 import taskfarm.workflow.submit.RunLauncher;
 
@@ -223,7 +223,7 @@ class SubmitIT {
         Farm.until("the run here has ended", () -> here.poll().isPresent());
         assertThat(here.poll()).as(said.toString()).hasValue(3);
         assertThat(here.view().orElseThrow().generation()).isEqualTo(1);
-        LaunchedRun submitted = order.submit(BatchChoices.of("local", List.of()), Notices.asLines(said::add));
+        LaunchedRun submitted = order.submit(BatchSettings.of("local", List.of()), Notices.asLines(said::add));
         Farm.until("the submitted run has ended", () -> submitted.poll().isPresent());
         assertThat(submitted.poll()).as(said.toString()).hasValue(3);
         assertThat(submitted.view().orElseThrow().generation()).isEqualTo(2);

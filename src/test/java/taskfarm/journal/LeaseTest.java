@@ -69,10 +69,10 @@ class LeaseTest {
             writer.commit();
             long length = Files.size(folder().segment(1, 1)) + 1;
             Files.write(
-                    folder().claim(1),
+                    folder().claimFile(1),
                     new LeaseRecord(
                                     "n7",
-                                    ForeignClaim.ELSEWHERE,
+                                    ForeignLease.ELSEWHERE,
                                     BatchJob.NONE,
                                     Duration.ZERO,
                                     Instant.now(),

@@ -104,8 +104,8 @@ class LeasedRunTest {
 
     private AddedJobs addUnseenJobThatEnds(Cause cause, String host) throws IOException {
         AddedJobs watch = Addition.of(
-                        request.place(),
-                        new RunHandle(request.place(), Map.of()),
+                        request.paths(),
+                        new RunHandle(request.paths(), Map.of()),
                         NewLines.of(List.of(". in")),
                         false,
                         warning -> {})
@@ -169,7 +169,7 @@ class LeasedRunTest {
         run.close();
         LeasedRun first = run;
         RunStatus view = new RunHandle(
-                        request.place(),
+                        request.paths(),
                         Map.of(),
                         event -> {
                             if (run == first) {
@@ -202,6 +202,6 @@ class LeasedRunTest {
         }
         pool.shutdown();
         assertThat(won).containsOnlyOnce(true);
-        assertThat(request.place().requiredFolder().latestMaster()).isEqualTo(1);
+        assertThat(request.paths().requiredFolder().latestMaster()).isEqualTo(1);
     }
 }

@@ -18,15 +18,15 @@ import taskfarm.protocol.Secret;
 class AuthenticationTest {
     private static final InetAddress MASTER = InetAddress.getLoopbackAddress();
 
-    private final Secret secret = Secret.draw();
+    private final Secret secret = Secret.generate();
     private final UUID link = UUID.randomUUID();
     private final byte[] greeting = Handshake.greeting(link, Direction.TO_AGENT);
 
     @Test
     void aSecretSurvivesItsFileAndShowsNowhereElse() {
         assertThat(Secret.parse(secret.text() + "\r\n").text()).isEqualTo(secret.text());
-        assertThat(Secret.draw().text()).hasSize(64).isNotEqualTo(secret.text());
-        assertThat(secret.toString()).isEqualTo(Secret.draw().toString());
+        assertThat(Secret.generate().text()).hasSize(64).isNotEqualTo(secret.text());
+        assertThat(secret.toString()).isEqualTo(Secret.generate().toString());
     }
 
     @Test
@@ -55,7 +55,7 @@ class AuthenticationTest {
         byte[] newGreeting = Handshake.greeting(link, Direction.TO_AGENT);
         InetAddress relay = InetAddress.getByAddress(new byte[] {127, 0, 0, 2});
 
-        assertThatThrownBy(() -> Handshake.ofAgent(Secret.draw(), greeting, challenge, MASTER))
+        assertThatThrownBy(() -> Handshake.ofAgent(Secret.generate(), greeting, challenge, MASTER))
                 .isInstanceOf(WrongSecret.class);
         assertThatThrownBy(() -> Handshake.ofAgent(secret, newGreeting, challenge, MASTER))
                 .isInstanceOf(WrongSecret.class);

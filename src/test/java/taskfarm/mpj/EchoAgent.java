@@ -23,7 +23,8 @@ record EchoAgent(Process process) implements AutoCloseable {
     public static void main(String[] args) throws IOException {
         System.setErr(new PrintStream(OutputStream.nullOutputStream(), true, US_ASCII)); // as the command line does
         Secret secret = Secret.parse(new String(System.in.readAllBytes(), US_ASCII));
-        try (Link link = AgentConnector.connect(LoopbackMaster.HERE, Integer.parseInt(args[0]), secret, LoopbackMaster.PATIENCE)) {
+        try (Link link = AgentConnector.connect(
+                LoopbackMaster.HERE, Integer.parseInt(args[0]), secret, LoopbackMaster.PATIENCE)) {
             for (byte[] frame = link.receive(); !Arrays.equals(frame, LEAVE); frame = link.receive()) {
                 link.send(frame);
             }
@@ -58,8 +59,9 @@ record EchoAgent(Process process) implements AutoCloseable {
 
     void freeze() throws Exception {
         signal("STOP");
-        await().atMost(LoopbackMaster.PATIENCE).until(() -> Files.readString(Path.of("/proc/" + process.pid() + "/stat"))
-                .contains(") T "));
+        await().atMost(LoopbackMaster.PATIENCE)
+                .until(() -> Files.readString(Path.of("/proc/" + process.pid() + "/stat"))
+                        .contains(") T "));
     }
 
     void thaw() throws Exception {

@@ -35,10 +35,11 @@ class HostAddressesTest {
 
     @Test
     void aListenerOnAllAddressesNamesLoopbackAndAnswersThere() throws IOException {
-        Secret secret = Secret.draw();
+        Secret secret = Secret.generate();
         CompletableFuture<Link> arrival = new CompletableFuture<>();
         try (MasterListener listener = MasterListener.open(secret, arrival::complete, failure -> {});
-                Link agent = AgentConnector.connect(List.of("127.0.0.1"), listener.port(), secret, LoopbackMaster.PATIENCE);
+                Link agent =
+                        AgentConnector.connect(List.of("127.0.0.1"), listener.port(), secret, LoopbackMaster.PATIENCE);
                 Link master = arrival.join()) {
             assertThat(listener.addresses()).contains("127.0.0.1");
             new LoopbackMaster.Ends(master, agent).assertWorking();

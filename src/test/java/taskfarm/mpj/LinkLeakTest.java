@@ -40,14 +40,17 @@ class LinkLeakTest {
             assertThat(Thread.getAllStackTraces().keySet()).isSubsetOf(threads);
             assertThat(descriptors()).isLessThanOrEqualTo(descriptors);
         });
-        await().pollInterval(Duration.ofMillis(300)).atMost(LoopbackMaster.PATIENCE).untilAsserted(() -> {
-            System.gc();
-            assertThat(loaders).allMatch(loader -> loader.refersTo(null));
-        });
+        await().pollInterval(Duration.ofMillis(300))
+                .atMost(LoopbackMaster.PATIENCE)
+                .untilAsserted(() -> {
+                    System.gc();
+                    assertThat(loaders).allMatch(loader -> loader.refersTo(null));
+                });
     }
 
     private void joinAndLose(int round) throws Exception {
-        try (Link agent = AgentConnector.connect(LoopbackMaster.HERE, loopback.listener.port(), loopback.secret, LoopbackMaster.PATIENCE);
+        try (Link agent = AgentConnector.connect(
+                        LoopbackMaster.HERE, loopback.listener.port(), loopback.secret, LoopbackMaster.PATIENCE);
                 Link master = loopback.arrival()) {
             new LoopbackMaster.Ends(master, agent).assertWorking();
             for (Link link : List.of(master, agent)) {

@@ -37,7 +37,7 @@ final class LoopbackMaster implements BeforeEachCallback, AfterEachCallback {
         }
     }
 
-    final Secret secret = Secret.draw();
+    final Secret secret = Secret.generate();
     final BlockingQueue<Link> arrivals = new LinkedBlockingQueue<>();
     final BlockingQueue<String> failures = new LinkedBlockingQueue<>();
     MasterListener listener;

@@ -1,6 +1,5 @@
 package taskfarm.mpj;
 
-import taskfarm.mpj.NioLink.Outbox;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -18,6 +17,7 @@ import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
 import taskfarm.mpj.LoopbackMaster.Ends;
+import taskfarm.mpj.NioLink.Outbox;
 import taskfarm.os.Threads;
 import taskfarm.protocol.Link;
 

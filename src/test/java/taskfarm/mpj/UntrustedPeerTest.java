@@ -36,7 +36,8 @@ class UntrustedPeerTest {
     @Test
     void aWrongSecretIsToldWithoutWaiting() throws Exception {
         assertThatIOException()
-                .isThrownBy(() -> AgentConnector.connect(HERE, loopback.listener.port(), Secret.draw(), Duration.ofDays(1)))
+                .isThrownBy(() ->
+                        AgentConnector.connect(HERE, loopback.listener.port(), Secret.generate(), Duration.ofDays(1)))
                 .withMessage("cannot join the master on port " + loopback.listener.port() + ": " + HERE.get(0)
                         + " (the secret is not that of the run which listens there);"
                         + " use the run folder of the run that is live now");
@@ -69,8 +70,8 @@ class UntrustedPeerTest {
         List<byte[]> challenges = new ArrayList<>();
         for (Socket call : calls) {
             byte[] greeting = call.getInputStream().readNBytes(Handshake.GREETING_LENGTH);
-            challenges.add(
-                    Handshake.ofMaster(loopback.secret, greeting, LoopbackMaster.LOOPBACK).challenge());
+            challenges.add(Handshake.ofMaster(loopback.secret, greeting, LoopbackMaster.LOOPBACK)
+                    .challenge());
         }
 
         calls.get(0).getOutputStream().write(challenges.get(0));

@@ -8,6 +8,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Future;
 import java.util.concurrent.locks.LockSupport;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -17,6 +18,7 @@ import taskfarm.job.Outcome;
 import taskfarm.os.ProcessStatus;
 import taskfarm.os.Signal;
 
+@Tag("slow")
 class ContainmentTest extends SupervisedTest {
     /** Leaves an orphan with a session of its own, no environment and no stream of the job's, which ignores TERM. */
     static String daemon(String pidFile) {
@@ -107,7 +109,8 @@ class ContainmentTest extends SupervisedTest {
     @Test
     void aCheckpointSignalThatNoOneExpectsGoesToAll() throws Exception {
         Worker worker = worker(ENDLESS_GRACE);
-        Future<Outcome> running = worker.start(JobBuilder.program(folder, "/bin/sh", "-c", "echo $$ > job; kill -STOP $$"));
+        Future<Outcome> running =
+                worker.start(JobBuilder.program(folder, "/bin/sh", "-c", "echo $$ > job; kill -STOP $$"));
         pidIn("job");
         worker.slot.stop(Signal.USR1);
         assertThat(running.get().signal()).isEqualTo(Signal.USR1);

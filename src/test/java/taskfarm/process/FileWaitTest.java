@@ -27,7 +27,8 @@ class FileWaitTest extends SupervisedTest {
         assertThat(worker.run(job)).as("what the thread gets once it is free").isNull();
 
         assertThat(worker.replacement.get().cause()).isEqualTo(Cause.TIMEOUT);
-        assertThat(worker.replacement.get().reason()).startsWith("timed out after 0.10s waiting for the file for stdin; ");
+        assertThat(worker.replacement.get().reason())
+                .startsWith("timed out after 0.10s waiting for the file for stdin; ");
         assertThat(folder.resolve("ran")).doesNotExist();
         assertThat(read("job.slog")).isEqualTo("earlier\n");
         assertThat(worker(worker.slot).run(bash("exit 3")).exit()).isEqualTo(3);

@@ -10,6 +10,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Future;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -22,6 +23,7 @@ import taskfarm.os.Raw;
 import taskfarm.os.Shell;
 import taskfarm.os.Signal;
 
+@Tag("slow")
 class GuardianTest extends SupervisedTest {
     private static final String STUBBORN_JOB = ContainmentTest.daemon("daemon") + "echo $$ > job; sleep 1000";
     private static final int SIGSTOP = 19;
@@ -62,7 +64,8 @@ class GuardianTest extends SupervisedTest {
         Supervisor supervisor = supervisor(ENDLESS_GRACE);
         supervisor.renewLease(Duration.ofHours(1));
         Worker worker = worker(supervisor);
-        assertThat(worker.run(JobBuilder.bash(directory, "rm -r \"$PWD\"")).cause()).isEqualTo(Cause.SUCCESS);
+        assertThat(worker.run(JobBuilder.bash(directory, "rm -r \"$PWD\"")).cause())
+                .isEqualTo(Cause.SUCCESS);
         int first = guardianOf(jvm);
         Libc.kill(first, Signal.KILL);
         JobBuilder.until(() -> !JobBuilder.isAlive(first));

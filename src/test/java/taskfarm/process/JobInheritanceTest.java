@@ -64,7 +64,8 @@ class JobInheritanceTest extends SupervisedTest {
         }
         assertThat(worker.run(JobBuilder.bash(folder.resolve("none"), "true")).cause())
                 .isEqualTo(Cause.NO_DIRECTORY);
-        assertThat(worker.run(JobBuilder.program(folder, folder + "/none")).exit()).isEqualTo(127);
+        assertThat(worker.run(JobBuilder.program(folder, folder + "/none")).exit())
+                .isEqualTo(127);
         assertThat(ThisProcess.directory()).isEqualTo(before);
     }
 

@@ -44,7 +44,8 @@ class OutcomeTest extends SupervisedTest {
         worker.run(bash("exit 1"));
         int descriptors = ProcFiles.numbered("/proc/self/fd", "").size();
         for (int i = 1; i <= 100; i++) {
-            Outcome outcome = worker.run(JobBuilder.program(folder, "/bin/sh", "-c", "printf " + i + " >&2; exit " + i));
+            Outcome outcome =
+                    worker.run(JobBuilder.program(folder, "/bin/sh", "-c", "printf " + i + " >&2; exit " + i));
             assertThat(outcome.exit()).isEqualTo(i);
             assertThat(outcome.stderrTail()).isEqualTo(Integer.toString(i));
         }

@@ -13,7 +13,7 @@ import java.util.Optional;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import taskfarm.journal.ForeignClaim;
+import taskfarm.journal.ForeignLease;
 import taskfarm.journal.Mailbox;
 import taskfarm.journal.RunFolder;
 import taskfarm.os.Signal;
@@ -28,12 +28,12 @@ class RequestTest {
     @BeforeEach
     void claim() throws IOException {
         RunFolder folder = new RunFolder(path.toString());
-        ForeignClaim.silent(folder, Duration.ZERO);
+        ForeignLease.silent(folder, Duration.ZERO);
         mailbox = new Mailbox(folder, 1);
     }
 
     private List<Optional<Request>> requests() {
-        return mailbox.letters().stream().map(Request::of).toList();
+        return mailbox.pending().stream().map(Request::of).toList();
     }
 
     @Test

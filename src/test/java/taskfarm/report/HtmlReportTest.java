@@ -7,6 +7,7 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import taskfarm.client.Phase;
@@ -19,6 +20,7 @@ import taskfarm.job.Needs;
 import taskfarm.os.Raw;
 import taskfarm.state.RunState;
 
+@Tag("slow")
 class HtmlReportTest {
     private static final String HOSTILE = "\"'></script></title><img src=x onerror=alert(1)>{{name}}&amp;é";
 

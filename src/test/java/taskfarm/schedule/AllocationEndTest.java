@@ -39,7 +39,8 @@ class AllocationEndTest {
 
     @Test
     void anAllocationShorterThanTheGraceStillWorksAndKillsInTime() {
-        ManualMaster master = new ManualMaster("", jobs(1)).join("a", 1, "end=8").go();
+        ManualMaster master =
+                new ManualMaster("", jobs(1)).join("a", 1, "end=8").go();
 
         assertThat(master.after(5.5).stops).isEmpty();
         assertThat(master.after(0.25).after(2).after(0.1).stops).containsExactly("1:TERM", "1:KILL");
@@ -96,7 +97,8 @@ class AllocationEndTest {
     @ParameterizedTest
     @CsvSource({"110,false", "175,true"})
     void theTimesOfOtherJobsEndARunOnlyWhereLittleOfItIsLeft(int end, boolean tries) {
-        ManualMaster master = new ManualMaster("", jobs(4)).join("a", 3, "end=" + end).go().after(90);
+        ManualMaster master =
+                new ManualMaster("", jobs(4)).join("a", 3, "end=" + end).go().after(90);
 
         for (int serial = 1; serial <= 3; serial++) {
             master.planner.ended(serial, success(90), master.now);
@@ -147,14 +149,18 @@ class AllocationEndTest {
 
     @Test
     void aRunInAnAllocationLingersOnlyBriefly() {
-        ManualMaster master = ManualMaster.inAllocation("", jobs(1)).join("a", 1, "end=1000").go().succeed(1);
+        ManualMaster master = ManualMaster.inAllocation("", jobs(1))
+                .join("a", 1, "end=1000")
+                .go()
+                .succeed(1);
 
         assertThat(master.after(0.25).result().status()).isZero();
     }
 
     @Test
     void aRunOutsideAnyAllocationWaitsForTheTermOfOneThatHasJoined() {
-        ManualMaster master = new ManualMaster("", jobs(1)).join("a", 1, "end=1000").go().succeed(1);
+        ManualMaster master =
+                new ManualMaster("", jobs(1)).join("a", 1, "end=1000").go().succeed(1);
 
         assertThat(master.result()).isNull();
         assertThat(master.after(0.25).result().status()).isZero();
@@ -173,8 +179,11 @@ class AllocationEndTest {
 
     @Test
     void aUsersSignalWithdrawsNothing() {
-        ManualMaster master =
-                ManualMaster.inAllocation("", jobs(2)).join("a", 2, "").go().succeed(1).halt(Signal.INT, false);
+        ManualMaster master = ManualMaster.inAllocation("", jobs(2))
+                .join("a", 2, "")
+                .go()
+                .succeed(1)
+                .halt(Signal.INT, false);
 
         assertThat(master.stateOf(1)).isEqualTo(State.SUCCEEDED);
     }
@@ -224,7 +233,8 @@ class AllocationEndTest {
 
     @Test
     void aJobThatOnlyEverAsksToBeContinuedRestsAndThenFails() {
-        ManualMaster master = new ManualMaster("", jobs("checkpoint=USR1")).join("a", 1, "").go();
+        ManualMaster master =
+                new ManualMaster("", jobs("checkpoint=USR1")).join("a", 1, "").go();
 
         for (int i = 0; i < Checkpoints.MAX_QUICK_EXITS; i++) {
             assertThat(master.end(1, exit(75)).running()).isEmpty();

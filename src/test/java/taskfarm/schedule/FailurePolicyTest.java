@@ -21,7 +21,8 @@ class FailurePolicyTest {
 
     @Test
     void oneWorkerRunsTheListInOrderAndEndsAtOnce() {
-        ManualMaster master = new ManualMaster("", jobs(3)).join("a", 1, "").go().succeed(1, 2);
+        ManualMaster master =
+                new ManualMaster("", jobs(3)).join("a", 1, "").go().succeed(1, 2);
         assertThat(master.result()).isNull();
 
         assertThat(master.succeed(3).result()).isEqualTo(new RunResult(0, true, ""));
@@ -46,7 +47,8 @@ class FailurePolicyTest {
         "OUT_OF_MEMORY,,9,1"
     })
     void theFirstFailureStopsTheOthersAndGivesTheStatus(Cause cause, Integer exit, Integer signal, int status) {
-        ManualMaster master = new ManualMaster("", jobs(3)).join("a", 2, "").go().end(1, Given.outcome(cause, exit, signal, 1));
+        ManualMaster master =
+                new ManualMaster("", jobs(3)).join("a", 2, "").go().end(1, Given.outcome(cause, exit, signal, 1));
         assertThat(master.stops).containsExactly("2:TERM");
         assertThat(master.result()).isNull();
 
@@ -57,14 +59,16 @@ class FailurePolicyTest {
     @ParameterizedTest
     @CsvSource({"KEEP_GOING,EXIT,1", "IGNORE,EXIT,0", "STOP,NO_DIRECTORY,1", "IGNORE,NO_DIRECTORY,0"})
     void theListIsWorkedToItsEnd(String onFailure, Cause cause, int status) {
-        ManualMaster master = new ManualMaster("on=" + onFailure, jobs(2)).join("a", 1, "").go();
+        ManualMaster master =
+                new ManualMaster("on=" + onFailure, jobs(2)).join("a", 1, "").go();
 
         assertThat(master.end(1, Outcome.of(cause, "")).succeed(2).result()).isEqualTo(new RunResult(status, true, ""));
     }
 
     @Test
     void maxFailuresLetsRunningJobsEnd() {
-        ManualMaster master = new ManualMaster("on=DRAIN max=2", jobs(5)).join("a", 2, "").go();
+        ManualMaster master =
+                new ManualMaster("on=DRAIN max=2", jobs(5)).join("a", 2, "").go();
         master.end(1, exit(3)).end(2, exit(3));
         assertThat(master.running()).containsExactly(3);
         assertThat(master.stops).isEmpty();
@@ -74,7 +78,8 @@ class FailurePolicyTest {
 
     @Test
     void onlyTheLastFailureCountsAndAResumeGivesTheRetriesBack() {
-        ManualMaster master = new ManualMaster("retries=1", jobs(2)).join("a", 2, "").go().succeed(2);
+        ManualMaster master =
+                new ManualMaster("retries=1", jobs(2)).join("a", 2, "").go().succeed(2);
         assertThat(master.end(1, exit(3)).end(1, exit(4)).result().status()).isEqualTo(4);
 
         master.resume("retries=1").join("a", 2, "").go().end(1, exit(3));
@@ -98,7 +103,8 @@ class FailurePolicyTest {
 
     @Test
     void aResultThatComesTwiceOrWasNeverAskedForIsIgnored() {
-        ManualMaster master = new ManualMaster("", jobs(2)).join("a", 1, "").go().succeed(1);
+        ManualMaster master =
+                new ManualMaster("", jobs(2)).join("a", 1, "").go().succeed(1);
 
         master.planner.ended(1, exit(3), master.now);
         master.planner.ended(99, success(1), master.now);

@@ -21,7 +21,11 @@ class HostsTest {
 
     @Test
     void aLostHostsJobRunsElsewhereUnchargedOnceTheFenceHasPassed() {
-        ManualMaster master = new ManualMaster("", jobs(1)).join("a", 1, "").join("b", 1, "").go().lose(1, 30);
+        ManualMaster master = new ManualMaster("", jobs(1))
+                .join("a", 1, "")
+                .join("b", 1, "")
+                .go()
+                .lose(1, 30);
         master.planner.ended(1, success(1), master.now);
         assertThat(master.after(29.9).running()).isEmpty();
         assertThat(master.result()).isNull();
@@ -35,7 +39,8 @@ class HostsTest {
 
     @Test
     void withEveryHostLostTheFarmHasFailedOnceItsJobsAreSurelyDead() {
-        ManualMaster master = new ManualMaster("on=IGNORE", jobs(2)).join("a", 1, "").go().lose(1, 30);
+        ManualMaster master =
+                new ManualMaster("on=IGNORE", jobs(2)).join("a", 1, "").go().lose(1, 30);
 
         assertThat(master.result()).isNull();
         assertThat(master.after(30).result()).isEqualTo(new RunResult(70, false, "every host was lost"));
@@ -56,7 +61,8 @@ class HostsTest {
 
     @Test
     void aJobThatTakesDownThreeHostsFailsAndItsNeighboursDoNot() {
-        ManualMaster master = new ManualMaster("on=KEEP_GOING", jobs(3)).join("h1", 3, "").go();
+        ManualMaster master =
+                new ManualMaster("on=KEEP_GOING", jobs(3)).join("h1", 3, "").go();
         for (int lost = 1; lost <= 3; lost++) {
             master.join("h" + (lost + 1), 3, "").lose(lost, 0);
         }
@@ -71,7 +77,8 @@ class HostsTest {
 
     @Test
     void hostsThatLeaveWithTheirAllocationsCountAgainstNobody() {
-        ManualMaster master = new ManualMaster("", jobs(1)).join("h1", 1, "end=100").go();
+        ManualMaster master =
+                new ManualMaster("", jobs(1)).join("h1", 1, "end=100").go();
 
         for (int lost = 1; lost <= 4; lost++) {
             master.join("h" + (lost + 1), 1, "end=" + (lost + 1) * 100);
@@ -84,7 +91,8 @@ class HostsTest {
 
     @Test
     void anAgentThatStopsAJobUnaskedGetsNoMoreForAMoment() {
-        ManualMaster master = new ManualMaster("", jobs(1)).join("a", 1, "").go().stopped(1, 0);
+        ManualMaster master =
+                new ManualMaster("", jobs(1)).join("a", 1, "").go().stopped(1, 0);
         assertThat(master.running()).isEmpty();
         assertThat(master.result()).isNull();
 
@@ -105,7 +113,8 @@ class HostsTest {
 
     @Test
     void aMissingDirectoryIsNotRetriedOnTheOnlyHost() {
-        ManualMaster master = new ManualMaster("retries=3", jobs(1)).join("a", 1, "").go();
+        ManualMaster master =
+                new ManualMaster("retries=3", jobs(1)).join("a", 1, "").go();
 
         assertThat(master.end(1, Outcome.of(Cause.NO_DIRECTORY, "")).stateOf(1)).isEqualTo(State.NOT_STARTED);
     }

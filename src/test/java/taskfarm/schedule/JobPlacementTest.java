@@ -32,7 +32,9 @@ class JobPlacementTest {
 
     @Test
     void aJobTakesThePlaceOfAsManyWorkersAsItsCoresNeed() {
-        ManualMaster master = new ManualMaster("per=4", jobs("cores=5", "", "")).join("a", 3, "").go();
+        ManualMaster master = new ManualMaster("per=4", jobs("cores=5", "", ""))
+                .join("a", 3, "")
+                .go();
 
         assertThat(master.attempts())
                 .extracting(Attempt::worker, Attempt::cores)
@@ -155,7 +157,9 @@ class JobPlacementTest {
     @Test
     void memoryDoublesUpToWhatAHostHasAndAResumeRemembers() {
         Outcome outgrown = Given.outcome(Cause.OUT_OF_MEMORY, null, 9, 1);
-        ManualMaster master = new ManualMaster("retries=2", jobs("mem=3")).join("a", 1, "mem=10").go();
+        ManualMaster master = new ManualMaster("retries=2", jobs("mem=3"))
+                .join("a", 1, "mem=10")
+                .go();
 
         assertThat(master.end(1, outgrown).attempt(1).memory()).isEqualTo(6 * Given.GIB);
         assertThat(master.end(1, outgrown).attempt(1).memory()).isEqualTo(10 * Given.GIB);

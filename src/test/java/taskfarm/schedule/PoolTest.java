@@ -17,7 +17,8 @@ import taskfarm.state.HostRecord;
 class PoolTest {
     @Test
     void aHostThatComesAgainAndAgainIsRememberedOnce() {
-        ManualMaster master = new ManualMaster("stay=1", List.of()).join("a", 1, "").go();
+        ManualMaster master =
+                new ManualMaster("stay=1", List.of()).join("a", 1, "").go();
         master.join("lent", 4, "").lose(2, 0);
         WeakReference<Host> firstVisit =
                 new WeakReference<>(master.state.hosts().get(1).host());
@@ -32,7 +33,8 @@ class PoolTest {
 
     @Test
     void aMachineThatJoinsBesideItselfCountsOnlyTheWorkersThatAreThere() {
-        ManualMaster master = new ManualMaster("stay=1", List.of()).join("a", 2, "").go();
+        ManualMaster master =
+                new ManualMaster("stay=1", List.of()).join("a", 2, "").go();
         master.join("a", 4, "").lose(2, 0).join("a", 1, "");
 
         assertThat(master.state.hosts())

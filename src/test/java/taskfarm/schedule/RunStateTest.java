@@ -24,7 +24,8 @@ class RunStateTest {
 
     @Test
     void failuresAreGroupedWithASampleAndFollowTheJobsState() {
-        ManualMaster master = new ManualMaster("on=KEEP_GOING", jobs(4)).join("a", 4, "").go();
+        ManualMaster master =
+                new ManualMaster("on=KEEP_GOING", jobs(4)).join("a", 4, "").go();
         Attempt sample = master.attempt(2);
         master.end(1, exit(3)).end(2, exit(4)).end(3, exit(4)).succeed(4);
         assertThat(master.state.failures())
@@ -76,7 +77,8 @@ class RunStateTest {
 
     @Test
     void anEndStandsForItsLostStartAndNoNumberIsGivenAgain() {
-        ManualMaster master = new ManualMaster("", jobs(2)).join("a", 2, "").go().succeed(1, 2);
+        ManualMaster master =
+                new ManualMaster("", jobs(2)).join("a", 2, "").go().succeed(1, 2);
         RunState state = new RunState();
 
         master.events.stream()

@@ -65,7 +65,8 @@ final class PlaceholderCheck {
             warnings.accept(nowhere + ", so the jobs aren't told of it (after a `$`, braces are not filled)");
         }
         if (!unknownNames.isEmpty()) {
-            warnings.accept("there is no key for " + inBraces(List.copyOf(unknownNames)) + ", which the jobs get as it is");
+            warnings.accept(
+                    "there is no key for " + inBraces(List.copyOf(unknownNames)) + ", which the jobs get as it is");
         }
     }
 

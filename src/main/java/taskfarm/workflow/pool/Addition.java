@@ -113,7 +113,7 @@ public record Addition(int jobs, int firstLine, @Nullable AddedJobs watch) {
         if (!Files.exists(file)) {
             throw new UserError(paths.jobFile() + ": no such file; name the job file of the live run");
         }
-        Optional<String> obstacle = JobFilePermissions.obstacle(file);
+        Optional<String> obstacle = JobFilePermissions.whyUnsafe(file);
         if (obstacle.isPresent()) {
             throw new UserError(paths.jobFile() + ": nothing was added, as " + obstacle.get());
         }

@@ -14,7 +14,7 @@ import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Duration;
 import java.util.List;
-import taskfarm.input.Growth;
+import taskfarm.input.AppendedLines;
 import taskfarm.input.JobFile;
 import taskfarm.input.Lines;
 import taskfarm.os.PathNames;
@@ -72,7 +72,7 @@ final class Appender {
                     FileChannel channel = FileChannel.open(file, WRITE, APPEND)) {
                 count();
                 if (lock.isHeld() && channel.size() == counted) {
-                    boolean endsLine = Growth.isLineEnd(last);
+                    boolean endsLine = AppendedLines.isLineEnd(last);
                     write(channel, Raw.bytes(endsLine ? text : "\n" + text));
                     return lineEnds + (endsLine ? 1 : 2);
                 }

@@ -8,7 +8,7 @@ import java.util.Optional;
 import java.util.concurrent.atomic.AtomicInteger;
 import taskfarm.agent.AgentProcess;
 import taskfarm.agent.HostShare;
-import taskfarm.batch.AgentStart;
+import taskfarm.batch.AgentLaunchers;
 import taskfarm.client.PhaseDetector;
 import taskfarm.client.RunHandle;
 import taskfarm.journal.Lease;
@@ -51,7 +51,7 @@ public final class Join {
         if (others.isEmpty()) {
             return AgentProcess.serve(contact, local == null ? HostShare.WHOLE_HOST : local, end, terminal);
         }
-        AgentStart agents = allocation.startAgents(contact, end, this::launcherEnded);
+        AgentLaunchers agents = allocation.startAgents(contact, end, this::launcherEnded);
         try (agents) {
             int status = local == null ? ExitStatus.OK : AgentProcess.serve(contact, local, end, terminal);
             if (status != ExitStatus.OK) {

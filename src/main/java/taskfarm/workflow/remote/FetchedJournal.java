@@ -43,7 +43,8 @@ final class FetchedJournal {
         }
     }
 
-    private static boolean holdsAnotherRun(String tree, String folder, SyncLedger ledger, Map<String, FileStamp> there) {
+    private static boolean holdsAnotherRun(
+            String tree, String folder, SyncLedger ledger, Map<String, FileStamp> there) {
         List<String> foreign = new ArrayList<>();
         FileTrees.walk(
                 tree + "/" + folder,

@@ -18,9 +18,9 @@ import taskfarm.os.Shell;
 import taskfarm.os.Units;
 import taskfarm.os.UserError;
 import taskfarm.protocol.NoticeRecords;
-import taskfarm.workflow.submit.BatchChoices;
-import taskfarm.workflow.submit.RunLauncher;
+import taskfarm.workflow.submit.BatchSettings;
 import taskfarm.workflow.submit.FileTrees;
+import taskfarm.workflow.submit.RunLauncher;
 
 /** Copies a working tree and this product to a remote folder, and submits the run there. */
 public final class Sower {
@@ -28,7 +28,7 @@ public final class Sower {
     private final String tree;
     private final String name;
     private final RemoteFolder remote;
-    private final BatchChoices batch;
+    private final BatchSettings batch;
     private final Notices notices;
     private final SownRunRecord sown;
     private final String product;
@@ -40,7 +40,7 @@ public final class Sower {
             String name,
             String address,
             List<String> excludes,
-            BatchChoices batch,
+            BatchSettings batch,
             Notices notices) {
         this.launcher = launcher;
         this.tree = realTree(launcher.directory());
@@ -49,7 +49,7 @@ public final class Sower {
         this.batch = batch;
         this.notices = notices;
         this.product = FileTrees.OWN_FOLDER + "/product-" + buildId(launcher.home());
-        RunPaths paths = launcher.place();
+        RunPaths paths = launcher.paths();
         if (paths.piped()) {
             throw new UserError("a piped list can't be sown; save it in a file in this directory");
         }
@@ -145,8 +145,9 @@ public final class Sower {
     }
 
     private void warnOfKept(List<String> kept) {
-        String executable =
-                launcher.words().isEmpty() ? "" : relativeToTree(launcher.words().get(0)).replaceFirst("^\\./", "");
+        String executable = launcher.words().isEmpty()
+                ? ""
+                : relativeToTree(launcher.words().get(0)).replaceFirst("^\\./", "");
         for (String needed : List.of(sown.jobFile(), executable)) {
             if (kept.contains(needed)) {
                 throw new UserError(
@@ -175,7 +176,7 @@ public final class Sower {
                 });
         if (!files.containsKey(sown.jobFile())) {
             throw new UserError(sown.jobFile() + ": "
-                    + (Files.exists(Raw.path(launcher.place().jobPath()))
+                    + (Files.exists(Raw.path(launcher.paths().jobPath()))
                             ? "it is excluded or behind a link, and the run needs it; mend --exclude, or name the file itself"
                             : "no such file in " + tree + "; check its name"));
         }
@@ -185,7 +186,8 @@ public final class Sower {
         SownRunRecord earlier = SownRunRecord.read(tree, name).orElse(sown);
         if (!earlier.remote().equals(sown.remote()) || !earlier.runFolder().equals(sown.runFolder())) {
             throw new UserError("`" + name + "` is the name of " + earlier.jobFile() + " on " + earlier.remote()
-                    + "; choose another, or forget that run by removing " + SownRunRecord.folder(tree) + "/" + name + ".json");
+                    + "; choose another, or forget that run by removing " + SownRunRecord.folder(tree) + "/" + name
+                    + ".json");
         }
     }
 
@@ -195,7 +197,8 @@ public final class Sower {
             words.set(0, relativeToTree(words.get(0)));
         }
         String runDir = launcher.runDir() == null ? null : sown.runFolder();
-        RunLauncher there = new RunLauncher(product, Map.of(), ".", sown.jobFile(), runDir, words, launcher.arguments());
+        RunLauncher there =
+                new RunLauncher(product, Map.of(), ".", sown.jobFile(), runDir, words, launcher.arguments());
         List<String> command = there.submitWords(batch.words());
         command.add(0, sown.launcher());
         return command;

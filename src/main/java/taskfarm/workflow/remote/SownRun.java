@@ -52,7 +52,13 @@ public final class SownRun implements LaunchedRun {
         this(tree, name, sown, environment, notices, new Backoff(Duration.ofSeconds(1), Duration.ofMinutes(1)));
     }
 
-    SownRun(String tree, String name, SownRunRecord sown, Map<String, String> environment, Notices notices, Backoff backoff) {
+    SownRun(
+            String tree,
+            String name,
+            SownRunRecord sown,
+            Map<String, String> environment,
+            Notices notices,
+            Backoff backoff) {
         this.backoff = backoff;
         this.tree = tree;
         this.name = name;
@@ -123,7 +129,9 @@ public final class SownRun implements LaunchedRun {
     @Override
     public String progress() {
         return Printable.line(
-                !lastError.isEmpty() ? "Asking again later: " + lastError : lastSurvey == null ? "Sown" : lastSurvey.progress());
+                !lastError.isEmpty()
+                        ? "Asking again later: " + lastError
+                        : lastSurvey == null ? "Sown" : lastSurvey.progress());
     }
 
     @Override

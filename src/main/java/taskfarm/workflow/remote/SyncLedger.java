@@ -36,7 +36,8 @@ record SyncLedger(String remote, Map<String, FileStamp> sown, Map<String, FileSt
             try (FileChannel channel =
                     FileChannel.open(Raw.path(lock), StandardOpenOption.CREATE, StandardOpenOption.WRITE)) {
                 lockIfPossible(channel);
-                SyncLedger ledger = JsonFiles.read(file, SyncLedger.class).orElse(new SyncLedger(remote, Map.of(), Map.of()));
+                SyncLedger ledger =
+                        JsonFiles.read(file, SyncLedger.class).orElse(new SyncLedger(remote, Map.of(), Map.of()));
                 try {
                     return work.apply(ledger);
                 } finally {

@@ -29,7 +29,7 @@ record BatchPlan(Size size, List<String> directives) {
 
     /** @param workers the limit that {@code -j} sets, or 0 */
     static BatchPlan of(
-            Backend backend, BatchChoices given, RunConfig config, List<Job> jobs, int workers, Notices notices) {
+            Backend backend, BatchSettings given, RunConfig config, List<Job> jobs, int workers, Notices notices) {
         Size asGiven = new Size(Math.max(1, given.nodes()), 0, given.walltime());
         if (backend.name().equals("local")) {
             return new BatchPlan(asGiven, given.directives());
@@ -57,14 +57,14 @@ record BatchPlan(Size size, List<String> directives) {
                     + (given.queue().isEmpty() ? "its default queue has; name a" : "`" + given.queue() + "` has; check")
                     + " --queue, or give both --nodes and --walltime; --backend local runs on this host");
         }
-        NodeKind node = Sizing.usualNode(kinds, jobs, config.place().jobFile());
+        NodeKind node = Sizing.usualNode(kinds, jobs, config.paths().jobFile());
         TimeEstimates estimates =
-                new TimeEstimates(jobs, latestGeneration(config.place().requiredFolder()));
+                new TimeEstimates(jobs, latestGeneration(config.paths().requiredFolder()));
         Size size = new Sizing(estimates, given, node, workers, config.policy().grace(), notices).size();
         return new BatchPlan(size, withGpus(backend, given, jobs, node.gpus()));
     }
 
-    static boolean directivesGiveTime(Backend backend, BatchChoices given) {
+    static boolean directivesGiveTime(Backend backend, BatchSettings given) {
         return given.mentions(TIME + (isSlurm(backend) ? SLURM_TIME : ""));
     }
 
@@ -73,7 +73,7 @@ record BatchPlan(Size size, List<String> directives) {
     }
 
     /** Adds {@code --gres} for SLURM. The other backends ask for GPUs as part of a node, or warn that they can't. */
-    private static List<String> withGpus(Backend backend, BatchChoices given, List<Job> jobs, int gpusOfNode) {
+    private static List<String> withGpus(Backend backend, BatchSettings given, List<Job> jobs, int gpusOfNode) {
         int most = jobs.stream().mapToInt(job -> job.needs().gpus()).max().orElse(0);
         if (most == 0 || !isSlurm(backend) || given.mentions(".*(gpu|gres)|-G")) {
             return given.directives();

@@ -59,7 +59,7 @@ public final class ChainedJob {
     /**
      * Call it before the run. Returns empty where this batch job is to run, and else the status to exit with at once.
      */
-    public OptionalInt enter(String host, Duration hostTimeout) {
+    public OptionalInt beforeRun(String host, Duration hostTimeout) {
         if (SubmissionFiles.latest(files.folder()).number() != files.number()) {
             files.end(ExitStatus.USAGE, "the run was submitted anew");
         }
@@ -106,7 +106,7 @@ public final class ChainedJob {
     }
 
     /** Call it after the run has ended and released its folder. */
-    public void leave(int status, RunState state, Policy policy) {
+    public void afterRun(int status, RunState state, Policy policy) {
         int failures = state.count(State.FAILED) + state.count(State.TIMEOUT) + state.count(State.OUT_OF_MEMORY);
         boolean stoppedByFailure = failures > 0 && policy.onFailure() == Policy.OnFailure.STOP;
         boolean cutShort = status == ExitStatus.OUT_OF_TIME

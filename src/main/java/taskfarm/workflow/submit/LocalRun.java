@@ -36,7 +36,7 @@ final class LocalRun implements LaunchedRun {
 
     LocalRun(RunLauncher launcher, Notices notices) {
         this.launcher = launcher;
-        this.masterBefore = launcher.place().requiredFolder().latestWriter();
+        this.masterBefore = launcher.paths().requiredFolder().latestWriter();
         ProcessBuilder builder = launcher.command(launcher.runWords(List.of())).builder();
         try {
             process = builder.redirectInput(new File("/dev/null")).start();
@@ -69,7 +69,7 @@ final class LocalRun implements LaunchedRun {
 
     @Override
     public Optional<RunView> view() {
-        RunPaths paths = launcher.place();
+        RunPaths paths = launcher.paths();
         return paths.requiredFolder().latestWriter() > masterBefore
                 ? Optional.of(new RunHandle(paths, launcher.environment()).journal())
                 : Optional.empty();

@@ -51,14 +51,14 @@ public record RunLauncher(
     }
 
     /** Runs {@code scheduler submit}, and passes the lines that it prints to the notices. */
-    public SubmittedRun submit(BatchChoices batch, Notices notices) {
+    public SubmittedRun submit(BatchSettings batch, Notices notices) {
         ExternalCommand.Result result =
                 command(submitWords(batch.words())).limit(SUBMIT_LIMIT).run();
         passOn(result, notices, notices::note);
-        return new SubmittedRun(place(), SubmissionFiles.latest(place().requiredFolder()), environment, notices);
+        return new SubmittedRun(paths(), SubmissionFiles.latest(paths().requiredFolder()), environment, notices);
     }
 
-    public RunPaths place() {
+    public RunPaths paths() {
         return RunPaths.of(directory, jobFile, runDir);
     }
 

@@ -16,7 +16,7 @@ final class Sizing {
     private static final int MOST_NODES = 64;
 
     private final TimeEstimates estimates;
-    private final BatchChoices given;
+    private final BatchSettings given;
     private final NodeKind node;
     private final Workload workload;
     private final Duration overhead;
@@ -25,7 +25,7 @@ final class Sizing {
     /** @param cpusPerNode 0 for whole nodes */
     record Size(int nodes, int cpusPerNode, Duration walltime) {}
 
-    Sizing(TimeEstimates estimates, BatchChoices given, NodeKind node, int workers, Duration grace, Notices notices) {
+    Sizing(TimeEstimates estimates, BatchSettings given, NodeKind node, int workers, Duration grace, Notices notices) {
         this.estimates = estimates;
         this.given = given;
         this.node = node;

@@ -33,7 +33,7 @@ public final class Submitter {
 
     private final RunLauncher launcher;
     private final RunConfig config;
-    private final BatchChoices choices;
+    private final BatchSettings choices;
     private final Backend backend;
     private final SubmissionFiles files;
     private final BatchPlan plan;
@@ -46,12 +46,17 @@ public final class Submitter {
      * @param workers the limit that {@code -j} sets, or 0
      */
     public Submitter(
-            RunLauncher launcher, RunConfig config, List<Job> toRun, int workers, BatchChoices choices, Notices notices) {
+            RunLauncher launcher,
+            RunConfig config,
+            List<Job> toRun,
+            int workers,
+            BatchSettings choices,
+            Notices notices) {
         this.launcher = launcher;
         this.config = config;
         this.backend = backend(choices.backend(), launcher.environment(), notices);
         this.choices = choices.withQueueOfDirectives(backend.name());
-        this.files = SubmissionFiles.latest(config.place().requiredFolder()).next();
+        this.files = SubmissionFiles.latest(config.paths().requiredFolder()).next();
         this.plan = BatchPlan.of(backend, this.choices, config, toRun, workers, notices);
         this.jobs = toRun.size();
         this.needs = NodeNeeds.of(toRun);
@@ -80,7 +85,7 @@ public final class Submitter {
     /** Queues every batch job of the chain, and stores the shell line that would submit the rest of the run. */
     public SubmittedRun submit(String resumeCommand) {
         script();
-        RunHandle earlier = new RunHandle(config.place(), launcher.environment());
+        RunHandle earlier = new RunHandle(config.paths(), launcher.environment());
         earlier.requireVacant();
         new Cancellation(earlier, notices).removeStranded();
         int masterBefore = files.folder().latestMaster();
@@ -94,13 +99,14 @@ public final class Submitter {
                 resumeCommand,
                 config.template().mode().name());
         files.create(submission);
-        SubmittedRun run = new SubmittedRun(config.place(), files, launcher.environment(), notices);
+        SubmittedRun run = new SubmittedRun(config.paths(), files, launcher.environment(), notices);
         List<String> ids = new ArrayList<>();
         try {
             keepPipedList();
             while (ids.size() < submission.links() && files.end().isEmpty()) {
                 int position = ids.size() + 1;
-                ids.add(backend.submit(batchRequest(position), files.script(position), position == 1 ? "" : ids.get(position - 2)));
+                ids.add(backend.submit(
+                        batchRequest(position), files.script(position), position == 1 ? "" : ids.get(position - 2)));
                 files.write(submission.with(ids));
             }
         } catch (UserError | FarmError e) {
@@ -128,9 +134,9 @@ public final class Submitter {
 
     private void keepPipedList() {
         try {
-            if (config.place().piped()) {
+            if (config.paths().piped()) {
                 Files.copy(
-                        Raw.path(config.place().jobPath()),
+                        Raw.path(config.paths().jobPath()),
                         Raw.path(files.list()),
                         StandardCopyOption.REPLACE_EXISTING);
             }
@@ -143,16 +149,16 @@ public final class Submitter {
         List<String> options = new ArrayList<>();
         // Not every site lets a compute node ask when the allocation ends, and the local backend has no other limit.
         if (!plan.size().walltime().isZero() && !BatchPlan.directivesGiveTime(backend, choices)) {
-            options.add("--walltime=" + BatchChoices.formatExactly(plan.size().walltime()));
+            options.add("--walltime=" + BatchSettings.formatExactly(plan.size().walltime()));
         }
         options.add(ChainedJob.OPTION + "=" + files.number() + "." + position);
         List<String> command = new ArrayList<>(List.of(launcher.schedulerPath()));
-        if (config.place().piped()) {
+        if (config.paths().piped()) {
             // The saved list is piped in again, so that its jobs have the same identity as in a run piped by hand.
             command.addAll(0, List.of("/bin/bash", "-c", "exec \"$@\" <\"$0\"", files.list()));
         }
-        command.addAll((config.place().piped() ? launcher.withJobFile("-") : launcher).runWords(options));
-        String name = config.place().piped() ? "" : PathNames.lastPart(launcher.jobFile());
+        command.addAll((config.paths().piped() ? launcher.withJobFile("-") : launcher).runWords(options));
+        String name = config.paths().piped() ? "" : PathNames.lastPart(launcher.jobFile());
         return new BatchRequest(
                 plan.size().nodes(),
                 plan.size().cpusPerNode(),

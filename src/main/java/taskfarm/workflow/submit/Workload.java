@@ -39,7 +39,8 @@ final class Workload {
             cores += Math.max(1, needs.cores());
             total += millis;
             longest = Math.max(longest, millis);
-            longestWithoutCheckpoint = needs.checkpoint() == 0 ? Math.max(longestWithoutCheckpoint, millis) : longestWithoutCheckpoint;
+            longestWithoutCheckpoint =
+                    needs.checkpoint() == 0 ? Math.max(longestWithoutCheckpoint, millis) : longestWithoutCheckpoint;
         }
     }
 

@@ -60,7 +60,8 @@ class CombinationTest {
 
     @Test
     void theJobFileGivesEachValueBack() {
-        JobLineWriter lines = new JobLineWriter("my map", List.of("{a}", "<{a}>", "${a}", "{seed}{c}"), List.of("{b}.out"));
+        JobLineWriter lines =
+                new JobLineWriter("my map", List.of("{a}", "<{a}>", "${a}", "{seed}{c}"), List.of("{b}.out"));
         for (String value : AWKWARD) {
             var line = new JobSyntax(false, Needs.NONE, directory -> false).parse(lines.line(of(value, "7")), 1);
 

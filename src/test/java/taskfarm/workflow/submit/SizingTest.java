@@ -33,8 +33,8 @@ class SizingTest {
     }
 
     private Size size(int nodes, int minutes, int chain, int workers) {
-        BatchChoices given =
-                new BatchChoices("", nodes, Duration.ofMinutes(minutes), "", "", "", List.of(), List.of(), chain);
+        BatchSettings given =
+                new BatchSettings("", nodes, Duration.ofMinutes(minutes), "", "", "", List.of(), List.of(), chain);
         TimeEstimates estimates = new TimeEstimates(jobs, new RunState());
         return new Sizing(estimates, given, NODE, workers, Duration.ofSeconds(10), Notices.asLines(notes::add)).size();
     }

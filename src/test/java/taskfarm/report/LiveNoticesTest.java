@@ -9,13 +9,13 @@ import org.junit.jupiter.api.Test;
 import taskfarm.job.Event;
 import taskfarm.os.Notices;
 
-class RemarksTest {
+class LiveNoticesTest {
     private final FakeRun run = new FakeRun();
     private final List<String> said = new ArrayList<>();
 
     @BeforeEach
     void listen() {
-        run.listeners.add(new Remarks(run.state, "jobs.txt", Notices.asLines(said::add))::on);
+        run.listeners.add(new LiveNotices(run.state, "jobs.txt", Notices.asLines(said::add))::on);
     }
 
     @Test

@@ -7,7 +7,7 @@ import java.util.List;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-class BatchChoicesTest {
+class BatchSettingsTest {
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
             pbs   | -q long              | long
@@ -20,8 +20,8 @@ class BatchChoicesTest {
             slurm | --mem-per-cpu=1G     | given
             """)
     void theQueueThatADirectiveNamesIsTheOneToSizeFor(String system, String directive, String queue) {
-        BatchChoices choices =
-                new BatchChoices("", 0, Duration.ZERO, "given", "", "", List.of(directive), List.of(), 0);
+        BatchSettings choices =
+                new BatchSettings("", 0, Duration.ZERO, "given", "", "", List.of(directive), List.of(), 0);
 
         assertThat(choices.withQueueOfDirectives(system).queue()).isEqualTo(queue);
     }

@@ -10,7 +10,7 @@ import taskfarm.state.JobRecord;
 import taskfarm.state.RunState;
 
 /** What the user is told as it happens: why a job failed, what was killed, which host is gone. */
-public final class Remarks {
+public final class LiveNotices {
     /** Beyond this many, lines about single jobs would drown out the other messages. */
     private static final int MOST_OF_A_KIND = 50;
 
@@ -20,7 +20,7 @@ public final class Remarks {
     private final Map<Integer, String> hostNames = new HashMap<>();
     private final Map<String, Integer> countByKind = new HashMap<>();
 
-    public Remarks(RunState state, String jobFile, Notices notices) {
+    public LiveNotices(RunState state, String jobFile, Notices notices) {
         this.state = state;
         this.jobFile = jobFile;
         this.notices = notices;

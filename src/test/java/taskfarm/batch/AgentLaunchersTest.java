@@ -17,7 +17,7 @@ import taskfarm.cluster.StandIns;
 import taskfarm.os.Raw;
 
 /** Against stand-ins for the launchers of PBS, Torque and LSF. */
-class AgentStartTest {
+class AgentLaunchersTest {
     @TempDir
     Path folder;
 
@@ -32,7 +32,8 @@ class AgentStartTest {
     })
     void eachHostGetsTheWordsOnceAndItsName(String system, String reason) throws IOException {
         String script = "printf '%s|' \"$@\" >>" + folder + "/$HOSTNAME; cat; exit 3";
-        try (AgentStart start = start(allocation(system), "/bin/sh", "-c", script, "sh", AllocationProbe.AWKWARD, "")) {
+        try (AgentLaunchers start =
+                start(allocation(system), "/bin/sh", "-c", script, "sh", AllocationProbe.AWKWARD, "")) {
             patiently().until(() -> gone.size() == 2);
         }
 
@@ -46,7 +47,7 @@ class AgentStartTest {
     void aHangingHostHoldsNoOtherBackAndIsEndedByClose() throws IOException {
         String script = "if [ $2 = n1 ]; then echo $$; exec sleep 600; fi; printf 'no java' >&2; exit 127";
         ProcessHandle hanging;
-        try (AgentStart start = start(allocation("lsf"), "/bin/sh", "-c", script, "sh")) {
+        try (AgentLaunchers start = start(allocation("lsf"), "/bin/sh", "-c", script, "sh")) {
             patiently().until(() -> gone.containsKey("n2") && printed.indexOf("\n") >= 0);
             hanging = ProcessHandle.of(Long.parseLong(printed.toString().replaceAll("\\D", "")))
                     .orElseThrow();
@@ -59,14 +60,14 @@ class AgentStartTest {
     @Test
     void aMissingLauncherIsReported() throws IOException {
         Allocation ssh = Allocation.overSsh(List.of(new Grant("n1", 0)), "head", StandIns.environment("lsf", folder));
-        try (AgentStart start = start(ssh, "true")) {
+        try (AgentLaunchers start = start(ssh, "true")) {
             patiently().until(() -> gone.containsKey("n1"));
         }
 
         assertThat(gone.get("n1")).contains("status 127", "ssh: command not found");
     }
 
-    private AgentStart start(Allocation allocation, String... command) {
+    private AgentLaunchers start(Allocation allocation, String... command) {
         return allocation.startAgents(
                 allocation.grants(),
                 List.of(command),

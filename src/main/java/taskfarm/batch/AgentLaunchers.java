@@ -19,7 +19,7 @@ import taskfarm.os.Threads;
  * The processes, such as {@code srun} or {@code ssh}, that launch a run's agents on other hosts. If the master dies,
  * they must keep running until their agents have cleaned up, so they are detached from its terminal and its pipe.
  */
-public final class AgentStart implements AutoCloseable {
+public final class AgentLaunchers implements AutoCloseable {
     private static final Duration EXIT_TIMEOUT = Duration.ofSeconds(3);
     private static final Duration POLL_INTERVAL = Duration.ofMillis(20);
     private static final int BUFFER_BYTES = 16_384;
@@ -47,14 +47,14 @@ public final class AgentStart implements AutoCloseable {
         void ended(List<String> hosts, boolean clean, String reason);
     }
 
-    AgentStart(BatchTools tools, StderrSink stderr, Listener onExit) {
+    AgentLaunchers(BatchTools tools, StderrSink stderr, Listener onExit) {
         this.tools = tools;
         this.stderr = stderr;
         this.onExit = onExit;
     }
 
     /** Returns at once. The plan is evaluated on another thread, as it may have to query the batch system. */
-    AgentStart launch(Supplier<List<AgentLauncher>> plan) {
+    AgentLaunchers launch(Supplier<List<AgentLauncher>> plan) {
         Threads.start(
                 "launch-plan", () -> plan.get().forEach(launcher -> Threads.start("launcher", () -> run(launcher))));
         return this;
@@ -63,8 +63,8 @@ public final class AgentStart implements AutoCloseable {
     private void run(AgentLauncher launcher) {
         String program = launcher.words().get(0);
         try {
-            List<String> words =
-                    AgentLauncher.concat(List.of("setsid", "bash", "--norc", "-c", WRAPPER_SCRIPT, "scheduler"), launcher.words());
+            List<String> words = AgentLauncher.concat(
+                    List.of("setsid", "bash", "--norc", "-c", WRAPPER_SCRIPT, "scheduler"), launcher.words());
             Process process = tools.command(words)
                     .builder()
                     .redirectInput(new File("/dev/null"))
@@ -91,7 +91,8 @@ public final class AgentStart implements AutoCloseable {
         if (closed) {
             return;
         }
-        List<AgentLauncher> fallback = status == 0 ? List.of() : launcher.fallback().apply(outputTail);
+        List<AgentLauncher> fallback =
+                status == 0 ? List.of() : launcher.fallback().apply(outputTail);
         if (fallback.isEmpty()) {
             String last = outputTail.strip().substring(outputTail.strip().lastIndexOf('\n') + 1);
             String reason = launcher.words().get(0) + " exited with status " + status;

@@ -15,11 +15,11 @@ import java.util.Optional;
  * @param hasHoles whether they hold NULs, which is how NFS shows bytes that are still on their way
  * @param isCut whether more is left to read, beyond the limit for one call
  */
-public record Growth(List<String> lines, Bookmark end, boolean hasHoles, boolean isCut) {
+public record AppendedLines(List<String> lines, ReadPosition end, boolean hasHoles, boolean isCut) {
     private static final int MOST_AT_ONCE = 1 << 20;
 
     /** Returns empty where the part already read was edited, since the bookmark may then point into a line. */
-    public static Optional<Growth> of(FileChannel file, Bookmark since) throws IOException {
+    public static Optional<AppendedLines> of(FileChannel file, ReadPosition since) throws IOException {
         int old = since.tailLength();
         long waiting = file.size() - since.bytes();
         byte[] bytes = read(file, since.bytes() - old, old + (int) Math.min(Math.max(0, waiting), MOST_AT_ONCE));
@@ -31,7 +31,7 @@ public record Growth(List<String> lines, Bookmark end, boolean hasHoles, boolean
         if (inOldLine && bytes.length > old && !isLineEnd(bytes[old])) {
             return Optional.empty();
         }
-        Growth growth = split(bytes, since, inOldLine, waiting > MOST_AT_ONCE);
+        AppendedLines growth = split(bytes, since, inOldLine, waiting > MOST_AT_ONCE);
         return growth.isCut && growth.end.bytes() == since.bytes() ? Optional.empty() : Optional.of(growth);
     }
 
@@ -39,7 +39,7 @@ public record Growth(List<String> lines, Bookmark end, boolean hasHoles, boolean
         return b == '\n' || b == '\r';
     }
 
-    private static Growth split(byte[] bytes, Bookmark since, boolean inOldLine, boolean isCut) {
+    private static AppendedLines split(byte[] bytes, ReadPosition since, boolean inOldLine, boolean isCut) {
         int old = since.tailLength();
         List<String> lines = new ArrayList<>();
         boolean hasHoles = false;
@@ -54,7 +54,7 @@ public record Growth(List<String> lines, Bookmark end, boolean hasHoles, boolean
                 start = at + 1;
             }
         }
-        return new Growth(lines, since.after(bytes, old, start, since.lines() + lines.size()), hasHoles, isCut);
+        return new AppendedLines(lines, since.after(bytes, old, start, since.lines() + lines.size()), hasHoles, isCut);
     }
 
     private static byte[] read(FileChannel file, long from, int most) throws IOException {

@@ -8,10 +8,10 @@ import taskfarm.job.BatchJob;
 import taskfarm.os.ProcessIdentity;
 
 /** Writes the first claim file of a run folder, for a master that doesn't exist. */
-public final class ForeignClaim {
+public final class ForeignLease {
     public static final ProcessIdentity ELSEWHERE = new ProcessIdentity("another boot", 4711, "1");
 
-    private ForeignClaim() {}
+    private ForeignLease() {}
 
     /** Writes that of a master on another host that has just crashed. */
     public static void silent(RunFolder folder, Duration term) throws IOException {
@@ -21,6 +21,6 @@ public final class ForeignClaim {
     public static void write(RunFolder folder, ProcessIdentity process, BatchJob job, Duration term, Instant renewed)
             throws IOException {
         Files.createDirectories(folder.path());
-        Files.write(folder.claim(1), new LeaseRecord("n7", process, job, term, renewed, false, 0, true).toBytes());
+        Files.write(folder.claimFile(1), new LeaseRecord("n7", process, job, term, renewed, false, 0, true).toBytes());
     }
 }

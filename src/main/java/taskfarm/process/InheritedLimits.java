@@ -9,10 +9,10 @@ import taskfarm.os.ProcFiles;
  * Carries the launch's umask, nice value and limits to other hosts. An agent that ssh or a batch system starts has that
  * daemon's defaults instead, such as PBS's umask of 077.
  */
-public final class Inheritance {
+public final class InheritedLimits {
     private static final int PRIO_PROCESS = 0;
 
-    private Inheritance() {}
+    private InheritedLimits() {}
 
     public static LaunchLimits ofThisProcess() {
         Map<String, Long> limits = new LinkedHashMap<>();

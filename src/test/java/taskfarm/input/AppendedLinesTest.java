@@ -14,17 +14,17 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import taskfarm.os.Raw;
 
-class GrowthTest {
+class AppendedLinesTest {
     @TempDir
     Path folder;
 
-    private static Bookmark read(String text, List<String> lines) throws IOException {
+    private static ReadPosition read(String text, List<String> lines) throws IOException {
         return new Lines("f", (line, number) -> lines.add(line)).read(new ByteArrayInputStream(Raw.bytes(text)));
     }
 
-    private Optional<Growth> growth(Bookmark since, String now) throws IOException {
+    private Optional<AppendedLines> growth(ReadPosition since, String now) throws IOException {
         try (FileChannel file = FileChannel.open(Files.write(folder.resolve("f"), Raw.bytes(now)))) {
-            return Growth.of(file, since);
+            return AppendedLines.of(file, since);
         }
     }
 
@@ -33,9 +33,9 @@ class GrowthTest {
         String text = "one\r\n\r\ntwo\rthree\n\nfour\r\n";
         for (int start : new int[] {0, 3, 4, 5, 10, 11, 16}) {
             List<String> lines = new ArrayList<>();
-            Bookmark bookmark = read(text.substring(0, start), lines);
+            ReadPosition bookmark = read(text.substring(0, start), lines);
             for (int size = start; size <= text.length(); size++) {
-                Growth growth = growth(bookmark, text.substring(0, size)).orElseThrow();
+                AppendedLines growth = growth(bookmark, text.substring(0, size)).orElseThrow();
                 lines.addAll(growth.lines());
                 bookmark = growth.end();
             }
@@ -46,7 +46,7 @@ class GrowthTest {
 
     @Test
     void anEditIsNoGrowth() throws IOException {
-        Bookmark bookmark = read("a in\nb in", new ArrayList<>());
+        ReadPosition bookmark = read("a in\nb in", new ArrayList<>());
         for (String now : List.of("", "a in\n", "a in\nb input\n", "aa in\nb in\n", "a in\nc in\nd in\n")) {
             assertThat(growth(bookmark, now)).as(now).isEmpty();
         }
@@ -55,8 +55,8 @@ class GrowthTest {
     @Test
     void muchGrowthComesInPiecesOfWholeLines() throws IOException {
         String old = "dir old\n".repeat(20_000);
-        Bookmark bookmark = read(old, new ArrayList<>());
-        Growth growth;
+        ReadPosition bookmark = read(old, new ArrayList<>());
+        AppendedLines growth;
         do {
             growth = growth(bookmark, old + "dir newer\n".repeat(250_000)).orElseThrow();
             assertThat(growth.lines().stream().distinct()).containsExactly("dir newer");

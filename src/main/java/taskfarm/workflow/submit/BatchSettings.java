@@ -11,7 +11,7 @@ import java.util.regex.Pattern;
  * @param directives each a {@code --batch-option}
  * @param chain how many further allocations may follow the first
  */
-public record BatchChoices(
+public record BatchSettings(
         String backend,
         int nodes,
         Duration walltime,
@@ -26,14 +26,14 @@ public record BatchChoices(
     private static final Pattern PARTITION =
             Pattern.compile("(?:^|\\s)(?:-p\\s*|--partition[=\\s]+)(\\w[\\w.,-]*)(?!\\S)");
 
-    public BatchChoices {
+    public BatchSettings {
         directives = List.copyOf(directives);
         setup = List.copyOf(setup);
     }
 
     /** Choices that leave the nodes and the walltime to be worked out. */
-    public static BatchChoices of(String backend, List<String> setup) {
-        return new BatchChoices(backend, 0, Duration.ZERO, "", "", "", List.of(), setup, 0);
+    public static BatchSettings of(String backend, List<String> setup) {
+        return new BatchSettings(backend, 0, Duration.ZERO, "", "", "", List.of(), setup, 0);
     }
 
     /** The choices as options of {@code scheduler submit}. */
@@ -52,13 +52,13 @@ public record BatchChoices(
     }
 
     /** Takes the queue from a directive that names one. The directive wins, so the job must be sized for its nodes. */
-    BatchChoices withQueueOfDirectives(String system) {
+    BatchSettings withQueueOfDirectives(String system) {
         Pattern option = system.equals("slurm") ? PARTITION : QUEUE;
         String named = directives.stream()
                 .flatMap(directive -> option.matcher(directive).results())
                 .map(found -> found.group(1))
                 .reduce(queue, (earlier, later) -> later);
-        return new BatchChoices(backend, nodes, walltime, named, account, jobName, directives, setup, chain);
+        return new BatchSettings(backend, nodes, walltime, named, account, jobName, directives, setup, chain);
     }
 
     static String formatExactly(Duration duration) {

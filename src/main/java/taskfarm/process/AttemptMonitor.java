@@ -16,7 +16,7 @@ import taskfarm.os.Signal;
  * the memory limit and stops. Sampling and the RUNNING message begin only after 20 ms, so that short jobs don't pay for
  * them.
  */
-final class RunningAttempt {
+final class AttemptMonitor {
     private static final long SHORT_JOB = Duration.ofMillis(20).toNanos();
     private static final long FIRST_POLL = Duration.ofMillis(1).toNanos();
     private static final long SLOWEST_POLL = Duration.ofMillis(200).toNanos();
@@ -42,7 +42,12 @@ final class RunningAttempt {
     private boolean warnedOfTerminal;
 
     /** The caller has already spawned the leader and passed it to {@link ProcessTree#begin}. */
-    RunningAttempt(Supervisor supervisor, AttemptRunner runner, WorkerResources resources, Launch launch, Runnable stillRunning) {
+    AttemptMonitor(
+            Supervisor supervisor,
+            AttemptRunner runner,
+            WorkerResources resources,
+            Launch launch,
+            Runnable stillRunning) {
         this.supervisor = supervisor;
         this.runner = runner;
         this.resources = resources;
@@ -74,12 +79,15 @@ final class RunningAttempt {
         if (imposed == null && runner.stopSignal() != 0) {
             imposed = Cause.STOPPED;
         }
-        ExitReason exitReason = new ExitReason(launch, status, Duration.ofNanos(ageNanos()), resources.usage(), warning);
+        ExitReason exitReason =
+                new ExitReason(launch, status, Duration.ofNanos(ageNanos()), resources.usage(), warning);
         if (supervisor.leaseExpired()) {
             return exitReason.cutOff();
         }
-        boolean killedForMemory =
-                imposed == null && status != 0 && supervisor.oomKiller().count() > oomKillsBefore && exitReason.wasKilled();
+        boolean killedForMemory = imposed == null
+                && status != 0
+                && supervisor.oomKiller().count() > oomKillsBefore
+                && exitReason.wasKilled();
         return killedForMemory ? exitReason.killedForMemory() : exitReason.outcome(imposed);
     }
 
@@ -225,8 +233,9 @@ final class RunningAttempt {
         // If nobody reads stderr, the job blocks on its pipe, as in a shell. The worker must keep running.
         boolean wantsStderr = !resources.pipe().isBlocked();
         limit = wantsStderr ? limit : Math.min(limit, SLOWEST_POLL / 10);
-        boolean woken =
-                resources.poller().sleep(termination == null ? limit : Math.min(limit, termination.advance()), wantsStderr);
+        boolean woken = resources
+                .poller()
+                .sleep(termination == null ? limit : Math.min(limit, termination.advance()), wantsStderr);
         if (resources.poller().sawStderr()) {
             resources.pipe().readOnce();
         }

@@ -1,12 +1,12 @@
 package taskfarm.report;
 
-import taskfarm.report.TimelineLanes.Lane;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import taskfarm.job.Job;
 import taskfarm.job.Outcome;
 import taskfarm.os.Units;
+import taskfarm.report.TimelineLanes.Lane;
 import taskfarm.state.JobRecord;
 
 /**
@@ -14,7 +14,7 @@ import taskfarm.state.JobRecord;
  *
  * @param omission says what didn't fit; empty where all did
  */
-record JobTable(List<Row> rows, String omission) {
+record JobListSection(List<Row> rows, String omission) {
     private static final int MOST_ROWS = 5000;
     private static final int MOST_BYTES = 1_200_000;
     private static final int MARKUP_BYTES = 120;
@@ -26,7 +26,7 @@ record JobTable(List<Row> rows, String omission) {
         }
     }
 
-    static JobTable of(List<JobRecord> jobs) {
+    static JobListSection of(List<JobRecord> jobs) {
         List<Row> rows = new ArrayList<>();
         int bytes = 0;
         int failuresLeftOut = 0;
@@ -45,12 +45,13 @@ record JobTable(List<Row> rows, String omission) {
             }
         }
         rows.sort(Comparator.comparingInt(Row::line));
-        return new JobTable(rows, rows.size() == jobs.size() ? "" : omission(rows.size(), jobs.size(), failuresLeftOut));
+        return new JobListSection(
+                rows, rows.size() == jobs.size() ? "" : omission(rows.size(), jobs.size(), failuresLeftOut));
     }
 
     private static String omission(int shown, int jobs, int failures) {
-        return "This table holds " + HtmlFormat.count(shown) + " of " + HtmlFormat.count(jobs) + " jobs, and leaves out "
-                + (failures == 0 ? "none" : HtmlFormat.count(failures)) + " that failed.";
+        return "This table holds " + HtmlFormat.count(shown) + " of " + HtmlFormat.count(jobs)
+                + " jobs, and leaves out " + (failures == 0 ? "none" : HtmlFormat.count(failures)) + " that failed.";
     }
 
     private static Row row(JobRecord record) {

@@ -3,15 +3,15 @@ package taskfarm.input;
 import java.util.Arrays;
 
 /** How far a file has been read. The last 64 KiB are kept, to tell later whether it was appended to or edited. */
-public final class Bookmark {
-    public static final Bookmark START = new Bookmark(0, 0, new byte[0]);
+public final class ReadPosition {
+    public static final ReadPosition START = new ReadPosition(0, 0, new byte[0]);
     private static final int KEPT = 64 * 1024;
 
     private final long bytes;
     private final int lines;
     private final byte[] tail;
 
-    private Bookmark(long bytes, int lines, byte[] tail) {
+    private ReadPosition(long bytes, int lines, byte[] tail) {
         this.bytes = bytes;
         this.lines = lines;
         this.tail = tail;
@@ -27,13 +27,13 @@ public final class Bookmark {
     }
 
     /** This bookmark moved past more bytes. {@code allLines} counts from the start of the file. */
-    Bookmark after(byte[] block, int from, int to, int allLines) {
+    ReadPosition after(byte[] block, int from, int to, int allLines) {
         int fresh = Math.min(to - from, KEPT);
         int old = Math.min(tail.length, KEPT - fresh);
         byte[] kept = new byte[old + fresh];
         System.arraycopy(tail, tail.length - old, kept, 0, old);
         System.arraycopy(block, to - fresh, kept, old, fresh);
-        return new Bookmark(bytes + to - from, allLines, kept);
+        return new ReadPosition(bytes + to - from, allLines, kept);
     }
 
     int tailLength() {

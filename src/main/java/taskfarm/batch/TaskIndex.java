@@ -4,8 +4,8 @@ import java.util.Map;
 import java.util.OptionalInt;
 
 /** Tells whether {@code srun} or {@code mpirun} started this process once for each task, in an allocation or not. */
-public final class Tasks {
-    private Tasks() {}
+public final class TaskIndex {
+    private TaskIndex() {}
 
     /** This process's index from 0, where there are several copies. */
     public static OptionalInt indexOfMany(Map<String, String> environment) {

@@ -24,7 +24,7 @@ import taskfarm.state.JobRecord;
 import taskfarm.state.RunState;
 
 /** Finds what would go wrong with a run, and shows its first commands. It writes nothing. */
-public final class Check {
+public final class PreflightCheck {
     private static final int SHOWN_COMMANDS = 5;
     private static final int SHOWN_OF_A_KIND = 10;
 
@@ -40,15 +40,15 @@ public final class Check {
     private String lastGoodDirectory = "";
     private int mistakes;
 
-    private Check(RunConfig config) {
+    private PreflightCheck(RunConfig config) {
         this.config = config;
         this.template = config.template();
     }
 
     /** Checks a run. {@code whyItCannotStart} diagnoses the executable with this absolute name. */
-    public static Check of(
+    public static PreflightCheck of(
             RunConfig config, Function<String, Optional<String>> whyItCannotStart, Consumer<String> warnings) {
-        Check check = new Check(config);
+        PreflightCheck check = new PreflightCheck(config);
         check.list(warnings);
         for (Build build : config.template().builds()) {
             // A build for another architecture can't be judged from here.
@@ -81,7 +81,7 @@ public final class Check {
             lines.add("The first commands:");
             lines.addAll(commands);
         }
-        lines.add(config.place().jobFile() + ": " + Units.count(state.jobs(), "job") + resumeNote + "; "
+        lines.add(config.paths().jobFile() + ": " + Units.count(state.jobs(), "job") + resumeNote + "; "
                 + (passed() ? "no mistakes found" : Units.count(mistakes, "mistake")));
         return lines;
     }
@@ -106,7 +106,7 @@ public final class Check {
         config.read(comparison, warnings);
         resumeNote = resumes ? " (" + comparison.changes().describe() + ")" : "";
         comparison.record(state::apply);
-        comparison.warnings(config.place().jobFile()).forEach(line -> addFinding("shared logs", line));
+        comparison.warnings(config.paths().jobFile()).forEach(line -> addFinding("shared logs", line));
         for (JobRecord record : state.inFileOrder()) {
             if (record.state() != State.SUCCEEDED) {
                 toRun.add(record.job());
@@ -124,9 +124,10 @@ public final class Check {
             mistake("folders", folder.name() + ": the run folder " + why + "; choose another with --run-dir");
             return null;
         }
-        config.doWithoutFolder();
+        config.requireFolderOptional();
         if (folder != null) {
-            addFinding("folders", folder.name() + ": note: the run folder " + why + ", so the run would keep no journal");
+            addFinding(
+                    "folders", folder.name() + ": note: the run folder " + why + ", so the run would keep no journal");
         }
         return null;
     }
@@ -137,7 +138,7 @@ public final class Check {
         if (commands.size() < SHOWN_COMMANDS) {
             commands.add("  " + invocation.asShellLine());
         }
-        String location = config.place().jobFile() + ":" + job.line() + ": ";
+        String location = config.paths().jobFile() + ":" + job.line() + ": ";
         if (template.mode() != CommandTemplate.Mode.COMMANDS && canEnter(invocation.directory(), job, location)) {
             inspectFiles(invocation, job, location);
             inspectExpected(invocation, job, location);
@@ -151,7 +152,8 @@ public final class Check {
             if (other != 0 && other != job.line()) {
                 addFinding(
                         "shared files",
-                        location + "note: line " + other + " expects `" + file + "` too, so either job could pass on the"
+                        location + "note: line " + other + " expects `" + file
+                                + "` too, so either job could pass on the"
                                 + " other's output; put {} or {seed} in its name");
             }
         }
@@ -182,7 +184,8 @@ public final class Check {
                     location + "the log `" + log + "` can't be written; check its name and folder, or give -nostdout");
         }
         if (log != null && job.logSuffixes() > 0) {
-            addFinding("clashes", location + "note: its log would clash with another job's, so it writes `" + log + "`");
+            addFinding(
+                    "clashes", location + "note: its log would clash with another job's, so it writes `" + log + "`");
         }
         if (invocation.stderr() == CommandTemplate.Stderr.FILE
                 && !isWritable(PathNames.resolve(invocation.directory(), invocation.errorLog()))) {

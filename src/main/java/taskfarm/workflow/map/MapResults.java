@@ -24,13 +24,13 @@ import taskfarm.report.Table;
 import taskfarm.state.JobRecord;
 
 /** The rows that a map was asked for, with what its journal and logs say of each. */
-public final class MapAnswer {
+public final class MapResults {
     private final MapPlan plan;
     private final LogValues values;
     private final RunView view;
     private final Map<String, JobRecord> byDirectory = new HashMap<>();
 
-    public MapAnswer(MapPlan plan, LogSearch search, Consumer<String> warnings) {
+    public MapResults(MapPlan plan, LogSearch search, Consumer<String> warnings) {
         RunPaths paths = plan.paths();
         this.plan = plan;
         this.values = new LogValues(search);
