@@ -43,7 +43,7 @@ public final class AgentLaunchers implements AutoCloseable {
     /** Is told when a launcher exits, on that launcher's thread, until {@link #close}. */
     @FunctionalInterface
     public interface Listener {
-        /** @param clean whether it exited with 0, as it does when the master has dismissed its agents */
+        /** An end is clean where the launcher exited with 0, as it does when the master has dismissed its agents. */
         void ended(List<String> hosts, boolean clean, String reason);
     }
 

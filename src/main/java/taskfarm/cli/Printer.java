@@ -23,6 +23,7 @@ final class Printer {
     private volatile boolean idle;
     private volatile boolean hurried;
 
+    @SuppressWarnings("ArrayRecordComponent") // Chunks are never compared.
     private record Chunk(OutputStream stream, byte[] bytes) {}
 
     void start() {

@@ -21,7 +21,7 @@ import taskfarm.os.ThisProcess;
 import taskfarm.os.UserError;
 import taskfarm.workflow.submit.ChainedJob;
 
-/** {@code scheduler JOBFILE EXECUTABLE}: checks everything, opens the run, and hands it to a {@chained MasterProcess}. */
+/** {@code scheduler JOBFILE EXECUTABLE}: checks everything, opens the run, and hands it to a {@link MasterProcess}. */
 @Command(mixinStandardHelpOptions = true)
 final class RunCommand extends JobsCommand {
     @Mixin

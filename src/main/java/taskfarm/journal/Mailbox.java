@@ -43,7 +43,7 @@ public final class Mailbox {
     private final int master;
 
     /** A request as the master finds it. A flag has its name for an id, and no payload. */
-    public record PendingRequest(String id, byte @Nullable [] payload) {}
+    public record PendingRequest(String id, @Nullable String payload) {}
 
     public Mailbox(RunFolder folder, int master) {
         this.folder = folder;
@@ -168,8 +168,7 @@ public final class Mailbox {
         }
         String text = Raw.of(Files.readAllBytes(file));
         return text.startsWith(heading(id))
-                ? Optional.of(new PendingRequest(
-                        id, Raw.bytes(text.substring(heading(id).length()))))
+                ? Optional.of(new PendingRequest(id, text.substring(heading(id).length())))
                 : Optional.empty();
     }
 

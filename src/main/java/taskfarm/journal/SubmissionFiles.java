@@ -26,6 +26,8 @@ public record SubmissionFiles(RunFolder folder, int number) {
     private static final Pattern NAME = Pattern.compile("submission-(\\d{1,9})\\.json");
 
     /**
+     * What was submitted.
+     *
      * @param links the number of batch jobs in the chain
      * @param batchJobs the ids of those that are submitted so far
      * @param jobs how many were to run

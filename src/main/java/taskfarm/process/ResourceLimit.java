@@ -35,6 +35,7 @@ enum ResourceLimit {
     }
 
     /** Sets the soft limit, as far as the hard limit allows. */
+    @SuppressWarnings("UnsafeFinalization") // The number is no pointer, and an enum is never collected.
     void set(long soft) {
         long hard = hard();
         try (NativeBlock limit = new NativeBlock(2 * Long.BYTES)) {

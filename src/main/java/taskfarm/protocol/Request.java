@@ -4,6 +4,7 @@ import java.util.Optional;
 import taskfarm.journal.Mailbox;
 import taskfarm.journal.RecordScanner;
 import taskfarm.journal.RecordWriter;
+import taskfarm.os.Raw;
 import taskfarm.os.Signal;
 
 /** What the user who started a run can ask of its live master. Each is answered with a {@link Reply}. */
@@ -32,14 +33,14 @@ public sealed interface Request {
 
     /** Empty where the request is damaged, or of a kind that a later release has added. */
     static Optional<Request> of(Mailbox.PendingRequest pendingRequest) {
-        byte[] payload = pendingRequest.payload();
+        String payload = pendingRequest.payload();
         if (payload == null) {
             return Optional.of(
                     pendingRequest.id().equals(Mailbox.CANCEL_FLAG)
                             ? new Cancel(Signal.TERM)
                             : new Join("another host"));
         }
-        return RecordScanner.first(payload, in -> switch (in.type()) {
+        return RecordScanner.first(Raw.bytes(payload), in -> switch (in.type()) {
             case "cancel" -> new Cancel(in.count("signal", 64));
             case "join" -> new Join(in.text("host"));
             default -> null;

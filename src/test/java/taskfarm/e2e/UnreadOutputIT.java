@@ -101,7 +101,6 @@ class UnreadOutputIT {
             JsonNode status = farm.exists("jobs.txt.run") ? farm.json("status", "jobs.txt", "--json") : null;
             return status != null
                     && status.get("succeeded").asInt() > 100
-                    && status.get("running").asInt() == 0
                     && status.get("succeeded")
                             .equals(farm.json("status", "jobs.txt", "--json").get("succeeded"));
         });

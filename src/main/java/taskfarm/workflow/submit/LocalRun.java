@@ -114,7 +114,7 @@ final class LocalRun implements LaunchedRun {
 
     private void keepEndOfStderr() {
         try (InputStream in = process.getErrorStream()) {
-            for (byte[] bytes; (bytes = in.readNBytes(BUFFER_BYTES)).length > 0; ) {
+            for (byte[] bytes = in.readNBytes(BUFFER_BYTES); bytes.length > 0; bytes = in.readNBytes(BUFFER_BYTES)) {
                 endOfStderr = Raw.of(bytes);
             }
         } catch (IOException closed) {
