@@ -133,8 +133,7 @@ class AllocationIT extends OnCluster {
     @Test
     void aRunThatWasJustLaunchedCanBeJoined() {
         jobs.write(2, "", HOLD);
-        farm.script("slow/scheduler", "echo >launched; sleep 2; exec scheduler \"$@\"");
-        Running run = start("head", "slow/" + RUN + " -j 1");
+        Running run = start("head", "JAVA_HOME=" + farm.slowJava() + " " + RUN + " -j 1");
         farm.awaitFile("launched");
 
         Running joined = start("head", "scheduler join jobs.txt -j 1");

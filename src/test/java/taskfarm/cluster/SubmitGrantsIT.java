@@ -51,7 +51,7 @@ class SubmitGrantsIT extends OnCluster {
         assertThat(roomy.err()).contains("of 4 CPUs, 3G");
         assertThat(roomy.out()).contains("#SBATCH --mem=0\n");
 
-        assertThat(exited(0, run("head", SUBMIT)).err()).contains("2 nodes of 4 CPUs");
+        assertThat(exited(0, run("head", SUBMIT)).err()).contains("1 node of 4 CPUs, 2G", "3h on 1 node");
         assertThat(farm.read("1.slog")).contains("CPU_IDs=0-3 Mem=2000\n");
 
         farm.bash("rm 1.slog");

@@ -2,9 +2,11 @@ package taskfarm.cluster;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import static taskfarm.cluster.Witness.HOLD;
 
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import org.junit.jupiter.api.Test;
@@ -25,7 +27,8 @@ class SuspendedRunIT extends OnCluster {
 
     /** Each host then sees the folder {@code real} as {@code mnt}, through caches of its own. */
     private void mountFaulty(String faults, String... hosts) {
-        TestCluster.requireInstalled("/usr/include/fuse3/fuse.h", "/dev/fuse");
+        assumeTrue(Files.exists(Path.of("/usr/include/fuse3/fuse.h")), "libfuse3-dev is not installed");
+        assumeTrue(Files.isWritable(Path.of("/dev/fuse")), "FUSE needs /dev/fuse");
         damage();
         String source = Shell.quote(
                 Path.of("src/test/cluster/faulty-fs.c").toAbsolutePath().toString());

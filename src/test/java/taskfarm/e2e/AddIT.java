@@ -8,7 +8,6 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import taskfarm.e2e.Farm.Result;
 import taskfarm.e2e.Farm.Running;
-import taskfarm.os.Shell;
 
 /** {@code add}, {@code --stay}, and lines that are appended by other means. */
 class AddIT {
@@ -58,18 +57,9 @@ class AddIT {
 
     /** Its launcher is slow, so that the next command is up before it. */
     private Running justLaunched(String... words) {
-        String java = Shell.quote(System.getProperty("java.home") + "/bin/java");
-        farm.script("slow/bin/java", "[[ $* == *-version ]] || { echo >launched; sleep 1; }; exec " + java + " \"$@\"");
         farm.bash("rm -f launched; : >jobs.txt; chmod 644 jobs.txt");
         List<String> command = new ArrayList<>(List.of(
-                "env",
-                "JAVA_HOME=" + farm.path("slow"),
-                Farm.SCHEDULER,
-                "-j",
-                "1",
-                "jobs.txt",
-                "--commands",
-                "--stay"));
+                "env", "JAVA_HOME=" + farm.slowJava(), Farm.SCHEDULER, "-j", "1", "jobs.txt", "--commands", "--stay"));
         command.addAll(List.of(words));
         Running pool = farm.startCommand(command);
         farm.awaitFile("launched");

@@ -20,6 +20,7 @@ import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.extension.AfterEachCallback;
 import org.junit.jupiter.api.extension.BeforeEachCallback;
 import org.junit.jupiter.api.extension.ExtensionContext;
+import taskfarm.os.Shell;
 
 /** A scratch folder in which a test runs the built distribution, as a user would. Register it as an extension. */
 public final class Farm implements BeforeEachCallback, AfterEachCallback {
@@ -106,6 +107,13 @@ public final class Farm implements BeforeEachCallback, AfterEachCallback {
             throw new AssertionError("can't make " + script + " executable");
         }
         return script;
+    }
+
+    /** Returns the {@code JAVA_HOME} of a Java that writes the file {@code launched}, and then starts a second late. */
+    public Path slowJava() {
+        String java = Shell.quote(System.getProperty("java.home") + "/bin/java");
+        script("slow/bin/java", "[[ $* == *-version ]] || { echo >launched; sleep 1; }; exec " + java + " \"$@\"");
+        return path("slow");
     }
 
     /** Empty where the file is missing. */
