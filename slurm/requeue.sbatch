@@ -4,7 +4,7 @@
 #SBATCH --job-name=scheduler
 #SBATCH --nodes=2
 #SBATCH --exclusive
-# All of each node's memory. If the site caps that (scontrol show config | grep MaxMem), give sbatch the cap instead.
+# All of each node's memory. If the site caps that (scontrol show config | grep MaxMem), give sbatch a node's cap as --mem.
 #SBATCH --mem=0
 #SBATCH --time=04:00:00
 #SBATCH --requeue

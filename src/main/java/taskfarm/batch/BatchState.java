@@ -18,7 +18,8 @@ public sealed interface BatchState {
     /**
      * Started and not yet gone, which includes a job that is completing.
      *
-     * @param starts how often it has been started, this time included; 0 where the system doesn't say
+     * @param starts how often it has been started, this time included; 0 where the system doesn't say, and for
+     *     a job that is completing, which may be on its way back to the queue
      */
     record Running(int starts) implements BatchState {}
 

@@ -192,7 +192,8 @@ final class PbsBackend implements Backend {
                     case "H" -> new BatchState.Queued(job.getOrDefault("comment", "held"));
                     case "F", "C", "X" -> ended(text(job, torque ? "exit_status" : "Exit_status"));
                     case "S", "U" -> new BatchState.Suspended();
-                    default -> new BatchState.Running(PbsAttributes.starts(job, torque));
+                    case "R" -> new BatchState.Running(PbsAttributes.starts(job, torque));
+                    default -> new BatchState.Running(0);
                 };
         Matcher predecessor = PREDECESSOR.matcher(text(job, "depend"));
         return new JobStatus(

@@ -176,7 +176,8 @@ final class SlurmBackend implements Backend {
         }
         return EXITED.contains(state) || STOPPED.contains(state)
                 ? new BatchState.Ended(state.toLowerCase(Locale.ROOT).replace('_', ' '), OptionalInt.empty())
-                : new BatchState.Running(restarts.find() ? Integer.parseInt(restarts.group(1)) + 1 : 0);
+                : new BatchState.Running(
+                        state.equals("RUNNING") && restarts.find() ? Integer.parseInt(restarts.group(1)) + 1 : 0);
     }
 
     @Override

@@ -59,7 +59,7 @@ public final class Main {
         Runtime.getRuntime().halt(status);
     }
 
-    /** For a process that can't wind up in order. The guardian sees to any job. */
+    /** For a process that can't wind up in order. It can't wait for a reader, as its jobs run until it has gone. */
     static void abort(int status) {
         Console.awaitReaders(LAST_WORDS);
         Runtime.getRuntime().halt(status);

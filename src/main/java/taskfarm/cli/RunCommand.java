@@ -45,6 +45,8 @@ final class RunCommand extends JobsCommand {
         RunFolder folder = options.location.paths().folder();
         if (folder != null) {
             LaunchMarker.announce(folder);
+        } else {
+            LaunchMarker.remove();
         }
         Map<String, String> environment = ThisProcess.environment();
         if (world instanceof MpiWorld.Own && isSurplusCopy(environment)) {

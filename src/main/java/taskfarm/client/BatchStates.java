@@ -14,7 +14,7 @@ final class BatchStates {
 
     private final Map<String, String> environment;
     private final Map<String, BatchState> known = new HashMap<>();
-    private final Backoff backoff = new Backoff(SOONEST, LATEST);
+    private final Map<String, Backoff> backoffs = new HashMap<>();
 
     BatchStates(Map<String, String> environment) {
         this.environment = environment;
@@ -22,21 +22,23 @@ final class BatchStates {
 
     BatchState state(String system, String id) {
         BatchState last = known.get(id);
+        Backoff backoff =
+                backoffs.computeIfAbsent(id, first -> new Backoff(SOONEST, system.equals("local") ? SOONEST : LATEST));
         if (last instanceof BatchState.Ended || (last != null && !backoff.isDue())) {
             return last;
         }
         BatchState state = Backend.named(system, environment).state(id);
+        if (state instanceof BatchState.Unknown && last instanceof BatchState.Suspended) {
+            state = last; // A server that doesn't answer has resumed nothing.
+        }
         known.put(id, state);
         backoff.asked();
-        if (system.equals("local")) {
-            backoff.expectNews();
-        }
         return state;
     }
 
     /** Something has happened, so the next answer should be a fresh one soon. */
     void expectNews() {
-        backoff.expectNews();
+        backoffs.values().forEach(Backoff::expectNews);
     }
 
     /** The next answer about this job is a fresh one. */

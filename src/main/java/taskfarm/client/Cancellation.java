@@ -146,6 +146,7 @@ public final class Cancellation {
     private void leaveRequestForSilentMaster(Phase phase) {
         try {
             run.post(new Request.Cancel(Signal.TERM));
+            notices.note(detector.describeMaster() + " is silent; if it is only frozen, it will stop when it wakes");
         } catch (IOException anothers) {
             // Then this user couldn't have stopped it anyway.
         }

@@ -37,7 +37,7 @@ public final class PhaseDetector {
     /** This is longer than the batch system is given to take a job. */
     private static final Duration SUBMITTER_PATIENCE = Duration.ofMinutes(6);
     /** Another user may have written the claim, and its id becomes an argument of a command. */
-    private static final String BATCH_ID = "\\w[\\w.\\[\\]@-]*";
+    private static final String BATCH_ID = "\\w[\\w.\\[\\]@;-]*";
 
     private final RunFolder folder;
     private final BatchStates batch;
@@ -176,11 +176,12 @@ public final class PhaseDetector {
         LeaseRecord record = lease.record();
         if (record == null
                 || record.batchJob().starts() == 0
-                || !id.split(";", 2)[0].equals(record.batchJob().id())) {
+                || !id.equals(record.batchJob().backendId())) {
             return false;
         }
-        batch.forget(record.batchJob().id());
+        batch.forget(id);
         return ofMaster() == Phase.DEAD
+                && lease.leaseLeft().isZero()
                 && askAbout(record)
                         .equals(new BatchState.Running(record.batchJob().starts()));
     }
@@ -244,8 +245,8 @@ public final class PhaseDetector {
 
     private BatchState askAbout(LeaseRecord record) {
         BatchJob job = record.batchJob();
-        return Backend.NAMES.contains(job.system()) && job.id().matches(BATCH_ID)
-                ? batch.state(job.system(), job.id())
+        return Backend.NAMES.contains(job.system()) && job.backendId().matches(BATCH_ID)
+                ? batch.state(job.system(), job.backendId())
                 : new BatchState.Unknown("it runs in no batch job");
     }
 

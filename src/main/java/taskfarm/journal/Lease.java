@@ -6,7 +6,6 @@ import static java.nio.file.StandardOpenOption.WRITE;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
-import java.nio.file.AccessDeniedException;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -200,7 +199,7 @@ public final class Lease implements AutoCloseable {
         try {
             // NFS sends a file's changes to the server when any descriptor that may write it is closed.
             FileChannel.open(path(), WRITE).close();
-        } catch (AccessDeniedException readOnly) {
+        } catch (IOException noSecondDescriptor) {
             file.force(false);
         }
     }

@@ -65,6 +65,7 @@ public record LeaseRecord(
                 .put("started", process.started())
                 .put("batch", batchJob.id())
                 .put("system", batchJob.system())
+                .put("ask", batchJob.backendId())
                 .put("starts", batchJob.starts())
                 .put("lease", term)
                 .put("renewed", renewed)
@@ -79,7 +80,7 @@ public record LeaseRecord(
         return new LeaseRecord(
                 in.text("host"),
                 new ProcessIdentity(in.text("space"), in.number("pid"), in.text("started")),
-                new BatchJob(in.text("system"), in.text("batch"), in.count("starts")),
+                new BatchJob(in.text("system"), in.text("batch"), in.text("ask"), in.count("starts")),
                 Objects.requireNonNullElse(in.duration("lease"), Duration.ZERO),
                 in.instant("renewed"),
                 in.number("released") != 0,

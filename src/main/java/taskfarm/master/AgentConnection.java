@@ -30,13 +30,13 @@ final class AgentConnection {
     private final List<Message> unsent = new ArrayList<>();
 
     private final Channel channel;
-    private final Inbox inbox;
+    private final InputQueue inbox;
 
     /** An agent starts its heartbeats on WELCOME, which a stalled master is slow to send. */
     private volatile boolean awaitsWelcome;
 
     /** @param hostTimeout zero for an agent in this JVM */
-    AgentConnection(Link link, Duration hostTimeout, Inbox inbox) {
+    AgentConnection(Link link, Duration hostTimeout, InputQueue inbox) {
         this.channel = new Channel(link);
         this.hostTimeout = hostTimeout;
         this.inbox = inbox;

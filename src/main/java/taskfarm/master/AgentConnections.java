@@ -87,7 +87,7 @@ final class AgentConnections {
      * Sends the termination message, and waits until each agent has answered that nothing runs, or is lost. Returns how much
      * longer the jobs of a lost one may still be running.
      */
-    Duration dismiss(Duration patience, Inbox inbox) {
+    Duration dismiss(Duration patience, InputQueue inbox) {
         synchronized (this) {
             dismissed = true;
         }

@@ -57,16 +57,17 @@ final class AgentPort implements AutoCloseable {
             Secret secret = Secret.generate();
             try {
                 MasterListener opened = MasterListener.open(secret, link -> master.attach(link, true), this::tellOnce);
-                listener = opened;
-                mailbox.publishContact(new Contact(
+
+                publish(
+                        opened,
+                        new Contact(
                                 secret,
                                 opened.addresses(),
                                 opened.port(),
                                 patience,
                                 coresPerWorker,
                                 environment,
-                                launch)
-                        .toBytes());
+                                launch));
             } catch (IOException e) {
                 throw new FarmError(
                         "can't let other hosts in (" + FarmError.reason(e) + "); check that the run folder has room",
@@ -80,6 +81,16 @@ final class AgentPort implements AutoCloseable {
     private synchronized void tellOnce(String failure) {
         if (!closed && told.add(failure)) {
             notices.warn("a host's link could not be set up: " + failure);
+        }
+    }
+
+    private void publish(MasterListener opened, Contact contact) throws IOException {
+        try {
+            mailbox.publishContact(contact.toBytes());
+            listener = opened;
+        } catch (IOException e) {
+            opened.close();
+            throw e;
         }
     }
 

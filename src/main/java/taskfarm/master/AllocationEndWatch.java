@@ -35,7 +35,7 @@ final class AllocationEndWatch {
         beatAt = now;
     }
 
-    static AllocationEndWatch of(Supplier<@Nullable Instant> question, Inbox inbox, Platform clock) {
+    static AllocationEndWatch of(Supplier<@Nullable Instant> question, InputQueue inbox, Platform clock) {
         Executor threads = work -> clock.start("ask-end", work);
         AllocationEndWatch watch = new AllocationEndWatch(() -> askOnThread(question, threads, inbox), clock.millis());
         // It touches no file, so it goes on while a step is stalled by the journal.
@@ -49,14 +49,14 @@ final class AllocationEndWatch {
     }
 
     /** Always posts a reply. While jobs fill {@code ulimit -u}, starting a thread throws OutOfMemoryError. */
-    static void askOnThread(Supplier<@Nullable Instant> question, Executor threads, Inbox inbox) {
+    static void askOnThread(Supplier<@Nullable Instant> question, Executor threads, InputQueue inbox) {
         orUnanswered(
                 inbox,
                 () -> threads.execute(
                         () -> orUnanswered(inbox, () -> inbox.post(new MasterInput.NewEnd(question.get())))));
     }
 
-    private static void orUnanswered(Inbox inbox, Runnable work) {
+    private static void orUnanswered(InputQueue inbox, Runnable work) {
         try {
             work.run();
         } catch (RuntimeException | Error failure) {

@@ -16,14 +16,14 @@ import taskfarm.protocol.HeartbeatMonitor;
  */
 final class LostHostDetector {
     private final Set<AgentConnection> agents;
-    private final Inbox inbox;
+    private final InputQueue inbox;
     private final Platform platform;
     private final Duration hostTimeout;
     private final AtomicBoolean started = new AtomicBoolean();
     private volatile BooleanSupplier suspended = () -> false;
 
     /** @param agents a live view, which this thread may iterate at any time */
-    LostHostDetector(Set<AgentConnection> agents, Inbox inbox, Platform platform, Duration hostTimeout) {
+    LostHostDetector(Set<AgentConnection> agents, InputQueue inbox, Platform platform, Duration hostTimeout) {
         this.agents = agents;
         this.inbox = inbox;
         this.platform = platform;

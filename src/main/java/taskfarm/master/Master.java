@@ -46,7 +46,7 @@ public final class Master {
     private final ExpectedHosts expected;
     private final AgentConnections agents;
     private final LostHostDetector lostHosts;
-    private final Inbox inbox;
+    private final InputQueue inbox;
     private final Planner planner;
     private @Nullable AllocationEndWatch endWatch;
     private @Nullable Runnable beforeCheckpointJob;
@@ -68,7 +68,7 @@ public final class Master {
         this.observer = observer;
         this.clock = clock;
         this.agents = new AgentConnections(clock);
-        this.inbox = new Inbox(clock, this::stepOrFail);
+        this.inbox = new InputQueue(clock, this::stepOrFail);
         this.lostHosts = new LostHostDetector(agents.attached(), inbox, clock, welcome.hostTimeout());
         this.welcome = welcome;
         this.expected = expected;
@@ -103,7 +103,7 @@ public final class Master {
         }
     }
 
-    /** The worker's short cut; see {@link Inbox}. */
+    /** The worker's short cut; see {@link InputQueue}. */
     public void stepAfter(Runnable sendReady) {
         inbox.stepAfter(sendReady);
     }

@@ -42,7 +42,7 @@ public final class MasterProcess {
     private final JobFileWatcher jobFile;
     private @Nullable AgentPort port;
     private @Nullable AgentLaunchers agents;
-    private @Nullable StopRequests stops;
+    private @Nullable StopEscalation stops;
 
     /** @param abort ends this process at once, with the status that it is given */
     public MasterProcess(
@@ -153,7 +153,7 @@ public final class MasterProcess {
     }
 
     private void connectInputs(Master master, MpiWorld world) {
-        stops = new StopRequests(master, allocation, terminal, abort);
+        stops = new StopEscalation(master, allocation, terminal, abort);
         ThisProcess.onStopSignal(stops::signal);
         if (world.hasStarter()) {
             stops.watchStarter();
@@ -167,7 +167,7 @@ public final class MasterProcess {
         if (lease != null) {
             port = new AgentPort(
                     master, lease.mailbox(), arrivalTime(), allocation.coresPerWorker(), environment, terminal);
-            new RequestHandler(lease.mailbox(), port, stops, terminal).start();
+            new CancelAndJoinHandler(lease.mailbox(), port, stops, terminal).start();
         }
     }
 }

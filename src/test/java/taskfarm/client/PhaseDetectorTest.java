@@ -17,6 +17,7 @@ import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import taskfarm.batch.BatchState;
 import taskfarm.job.BatchJob;
 import taskfarm.journal.ForeignLease;
 import taskfarm.journal.RunFolder;
@@ -57,6 +58,9 @@ class PhaseDetectorTest {
 
         assertThat(phaseWhile("RUNNING", 0)).isEqualTo(Phase.DEAD);
         assertThat(detector.outlivesItsMaster("99")).isTrue();
+        assertThat(phaseWhile("COMPLETING", 0)).isEqualTo(Phase.DEAD);
+        assertThat(detector.outlivesItsMaster("99")).isFalse();
+        assertThat(detector.outlivesItsMaster("99;another")).isFalse();
         assertThat(phaseWhile("PENDING", 1)).isEqualTo(Phase.QUEUED);
         assertThat(phaseWhile("RUNNING", 1)).isEqualTo(Phase.STARTING);
         assertThat(detector.outlivesItsMaster("99")).isFalse();
@@ -69,6 +73,20 @@ class PhaseDetectorTest {
         assertThat(phaseWhile("RUNNING", 0)).as("just resumed").isEqualTo(Phase.LIVE);
         assertThat(detector.requireNoMaster()).as("left of its lease").isPositive();
         assertThat(phaseWhile("CANCELLED", 0)).isEqualTo(Phase.DEAD);
+    }
+
+    @Test
+    void eachBatchJobGetsAFreshAnswerInItsTurn() throws IOException {
+        phaseWhile("RUNNING", 0);
+        BatchStates batch = detector.batch();
+        batch.state("slurm", "50");
+        batch.state("slurm", "51");
+        phaseWhile("SUSPENDED", 0);
+
+        await().until(() -> {
+            batch.state("slurm", "50");
+            return batch.state("slurm", "51") instanceof BatchState.Suspended;
+        });
     }
 
     @Test

@@ -182,7 +182,8 @@ class OpenPbsIT extends OnCluster {
         await().during(Duration.ofSeconds(15)).atMost(Farm.PATIENCE).until(() -> waiting.process()
                 .isAlive());
         asOperator("qsig", "-s", "resume", id);
-        // Without a chance to release its lease, and with a second start that takes longer than the lease lasts.
+        Farm.until("it runs again", () -> ask("head", "qstat -f").contains("job_state = R"));
+        // The second start takes longer than the lease lasts.
         asOperator("qrerun", id);
         jobs.awaitStarts(2);
         jobs.release();

@@ -55,7 +55,7 @@ class SubmitGrantsIT extends OnCluster {
         assertThat(farm.read("1.slog")).contains("CPU_IDs=0-3 Mem=2000\n");
 
         farm.bash("rm 1.slog");
-        ask("head", "sbatch --time=90 --mem-per-cpu=500 " + distribution + "/slurm/single-core.sbatch jobs.txt ./job");
+        ask("head", "sbatch --time=90 --mem=2000 " + distribution + "/slurm/single-core.sbatch jobs.txt ./job");
         Farm.until("it has ended", () -> ask("head", "squeue -h").isEmpty());
         assertThat(farm.read("1.slog")).contains("CPU_IDs=0-3 Mem=2000\n");
     }

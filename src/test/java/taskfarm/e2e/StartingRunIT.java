@@ -70,4 +70,14 @@ class StartingRunIT {
         assertThat(farm.run("cancel", "jobs.txt").out()).startsWith("cancelled");
         assertThat(run.finish().status()).isEqualTo(143);
     }
+
+    @Test
+    void notAPipedRunThatIsStillReadingItsList() {
+        farm.run("jobs.txt", "true");
+        farm.startCommand(
+                List.of("bash", "-c", "{ yes '. a' | head -n 100000; echo >read; sleep 600; } | scheduler - true"));
+        farm.awaitFile("read");
+
+        assertAnswersWithoutWaiting(Farm.SCHEDULER, "cancel", "jobs.txt");
+    }
 }

@@ -93,7 +93,16 @@ public final class ChainedJob {
      * The allocation's own batch job, except that a run of the local backend is named after its position in the chain.
      */
     public BatchJob batchJob(BatchJob ofAllocation) {
-        return ofAllocation.id().equals(record.batchJob()) ? ofAllocation : new BatchJob("", record.batchJob(), 0);
+        if (!ofAllocation.id().equals(record.batchJob())) {
+            return new BatchJob("", record.batchJob(), 0);
+        }
+        // The submitter has stored the id with its cluster, unless this job was quicker.
+        List<String> ids = files.batchJobs();
+        return new BatchJob(
+                ofAllocation.system(),
+                ofAllocation.id(),
+                ids.size() < number ? ofAllocation.id() : ids.get(number - 1),
+                ofAllocation.starts());
     }
 
     /** The ids of the chain's batch jobs that have started before, including this one if it was requeued. */

@@ -31,7 +31,9 @@ final class LocalRun implements LaunchedRun {
     private final Process process;
     private final Thread reader;
     private final Thread stderrReader;
-    private volatile String endOfStderr = "";
+    /** Only its reader writes it, and others read it once that thread has ended. */
+    private String endOfStderr = "";
+
     private final Deque<String> lastLines = new ArrayDeque<>();
 
     LocalRun(RunLauncher launcher, Notices notices) {
@@ -115,7 +117,8 @@ final class LocalRun implements LaunchedRun {
     private void keepEndOfStderr() {
         try (InputStream in = process.getErrorStream()) {
             for (byte[] bytes = in.readNBytes(BUFFER_BYTES); bytes.length > 0; bytes = in.readNBytes(BUFFER_BYTES)) {
-                endOfStderr = Raw.of(bytes);
+                String both = endOfStderr + Raw.of(bytes);
+                endOfStderr = both.substring(Math.max(0, both.length() - BUFFER_BYTES));
             }
         } catch (IOException closed) {
             // What has been read will do.

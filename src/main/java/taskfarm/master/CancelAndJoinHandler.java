@@ -18,18 +18,18 @@ import taskfarm.protocol.Request;
  * Where {@code cancel} and {@code join} arrive. It reads the run folder's {@link Mailbox} on a thread of its own, carries
  * out each request, and writes the reply.
  */
-final class RequestHandler {
+final class CancelAndJoinHandler {
     /** A run that waits should cost next to nothing. */
     private static final Duration PERIOD = Duration.ofMillis(500);
 
     private final Mailbox mailbox;
     private final AgentPort port;
-    private final StopRequests stops;
+    private final StopEscalation stops;
     private final Notices notices;
     /** A flag stays raised, and so does a request whose reply could not be written. Each is carried out once. */
     private final Set<String> unanswered = new HashSet<>();
 
-    RequestHandler(Mailbox mailbox, AgentPort port, StopRequests stops, Notices notices) {
+    CancelAndJoinHandler(Mailbox mailbox, AgentPort port, StopEscalation stops, Notices notices) {
         this.mailbox = mailbox;
         this.port = port;
         this.stops = stops;

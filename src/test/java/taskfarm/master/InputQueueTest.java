@@ -9,10 +9,10 @@ import org.junit.jupiter.api.Test;
 import taskfarm.os.Signal;
 import taskfarm.process.SystemPlatform;
 
-class InboxTest {
+class InputQueueTest {
     private final MasterInput backlog = new MasterInput.Absent(List.of("n1"), "late");
     private final List<MasterInput> taken = new ArrayList<>();
-    private final Inbox inbox = new Inbox(SystemPlatform.INSTANCE, this::takeOne);
+    private final InputQueue inbox = new InputQueue(SystemPlatform.INSTANCE, this::takeOne);
 
     private boolean takeOne() {
         MasterInput input = inbox.poll();

@@ -16,7 +16,7 @@ import taskfarm.os.Platform;
  * the step itself, in {@link #stepAfter}. It then has its next job without waiting for another thread to wake, which
  * would cost a short job several percent. Nothing else depends on the short cut.
  */
-final class Inbox {
+final class InputQueue {
     private final Deque<MasterInput> inputs = new ConcurrentLinkedDeque<>();
     private final AtomicBoolean stepping = new AtomicBoolean();
     private final AtomicInteger workersAboutToStep = new AtomicInteger();
@@ -26,7 +26,7 @@ final class Inbox {
     private volatile boolean open = true;
 
     /** @param step returns whether more steps are wanted */
-    Inbox(Platform platform, BooleanSupplier step) {
+    InputQueue(Platform platform, BooleanSupplier step) {
         this.platform = platform;
         this.step = step;
     }

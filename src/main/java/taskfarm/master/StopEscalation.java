@@ -10,7 +10,7 @@ import taskfarm.os.Signal;
 import taskfarm.os.Threads;
 
 /** Passes signals and {@code cancel} on to the master. Only a second Ctrl-C cuts the grace short, as TERM often comes twice. */
-final class StopRequests {
+final class StopEscalation {
     /** A wrapper such as {@code timeout} forwards one Ctrl-C a second time, within this. */
     private static final Duration ECHO = Duration.ofMillis(300);
 
@@ -22,7 +22,7 @@ final class StopRequests {
     private long haltedAt;
 
     /** @param abort ends this process at once, with the status that it is given */
-    StopRequests(Master master, HostAllocation allocation, Notices notices, IntConsumer abort) {
+    StopEscalation(Master master, HostAllocation allocation, Notices notices, IntConsumer abort) {
         this.notices = notices;
         this.abort = abort;
         this.master = master;
