@@ -188,7 +188,7 @@ common_flags() {
 # would only take CPU time from their jobs.
 computes_much() {
     case ${1-} in
-        status | results | report | check) return 0 ;;
+        status | results | log | report | check) return 0 ;;
         --agent | join) return 1 ;;
     esac
     [[ ${SLURM_JOB_ID-}${PBS_JOBID-}${LSB_JOBID-}${PE_HOSTFILE-} ]] && return

@@ -6,6 +6,7 @@ import org.jspecify.annotations.Nullable;
 import taskfarm.job.Outcome;
 import taskfarm.os.Platform;
 import taskfarm.os.Signal;
+import taskfarm.process.AttemptListener;
 import taskfarm.process.JobProcesses;
 import taskfarm.protocol.Channel;
 import taskfarm.protocol.Message;
@@ -88,8 +89,7 @@ public final class Worker {
     /** Returns false if this thread got stuck on a file, and another has replaced it. */
     private boolean run(Message.Assign assign) {
         long id = assign.attempt().id();
-        Outcome outcome = slot.run(
-                launches.of(assign.job(), assign.attempt()), () -> channel.send(new Message.Running(id)), replacement);
+        Outcome outcome = slot.run(launches.of(assign.job(), assign.attempt()), new Reporter(id), replacement);
         if (outcome != null) {
             report(id, outcome);
         }
@@ -105,5 +105,23 @@ public final class Worker {
     private void report(long id, Outcome outcome) {
         readySender.execute(() -> channel.send(new Message.Ready(id, outcome)));
         reportedId = id;
+    }
+
+    private final class Reporter implements AttemptListener {
+        private final long id;
+
+        Reporter(long id) {
+            this.id = id;
+        }
+
+        @Override
+        public void stillRunning() {
+            channel.send(new Message.Running(id));
+        }
+
+        @Override
+        public void busyThreads(int threads, int processes) {
+            channel.send(new Message.BusyThreads(id, threads, processes));
+        }
     }
 }

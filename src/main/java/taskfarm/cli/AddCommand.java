@@ -41,7 +41,7 @@ final class AddCommand implements Callable<Integer> {
     @Override
     public Integer call() throws IOException {
         NewLines given = NewLines.of(lines);
-        RunPaths paths = location.paths();
+        RunPaths paths = location.allowingFolder().paths();
         if (paths.piped()) {
             throw new UserError(paths.jobFile() + ": lines can't be added to a pipe; name the run's job file");
         }

@@ -4,11 +4,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
-import java.util.Stack;
 import org.jspecify.annotations.Nullable;
-import picocli.CommandLine.IParameterConsumer;
-import picocli.CommandLine.Model.ArgSpec;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import taskfarm.os.UserError;
 import taskfarm.workflow.submit.BatchSettings;
@@ -55,19 +51,6 @@ final class BatchOptions {
 
     @Option(names = "--dry-run", description = "Show what would be submitted, and submit nothing.")
     boolean dryRun;
-
-    /** A directive such as {@code --mem=4G} looks like one of our own options. */
-    static final class AnyWord implements IParameterConsumer {
-        @Override
-        public void consumeParameters(Stack<String> words, ArgSpec option, CommandSpec command) {
-            if (words.isEmpty()) {
-                throw new UserError("--batch-option: its text is missing; give one, as in --batch-option=--qos=long");
-            }
-            List<String> directives = new ArrayList<>(option.<List<String>>getValue());
-            directives.add(words.pop());
-            option.setValue(directives);
-        }
-    }
 
     BatchSettings choices(@Nullable Duration walltime) {
         if (walltime != null && walltime.isZero()) {

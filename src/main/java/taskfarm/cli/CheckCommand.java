@@ -28,6 +28,7 @@ final class CheckCommand extends JobsCommand {
         Executables executables = given.executables(ThisProcess.directory());
         PreflightCheck check = PreflightCheck.of(
                 given.config(1, Set.of()),
+                resumeCommand("", !options.resume),
                 path -> StartDiagnosis.of(path).or(() -> missingInterpreter(path, executables)),
                 Console::warn);
         int printed = Answer.print(out -> out.write(Raw.bytes(String.join("\n", check.lines()) + "\n")));
@@ -42,7 +43,7 @@ final class CheckCommand extends JobsCommand {
     }
 
     /** For a batch job, whose PATH may be another than this one. */
-    static PreflightCheck check(RunConfig config) {
-        return PreflightCheck.of(config, StartDiagnosis::of, Console::warn);
+    static PreflightCheck check(RunConfig config, String resumeCommand) {
+        return PreflightCheck.of(config, resumeCommand, StartDiagnosis::of, Console::warn);
     }
 }

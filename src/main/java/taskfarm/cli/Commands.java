@@ -6,6 +6,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.Model.OptionSpec;
@@ -33,6 +34,7 @@ final class Commands {
         ParseResult parsed = parse(parser(command, name), own, name);
         if (parsed.isUsageHelpRequested()) {
             CommandLine described = command instanceof RunCommand ? Manual.commandLine() : parser(command, name);
+            OptionGroups.useIn(described);
             StringWriter text = new StringWriter();
             described.usage(new PrintWriter(text), CommandLine.Help.Ansi.OFF);
             Console.out(text.toString());
@@ -44,6 +46,19 @@ final class Commands {
             return ExitStatus.OK;
         }
         return call((Callable<?>) command);
+    }
+
+    /** The options that these words would be for a run; null where they are none. */
+    static @Nullable RunOptions asRun(List<String> words) {
+        RunOptions options = new RunOptions();
+        try {
+            parser(options, "scheduler")
+                    .parseArgs(words.subList(0, words.contains("--") ? words.indexOf("--") : words.size())
+                            .toArray(new String[0]));
+            return options;
+        } catch (ParameterException notARun) {
+            return null;
+        }
     }
 
     static CommandLine parser(Object command, String name) {

@@ -23,21 +23,26 @@ abstract class JobsCommand implements Callable<Integer> {
     }
 
     /** This command as a shell line. The subcommand is empty for a run. */
-    String shellLine(String subcommand, boolean addResume) {
-        List<String> words = new ArrayList<>(subcommand.isEmpty() ? List.of() : List.of(subcommand));
-        words.addAll(own);
+    String shellLine(String subcommand) {
+        return shellLine(subcommand, own);
+    }
+
+    /** The line that runs all the jobs that this command leaves, to be pasted in any directory. */
+    String resumeCommand(String subcommand, boolean addResume) {
+        List<String> options = SelectionOptions.removedFrom(own);
         if (addResume) {
-            words.add("--resume");
+            options.add("--resume");
         }
+        return "cd " + Shell.quote(ThisProcess.directory()) + " && " + shellLine(subcommand, options);
+    }
+
+    private String shellLine(String subcommand, List<String> options) {
+        List<String> words = new ArrayList<>(subcommand.isEmpty() ? List.of() : List.of(subcommand));
+        words.addAll(options);
         if (!arguments.isEmpty()) {
             words.add("--");
             words.addAll(arguments);
         }
         return Installation.shellLine(words, ThisProcess.environment());
-    }
-
-    /** The same, to be pasted in any directory. */
-    String shellLineFromAnywhere(String subcommand, boolean addResume) {
-        return "cd " + Shell.quote(ThisProcess.directory()) + " && " + shellLine(subcommand, addResume);
     }
 }

@@ -23,7 +23,7 @@ final class JoinCommand implements Callable<Integer> {
     public Integer call() {
         Console.stopWaitingForReaders();
         int count = RunArguments.inRange("-j", workers, 1, RunArguments.MAX_WORKERS);
-        return new Join(location.handle(), Console.TERMINAL)
+        return new Join(location.allowingFolder().handle(), Console.TERMINAL)
                 .lend(HostAllocation.find(ThisProcess.environment(), null, count, Console.TERMINAL));
     }
 }

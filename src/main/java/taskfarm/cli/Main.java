@@ -71,7 +71,7 @@ public final class Main {
             Console.speakInRecords();
             return dispatch(Arrays.copyOfRange(args, 1, args.length));
         }
-        Object subcommand = Subcommands.named(first);
+        Object subcommand = Subcommands.of(first, () -> ThisProcess.arguments(args));
         if (subcommand != null) {
             LaunchMarker.remove();
             List<String> words = ThisProcess.arguments(args);

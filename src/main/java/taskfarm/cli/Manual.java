@@ -22,6 +22,10 @@ import picocli.CommandLine.Model.CommandSpec;
             "Each line of JOBFILE is `DIRECTORY FILE [key=value...] [-- ARG...]`. Its job runs `EXECUTABLE FILE` in"
                     + " DIRECTORY, with stdout in FILE.slog there. In arguments, {}, {.} and {/} stand for FILE, FILE"
                     + " less its extension and FILE less its folder; {seed} and {cores} are filled in too.",
+            "",
+            "Examples:",
+            "  scheduler jobs.txt ./sim --keep-going      run ./sim for each line, on every core that is granted",
+            "  scheduler list.txt --commands --resume     run each line in bash, but for those that have succeeded",
             ""
         },
         exitCodeListHeading = "%nExit status:%n",

@@ -103,7 +103,7 @@ final class MapCommand extends JobsCommand {
                 }
             });
         }
-        MapRun run = new MapRun(plan, typed, shellLineFromAnywhere("map", false));
+        MapRun run = new MapRun(plan, typed, resumeCommand("map", false));
         int status = run.run(remote);
         if (!run.hasJournal()) {
             return status == ExitStatus.OK ? ExitStatus.FARM_FAILED : status;
@@ -113,7 +113,9 @@ final class MapCommand extends JobsCommand {
         if (status != ExitStatus.OK) {
             return status;
         }
-        return typed.run.noExit || answer.allSucceeded() ? printed : ExitStatus.JOBS_FAILED;
+        return typed.run.noExit || !typed.run.only.selection().isAll() || answer.allSucceeded()
+                ? printed
+                : ExitStatus.JOBS_FAILED;
     }
 
     private MapPlan plan() {

@@ -98,8 +98,9 @@ final class MapRun {
     private int throughBackend() {
         BatchSettings choices = typed.choices();
         RunConfig config = new RunArguments(options, List.of(), environment).config(1, Set.of());
-        try (LeasedRun run = folder.open(config, origin(BatchJob.NONE))) {
-            if (run.state().count(State.SUCCEEDED) == run.state().jobs()) {
+        try (LeasedRun run = folder.open(config.withoutSelection(), origin(BatchJob.NONE))) {
+            if (config.selection().isAll()
+                    && run.state().count(State.SUCCEEDED) == run.state().jobs()) {
                 run.journal().append(new Event.Finished(Instant.now(), ExitStatus.OK));
                 run.journal().commit();
                 return ExitStatus.OK;
@@ -113,6 +114,7 @@ final class MapRun {
         BatchSettings choices = typed.choices();
         options.defaults.needs();
         if (!folder.prepareToSow(address)
+                && !options.redo
                 && folder.hasJournal()
                 && new MapResults(plan, LogSearch.lastLine(), warning -> {}).isComplete()) {
             return ExitStatus.OK;

@@ -34,7 +34,7 @@ final class ReportCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws IOException {
-        RunPaths paths = location.paths();
+        RunPaths paths = location.allowingFolder().paths();
         String folder = paths.requiredFolder().name();
         String name = output != null ? output : paths.piped() ? folder + "/report.html" : paths.jobFile() + ".html";
         History history = new History();

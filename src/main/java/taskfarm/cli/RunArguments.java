@@ -10,6 +10,7 @@ import taskfarm.input.Executables;
 import taskfarm.input.InputFile;
 import taskfarm.job.Build;
 import taskfarm.job.CommandTemplate;
+import taskfarm.job.Selection;
 import taskfarm.joblist.RunConfig;
 import taskfarm.journal.RunPaths;
 import taskfarm.os.UserError;
@@ -31,12 +32,15 @@ record RunArguments(RunOptions options, List<String> arguments, Map<String, Stri
         refuseIf(
                 options.stay && paths.piped(),
                 "--stay: lines can't be added to a piped list; give a job file, which may be empty");
+        Selection selection = options.only.selection(options.redo);
         return new RunConfig(
                 paths,
                 template(paths),
                 options.defaults.needs(),
                 policy(coresPerWorker),
-                options.resume,
+                options.resume || !selection.isAll(),
+                selection,
+                options.redo,
                 resumesBatchJobs,
                 options.seed,
                 options.hostTimeout);

@@ -82,7 +82,7 @@ final class RunCommand extends JobsCommand {
         RunConfig config = given.config(
                 allocation.coresPerWorker(), chained == null ? allocation.requeuedJob() : chained.earlierBatchJobs());
         LeasedRun.Origin origin = chained == null
-                ? new LeasedRun.Origin(allocation.batchJob(), shellLineFromAnywhere("", !options.resume))
+                ? new LeasedRun.Origin(allocation.batchJob(), resumeCommand("", !options.resume))
                 : new LeasedRun.Origin(chained.batchJob(allocation.batchJob()), chained.resumeCommand());
         LeasedRun run = LeasedRun.open(config, origin, Console.TERMINAL);
         MasterProcess master;
@@ -105,7 +105,7 @@ final class RunCommand extends JobsCommand {
         OptionalInt task = TaskIndex.indexOfMany(environment);
         if (task.isPresent() && task.getAsInt() == 0) {
             throw new UserError("started once for each task, as srun and mpirun do; nothing was run. It starts its own"
-                    + " workers on every node, so type just: " + shellLine("", false));
+                    + " workers on every node, so type just: " + shellLine(""));
         }
         return task.isPresent();
     }

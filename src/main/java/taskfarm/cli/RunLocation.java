@@ -1,5 +1,6 @@
 package taskfarm.cli;
 
+import java.nio.file.Files;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
@@ -8,6 +9,8 @@ import taskfarm.client.RunHandle;
 import taskfarm.job.Event;
 import taskfarm.journal.RunFolder;
 import taskfarm.journal.RunPaths;
+import taskfarm.os.PathNames;
+import taskfarm.os.Raw;
 import taskfarm.os.ThisProcess;
 
 /** JOBFILE and {@code --run-dir}, which every command about a run takes. */
@@ -29,6 +32,19 @@ final class RunLocation {
 
     RunHandle handle() {
         return handle(event -> {});
+    }
+
+    /** Where the run folder was typed in place of the job file, this takes what was meant. */
+    RunLocation allowingFolder() {
+        String folder = jobFile.endsWith("/") ? jobFile.substring(0, jobFile.length() - 1) : jobFile;
+        if (runDir == null
+                && !folder.isEmpty()
+                && Files.isDirectory(Raw.path(PathNames.resolve(ThisProcess.directory(), folder)))) {
+            boolean besideItsList = folder.endsWith(".run");
+            runDir = besideItsList ? null : folder;
+            jobFile = besideItsList ? folder.substring(0, folder.length() - ".run".length()) : "-";
+        }
+        return this;
     }
 
     RunHandle handle(Consumer<Event> events) {

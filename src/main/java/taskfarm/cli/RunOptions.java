@@ -48,6 +48,12 @@ final class RunOptions {
     @Option(names = "--resume", description = "Skip the jobs that have succeeded.")
     boolean resume;
 
+    @Mixin
+    SelectionOptions only = new SelectionOptions();
+
+    @Option(names = "--redo", description = "Run the selected jobs even where they have succeeded.")
+    boolean redo;
+
     @Option(names = "--retries", paramLabel = "N", description = "Further attempts for a failed job (default: 0).")
     int retries;
 

@@ -122,7 +122,7 @@ final class RunOutput implements RunObserver {
             OriginalLines.failed(lines, attempt.worker(), invocation);
         }
         boolean endsRun = reached.isFailure() && failureEndsRun && ended.verdict() == Event.Verdict.FINAL;
-        if (reached != State.INTERRUPTED && !endsRun) {
+        if (reached != State.INTERRUPTED && reached != State.CANCELLED && !endsRun) {
             OriginalLines.seconds(
                     lines,
                     invocation,

@@ -44,7 +44,7 @@ public final class SiteLaunch {
     }
 
     private static int master(SiteWorld world, List<String> words) {
-        Object subcommand = words.isEmpty() ? null : Subcommands.named(words.get(0));
+        Object subcommand = words.isEmpty() ? null : Subcommands.of(words.get(0), () -> words);
         if (subcommand != null) {
             return Commands.execute(subcommand, "scheduler " + words.get(0), words.subList(1, words.size()));
         }

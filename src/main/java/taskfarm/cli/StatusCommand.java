@@ -42,7 +42,7 @@ final class StatusCommand implements Callable<Integer> {
 
     @Override
     public Integer call() {
-        RunHandle run = location.handle();
+        RunHandle run = location.allowingFolder().handle();
         run.awaitLaunch();
         RunStatus first = run.status();
         if (first.phase() == Phase.DEAD && SownRun.isCopy(location.folder())) {

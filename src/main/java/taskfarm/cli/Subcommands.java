@@ -3,16 +3,46 @@ package taskfarm.cli;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import taskfarm.os.PathNames;
+import taskfarm.os.Raw;
 import taskfarm.os.ThisProcess;
 import taskfarm.os.UserError;
 
 /** The commands besides a run. Only the one that is named is ever loaded, as each costs start-up time. */
 final class Subcommands {
-    static final List<String> NAMES =
-            List.of("check", "status", "results", "report", "add", "join", "cancel", "submit", "sow", "reap", "map");
+    static final List<String> NAMES = List.of(
+            "check", "status", "results", "log", "report", "add", "join", "cancel", "retry", "submit", "sow", "reap",
+            "map");
+
+    /** Before these were commands, they could name a job file, and scripts that do so must keep working. */
+    private static final List<String> NEWER_THAN_SCRIPTS = List.of("log", "retry");
 
     private Subcommands() {}
+
+    /** The command that these words start with; null where they are a run. */
+    static @Nullable Object of(String first, Supplier<List<String>> words) {
+        return NEWER_THAN_SCRIPTS.contains(first) && isRunOfFile(words.get()) ? null : named(first);
+    }
+
+    private static boolean isRunOfFile(List<String> words) {
+        Path file = Raw.path(PathNames.resolve(ThisProcess.directory(), words.get(0)));
+        RunOptions run = Files.exists(file) && !Files.isDirectory(file) ? Commands.asRun(words) : null;
+        String executable = run == null ? null : run.executable;
+        if (run == null || executable == null || run.commands) {
+            return run != null && executable == null && run.commands;
+        }
+        try {
+            String program = new RunArguments(run, List.of(), ThisProcess.environment())
+                    .executables(ThisProcess.directory())
+                    .find(executable);
+            return Files.isExecutable(Raw.path(program))
+                    && !Files.isDirectory(Raw.path(PathNames.resolve(ThisProcess.directory(), executable + ".run")));
+        } catch (UserError noProgram) {
+            return false;
+        }
+    }
 
     /** A job file that is missing and has a bare word for its name may have been meant as a command. */
     static void refuseMistyped(String jobFile) {
@@ -32,6 +62,8 @@ final class Subcommands {
             case "check" -> new CheckCommand();
             case "status" -> new StatusCommand();
             case "results" -> new ResultsCommand();
+            case "log" -> new LogCommand();
+            case "retry" -> new RetryCommand();
             case "report" -> new ReportCommand();
             case "add" -> new AddCommand();
             case "join" -> new JoinCommand();

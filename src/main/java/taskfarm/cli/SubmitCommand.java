@@ -76,7 +76,8 @@ final class SubmitCommand extends JobsCommand {
     }
 
     private int submit(RunLauncher launcher, RunConfig config, int workers, BatchSettings choices) {
-        PreflightCheck check = CheckCommand.check(config);
+        String resumeCommand = resumeCommand("submit", !typed.run.resume);
+        PreflightCheck check = CheckCommand.check(config, resumeCommand);
         if (!check.passed()) {
             throw new UserError(String.join("\n", check.lines()) + "; nothing was submitted");
         }
@@ -85,7 +86,7 @@ final class SubmitCommand extends JobsCommand {
             return Answer.print(out -> out.write(Raw.bytes(submitter.script())));
         }
         WaitDisplay display = typed.batch.await ? new WaitDisplay() : null;
-        SubmittedRun run = submitter.submit(shellLineFromAnywhere("submit", !typed.run.resume));
+        SubmittedRun run = submitter.submit(resumeCommand);
         List<String> ids = run.batchJobs();
         Console.out("Submitted batch job " + ids.get(0) + " to " + submitter.backendName()
                 + (ids.size() == 1 ? "" : ", to be followed by " + String.join(", ", ids.subList(1, ids.size())))

@@ -2,6 +2,7 @@ package taskfarm.client;
 
 import java.io.IOException;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
 import taskfarm.batch.BatchState;
@@ -26,6 +27,7 @@ public final class Cancellation {
     private final RunHandle run;
     private final PhaseDetector detector;
     private final Notices notices;
+    private final List<String> unreadReplies = new ArrayList<>();
     private String jobWithoutMaster = "";
     private long withoutMasterSince;
 
@@ -58,20 +60,32 @@ public final class Cancellation {
         }
         askMasterToStop();
         done.accept(awaitMaster());
+        takeReplies();
         return true;
+    }
+
+    /** For {@code --drain} between two masters: takes the submission out of the queue. Returns false where it was over. */
+    public boolean drainQueued() {
+        SubmissionFiles files = SubmissionFiles.latest(run.folder());
+        return files.number() > 0 && end(files, ExitStatus.OUT_OF_TIME, "it was drained");
     }
 
     /** Returns whether it was queued or running. One that is over may still have left batch jobs in the queue. */
     public boolean cancel(SubmissionFiles files) {
+        return end(files, ExitStatus.ofSignal(Signal.TERM), "it was cancelled");
+    }
+
+    private boolean end(SubmissionFiles files, int status, String reason) {
         boolean over = isOver(files);
         if (!over) {
-            files.end(ExitStatus.ofSignal(Signal.TERM), "it was cancelled");
+            files.end(status, reason);
         }
         files.submission().ifPresent(submission -> removeBatchJobs(files, submission, over));
         long deadline = System.nanoTime() + PATIENCE.toNanos();
         while (!isOver(files) && System.nanoTime() < deadline) {
             Threads.pause(LOOK_AGAIN);
         }
+        takeReplies();
         return !over;
     }
 
@@ -133,9 +147,21 @@ public final class Cancellation {
         return phase == Phase.LIVE && detector.masterShowsLife();
     }
 
+    /** The end of the master is the answer that counts, but its replies would stay in the run folder. */
+    private void takeReplies() {
+        try {
+            for (String id : unreadReplies) {
+                run.mailbox().takeReply(id);
+            }
+        } catch (IOException e) {
+            // The next master removes them.
+        }
+        unreadReplies.clear();
+    }
+
     private void askMasterToStop() {
         try {
-            run.post(new Request.Cancel(Signal.TERM));
+            run.post(new Request.Cancel(Signal.TERM)).ifPresent(unreadReplies::add);
         } catch (IOException e) {
             throw new UserError(
                     run.folder().name() + ": can't cancel (" + FarmError.reason(e) + "); ask the run's owner to");

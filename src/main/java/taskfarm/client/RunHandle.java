@@ -8,6 +8,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
 import taskfarm.job.Event;
+import taskfarm.job.Selection;
 import taskfarm.journal.Mailbox;
 import taskfarm.journal.RunFolder;
 import taskfarm.journal.RunPaths;
@@ -17,6 +18,7 @@ import taskfarm.os.Threads;
 import taskfarm.os.UserError;
 import taskfarm.protocol.Reply;
 import taskfarm.protocol.Request;
+import taskfarm.state.JobRecord;
 import taskfarm.state.RunState;
 
 /** The one handle on a run from outside: its phase, its state, and requests to its master. One thread uses a handle. */
@@ -87,6 +89,11 @@ public final class RunHandle {
         return view;
     }
 
+    /** The selected jobs, in job-file order, as the journal was when it was last read. */
+    public List<JobRecord> select(Selection selection) {
+        return view.select(selection);
+    }
+
     /** The status as far as the journal and its master show it. */
     public RunStatus statusOfJournal() {
         return statusOf(readJournal());
@@ -146,8 +153,13 @@ public final class RunHandle {
             try {
                 return Optional.of(mailbox().post(request.toBytes()));
             } catch (IOException fullOrForeign) {
+                if (request.flag().isEmpty()) {
+                    throw fullOrForeign;
+                }
                 // A flag needs no room, and fails in the same way for another user.
             }
+        } else if (request.flag().isEmpty()) {
+            throw new IOException("an earlier release has started the run, which can only be cancelled as a whole");
         }
         mailbox().raise(request.flag());
         return Optional.empty();
@@ -166,6 +178,10 @@ public final class RunHandle {
             view.read(phase.hasMaster());
         } while (!phase.hasMaster() && detector.master() != folder.latestMaster());
         if (view.generation() == 0 && !phase.hasMaster()) {
+            SubmissionFiles files = SubmissionFiles.latest(folder);
+            if (files.number() > 0) {
+                throw new UserError(folder.name() + ": the submitted run has not begun; `scheduler status` says why");
+            }
             throw new UserError(
                     folder.name() + ": no run is recorded there; run the jobs first, or name their --run-dir");
         }
@@ -175,10 +191,14 @@ public final class RunHandle {
     private RunStatus statusOf(Phase ofMaster) {
         if (ofMaster.hasMaster() || ofMaster.isOver()) {
             return new RunStatus(
-                    view.state(), ofMaster.isOver() ? PhaseDetector.ofJournal(view.state()) : ofMaster, Instant.now());
+                    view.state(),
+                    view.logs(),
+                    ofMaster.isOver() ? PhaseDetector.ofJournal(view.state()) : ofMaster,
+                    Instant.now(),
+                    null);
         }
         String text = "The master's batch job is " + (ofMaster == Phase.QUEUED ? "queued" : "starting") + " again";
-        return new RunStatus(view.state(), ofMaster, Instant.now(), new BatchNews("", text, 0, null));
+        return new RunStatus(view.state(), view.logs(), ofMaster, Instant.now(), new BatchNews("", text, 0, null));
     }
 
     private RunStatus statusOf(SubmissionFiles files, PhaseDetector.Finding finding) {
@@ -188,18 +208,24 @@ public final class RunHandle {
         journalIsOwn = begun || (recorded && submission != null && submission.resume());
         int unlisted = journalIsOwn || submission == null ? 0 : submission.jobs();
         RunState state = journalIsOwn ? view.state() : new RunState();
+        JobLogs logs = journalIsOwn ? view.logs() : JobLogs.of(state);
         String text = finding.text();
         if (!finding.phase().isOver()) {
             return new RunStatus(
-                    state, finding.phase(), Instant.now(), new BatchNews(finding.batchJob(), text, unlisted, null));
+                    state,
+                    logs,
+                    finding.phase(),
+                    Instant.now(),
+                    new BatchNews(finding.batchJob(), text, unlisted, null));
         }
         if (begun && submission != null) {
             BatchNews news = text.isEmpty() || files.isOutdated(submission)
                     ? null
                     : new BatchNews("", Character.toUpperCase(text.charAt(0)) + text.substring(1), 0, finding.status());
-            return new RunStatus(state, PhaseDetector.ofJournal(state), Instant.now(), news);
+            return new RunStatus(state, logs, PhaseDetector.ofJournal(state), Instant.now(), news);
         }
         text = "The submitted run never began" + (text.isEmpty() ? "; see " + files.output() : ": " + text);
-        return new RunStatus(state, Phase.ENDED, Instant.now(), new BatchNews("", text, unlisted, finding.status()));
+        return new RunStatus(
+                state, logs, Phase.ENDED, Instant.now(), new BatchNews("", text, unlisted, finding.status()));
     }
 }

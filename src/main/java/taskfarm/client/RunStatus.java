@@ -8,9 +8,13 @@ import taskfarm.state.RunState;
 
 /** A run at one moment. The state of a run without a master holds no running job. */
 public record RunStatus(
-        RunState state, Phase phase, Instant now, @Nullable BatchNews batch) {
+        RunState state,
+        JobLogs logs,
+        Phase phase,
+        Instant now,
+        @Nullable BatchNews batch) {
     public RunStatus(RunState state, Phase phase, Instant now) {
-        this(state, phase, now, null);
+        this(state, JobLogs.of(state), phase, now, null);
     }
 
     /** Now, or the time of the last record of a run without a master. */

@@ -1,16 +1,14 @@
 package taskfarm.client;
 
 import java.util.List;
-import java.util.Optional;
 import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
-import taskfarm.job.CommandTemplate;
 import taskfarm.job.Event;
-import taskfarm.job.Job;
-import taskfarm.joblist.SharedLogs;
+import taskfarm.job.Selection;
+import taskfarm.joblist.JobFilter;
+import taskfarm.journal.KeptStderr;
 import taskfarm.journal.Replay;
 import taskfarm.journal.RunFolder;
-import taskfarm.os.PathNames;
+import taskfarm.state.JobRecord;
 import taskfarm.state.RunState;
 
 /** The latest generation of a run folder during the run or after, as a {@link RunHandle} has last read it. */
@@ -22,7 +20,7 @@ public final class RunView {
     private RunState state = new RunState();
 
     private Replay replay;
-    private @Nullable SharedLogs sharedLogs;
+    private KeptStderr keptStderr;
     private int generation;
     private boolean live;
     private boolean isRead;
@@ -34,6 +32,7 @@ public final class RunView {
         this.warnings = warnings;
 
         this.replay = new Replay(folder, 0, events, warnings);
+        this.keptStderr = new KeptStderr(folder, 0);
     }
 
     /** Reads what is new. After a new generation has begun, {@link #state} is another object. */
@@ -45,6 +44,7 @@ public final class RunView {
         if (latest != generation || (live && !wasLive)) {
             generation = latest;
             state = new RunState();
+            keptStderr = new KeptStderr(folder, generation);
             replay = new Replay(folder, generation, this::apply, warnings);
         }
         replay.read();
@@ -72,37 +72,18 @@ public final class RunView {
         return generation;
     }
 
-    /** The job's directory today, even where the tree has moved. */
-    public String directoryOf(Job job) {
-        Event.Began began = state.began();
-        return PathNames.resolve(
-                jobFolder.isEmpty() && began != null ? began.template().jobFolder() : jobFolder, job.place());
+    /** Where the jobs' output is, as of the last reading. */
+    public JobLogs logs() {
+        return new JobLogs(state, jobFolder, folder.logs(generation), keptStderr);
     }
 
-    /** Where the job's stdout is today; empty where identical lines share that file. It may be missing, or an old one. */
-    public Optional<String> logOf(Job job) {
-        Event.Began began = state.began();
-        if (began != null && began.template().mode() == CommandTemplate.Mode.COMMANDS) {
-            return Optional.of(folder.logs(generation) + "/" + job.serial() + ".slog");
-        }
-        if (sharedLogs == null) {
-            sharedLogs = new SharedLogs(state, CommandTemplate.Mode.DIRECT);
-        }
-        return sharedLogs.isShared(job)
-                ? Optional.empty()
-                : Optional.of(PathNames.resolve(directoryOf(job), job.logStem() + ".slog"));
-    }
-
-    /** What the user should know of logs that are not one job's alone. */
-    public List<String> sharedLogWarnings(String jobFile) {
-        Event.Began began = state.began();
-        return began == null ? List.of() : SharedLogs.warnings(state, began.template(), jobFile);
+    /** The selected jobs, in job-file order. */
+    List<JobRecord> select(Selection selection) {
+        return new JobFilter(selection, keptStderr).select(state);
     }
 
     private void apply(Event event) {
-        if (event instanceof Event.Listed || event instanceof Event.Dropped) {
-            sharedLogs = null;
-        }
+
         state.apply(event);
         events.accept(event);
     }

@@ -19,7 +19,9 @@ public enum Cause {
     STOPPED(State.INTERRUPTED),
     /** A {@code checkpoint=} job exited with 75. */
     CHECKPOINT(State.INTERRUPTED),
-    HOST_LOST(State.INTERRUPTED);
+    HOST_LOST(State.INTERRUPTED),
+    /** The user cancelled it, whatever it then exited with. */
+    CANCELLED(State.CANCELLED);
 
     private final State state;
 

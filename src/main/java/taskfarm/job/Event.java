@@ -2,6 +2,7 @@ package taskfarm.job;
 
 import java.time.Instant;
 import java.util.List;
+import taskfarm.os.ExitStatus;
 
 /** One fact about a run: a record of the journal, and the only thing that changes a run's state. */
 public sealed interface Event {
@@ -14,7 +15,15 @@ public sealed interface Event {
      * @param resumeCommand a shell line that continues the run
      */
     record Began(Instant time, CommandTemplate template, String host, String batchJob, String resumeCommand)
-            implements Event {}
+            implements Event {
+        /** What the local backend's stand-ins for ids start with. */
+        public static final String LOCAL = "local-";
+
+        /** Whether a batch system charges for all the CPUs that the hosts were granted. */
+        public boolean isCharged() {
+            return !batchJob.isEmpty() && !batchJob.startsWith(LOCAL);
+        }
+    }
 
     /** A job is in the list: it is new, or its line number or settings have changed. */
     record Listed(Job job) implements Event {}
@@ -22,11 +31,30 @@ public sealed interface Event {
     /** The job's line is gone from the list. Its history stays, in case the line comes back. */
     record Dropped(int serial) implements Event {}
 
-    /** The job had ended without success, and this master will try it afresh. */
+    /** The job had ended, and this master will try it afresh. */
     record Reopened(int serial) implements Event {}
 
-    /** Workers came up. Ranks that share one grant of a host have the same {@code hostId}. */
-    record Joined(Instant time, int hostId, Host host, int firstWorker, int workers) implements Event {}
+    /** This master runs only the jobs that records of this kind name. */
+    record Selected(Ranges serials) implements Event {}
+
+    /** The user cancelled these jobs. One that runs is being stopped, and can't succeed any more. */
+    record Cancelled(Instant time, Ranges serials) implements Event {}
+
+    /** The user put these jobs at the front of the queue. Those that had ended run afresh. */
+    record Retried(Instant time, Ranges serials) implements Event {}
+
+    /** The user asked this master to start nothing more. */
+    record Drained(Instant time) implements Event {}
+
+    /**
+     * Workers came up. Ranks that share one grant of a host have the same {@code hostId}.
+     *
+     * @param coresPerWorker 0 in the journals of release 0.1.0
+     * @param fromStart whether the host has been the run's since its master began, and was not lent later
+     */
+    record Joined(
+            Instant time, int hostId, Host host, int firstWorker, int workers, int coresPerWorker, boolean fromStart)
+            implements Event {}
 
     /** A host is gone, after the {@link Ended} of each attempt that it had. */
     record Left(Instant time, int hostId, String reason) implements Event {}
@@ -54,8 +82,16 @@ public sealed interface Event {
     /** A line for the user that the closing summary and {@code status} repeat, such as a host that never came. */
     record Noted(Instant time, String text) implements Event {}
 
-    /** The master ended with this exit status. */
-    record Finished(Instant time, int status) implements Event {}
+    /**
+     * The master ended with this exit status.
+     *
+     * @param leftJobs whether any listed job is still to run, for the first time or again
+     */
+    record Finished(Instant time, int status, boolean leftJobs) implements Event {
+        public Finished(Instant time, int status) {
+            this(time, status, status != ExitStatus.OK);
+        }
+    }
 
     /** What follows from an attempt's end. */
     enum Verdict {

@@ -35,6 +35,11 @@ public final class Invocation {
         return job.line();
     }
 
+    /** 0 where none are stated. */
+    public int cores() {
+        return cores;
+    }
+
     /** The launch directory, a slash, and the field as typed. */
     public String directory() {
         return directory;

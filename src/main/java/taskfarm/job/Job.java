@@ -37,4 +37,34 @@ public record Job(
         String spelled = directory.equals(today.directory) ? directory : today.directory;
         return new Job(serial, today.line, spelled, file, arguments, today.needs, place, command, logSuffixes);
     }
+
+    /** Whether its one argument is all there is to it, as under {@code --commands}. */
+    public boolean isCommand() {
+        return directory.equals(".") && file.isEmpty() && arguments.size() == 1;
+    }
+
+    /** The job much as its line has it, less the settings. */
+    public String asLine() {
+        return asLine(directory);
+    }
+
+    /** The same with another spelling of the directory, such as a shortened one. */
+    public String asLine(String shownDirectory) {
+        if (isCommand()) {
+            return arguments.get(0);
+        }
+        StringBuilder line = new StringBuilder(field(shownDirectory));
+        if (!file.isEmpty()) {
+            line.append(' ').append(field(file));
+        }
+        for (int i = 0; i < arguments.size(); i++) {
+            line.append(i == 0 ? " -- " : " ").append(field(arguments.get(i)));
+        }
+        return line.toString();
+    }
+
+    private static String field(String text) {
+        boolean plain = !text.isEmpty() && text.indexOf(' ') < 0 && text.indexOf('\t') < 0 && text.charAt(0) != '"';
+        return plain ? text : '"' + text.replace("\"", "\"\"") + '"';
+    }
 }

@@ -2,7 +2,10 @@ package taskfarm.job;
 
 import java.time.Duration;
 import java.util.List;
+import java.util.StringJoiner;
 import org.jspecify.annotations.Nullable;
+import taskfarm.os.Signal;
+import taskfarm.os.Units;
 
 /**
  * The settings of a job or a build. Zero, null and empty mean "not stated".
@@ -26,4 +29,27 @@ public record Needs(
         List<String> expect,
         int checkpoint) {
     public static final Needs NONE = new Needs(0, 0, 0, null, null, "", List.of(), "", 0, List.of(), 0);
+
+    /** The settings that are stated, as a job file would have them. */
+    public String asWords() {
+        StringJoiner words = new StringJoiner(" ");
+        add(words, "cores", cores == 0 ? "" : Integer.toString(cores));
+        add(words, "mem", memory == 0 ? "" : Units.size(memory));
+        add(words, "gpus", gpus == 0 ? "" : Integer.toString(gpus));
+        add(words, "time", time == null ? "" : Units.duration(time));
+        add(words, "timeout", timeout == null ? "" : Units.duration(timeout));
+        add(words, "host", host);
+        add(words, "cpu", String.join(",", cpuFlags));
+        add(words, "arch", arch);
+        add(words, "mhz", mhz == 0 ? "" : Integer.toString(mhz));
+        expect.forEach(file -> add(words, "expect", file));
+        add(words, "checkpoint", checkpoint == 0 ? "" : Signal.name(checkpoint));
+        return words.toString();
+    }
+
+    private static void add(StringJoiner words, String key, String value) {
+        if (!value.isEmpty()) {
+            words.add(key + "=" + value);
+        }
+    }
 }

@@ -4,6 +4,7 @@ import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.Comparator;
 import java.util.List;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import taskfarm.input.JobLine;
@@ -25,6 +26,7 @@ public final class ListComparison implements Consumer<JobLine> {
     private final boolean hasGaps;
     private final OverwrittenLogs overwritten;
     private final KnownJobs known;
+    private final BiConsumer<Job, @Nullable JobRecord> matches;
     private final BitSet present = new BitSet();
     private final List<Job> amended = new ArrayList<>();
     private final List<Job> returning = new ArrayList<>();
@@ -41,8 +43,13 @@ public final class ListComparison implements Consumer<JobLine> {
         }
     }
 
-    /** @param hasGaps whether records of the generation were lost */
-    public ListComparison(RunState state, CommandTemplate template, boolean hasGaps) {
+    /**
+     * @param hasGaps whether records of the generation were lost
+     * @param matches is given each line's job, with its record where the generation knows it
+     */
+    public ListComparison(
+            RunState state, CommandTemplate template, boolean hasGaps, BiConsumer<Job, @Nullable JobRecord> matches) {
+        this.matches = matches;
         this.state = state;
         this.template = template;
         this.identities = new JobIdentity(template);
@@ -57,8 +64,10 @@ public final class ListComparison implements Consumer<JobLine> {
         JobRecord record = known.take(job);
         if (record == null || (hasGaps && overwritten.mayBeOverwrittenInGap(record))) {
             added.add(job);
+            matches.accept(job, null);
             return;
         }
+        matches.accept(job, record);
         Job before = record.job();
         present.set(before.serial());
         if (record.state() == State.SUCCEEDED) {

@@ -2,6 +2,8 @@ package taskfarm.joblist;
 
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -12,9 +14,10 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import taskfarm.job.Build;
 import taskfarm.job.CommandTemplate;
+import taskfarm.job.Event;
 import taskfarm.job.Invocation;
 import taskfarm.job.Job;
-import taskfarm.job.State;
+import taskfarm.journal.KeptStderr;
 import taskfarm.journal.Replay;
 import taskfarm.journal.RunFolder;
 import taskfarm.os.PathNames;
@@ -47,9 +50,12 @@ public final class PreflightCheck {
 
     /** Checks a run. {@code whyItCannotStart} diagnoses the executable with this absolute name. */
     public static PreflightCheck of(
-            RunConfig config, Function<String, Optional<String>> whyItCannotStart, Consumer<String> warnings) {
+            RunConfig config,
+            String resumeCommand,
+            Function<String, Optional<String>> whyItCannotStart,
+            Consumer<String> warnings) {
         PreflightCheck check = new PreflightCheck(config);
-        check.list(warnings);
+        check.list(resumeCommand, warnings);
         for (Build build : config.template().builds()) {
             // A build for another architecture can't be judged from here.
             if (build.needs().arch().isEmpty() && config.defaults().arch().isEmpty()) {
@@ -86,7 +92,7 @@ public final class PreflightCheck {
         return lines;
     }
 
-    private void list(Consumer<String> warnings) {
+    private void list(String resumeCommand, Consumer<String> warnings) {
         RunFolder folder = usableFolder();
         int generation = folder == null ? 0 : folder.latestGeneration();
         boolean resumes = folder != null && config.resume() && generation > 0;
@@ -96,19 +102,30 @@ public final class PreflightCheck {
             replay.read();
             replay.reportDamage();
             hasGaps = replay.hasSkipped();
+            state.abandon();
         } else if (folder != null) {
             folder.checkFormat();
+            EarlierRun.ifUnfinished(folder).ifPresent(warnings);
         }
         Long seed = config.seedKey(state.began());
         template = template.inGeneration(
                 folder == null ? "" : folder.logs(resumes ? generation : generation + 1), seed == null ? 0 : seed);
-        ListComparison comparison = new ListComparison(state, template, hasGaps);
+        RunSelection selection =
+                new RunSelection(config, state, false, folder == null ? null : new KeptStderr(folder, generation));
+        ListComparison comparison = new ListComparison(state, template, hasGaps, selection::consider);
         config.read(comparison, warnings);
-        resumeNote = resumes ? " (" + comparison.changes().describe() + ")" : "";
+        String selected = selection.check();
+        resumeNote = !selected.isEmpty()
+                ? " (" + selected + ")"
+                : resumes ? " (" + comparison.changes().describe() + ")" : "";
+        state.apply(new Event.Began(Instant.now(), template, "", "", resumeCommand));
         comparison.record(state::apply);
+        selection.record(state::apply);
         comparison.warnings(config.paths().jobFile()).forEach(line -> addFinding("shared logs", line));
-        for (JobRecord record : state.inFileOrder()) {
-            if (record.state() != State.SUCCEEDED) {
+        EarlierRun.ifOutputIsMissing(state, template, resumeCommand, ChronoUnit.FOREVER.getDuration())
+                .forEach(warnings);
+        for (JobRecord record : state.unfinished()) {
+            if (state.isSelected(record)) {
                 toRun.add(record.job());
             }
         }

@@ -11,6 +11,7 @@ import taskfarm.input.ReadPosition;
 import taskfarm.job.CommandTemplate;
 import taskfarm.job.Event;
 import taskfarm.job.Needs;
+import taskfarm.job.Selection;
 import taskfarm.journal.RunFolder;
 import taskfarm.journal.RunPaths;
 import taskfarm.os.UserError;
@@ -21,6 +22,7 @@ import taskfarm.schedule.Policy;
  *
  * @param template without the seed's key and the folder for {@code --commands} logs, which depend on the generation
  * @param defaults the settings of a line that has none
+ * @param redo whether the selected jobs run even where they have succeeded
  * @param resumesBatchJobs without {@code resume}, it still continues a generation that one of these batch jobs ran last
  */
 public record RunConfig(
@@ -29,6 +31,8 @@ public record RunConfig(
         Needs defaults,
         Policy policy,
         boolean resume,
+        Selection selection,
+        boolean redo,
         Set<String> resumesBatchJobs,
         @Nullable Long seed,
         Duration hostTimeout) {
@@ -37,7 +41,13 @@ public record RunConfig(
     public RunConfig reading(String copy) {
         RunPaths saved = new RunPaths(
                 paths.launchDirectory(), copy, true, paths.jobFolder(), paths.folder(), paths.folderWasNamed());
-        return new RunConfig(saved, template, defaults, policy, resume, resumesBatchJobs, seed, hostTimeout);
+        return new RunConfig(
+                saved, template, defaults, policy, resume, selection, redo, resumesBatchJobs, seed, hostTimeout);
+    }
+
+    public RunConfig withoutSelection() {
+        return new RunConfig(
+                paths, template, defaults, policy, resume, Selection.ALL, false, resumesBatchJobs, seed, hostTimeout);
     }
 
     /** Whether the run may not go on without its run folder. */

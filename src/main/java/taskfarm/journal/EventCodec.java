@@ -4,6 +4,7 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import taskfarm.job.Event;
+import taskfarm.job.Ranges;
 
 /** Events as journal records; docs/journal.md lists them. Stored runs depend on every name here. */
 public final class EventCodec {
@@ -50,13 +51,26 @@ public final class EventCodec {
             case "reopened" -> new Event.Reopened(serial(in));
             case "joined" ->
                 new Event.Joined(
-                        in.instant("at"), in.count("id"), ValueCodec.host(in), in.count("first"), in.count("workers"));
+                        in.instant("at"),
+                        in.count("id"),
+                        ValueCodec.host(in),
+                        in.count("first"),
+                        in.count("workers"),
+                        in.count("per"),
+                        in.has("own"));
             case "left" -> new Event.Left(in.instant("at"), in.count("id"), in.text("reason"));
             case "revoked" -> new Event.Revoked(serial(in), in.number("id"), in.text("reason"));
             case "refused" -> new Event.Refused(serial(in), in.text("reason"));
             case "waiting" -> new Event.Waiting(waits(in));
             case "noted" -> new Event.Noted(in.instant("at"), in.text("text"));
-            case "finished" -> new Event.Finished(in.instant("at"), in.count("status"));
+            case "selected" -> new Event.Selected(serials(in));
+            case "cancelled" -> new Event.Cancelled(in.instant("at"), serials(in));
+            case "retried" -> new Event.Retried(in.instant("at"), serials(in));
+            case "drained" -> new Event.Drained(in.instant("at"));
+            case "finished" ->
+                in.has("left")
+                        ? new Event.Finished(in.instant("at"), in.count("status"), in.number("left") != 0)
+                        : new Event.Finished(in.instant("at"), in.count("status"));
             default -> null;
         };
     }
@@ -71,6 +85,7 @@ public final class EventCodec {
             out.begin("reopened").put("job", reopened.serial());
         } else if (event instanceof Event.Joined joined) {
             out.begin("joined").put("at", joined.time()).put("id", joined.hostId());
+            out.put("per", joined.coresPerWorker()).put("own", joined.fromStart());
             ValueCodec.put(out.put("first", joined.firstWorker()).put("workers", joined.workers()), joined.host());
         } else if (event instanceof Event.Left left) {
             out.begin("left").put("at", left.time()).put("id", left.hostId()).put("reason", left.reason());
@@ -88,9 +103,26 @@ public final class EventCodec {
             out.begin("noted").put("at", noted.time()).put("text", noted.text());
         } else if (event instanceof Event.Finished finished) {
             out.begin("finished").put("at", finished.time()).putKnown("status", finished.status());
+            out.putKnown("left", finished.leftJobs() ? 1 : 0);
+        } else if (event instanceof Event.Selected selected) {
+            out.begin("selected").put("jobs", selected.serials().toString());
+        } else if (event instanceof Event.Cancelled cancelled) {
+            out.begin("cancelled")
+                    .put("at", cancelled.time())
+                    .put("jobs", cancelled.serials().toString());
+        } else if (event instanceof Event.Retried retried) {
+            out.begin("retried")
+                    .put("at", retried.time())
+                    .put("jobs", retried.serials().toString());
+        } else if (event instanceof Event.Drained drained) {
+            out.begin("drained").put("at", drained.time());
         } else {
             throw new AssertionError("no record for " + event);
         }
+    }
+
+    private static Ranges serials(Fields in) {
+        return Ranges.parse(in.text("jobs"));
     }
 
     private static int serial(Fields in) {

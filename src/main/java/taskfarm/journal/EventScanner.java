@@ -1,9 +1,11 @@
 package taskfarm.journal;
 
+import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import taskfarm.job.Event;
@@ -30,8 +32,9 @@ final class EventScanner {
         recent.beginSegment();
     }
 
-    void feed(byte[] bytes, int size) {
-        records.feed(bytes, 0, size);
+    /** Reads the segment from this position on, and returns where it stopped. */
+    long feed(long position, BooleanSupplier wanted) throws IOException {
+        return records.feed(segment, position, 64 * 1024, wanted);
     }
 
     /** Deals with pending damage: at the next intact record, or when the reader has reached the current end. */

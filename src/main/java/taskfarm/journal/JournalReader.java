@@ -2,8 +2,6 @@ package taskfarm.journal;
 
 import java.io.IOException;
 import java.io.InputStream;
-import java.nio.ByteBuffer;
-import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -31,6 +29,7 @@ public final class JournalReader {
 
     static final int FORMAT = 1;
     private static final int LONGEST_HEADING = 32;
+    private static final int LONGEST_LAST_RECORD = 256;
     /** A little over the minute for which NFS caches attributes at most, unless a site has raised that. */
     private static final Duration LONGEST_CACHE = Duration.ofSeconds(70);
 
@@ -72,6 +71,23 @@ public final class JournalReader {
         return found.stream().findFirst();
     }
 
+    /** The last event of a master that ended in order, without the million before it. */
+    public static Optional<Event.Finished> finished(Path segment) {
+        List<Event.Finished> found = new ArrayList<>();
+        JournalReader reader = new JournalReader(segment, event -> {
+            if (event instanceof Event.Finished finished) {
+                found.add(finished);
+            }
+        });
+        try {
+            reader.position = Math.max(0, Files.size(segment) - LONGEST_LAST_RECORD);
+        } catch (IOException e) {
+            throw unreadable(segment, e);
+        }
+        reader.readWhile(() -> true);
+        return found.isEmpty() ? Optional.empty() : Optional.of(found.get(0));
+    }
+
     /** Delivers the whole records that are new. */
     public void read() {
         LeaseRecord writer = writerElsewhere();
@@ -96,18 +112,12 @@ public final class JournalReader {
         }
     }
 
-    /** The file is opened afresh, which is when NFS looks for changes. */
     private void readWhile(BooleanSupplier wanted) {
         if (position == 0) {
             position = checkFormat(segment);
         }
-        ByteBuffer buffer = ByteBuffer.allocate(64 * 1024);
-        try (FileChannel file = FileChannel.open(segment)) {
-            for (int size;
-                    wanted.getAsBoolean() && (size = file.read(buffer.clear(), position)) > 0;
-                    position += size) {
-                scanner.feed(buffer.array(), size);
-            }
+        try {
+            position = scanner.feed(position, wanted);
         } catch (IOException e) {
             throw unreadable(segment, e);
         }
@@ -157,7 +167,7 @@ public final class JournalReader {
         return end + 1;
     }
 
-    private static FarmError unreadable(Path segment, IOException cause) {
+    static FarmError unreadable(Path segment, IOException cause) {
         return new FarmError(
                 Raw.of(segment) + ": can't read the journal (" + FarmError.reason(cause) + "); check its permissions",
                 cause);

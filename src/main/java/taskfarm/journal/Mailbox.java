@@ -101,6 +101,11 @@ public final class Mailbox {
         return reply;
     }
 
+    /** For a sender that has given up waiting. */
+    public void withdraw(String id) throws IOException {
+        Files.deleteIfExists(folder.fileOf(master, REQUEST + id));
+    }
+
     public boolean hasContact() {
         return folder.suffixesOf(master).contains(CONTACT);
     }
@@ -141,13 +146,13 @@ public final class Mailbox {
         }
     }
 
-    /** Removes this master's files, and those that a crashed one before it left. */
+    /** Removes this master's files, and those that the one before it left. Replies wait for their senders to take them. */
     public void clear() {
         try {
             for (int number = Math.max(1, master - 1); number <= master; number++) {
                 for (String suffix : folder.suffixesOf(number)) {
                     if (suffix.startsWith(REQUEST)
-                            || suffix.startsWith(REPLY)
+                            || (suffix.startsWith(REPLY) && number < master)
                             || List.of(CONTACT, REFUSALS, CANCEL_FLAG, JOIN_FLAG)
                                     .contains(suffix)) {
                         Files.deleteIfExists(folder.fileOf(number, suffix));

@@ -1,9 +1,14 @@
 package taskfarm.journal;
 
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.zip.CRC32;
@@ -27,6 +32,8 @@ public final class RecordScanner {
     private int partialSize;
     private boolean overlong;
     private long damagedBytes;
+    private long fedBytes;
+    private long lineOffset;
 
     /** Receives each line that has a wrong checksum, followed by an LF in place of whatever ended it. */
     @FunctionalInterface
@@ -71,8 +78,32 @@ public final class RecordScanner {
             }
             damagedBytes += bytes[end] == 0 ? 1 : 0;
             start = end + 1;
+            lineOffset = fedBytes + start - from;
         }
         keep(bytes, start, to);
+        fedBytes += to - from;
+    }
+
+    /** Where in the stream the record begins that is being delivered. */
+    long lineOffset() {
+        return lineOffset;
+    }
+
+    /**
+     * Feeds a file from this position on, a block at a time, and returns where it stopped. The file is opened afresh,
+     * which is when NFS looks for changes.
+     */
+    long feed(Path file, long from, int blockBytes, BooleanSupplier wanted) throws IOException {
+        ByteBuffer buffer = ByteBuffer.allocate(blockBytes);
+        long position = from;
+        try (FileChannel channel = FileChannel.open(file)) {
+            for (int size;
+                    wanted.getAsBoolean() && (size = channel.read(buffer.clear(), position)) > 0;
+                    position += size) {
+                feed(buffer.array(), 0, size);
+            }
+        }
+        return position;
     }
 
     /** Takes what follows the last line end as a line: nothing more will come. */

@@ -13,9 +13,12 @@ import taskfarm.input.ReadPosition;
 import taskfarm.job.BatchJob;
 import taskfarm.job.CommandTemplate;
 import taskfarm.job.Event;
+import taskfarm.joblist.EarlierRun;
 import taskfarm.joblist.ListComparison;
 import taskfarm.joblist.RunConfig;
+import taskfarm.joblist.RunSelection;
 import taskfarm.journal.Journal;
+import taskfarm.journal.KeptStderr;
 import taskfarm.journal.Lease;
 import taskfarm.journal.LeaseRecord;
 import taskfarm.journal.Replay;
@@ -34,6 +37,8 @@ public final class LeasedRun implements AutoCloseable {
     /** Keys stay exact in any JSON reader. */
     private static final long KEYS = 1L << 53;
 
+    private static final Duration LOOK_FOR_OUTPUT = Duration.ofSeconds(5);
+
     private final RunConfig config;
     private final Origin origin;
     private final Notices notices;
@@ -43,7 +48,9 @@ public final class LeasedRun implements AutoCloseable {
     private @Nullable Lease lease;
     private PhaseDetector.@Nullable Crash crash;
     private int resumedGeneration;
+    private int generation;
     private boolean hasGaps;
+    private boolean continuesBatchJob;
     private ReadPosition bookmark = ReadPosition.START;
 
     /**
@@ -100,6 +107,10 @@ public final class LeasedRun implements AutoCloseable {
         return resumedGeneration > 0;
     }
 
+    int generation() {
+        return generation;
+    }
+
     /** How much of the job file the list holds. */
     ReadPosition bookmark() {
         return bookmark;
@@ -126,15 +137,25 @@ public final class LeasedRun implements AutoCloseable {
             lease = acquire(folder);
             replay(folder);
         }
-        ListComparison listing = new ListComparison(state, template, hasGaps);
+        RunSelection selection = new RunSelection(
+                config,
+                state,
+                continuesBatchJob,
+                folder != null && resumed() ? new KeptStderr(folder, resumedGeneration) : null);
+        ListComparison listing = new ListComparison(state, template, hasGaps, selection::consider);
         bookmark = config.read(listing, notices::warn);
+        String selected = selection.check();
         Long given = config.seedKey(state.began());
         long seedKey = given == null ? ThreadLocalRandom.current().nextLong(KEYS) : given;
         if (lease == null) {
             lease = acquireIfPossible(folder);
         }
-        if (resumed()) {
+        if (!selected.isEmpty()) {
+            notices.note(selected);
+        } else if (resumed()) {
             notices.note("resuming: " + listing.changes().describe());
+        } else if (lease != null) {
+            EarlierRun.ifUnfinished(lease.folder()).ifPresent(notices::warn);
         }
         template = template.inGeneration(beginSegment(), seedKey);
         String resume = lease == null ? "" : origin.resumeCommand();
@@ -147,20 +168,27 @@ public final class LeasedRun implements AutoCloseable {
         record(began);
         listing.record(this::record);
         record(began);
+        selection.record(this::record);
         journal.commit();
         listing.warnings(config.paths().jobFile()).forEach(notices::warn);
+        if (resumed() && !continuesBatchJob) {
+            EarlierRun.ifOutputIsMissing(state, template, resume, LOOK_FOR_OUTPUT)
+                    .forEach(notices::warn);
+        }
     }
 
     private void replay(RunFolder folder) {
-        int generation = folder.latestGeneration();
+        int latest = folder.latestGeneration();
         RunState earlier = new RunState();
-        Replay replay = new Replay(folder, generation, earlier::apply, notices::warn);
+        Replay replay = new Replay(folder, latest, earlier::apply, notices::warn);
         replay.read();
         replay.finish();
         Event.Began last = earlier.began();
-        if (config.resume() || (last != null && config.resumesBatchJobs().contains(last.batchJob()))) {
+        continuesBatchJob = last != null && config.resumesBatchJobs().contains(last.batchJob());
+        if (config.resume() || continuesBatchJob) {
+            earlier.abandon();
             state = earlier;
-            resumedGeneration = generation;
+            resumedGeneration = latest;
             hasGaps = replay.hasSkipped();
         }
     }
@@ -174,7 +202,7 @@ public final class LeasedRun implements AutoCloseable {
             return "";
         }
         RunFolder folder = lease.folder();
-        int generation = resumed() ? resumedGeneration : folder.latestGeneration() + 1;
+        generation = resumed() ? resumedGeneration : folder.latestGeneration() + 1;
         journal = lease.beginSegment(generation);
         if (!config.keepsLogsInFolder()) {
             return "";

@@ -2,8 +2,12 @@ package taskfarm.master;
 
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.BiFunction;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -48,6 +52,8 @@ public final class Master {
     private final LostHostDetector lostHosts;
     private final InputQueue inbox;
     private final Planner planner;
+    private final List<Runnable> whenStored = new ArrayList<>();
+    private final CompletableFuture<Boolean> over = new CompletableFuture<>();
     private @Nullable AllocationEndWatch endWatch;
     private @Nullable Runnable beforeCheckpointJob;
     private @Nullable Instant runEnd;
@@ -79,13 +85,20 @@ public final class Master {
     /** Returns when no job runs any more. The thread must be one that may use the links. */
     public RunResult run() {
         inbox.serve(TICK);
+        over.complete(true);
         RunResult end = Objects.requireNonNull(result);
         dismissAgents();
         try {
-            if (end.normal()) {
+            if (end.normal() && state.totals().attempts() > 0) {
                 noteAbsent(expected.missing(), "the list was done first", clock.instant());
             }
-            record(new Event.Finished(clock.instant(), end.status()));
+            if (planner.wasCutShortByFailure()) {
+                record(new Event.Noted(
+                        clock.instant(),
+                        "the first failed job ended the run; with --keep-going the others run all the same"));
+            }
+            record(new Event.Finished(
+                    clock.instant(), end.status(), state.count(State.PENDING) + state.count(State.INTERRUPTED) > 0));
             journal.commit();
             journal.sync();
             return end;
@@ -144,6 +157,18 @@ public final class Master {
         return planner.startsJobs();
     }
 
+    /**
+     * Has the next step call {@code order}, which may use the planner and read the run's state. The answer comes once
+     * the step's events are in the journal, and is empty where the run has ended first.
+     */
+    public <T> CompletableFuture<Optional<T>> carryOut(BiFunction<Planner, Instant, T> order) {
+        CompletableFuture<Optional<T>> answer = new CompletableFuture<>();
+        List<T> made = new ArrayList<>();
+        inbox.post(new MasterInput.Order(
+                now -> made.add(order.apply(planner, now)), () -> answer.complete(Optional.of(made.get(0)))));
+        return answer.applyToEither(over.thenApply(ended -> answer.getNow(Optional.empty())), either -> either);
+    }
+
     public void halt(int signal, boolean fromBatchSystem) {
         inbox.post(new MasterInput.Halt(signal, fromBatchSystem));
     }
@@ -188,6 +213,10 @@ public final class Master {
         }
         journal.commit(); // Results are stored before their workers hear of new jobs.
         agents.flush();
+        for (int i = 0; i < whenStored.size(); i++) {
+            whenStored.get(i).run();
+        }
+        whenStored.clear();
         observer.stepped();
     }
 
@@ -202,6 +231,9 @@ public final class Master {
             noteAbsent(absent.hosts(), absent.reason(), now);
         } else if (input instanceof MasterInput.Added added) {
             added.jobs().get().forEach(planner::add);
+        } else if (input instanceof MasterInput.Order order) {
+            order.action().accept(now);
+            whenStored.add(order.stored());
         } else if (input instanceof MasterInput.NewEnd ends) {
             moveEnd(ends.end());
         } else if (input instanceof MasterInput.EndUnanswered) {
@@ -216,6 +248,8 @@ public final class Master {
             planner.ended(ready.attemptId(), ready.outcome(), now);
         } else if (message instanceof Message.Running running) {
             observer.running(running.attemptId());
+        } else if (message instanceof Message.BusyThreads busy) {
+            planner.threadsSeen(busy.attemptId(), busy.threads(), busy.processes(), now);
         } else if (message instanceof Message.Hello hello && agent.hostId == 0) {
             admit(agent, hello, now);
         } else if (message instanceof Message.Halted && agent.hostId != 0) {
@@ -239,12 +273,13 @@ public final class Master {
                         host.end(),
                         welcome.successor()));
         agent.hostId = agents.hostIdFor(hello);
-        agents.setFirstWorker(agent, planner.join(agent.hostId, host, hello.workers(), now));
+        boolean fromStart = true;
         if (agent.isRemote() && !hello.sharesHost()) {
-            expected.stopWaitingFor(List.of(hello.host().name()));
+            fromStart = !expected.stopWaitingFor(List.of(hello.host().name())).isEmpty();
         } else {
             expected.rankAnswered();
         }
+        agents.setFirstWorker(agent, planner.join(agent.hostId, host, hello.workers(), fromStart, now));
     }
 
     private void moveEnd(@Nullable Instant end) {

@@ -3,6 +3,7 @@ package taskfarm.master;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import taskfarm.job.Job;
@@ -20,6 +21,9 @@ sealed interface MasterInput {
 
     /** The supplier is called in the step, where it may read the run's state. */
     record Added(Supplier<List<Job>> jobs) implements MasterInput {}
+
+    /** A user's request: {@code action} is called in the step, and {@code stored} once its events are in the journal. */
+    record Order(Consumer<Instant> action, Runnable stored) implements MasterInput {}
 
     /** What the batch system now gives as the end of the run; null for none. */
     record NewEnd(@Nullable Instant end) implements MasterInput {}

@@ -12,6 +12,7 @@ import taskfarm.agent.AgentConfig;
 import taskfarm.agent.HostShare;
 import taskfarm.batch.AgentLaunchers;
 import taskfarm.joblist.RunConfig;
+import taskfarm.journal.KeptStderr;
 import taskfarm.journal.Lease;
 import taskfarm.mpj.LocalWorld;
 import taskfarm.mpj.MpiWorld;
@@ -43,6 +44,7 @@ public final class MasterProcess {
     private @Nullable AgentPort port;
     private @Nullable AgentLaunchers agents;
     private @Nullable StopEscalation stops;
+    private @Nullable CancelRetryJoinHandler requests;
 
     /** @param abort ends this process at once, with the status that it is given */
     public MasterProcess(
@@ -66,6 +68,9 @@ public final class MasterProcess {
     public int run(MpiWorld world) {
         RunResult result = world instanceof MpiWorld.Site site ? inSiteWorld(site) : inOwnWorld((MpiWorld.Own) world);
         jobFile.close();
+        if (requests != null) {
+            requests.close();
+        }
         observer.finished(result);
         if (port != null) {
             port.close();
@@ -167,7 +172,10 @@ public final class MasterProcess {
         if (lease != null) {
             port = new AgentPort(
                     master, lease.mailbox(), arrivalTime(), allocation.coresPerWorker(), environment, terminal);
-            new CancelAndJoinHandler(lease.mailbox(), port, stops, terminal).start();
+            JobRequests jobs = new JobRequests(
+                    master, run.state(), config.paths().jobFile(), new KeptStderr(lease.folder(), run.generation()));
+            requests = new CancelRetryJoinHandler(lease.mailbox(), port, stops, jobs, terminal);
+            requests.start();
         }
     }
 }

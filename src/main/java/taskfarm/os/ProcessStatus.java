@@ -41,6 +41,20 @@ public record ProcessStatus(int pid, String text) {
         return ProcFiles.value(text, "State").startsWith("R");
     }
 
+    /** How many of its threads are running, or waiting for a CPU. */
+    public int runnableThreads() {
+        if (number("Threads") <= 1) {
+            return isRunnable() ? 1 : 0;
+        }
+        String tasks = "/proc/" + pid + "/task/";
+        int runnable = 0;
+        for (int thread : ProcFiles.numbered(tasks, "")) {
+            String stat = ProcFiles.read(tasks + thread + "/stat");
+            runnable += stat.startsWith(") R", stat.lastIndexOf(')')) ? 1 : 0;
+        }
+        return runnable;
+    }
+
     /** Whether it is stopped and has a terminal, which stops any job that reads it or changes its settings. */
     public boolean isStoppedAtTerminal() {
         return ProcFiles.value(text, "State").startsWith("T") && sumOfFields(TERMINAL, TERMINAL) != 0;

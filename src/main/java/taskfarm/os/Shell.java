@@ -21,6 +21,15 @@ public final class Shell {
         return line.toString();
     }
 
+    /** Adds options to a line that {@link #join} has written, before the word {@code --} where it has one. */
+    public static String insertOptions(String line, List<String> options) {
+        int at = 0;
+        for (boolean quoted = false; at < line.length() && (quoted || !line.startsWith(" -- ", at)); at++) {
+            quoted ^= line.charAt(at) == '\'' && (quoted || at == 0 || line.charAt(at - 1) != '\\');
+        }
+        return line.substring(0, at) + " " + join(options) + line.substring(at);
+    }
+
     private static boolean isPlain(String word) {
         for (int i = 0; i < word.length(); i++) {
             char c = word.charAt(i);

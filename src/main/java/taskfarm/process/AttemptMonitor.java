@@ -27,7 +27,8 @@ final class AttemptMonitor {
     private final AttemptRunner runner;
     private final WorkerResources resources;
     private final Launch launch;
-    private final Runnable stillRunning;
+    private final AttemptListener listener;
+    private final ThreadSampler threads;
     private final long started;
     private final long oomKillsBefore;
 
@@ -39,6 +40,7 @@ final class AttemptMonitor {
     private boolean over;
     private volatile boolean outOfMemory;
     private volatile boolean stoppedAtTerminal;
+    private volatile ThreadSampler.@Nullable Busy unreportedThreads;
     private boolean warnedOfTerminal;
 
     /** The caller has already spawned the leader and passed it to {@link ProcessTree#begin}. */
@@ -47,12 +49,13 @@ final class AttemptMonitor {
             AttemptRunner runner,
             WorkerResources resources,
             Launch launch,
-            Runnable stillRunning) {
+            AttemptListener listener) {
         this.supervisor = supervisor;
         this.runner = runner;
         this.resources = resources;
         this.launch = launch;
-        this.stillRunning = stillRunning;
+        this.threads = new ThreadSampler(launch.invocation().cores());
+        this.listener = listener;
         this.started = resources.tree().started();
         this.oomKillsBefore = supervisor.oomKiller().lastCount();
     }
@@ -107,6 +110,11 @@ final class AttemptMonitor {
         List<ProcessStatus> members = resources.tree().members();
         if (resources.tree().sampleExceeds(members, launch.memory())) {
             outOfMemory = true;
+            resources.poller().wake();
+        }
+        ThreadSampler.Busy busy = threads.look(members, ageNanos());
+        if (busy != null) {
+            unreportedThreads = busy;
             resources.poller().wake();
         }
         for (int i = 0; i < members.size() && !stoppedAtTerminal; i++) {
@@ -220,14 +228,19 @@ final class AttemptMonitor {
         if (outOfMemory) {
             impose(Cause.OUT_OF_MEMORY, Signal.KILL);
         }
+        ThreadSampler.Busy busy = unreportedThreads;
+        if (busy != null && !runner.isAbandoned()) {
+            unreportedThreads = null;
+            listener.busyThreads(busy.threads(), busy.processes());
+        }
         if (stoppedAtTerminal && !warnedOfTerminal) {
             warnedOfTerminal = true;
             supervisor
                     .stderr()
                     .write(Raw.bytes("scheduler: warning: the job of line "
                             + launch.invocation().line()
-                            + " is stopped, as any job is that uses the terminal, for example to ask for a password; press"
-                            + " Ctrl-C, and give it its input another way\n"));
+                            + " is stopped, as any job is that uses the terminal, for example to ask for a password; stop"
+                            + " it with Ctrl-C or `scheduler cancel`, and give it its input another way\n"));
         }
         long limit = isLong ? nanos : Math.min(nanos, untilLong);
         // If nobody reads stderr, the job blocks on its pipe, as in a shell. The worker must keep running.
@@ -249,7 +262,7 @@ final class AttemptMonitor {
         }
         supervisor.sampler().watch(this);
         if (!runner.isAbandoned()) {
-            stillRunning.run();
+            listener.stillRunning();
         }
     }
 

@@ -28,14 +28,14 @@ final class AttemptRunner {
         this.supervisor = supervisor;
     }
 
-    Outcome attempt(Launch launch, Runnable stillRunning) {
+    Outcome attempt(Launch launch, AttemptListener listener) {
         try {
             while (supervisor.stderr().isOverfull() && stopSignal == 0) {
                 Threads.pause(POLL_INTERVAL);
             }
             ExpectedFiles expected = expectedFiles(launch);
             WorkerResources resources = start(launch);
-            Outcome outcome = new AttemptMonitor(supervisor, this, resources, launch, stillRunning).await();
+            Outcome outcome = new AttemptMonitor(supervisor, this, resources, launch, listener).await();
             if (outcome.cause() == Cause.SUCCESS && expected != null) {
                 outcome = awaitFiles(expected, outcome);
             }

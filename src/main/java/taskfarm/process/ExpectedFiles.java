@@ -27,14 +27,15 @@ final class ExpectedFiles {
 
     private record Version(String identity, FileTime modified, long size) {}
 
-    private record Expected(Path path, @Nullable Version before) {}
+    private record Expected(
+            String name, Path path, @Nullable Version before) {}
 
     private final List<Expected> files = new ArrayList<>();
 
     ExpectedFiles(String directory, List<String> names) {
         for (int i = 0; i < names.size(); i++) {
             Path path = Raw.path(PathNames.resolve(directory, names.get(i)));
-            files.add(new Expected(path, version(path)));
+            files.add(new Expected(names.get(i), path, version(path)));
         }
     }
 
@@ -65,13 +66,13 @@ final class ExpectedFiles {
         for (Expected file : files) {
             Version now = version(file.path());
             if (now == null) {
-                return "exit 0, but a file of expect= is missing";
+                return "exit 0, but a file of expect= is missing: `" + file.name() + "`";
             }
             if (now.size() == 0) {
-                return "exit 0, but a file of expect= is empty";
+                return "exit 0, but a file of expect= is empty: `" + file.name() + "`";
             }
             if (now.equals(file.before())) {
-                return "exit 0, but a file of expect= is left from before this attempt";
+                return "exit 0, but a file of expect= is left from before this attempt: `" + file.name() + "`";
             }
         }
         return null;

@@ -102,10 +102,13 @@ final class JobFiles implements AutoCloseable {
         if (errno != 0) {
             return WriteErrorCheck.reason(LOG, errno);
         }
-        for (int i = 0; i < expected.size() && errno == 0; i++) {
-            errno = writeErrors.writeError(expected.get(i));
+        for (String file : expected) {
+            errno = writeErrors.writeError(file);
+            if (errno != 0) {
+                return WriteErrorCheck.reason(ExpectedFiles.ANY, errno) + ": `" + file + "`";
+            }
         }
-        return errno == 0 ? null : WriteErrorCheck.reason(ExpectedFiles.ANY, errno);
+        return null;
     }
 
     void release() {

@@ -27,13 +27,12 @@ public interface JobProcesses extends AutoCloseable {
         /**
          * Returns once every process of the attempt has ended.
          *
-         * @param stillRunning called once, on this thread, where the job is still running some 20 ms after its start
          * @param replacement if this thread is stuck on a file past a stop or a timeout, this is called
          *     with the attempt's outcome on a new thread, which is the worker's from then on
          * @return null where this thread has been replaced, and must not use the slot again
          */
         @Nullable
-        Outcome run(Launch launch, Runnable stillRunning, Consumer<Outcome> replacement);
+        Outcome run(Launch launch, AttemptListener listener, Consumer<Outcome> replacement);
 
         /**
          * From any thread: sends the signal to the attempt's processes, and KILL after the grace, or at once if the

@@ -31,7 +31,7 @@ public final class WorkerSlot implements JobProcesses.Slot, AutoCloseable {
     }
 
     @Override
-    public @Nullable Outcome run(Launch launch, Runnable stillRunning, Consumer<Outcome> replacement) {
+    public @Nullable Outcome run(Launch launch, AttemptListener listener, Consumer<Outcome> replacement) {
         AttemptRunner callersRunner = begin(launch, replacement);
         if (callersRunner == null) {
             return Outcome.of(Cause.STOPPED, ExitReason.STOPPED);
@@ -39,7 +39,7 @@ public final class WorkerSlot implements JobProcesses.Slot, AutoCloseable {
         Outcome outcome;
         boolean replaced;
         try {
-            outcome = callersRunner.attempt(launch, stillRunning);
+            outcome = callersRunner.attempt(launch, listener);
         } finally {
             replaced = end(callersRunner);
         }

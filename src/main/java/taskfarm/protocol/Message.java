@@ -45,6 +45,9 @@ public sealed interface Message {
     /** The attempt's process has started. A short attempt skips this, and sends only READY. */
     record Running(long attemptId) implements Message {}
 
+    /** The attempt keeps far more threads busy than it has cores, in so many processes. */
+    record BusyThreads(long attemptId, int threads, int processes) implements Message {}
+
     /** A worker is free, and this is how its last attempt ended. */
     record Ready(long attemptId, Outcome outcome) implements Message {}
 

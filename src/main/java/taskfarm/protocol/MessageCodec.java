@@ -25,6 +25,11 @@ final class MessageCodec {
             ValueCodec.put(out.begin("READY").put("id", ready.attemptId()), ready.outcome());
         } else if (message instanceof Message.Running running) {
             out.begin("RUNNING").put("id", running.attemptId());
+        } else if (message instanceof Message.BusyThreads busy) {
+            out.begin("THREADS")
+                    .put("id", busy.attemptId())
+                    .put("threads", busy.threads())
+                    .put("processes", busy.processes());
         } else if (message instanceof Message.Hello hello) {
             out.begin("HELLO").put("workers", hello.workers()).put("shares", hello.sharesHost());
             ValueCodec.put(out, hello.host());
@@ -54,6 +59,7 @@ final class MessageCodec {
             case "JOB" -> new Message.Assign(ValueCodec.job(in), ValueCodec.attempt(in));
             case "READY" -> new Message.Ready(in.number("id"), ValueCodec.outcome(in));
             case "RUNNING" -> new Message.Running(in.number("id"));
+            case "THREADS" -> new Message.BusyThreads(in.number("id"), in.count("threads"), in.count("processes"));
             case "HELLO" ->
                 new Message.Hello(
                         ValueCodec.host(in).withSiblings(siblings(in)),

@@ -25,7 +25,12 @@ public final class ClosingSummary {
         }
         String earlier = earlierSuccesses(state);
         lines.add(Phrases.counts(state) + (earlier.isEmpty() ? "" : " (" + earlier + ")"));
+        if (state.hasSelection()) {
+            lines.add(Phrases.selectedCounts(state));
+        }
         lines.addAll(measures(state, now));
+        CostText cost = new CostText(state, now);
+        lines.addAll(cost.isNews() ? cost.lines(true) : List.of());
         lines.addAll(resume(state));
         return lines;
     }

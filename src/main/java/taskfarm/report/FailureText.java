@@ -16,7 +16,7 @@ import taskfarm.state.RunState;
  * The description of a group of failures, as raw text that is safe to show.
  *
  * @param sample which job the output and the command belong to
- * @param command repeats the sample; empty where the job never started, or the run's first record is lost
+ * @param command repeats the sample; empty where the job was not at fault, or the run's first record is lost
  */
 record FailureText(
         int count,
@@ -40,7 +40,7 @@ record FailureText(
                 Phrases.job(group.job()) + (attempt == null ? "" : " on " + Printable.line(attempt.host())),
                 Printable.tail(group.outcome().stderrTail(), TAIL_LINES, WIDEST_LINE),
                 Printable.tail(group.outcome().stdoutTail(), TAIL_LINES, WIDEST_LINE),
-                group.cause().state() == State.NOT_STARTED ? "" : command(group, state));
+                !group.cause().state().isFailure() ? "" : command(group, state));
     }
 
     /** The largest groups, for a terminal. */
@@ -79,6 +79,7 @@ record FailureText(
         return switch (state) {
             case OUT_OF_MEMORY -> "ran out of memory";
             case NOT_STARTED -> "did not start";
+            case CANCELLED -> count == 1 ? "was cancelled" : "were cancelled";
             default -> "failed";
         };
     }

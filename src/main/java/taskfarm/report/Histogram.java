@@ -57,7 +57,7 @@ record Histogram(String title, String caption, List<Column> columns, List<Mark> 
     }
 
     static Histogram ofMemory(List<JobRecord> jobs) {
-        return of("Peak memory", jobs, Outcome::maxRssKb, kb -> kb == 0 ? "0" : Units.size(kb * 1024));
+        return of("Peak memory, sampled", jobs, Outcome::maxRssKb, kb -> kb == 0 ? "0" : Units.size(kb * 1024));
     }
 
     private static Histogram of(

@@ -33,6 +33,7 @@ public final class History implements Consumer<Event> {
     final Set<Long> revoked = new HashSet<>();
 
     private final Map<Long, Attempt> running = new HashMap<>();
+    private final ExtraLanes extraLanes = new ExtraLanes(lanes);
     private final Map<Integer, List<Event.Joined>> hosts = new HashMap<>();
     private Event.@Nullable Began began;
     private long clock;
@@ -50,7 +51,7 @@ public final class History implements Consumer<Event> {
     @Override
     public void accept(Event event) {
         if (event instanceof Event.Started started) {
-            advanceTo(started.attempt().start());
+            extraLanes.start(started.attempt(), advanceTo(started.attempt().start()));
             running.put(started.attempt().id(), started.attempt());
         } else if (event instanceof Event.Ended ended) {
             running.remove(ended.attempt().id());
@@ -111,6 +112,7 @@ public final class History implements Consumer<Event> {
         running.clear();
         hosts.values().forEach(joins -> leave(joins, clock));
         hosts.clear();
+        extraLanes.clear();
     }
 
     private void join(Event.Joined joined) {
@@ -118,6 +120,9 @@ public final class History implements Consumer<Event> {
         hosts.computeIfAbsent(joined.hostId(), id -> new ArrayList<>()).add(joined);
         lanes.openWorkers(joined.host().name(), joined.firstWorker(), joined.workers());
         lanes.openGpus(joined.host().name(), joined.host().gpus());
+        // Release 0.1.0 didn't record it, but in an allocation the workers share the CPUs equally.
+        int guess = began != null && began.isCharged() ? joined.host().cpus() / Math.max(1, joined.workers()) : 1;
+        extraLanes.join(joined, joined.coresPerWorker() > 0 ? joined.coresPerWorker() : Math.max(1, guess));
     }
 
     private void leave(@Nullable List<Event.Joined> joins, long end) {
@@ -128,7 +133,9 @@ public final class History implements Consumer<Event> {
 
     private void addAttempt(Attempt attempt, long end, State state) {
         long start = Math.min(end, advanceTo(attempt.start()));
-        lanes.add(attempt, new Lane.Bar(start, end, state, false, attempt.serial(), attempt.id()));
+        Lane.Bar bar = new Lane.Bar(start, end, state, false, attempt.serial(), attempt.id());
+        lanes.add(attempt, bar);
+        extraLanes.end(attempt, bar);
         int cores = Math.max(1, attempt.cores());
         fewestCores = Math.min(fewestCores, cores);
         busy.add(start, end, cores);

@@ -26,11 +26,4 @@ final class HtmlFormat {
     static double round(double coordinate) {
         return Math.round(coordinate * 10) / 10.0;
     }
-
-    /** An upper bound on the bytes that the text takes on the page, once escaped. */
-    static int pageBytes(String text) {
-        return text.chars()
-                .map(c -> c > '~' || "&<>'\"`=".indexOf(c) >= 0 ? 6 : 1)
-                .sum();
-    }
 }

@@ -11,9 +11,13 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import taskfarm.client.Phase;
 import taskfarm.client.RunStatus;
+import taskfarm.job.Event;
+import taskfarm.job.Ranges;
 import taskfarm.job.State;
 import taskfarm.os.Raw;
+import taskfarm.state.Cost;
 import taskfarm.state.FailureGroup;
 import taskfarm.state.JobRecord;
 import taskfarm.state.RunState;
@@ -25,7 +29,7 @@ import taskfarm.state.RunState;
  */
 public final class HtmlReport {
     private static final int MOST_ROWS = 300;
-    private static final int MOST_FAILURES = 25;
+    private static final int MOST_RANGES_OF_LINES = 25_000;
     private static final int MOST_REMARKS = 40;
     private static final int WIDEST_CELL = 80;
     private static final int WIDEST_REMARK = 500;
@@ -39,6 +43,9 @@ public final class HtmlReport {
     /** A figure at the top of the page. */
     record Figure(String value, String label) {}
 
+    /** A part of what the run has cost. */
+    record CostPart(String style, String label, String amount, long percent) {}
+
     /** A table of hosts or builds. */
     record Grid(String title, List<Entry> header, List<Line> lines, String omission) {}
 
@@ -50,7 +57,14 @@ public final class HtmlReport {
 
     /** A group of failures. */
     record Failure(
-            String count, String state, String reason, String sample, String stderr, String stdout, String command) {}
+            String count,
+            String state,
+            String lines,
+            String reason,
+            String sample,
+            String stderr,
+            String stdout,
+            String command) {}
 
     /**
      * The page, as Unicode text.
@@ -65,11 +79,16 @@ public final class HtmlReport {
         TimeAxis axis = TimeAxis.of(history);
         Utilisation utilisation = Utilisation.of(history, axis);
         List<FailureGroup> groups = state.failures();
+        CostText cost = new CostText(state, status.until());
         Map<String, Object> page = new HashMap<>();
         page.put("name", HtmlFormat.text(name, WIDEST_CELL));
         page.put("headline", HtmlFormat.text(new StatusText(status).headline(), WIDEST_REMARK));
         page.put("written", StatusText.date(status.now()));
-        page.put("figures", figures(jobs.size(), history, utilisation));
+        page.put("figures", figures(jobs.size(), history, utilisation, status));
+        page.put("cost", costParts(cost));
+        page.put("anyCost", cost.cost().held() > 0);
+        page.put("advice", status.phase() == Phase.ENDED ? cost.advice() : "");
+        page.put("resume", status.phase().isOver() ? resumeCommand(state) : "");
         page.put("shares", shares(state));
         page.put("remarks", remarks(status));
         page.put("axis", axis);
@@ -78,9 +97,9 @@ public final class HtmlReport {
         page.put("histograms", List.of(Histogram.ofTime(jobs), Histogram.ofMemory(jobs)));
         page.put("failures", failures(groups, state));
         page.put("anyFailure", !groups.isEmpty());
-        page.put("moreFailures", Math.max(0, groups.size() - MOST_FAILURES));
+
         page.put("grids", grids(state));
-        page.put("jobs", JobListSection.of(jobs));
+        page.put("jobs", JobListSection.of(jobs, status));
         return Mustache.compiler()
                 .emptyStringIsFalse(true)
                 .zeroIsFalse(true)
@@ -89,13 +108,46 @@ public final class HtmlReport {
                 .execute(page);
     }
 
-    private static List<Figure> figures(int jobs, History history, Utilisation utilisation) {
+    private static List<Figure> figures(int jobs, History history, Utilisation utilisation, RunStatus status) {
+        CostText cost = new CostText(status.state(), status.until());
+        // Nothing says for how long a dead master's last jobs ran.
+        boolean died = status.phase() == Phase.DEAD;
+        String least = died ? " or more" : "";
         return List.of(
                 new Figure(HtmlFormat.count(jobs), jobs == 1 ? "job" : "jobs"),
-                new Figure(HtmlFormat.duration(history.end()), "elapsed"),
-                new Figure(HtmlFormat.duration(history.jobMillis()), "job time"),
-                new Figure(Phrases.decimal((double) history.jobMillis() / history.end()), "speed-up"),
-                new Figure(utilisation.percent() + "%", "utilisation"));
+                new Figure(HtmlFormat.duration(history.end()), "elapsed" + least),
+                new Figure(HtmlFormat.duration(history.jobMillis()), "job time" + least),
+                new Figure(
+                        died ? "unknown" : Phrases.decimal((double) history.jobMillis() / history.end()), "speed-up"),
+                new Figure(died ? "unknown" : utilisation.percent() + "%", "utilisation"),
+                new Figure(cost.amount(cost.cost().held()), cost.unit() + " held" + least),
+                new Figure(cost.amount(cost.cost().used()), cost.unit() + " used" + least));
+    }
+
+    private static List<CostPart> costParts(CostText text) {
+        Cost cost = text.cost();
+        double needed = cost.held() - cost.allWasted();
+        List<CostPart> parts = new ArrayList<>();
+        parts.add(new CostPart("succeeded", "at work", text.amount(needed) + " " + text.unit(), text.percent(needed)));
+        for (Cost.Waste waste : text.wastes()) {
+            String style =
+                    switch (waste) {
+                        case FAILED -> "failed";
+                        case STOPPED -> "interrupted";
+                        case UNDERUSED -> "timeout";
+                        default -> "pending";
+                    };
+            parts.add(new CostPart(
+                    style, CostText.name(waste), text.amount(cost.of(waste)), text.percent(cost.of(waste))));
+        }
+        return parts;
+    }
+
+    private static String resumeCommand(RunState state) {
+        Event.Began began = state.began();
+        return began == null || state.count(State.SUCCEEDED) == state.jobs()
+                ? ""
+                : Raw.toText(Printable.command(began.resumeCommand()));
     }
 
     private static List<Share> shares(RunState state) {
@@ -111,6 +163,11 @@ public final class HtmlReport {
     private static List<String> remarks(RunStatus status) {
         List<String> remarks = new ArrayList<>(ClosingSummary.badHostsAndNotes(status.state()));
         remarks.addAll(new StatusText(status).waits());
+        if (status.phase() == Phase.DEAD) {
+            remarks.add(
+                    0,
+                    "The master died without a last record. The figures and charts end at its latest one, and the jobs that it had running may have run for longer.");
+        }
         return remarks.stream()
                 .limit(MOST_REMARKS)
                 .map(remark -> HtmlFormat.text(remark, WIDEST_REMARK))
@@ -118,24 +175,29 @@ public final class HtmlReport {
     }
 
     private static List<Failure> failures(List<FailureGroup> groups, RunState state) {
-        return groups.stream()
-                .limit(MOST_FAILURES)
-                .map(group -> FailureText.of(group, state))
-                .map(text -> new Failure(
-                        HtmlFormat.count(text.count()),
-                        text.state().word(),
-                        Raw.toText(text.reason()),
-                        HtmlFormat.text(text.sample(), WIDEST_REMARK),
-                        Raw.toText(String.join("\n", text.stderr())),
-                        Raw.toText(String.join("\n", text.stdout())),
-                        // Half a command must not be pasted.
-                        text.command().length() > LONGEST_COMMAND ? "" : Raw.toText(text.command())))
-                .toList();
+        List<Ranges> lines = state.linesOf(groups);
+        List<Failure> failures = new ArrayList<>();
+        for (int i = 0; i < groups.size(); i++) {
+            FailureText text = FailureText.of(groups.get(i), state);
+            List<Ranges> parts = lines.get(i).inParts(MOST_RANGES_OF_LINES);
+            failures.add(new Failure(
+                    HtmlFormat.count(text.count()),
+                    text.state().word(),
+                    (parts.isEmpty() ? "" : parts.get(0))
+                            + (parts.size() > 1 ? " and more, which `scheduler results --failed` lists" : ""),
+                    Raw.toText(text.reason()),
+                    HtmlFormat.text(text.sample(), WIDEST_REMARK),
+                    Raw.toText(String.join("\n", text.stderr())),
+                    Raw.toText(String.join("\n", text.stdout())),
+                    // Half a command must not be pasted.
+                    text.command().length() > LONGEST_COMMAND ? "" : Raw.toText(text.command())));
+        }
+        return failures;
     }
 
     private static List<Grid> grids(RunState state) {
         List<Grid> grids = new ArrayList<>();
-        add(grids, "Hosts", RunTables.hosts(state));
+        add(grids, "Hosts", RunTables.hostsForPeople(state));
         add(grids, "Builds", RunTables.builds(state));
         return grids;
     }

@@ -1,6 +1,7 @@
 package taskfarm.report;
 
 import java.util.List;
+import java.util.function.ToIntFunction;
 import taskfarm.job.State;
 import taskfarm.state.RunState;
 
@@ -18,15 +19,30 @@ record JobCounts(int succeeded, int failed, int running, int pending) {
             State.TIMEOUT,
             State.OUT_OF_MEMORY,
             State.NOT_STARTED,
+            State.CANCELLED,
             State.INTERRUPTED,
             State.RUNNING,
             State.PENDING);
 
     static JobCounts of(RunState state) {
-        int succeeded = state.count(State.SUCCEEDED);
-        int running = state.count(State.RUNNING);
-        int pending = state.count(State.PENDING) + state.count(State.INTERRUPTED);
-        return new JobCounts(succeeded, state.jobs() - succeeded - running - pending, running, pending);
+        return of(state::count);
+    }
+
+    /** Only the jobs that the latest master is to run. */
+    static JobCounts ofSelected(RunState state) {
+        return of(state::countSelected);
+    }
+
+    private static JobCounts of(ToIntFunction<State> count) {
+        int failed = 0;
+        for (State each : ORDER) {
+            failed += each.isUnsuccessful() ? count.applyAsInt(each) : 0;
+        }
+        return new JobCounts(
+                count.applyAsInt(State.SUCCEEDED),
+                failed,
+                count.applyAsInt(State.RUNNING),
+                count.applyAsInt(State.PENDING) + count.applyAsInt(State.INTERRUPTED));
     }
 
     int done() {

@@ -46,7 +46,9 @@ public final class LiveNotices {
         if (!outcome.warning().isEmpty() && isUnderLimit("warnings")) {
             notices.warn(Printable.line(jobLabel(serial) + ": " + outcome.warning()));
         }
-        if (outcome.state() != State.SUCCEEDED && outcome.state() != State.INTERRUPTED) {
+        if (outcome.state() == State.CANCELLED) {
+            noteFailure(jobLabel(serial) + " was cancelled");
+        } else if (outcome.state().isUnsuccessful()) {
             String verb = outcome.state() == State.NOT_STARTED ? " was not started" : " failed";
             String where = hostNames.size() > 1 ? " on " + ended.attempt().host() : "";
             String next = ended.verdict() == Event.Verdict.FINAL ? "" : "; it will run again";

@@ -8,13 +8,17 @@ import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
 import java.util.regex.MatchResult;
 import java.util.regex.Matcher;
-import java.util.regex.Pattern;
-import java.util.regex.PatternSyntaxException;
 import org.jspecify.annotations.Nullable;
+import taskfarm.client.JobLogs;
 import taskfarm.os.Raw;
+import taskfarm.os.Regex;
 import taskfarm.os.UserError;
+import taskfarm.state.JobRecord;
 
 /**
  * Finds the last match in a log of any size. The log is read from its end, a block at a time, with a margin on both
@@ -23,24 +27,38 @@ import taskfarm.os.UserError;
 public final class LogSearch {
     static final int BLOCK = 256 << 10;
     private static final int MARGIN = 32 << 10;
-    private static final long MOST_STEPS = 1_000_000_000L;
 
-    private final Pattern pattern;
-    private final long mostSteps;
+    private final Regex regex;
+    private final List<String> groupNames;
 
-    LogSearch(Pattern pattern, long mostSteps) {
-        this.pattern = pattern;
-        this.mostSteps = mostSteps;
+    /**
+     * The raw text of one match.
+     *
+     * @param value its first group, or else the whole
+     * @param named its named groups, but for those that took no part in it
+     */
+    public record Match(String value, Map<String, String> named) {}
+
+    LogSearch(Regex regex) {
+        this.regex = regex;
+        this.groupNames = regex.groupNames();
     }
 
     /** For the raw REGEX of {@code --extract}; a bad one is a {@link UserError}. */
     public static LogSearch of(String regex) {
-        try {
-            return new LogSearch(Pattern.compile(Raw.toText(regex), Pattern.MULTILINE), MOST_STEPS);
-        } catch (PatternSyntaxException bad) {
-            throw new UserError("--extract '" + regex + "': " + Raw.fromText(bad.getDescription())
-                    + "; write a Java regular expression, with a backslash before a literal ( [ { * + or ?");
-        }
+        return new LogSearch(new Regex("--extract", regex));
+    }
+
+    List<String> groupNames() {
+        return groupNames;
+    }
+
+    /** The last match in a log that only this job's latest attempt has written; null where there is none. */
+    public @Nullable Match find(JobRecord job, JobLogs logs) {
+        return logs.stdout(job)
+                .filter(log -> !logs.isShared(job.job()) && logs.isWritten(job, log))
+                .map(log -> find(Raw.path(log)))
+                .orElse(null);
     }
 
     /** For the last line that isn't blank, less the blanks around it. */
@@ -48,27 +66,27 @@ public final class LogSearch {
         return of("^\\h*+(\\S(?:.*\\S)?)");
     }
 
-    /** The first group, or else the whole, of the last match, raw; null where there is none or no readable log. */
-    public @Nullable String find(Path log) {
+    /** The last match; null where there is none or no readable log. */
+    @Nullable
+    Match find(Path log) {
         if (!Files.isRegularFile(log)) {
             return null;
         }
         try (FileChannel channel = FileChannel.open(log)) {
             long size = channel.size();
-            String value = null;
+            Match value = null;
             for (long end = size; end > 0 && value == null; end -= BLOCK) {
                 value = search(channel, Math.max(0, end - BLOCK), end, size);
             }
             return value;
         } catch (IOException unreadable) {
             return null;
-        } catch (StackOverflowError | StepLimitedText.Exhausted tooHard) {
-            throw new UserError(Raw.of(log) + ": --extract backtracks too much on this log; begin the expression with"
-                    + " fixed text or ^, and repeat a [class] in place of a (group)");
+        } catch (UserError tooHard) {
+            throw tooHard.at(Raw.of(log));
         }
     }
 
-    private @Nullable String search(FileChannel channel, long start, long end, long size) throws IOException {
+    private @Nullable Match search(FileChannel channel, long start, long end, long size) throws IOException {
         long from = Math.max(0, start - MARGIN);
         long to = Math.min(size, end + MARGIN);
         ByteBuffer bytes = ByteBuffer.allocate((int) (to - from));
@@ -81,15 +99,27 @@ public final class LogSearch {
         // A character may straddle the block's edge, so the range is one wider on both sides.
         int first = decode(block, start - from).length() - 1;
         int last = to == size ? text.length() : decode(block, end - from).length() + 1;
-        Matcher matcher = pattern.matcher(new StepLimitedText(text, mostSteps));
-        MatchResult found = null;
-        while (matcher.find() && matcher.start() <= last) {
-            boolean whole = to == size || matcher.end() < text.length();
-            if (whole && matcher.start() >= first && matcher.end() > matcher.start()) {
-                found = matcher.toMatchResult();
+        return regex.<@Nullable Match>search(text, matcher -> {
+            int found = -1;
+            while (matcher.find() && matcher.start() <= last) {
+                boolean whole = to == size || matcher.end() < text.length();
+                if (whole && matcher.start() >= first && matcher.end() > matcher.start()) {
+                    found = matcher.start();
+                }
+            }
+            return found >= 0 && matcher.find(found) ? matchOf(matcher) : null;
+        });
+    }
+
+    private Match matchOf(Matcher matcher) {
+        Map<String, String> named = new HashMap<>();
+        for (String name : groupNames) {
+            String group = matcher.group(name);
+            if (group != null) {
+                named.put(name, Raw.fromText(group));
             }
         }
-        return found == null ? null : Raw.fromText(value(found));
+        return new Match(Raw.fromText(value(matcher)), named);
     }
 
     /** As for grep, a NUL ends a line: a stretch of binary data is then not one endless line. */
@@ -104,43 +134,5 @@ public final class LogSearch {
             }
         }
         return match.group();
-    }
-
-    /** Text that throws after a set number of reads, which is the only way to stop a runaway matcher. */
-    private static final class StepLimitedText implements CharSequence {
-        private final String text;
-        private long stepsLeft;
-
-        StepLimitedText(String text, long steps) {
-            this.text = text;
-            this.stepsLeft = steps;
-        }
-
-        @Override
-        public char charAt(int index) {
-            if (--stepsLeft < 0) {
-                throw new Exhausted();
-            }
-            return text.charAt(index);
-        }
-
-        @Override
-        public int length() {
-            return text.length();
-        }
-
-        @Override
-        public CharSequence subSequence(int start, int end) {
-            return text.subSequence(start, end);
-        }
-
-        @Override
-        public String toString() {
-            return text;
-        }
-
-        private static final class Exhausted extends RuntimeException {
-            private static final long serialVersionUID = 1;
-        }
     }
 }

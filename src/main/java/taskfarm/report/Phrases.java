@@ -1,9 +1,9 @@
 package taskfarm.report;
 
 import java.util.StringJoiner;
+import java.util.function.ToIntFunction;
 import taskfarm.job.Job;
 import taskfarm.job.State;
-import taskfarm.os.Shell;
 import taskfarm.os.Units;
 import taskfarm.state.HostRecord;
 import taskfarm.state.JobRecord;
@@ -11,37 +11,43 @@ import taskfarm.state.RunState;
 import taskfarm.state.Totals;
 
 /** The raw wording that the closing summary, {@code status} and the report share. */
-final class Phrases {
+public final class Phrases {
     private static final int WIDEST_JOB = 80;
 
     private Phrases() {}
 
     /** Such as {@code 5 jobs: 3 succeeded, 2 failed}. */
     static String counts(RunState state) {
+        return Units.count(state.jobs(), "job") + byState(state::count);
+    }
+
+    /** Such as {@code 3 selected: 2 succeeded, 1 failed}; empty where the latest master had no selection. */
+    static String selectedCounts(RunState state) {
+        return state.hasSelection()
+                ? JobCounts.ofSelected(state).jobs() + " selected" + byState(state::countSelected)
+                : "";
+    }
+
+    private static String byState(ToIntFunction<State> count) {
         StringJoiner counts = new StringJoiner(", ", ": ", "").setEmptyValue("");
         for (State each : JobCounts.ORDER) {
-            if (state.count(each) > 0) {
-                counts.add(state.count(each) + " " + each.word());
+            if (count.applyAsInt(each) > 0) {
+                counts.add(count.applyAsInt(each) + " " + each.word());
             }
         }
-        return Units.count(state.jobs(), "job") + counts;
+        return counts.toString();
     }
 
     /** Such as {@code line 3 (01dir job1.sh)}. */
-    static String job(Job job) {
-        return "line " + job.line() + " (" + Printable.line(fields(job), WIDEST_JOB) + ")";
+    public static String job(Job job) {
+        return "line " + job.line() + " (" + fields(job, WIDEST_JOB) + ")";
     }
 
-    /** The job much as its line has it, less the settings. */
-    static String fields(Job job) {
-        if (job.directory().equals(".")
-                && job.file().isEmpty()
-                && job.arguments().size() == 1) {
-            return job.arguments().get(0);
-        }
-        return job.directory()
-                + (job.file().isEmpty() ? "" : " " + job.file())
-                + (job.arguments().isEmpty() ? "" : " -- " + Shell.join(job.arguments()));
+    /** The job much as its line has it, in so many characters. A long directory gives way to the file's name. */
+    static String fields(Job job, int most) {
+        String whole = Printable.line(job.asLine());
+        int forDirectory = Math.max(most / 3, most - Printable.width(whole) + Printable.width(job.directory()));
+        return Printable.line(job.asLine(Printable.withoutMiddle(job.directory(), forDirectory)), most);
     }
 
     /** The largest time and memory seen, which are what to request next time; empty where nothing was measured. */

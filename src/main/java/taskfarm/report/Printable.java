@@ -40,6 +40,18 @@ public final class Printable {
         return Raw.fromText(text.substring(0, text.offsetByCodePoints(0, Math.max(0, most - 3)))) + "...";
     }
 
+    /** As {@link #line(String)}, with both of its ends in so many characters. */
+    static String withoutMiddle(String raw, int most) {
+        String line = line(raw);
+        if (width(line) <= most) {
+            return line;
+        }
+        String text = Raw.toText(line);
+        int head = Math.max(0, most - 3) / 3;
+        return Raw.fromText(text.substring(0, text.offsetByCodePoints(0, head)) + "..."
+                + text.substring(text.offsetByCodePoints(text.length(), -Math.max(0, most - 3 - head))));
+    }
+
     /**
      * The last lines of a job's output that aren't blank. Of a line that carriage returns overwrote, as in a progress
      * bar, only the last version is kept.
@@ -63,7 +75,7 @@ public final class Printable {
      * Makes a command printable without changing what it does when pasted. {@code Shell} puts every unusual byte inside
      * single quotes, so for each such byte the quotes can be closed, and the byte written as {@code $'\033'}.
      */
-    static String command(String raw) {
+    public static String command(String raw) {
         if (line(raw).equals(raw)) {
             return raw;
         }

@@ -39,22 +39,28 @@ public final class Progress {
     }
 
     static String gauge(RunState state, int width) {
-        int filled = JobCounts.of(state).done(width);
+        int filled = JobCounts.ofSelected(state).done(width);
         return "[" + "#".repeat(filled) + ".".repeat(width - filled) + "]";
     }
 
     /** The most useful first. */
     private static List<String> facts(RunState state, Instant now) {
-        JobCounts counts = JobCounts.of(state);
+        JobCounts counts = JobCounts.ofSelected(state);
         List<String> facts = new ArrayList<>();
-        facts.add(counts.done() + "/" + counts.jobs() + " done (" + counts.done(100) + "%)");
+        facts.add(counts.done() + "/" + counts.jobs() + (state.hasSelection() ? " selected" : "") + " done ("
+                + counts.done(100) + "%)");
         if (counts.failed() > 0) {
             facts.add(counts.failed() + " failed");
         }
         facts.add(counts.running() + " running");
-        Duration left = RunTiming.timeLeft(state);
+        if (state.isDrained()) {
+            facts.add("draining");
+        }
+        Duration left = RunTiming.timeLeft(state, now);
         if (left != null) {
             facts.add("about " + Units.duration(left) + " left");
+        }
+        if (state.totals().rate() > 0 && counts.done() < counts.jobs()) {
             facts.add(Phrases.rate(state.totals().rate()));
         }
         facts.add(

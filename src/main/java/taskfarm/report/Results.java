@@ -1,21 +1,31 @@
 package taskfarm.report;
 
 import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
+import taskfarm.client.RunStatus;
 import taskfarm.job.CommandTemplate;
 import taskfarm.job.Event;
 import taskfarm.job.Job;
 import taskfarm.job.Outcome;
-import taskfarm.job.State;
 import taskfarm.os.Shell;
+import taskfarm.os.UserError;
 import taskfarm.state.JobRecord;
-import taskfarm.state.RunState;
 
 /** The table of {@code results}: a row for each job, made only when it is written. */
 public final class Results {
-    private static final List<String> COLUMNS = List.of(
+    /** Scripts read these by position, so they never change. */
+    private static final List<String> DEFAULT_COLUMNS = List.of(
             "line",
             "directory",
             "file",
@@ -32,54 +42,165 @@ public final class Results {
             "max_rss_kb",
             "reason");
 
-    private Results() {}
+    private static final String VALUE = "value";
 
-    /**
-     * The listed jobs, in job-file order.
-     *
-     * @param onlyFailed keeps the jobs that failed, timed out, ran out of memory or were not started
-     * @param value fills a last column, {@code value}; null for no such column
-     */
-    public static Table table(RunState state, boolean onlyFailed, @Nullable Function<JobRecord, Cell> value) {
-        List<JobRecord> jobs = state.inFileOrder();
-        if (onlyFailed) {
-            jobs.removeIf(job -> !job.state().isFailure() && job.state() != State.NOT_STARTED);
-        }
-        List<String> columns = new ArrayList<>(COLUMNS);
-        if (value != null) {
-            columns.add("value");
-        }
-        Event.Began began = state.began();
-        CommandTemplate template = began == null ? null : began.template();
-        return new Table(
-                columns,
-                () -> jobs.stream().map(job -> row(job, template, value)).iterator());
+    private final RunStatus status;
+    private final Map<String, Function<JobRecord, Cell>> columns = new LinkedHashMap<>();
+    private final Set<String> groups = new LinkedHashSet<>();
+
+    public Results(RunStatus status) {
+        this.status = status;
+        Event.Began began = status.state().began();
+        columns.put("line", job -> Cell.number(job.job().line()));
+        columns.put("directory", job -> Cell.text(job.job().directory()));
+        columns.put("file", job -> Cell.text(job.job().file()));
+        columns.put("args", job -> Cell.text(arguments(job.job(), began)));
+        columns.put("state", job -> Cell.text(job.state().word()));
+        columns.put("exit", ofOutcome(outcome -> Cell.number(outcome.exit())));
+        columns.put("signal", ofOutcome(outcome -> Cell.number(outcome.signal())));
+        columns.put("attempts", job -> Cell.number(job.attempts()));
+        columns.put("host", job -> Cell.stated(job.host()));
+        columns.put("build", job -> Cell.stated(job.build()));
+        columns.put(
+                "seed",
+                job -> began == null
+                        ? Cell.UNKNOWN
+                        : Cell.number(began.template().seed(job.job().serial())));
+        columns.put("seconds", job -> Cell.seconds(RunTiming.timeOf(job, status.now())));
+        columns.put("cpu_seconds", ofOutcome(outcome -> Cell.seconds(outcome.cpu())));
+        columns.put("max_rss_kb", ofOutcome(outcome -> Cell.number(outcome.maxRssKb())));
+        columns.put("reason", job -> Cell.stated(job.reason()));
+        columns.put("serial", job -> Cell.number(job.job().serial()));
+        columns.put("name", job -> Cell.UNKNOWN);
+        columns.put("log", job -> Cell.text(status.logs().stdout(job).orElse(null)));
+        columns.put("started", job -> Cell.text(Objects.toString(job.started(), null)));
+        columns.put(
+                "cores",
+                job -> Cell.number(
+                        job.attempts() > 0
+                                ? job.cores()
+                                : Math.max(1, job.job().needs().cores())));
+        columns.put("stderr", job -> Cell.stated(status.logs().keptStderr(job)));
+        columns.put("warning", this::warning);
     }
 
-    private static List<Cell> row(
-            JobRecord record, @Nullable CommandTemplate template, @Nullable Function<JobRecord, Cell> value) {
-        Job job = record.job();
-        Outcome outcome = record.outcome();
-        boolean command = template != null && template.mode() == CommandTemplate.Mode.COMMANDS;
-        List<Cell> row = new ArrayList<>(COLUMNS.size() + 1);
-        row.add(Cell.number(job.line()));
-        row.add(Cell.text(job.directory()));
-        row.add(Cell.text(job.file()));
-        row.add(Cell.text(command ? String.join(" ", job.arguments()) : Shell.join(job.arguments())));
-        row.add(Cell.text(record.state().word()));
-        row.add(Cell.number(outcome == null ? null : outcome.exit()));
-        row.add(Cell.number(outcome == null ? null : outcome.signal()));
-        row.add(Cell.number(record.attempts()));
-        row.add(Cell.stated(record.host()));
-        row.add(Cell.stated(record.build()));
-        row.add(template == null ? Cell.UNKNOWN : Cell.number(template.seed(job.serial())));
-        row.add(Cell.seconds(outcome == null ? null : outcome.wall()));
-        row.add(Cell.seconds(outcome == null ? null : outcome.cpu()));
-        row.add(Cell.number(outcome == null ? null : outcome.maxRssKb()));
-        row.add(outcome == null ? Cell.UNKNOWN : Cell.stated(outcome.reason()));
-        if (value != null) {
-            row.add(value.apply(record));
+    /** Adds a column for each named group, and makes {@code value} this search's. */
+    public void extract(LogSearch search, Consumer<String> warnings) {
+        Extraction extraction = new Extraction(search);
+        columns.put(VALUE, job -> extraction.of(job, LogSearch.Match::value));
+        for (String name : search.groupNames()) {
+            if (!columns.containsKey(name) || groups.contains(name)) {
+                groups.add(name);
+                columns.put(
+                        name, job -> extraction.of(job, match -> match.named().get(name)));
+            } else if (!name.equals(VALUE)) {
+                warnings.accept(
+                        "--extract: `" + name + "` is a column already, so that group gets none; give it another name");
+            }
+        }
+    }
+
+    /** The columns that a format has unless the user names others. */
+    public List<String> defaultColumns(Format format) {
+        if (format == Format.JSON) {
+            return List.copyOf(columns.keySet());
+        }
+        List<String> names = new ArrayList<>(DEFAULT_COLUMNS);
+        if (columns.containsKey(VALUE)) {
+            names.add(VALUE);
+        }
+        names.addAll(format == Format.TABLE ? groups : Set.of());
+        return names;
+    }
+
+    public Table table(List<JobRecord> jobs, List<String> names) {
+        List<Function<JobRecord, Cell>> shown =
+                names.stream().map(name -> column("--columns", name)).toList();
+        return new Table(names, () -> jobs.stream().map(job -> row(job, shown)).iterator());
+    }
+
+    /**
+     * The jobs in the order of a column, or with a {@code -} before its name in the reverse. Numbers go by their value
+     * and come before text, unknown values come last either way, and equal ones keep their order.
+     */
+    public List<JobRecord> sorted(List<JobRecord> jobs, String order) {
+        boolean descending = order.startsWith("-");
+        Function<JobRecord, Cell> column = column("--sort", order.substring(descending ? 1 : 0));
+        Comparator<SortKey> byValue =
+                Comparator.comparingDouble(SortKey::number).thenComparing(SortKey::text);
+        return jobs.stream()
+                .map(job -> SortKey.of(job, column.apply(job)))
+                .sorted(Comparator.comparingInt(SortKey::kind).thenComparing(descending ? byValue.reversed() : byValue))
+                .map(SortKey::job)
+                .toList();
+    }
+
+    private Function<JobRecord, Cell> column(String option, String name) {
+        Function<JobRecord, Cell> column = columns.getOrDefault(name, columns.get(name.toLowerCase(Locale.ROOT)));
+        if (column == null) {
+            throw new UserError(option + ": there is no column `" + name + "`; choose from "
+                    + String.join(", ", columns.keySet()) + ", or make one with --extract '(?<name>...)'");
+        }
+        return column;
+    }
+
+    private Cell warning(JobRecord job) {
+        Outcome outcome = job.outcome();
+        return Cell.stated(outcome == null ? RunTiming.overdue(job, status.state(), status.now()) : outcome.warning());
+    }
+
+    private static List<Cell> row(JobRecord job, List<Function<JobRecord, Cell>> shown) {
+        List<Cell> row = new ArrayList<>(shown.size());
+        for (Function<JobRecord, Cell> column : shown) {
+            row.add(column.apply(job));
         }
         return row;
+    }
+
+    private static String arguments(Job job, Event.@Nullable Began began) {
+        boolean command = began == null ? job.isCommand() : began.template().mode() == CommandTemplate.Mode.COMMANDS;
+        return command ? String.join(" ", job.arguments()) : Shell.join(job.arguments());
+    }
+
+    private static Function<JobRecord, Cell> ofOutcome(Function<Outcome, Cell> cell) {
+        return job -> {
+            Outcome outcome = job.outcome();
+            return outcome == null ? Cell.UNKNOWN : cell.apply(outcome);
+        };
+    }
+
+    /** @param kind 0 for a number, 1 for text and 2 for an unknown value */
+    private record SortKey(JobRecord job, int kind, double number, String text) {
+        /** Fortran writes its exponents with a D. */
+        private static final Pattern NUMBER =
+                Pattern.compile("\\s*[-+]?(\\d++\\.?\\d*+|\\.\\d++)([eEdD][-+]?\\d++)?\\s*");
+
+        static SortKey of(JobRecord job, Cell cell) {
+            String text = cell.content();
+            if (NUMBER.matcher(text).matches()) {
+                return new SortKey(
+                        job, 0, Double.parseDouble(text.replace('d', 'e').replace('D', 'e')), "");
+            }
+            return new SortKey(job, cell.kind() == Cell.Kind.UNKNOWN ? 2 : 1, 0, text);
+        }
+    }
+
+    /** One {@code --extract}. It searches a job's log once for all the columns of a row. */
+    private final class Extraction {
+        private final LogSearch search;
+        private @Nullable JobRecord searched;
+        private LogSearch.@Nullable Match match;
+
+        Extraction(LogSearch search) {
+            this.search = search;
+        }
+
+        Cell of(JobRecord job, Function<LogSearch.Match, @Nullable String> part) {
+            if (!job.equals(searched)) {
+                searched = job;
+                match = search.find(job, status.logs());
+            }
+            return match == null ? Cell.UNKNOWN : Cell.text(part.apply(match));
+        }
     }
 }

@@ -32,6 +32,13 @@ final class RunTables {
         return new Table(HOST_COLUMNS, rows);
     }
 
+    /** The same, with headings that say what is counted. */
+    static Table hostsForPeople(RunState state) {
+        List<String> headings = new ArrayList<>(HOST_COLUMNS);
+        headings.set(headings.indexOf("failed"), "failed attempts");
+        return new Table(headings, hosts(state).rows());
+    }
+
     static Table builds(RunState state) {
         return new Table(
                 BUILD_COLUMNS, state.builds().stream().map(RunTables::row).toList());

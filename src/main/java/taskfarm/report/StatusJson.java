@@ -6,12 +6,14 @@ import java.io.OutputStream;
 import java.math.BigDecimal;
 import java.math.MathContext;
 import java.util.List;
+import java.util.Locale;
 import taskfarm.client.BatchNews;
 import taskfarm.client.Phase;
 import taskfarm.client.RunStatus;
 import taskfarm.job.Event;
 import taskfarm.job.State;
 import taskfarm.os.Raw;
+import taskfarm.state.Cost;
 import taskfarm.state.FailureGroup;
 import taskfarm.state.JobRecord;
 import taskfarm.state.RunState;
@@ -22,6 +24,8 @@ public final class StatusJson {
     private static final List<String> GROUP_KEYS = List.of("jobs", "first_line", "reason");
     private static final List<String> FAILURE_KEYS =
             List.of("jobs", "state", "reason", "line", "stderr", "stdout", "command");
+
+    private static final int MOST_RUNNING = 10;
 
     private final RunStatus status;
     private final RunState state;
@@ -56,9 +60,13 @@ public final class StatusJson {
         json.writeNumberField("running", counts.running());
         json.writeNumberField("pending", counts.pending() + unlisted);
         json.writeBooleanField("live", status.phase().hasMaster());
+        json.writeBooleanField("drained", state.isDrained());
         json.writeObjectFieldStart("states");
         for (State each : JobCounts.ORDER) {
-            json.writeNumberField(each.word(), state.count(each) + (each == State.PENDING ? unlisted : 0));
+            // Scripts from before there was such a state meet it only where it was used.
+            if (each != State.CANCELLED || state.count(each) > 0) {
+                json.writeNumberField(each.word(), state.count(each) + (each == State.PENDING ? unlisted : 0));
+            }
         }
         json.writeEndObject();
     }
@@ -95,12 +103,30 @@ public final class StatusJson {
         field("elapsed_seconds", Cell.seconds(state.began() == null ? null : RunTiming.elapsed(state, status.until())));
         field("job_seconds", Cell.seconds(totals.wall()));
         field("jobs_per_second", Cell.number(status.phase().hasMaster() && totals.rate() > 0 ? rate : null));
-        field("seconds_left", Cell.seconds(status.phase() == Phase.LIVE ? RunTiming.timeLeft(state) : null));
+        field(
+                "seconds_left",
+                Cell.seconds(status.phase() == Phase.LIVE ? RunTiming.timeLeft(state, status.now()) : null));
         field("longest_seconds", Cell.seconds(totals.longestSerial() == 0 ? null : totals.longestWall()));
         field("largest_rss_kb", totals.largestSerial() == 0 ? Cell.UNKNOWN : Cell.number(totals.largestRssKb()));
+        Cost cost = state.cost(status.until());
+        field("core_seconds_held", coreSeconds(cost.held()));
+        field("core_seconds_used", coreSeconds(cost.used()));
+        json.writeObjectFieldStart("core_seconds_wasted");
+        for (Cost.Waste waste : Cost.Waste.values()) {
+            field(waste.name().toLowerCase(Locale.ROOT), coreSeconds(cost.of(waste)));
+        }
+        json.writeEndObject();
+    }
+
+    private static Cell coreSeconds(double seconds) {
+        return Cell.number(BigDecimal.valueOf(Math.round(seconds * 1000), 3));
     }
 
     private void lists() throws IOException {
+        Results results = new Results(status);
+        table(
+                "oldest_running",
+                results.table(RunTiming.oldestRunning(state, MOST_RUNNING), results.defaultColumns(Format.JSON)));
         table("hosts", RunTables.hosts(state));
         table("builds", RunTables.builds(state));
         table(

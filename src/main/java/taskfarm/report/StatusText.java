@@ -6,6 +6,7 @@ import java.time.format.DateTimeFormatter;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import taskfarm.client.BatchNews;
 import taskfarm.client.Phase;
@@ -19,6 +20,7 @@ import taskfarm.state.RunState;
 public final class StatusText {
     private static final DateTimeFormatter DATE = DateTimeFormatter.ofPattern("yyyy-MM-dd HH:mm:ss z", Locale.ROOT);
     private static final int MOST_ROWS = 16;
+    private static final int MOST_RUNNING = 5;
     private static final int GAUGE_WIDTH = 60;
 
     private final RunStatus status;
@@ -48,7 +50,7 @@ public final class StatusText {
         if (batch != null && state.began() == null) {
             return List.of(headline(), Units.count(batch.unlistedJobs(), "job") + " to run");
         }
-        List<String> lines = new ArrayList<>(List.of(headline(), Phrases.counts(state)));
+        List<String> lines = new ArrayList<>(List.of(headline(), Phrases.counts(state), Phrases.selectedCounts(state)));
         if (phase.hasMaster()) {
             lines.add(Progress.gauge(state, GAUGE_WIDTH));
             lines.add(Progress.line(state, status.now()));
@@ -56,10 +58,12 @@ public final class StatusText {
         } else {
             lines.addAll(ClosingSummary.measures(state, status.until()));
         }
+        lines.addAll(new CostText(state, status.until()).lines(phase == Phase.ENDED));
         lines.add(ClosingSummary.earlierSuccesses(state));
         lines.removeIf(String::isEmpty);
+        section(lines, oldestRunning());
         section(lines, waits());
-        section(lines, RunTables.lines(RunTables.hosts(state), MOST_ROWS, "more host"));
+        section(lines, RunTables.lines(RunTables.hostsForPeople(state), MOST_ROWS, "more host"));
         section(lines, RunTables.lines(RunTables.builds(state), MOST_ROWS, "more build"));
         section(lines, FailureText.lines(state));
         section(lines, ClosingSummary.badHostsAndNotes(state));
@@ -86,6 +90,20 @@ public final class StatusText {
                 "Not running: the master" + where + " died"
                         + (state.totals().lastEvent() == null ? "" : "; its last record is of " + date(status.until()));
         };
+    }
+
+    private List<String> oldestRunning() {
+        List<String> lines = new ArrayList<>();
+        for (JobRecord job : RunTiming.oldestRunning(state, MOST_RUNNING)) {
+            String remark = job.isBeingCancelled() ? "being cancelled" : RunTiming.overdue(job, state, status.now());
+            lines.add("  " + Phrases.job(job.job()) + " on " + Printable.line(job.host()) + " for "
+                    + Units.duration(Objects.requireNonNull(RunTiming.timeOf(job, status.now())))
+                    + (remark.isEmpty() ? "" : "  <- " + remark));
+        }
+        if (!lines.isEmpty()) {
+            lines.add(0, "Running longest:");
+        }
+        return lines;
     }
 
     List<String> waits() {

@@ -13,7 +13,12 @@ record TimeAxis(long end, List<Mark> ticks, List<Mark> resumes) {
     private static final long[] STEP_SECONDS = {1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21_600};
 
     /** A labelled place on an axis. */
-    record Mark(double at, String label) {}
+    record Mark(double at, String label) {
+        /** Of the time axis. Labels are placed in percent, so that they keep their size on a narrow screen. */
+        public double percent() {
+            return Math.round(at * 10) / 100.0;
+        }
+    }
 
     static TimeAxis of(History history) {
         TimeAxis axis = new TimeAxis(history.end(), new ArrayList<>(), new ArrayList<>());

@@ -5,6 +5,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import taskfarm.job.State;
+import taskfarm.os.Raw;
 import taskfarm.report.TimelineLanes.Lane;
 import taskfarm.state.JobRecord;
 import taskfarm.state.RunState;
@@ -18,7 +19,6 @@ final class Timeline {
     private static final double THINNEST_BAR = 0.7;
     private static final int THINNEST_LANE = 5;
     private static final int LABEL_HEIGHT = 12;
-    private static final int AXIS_HEIGHT = 24;
 
     private final History history;
     private final RunState state;
@@ -31,7 +31,13 @@ final class Timeline {
     private boolean merged;
 
     /** What the template draws. */
-    record View(int height, int frame, double thickness, List<Row> rows, List<Hint> hints, List<String> omissions) {}
+    record View(
+            int height,
+            double thickness,
+            List<Row> rows,
+            List<Hint> hints,
+            List<String> states,
+            List<String> omissions) {}
 
     /** A lane, around its middle line. */
     record Row(double y, String label, List<Stroke> strokes) {}
@@ -62,7 +68,12 @@ final class Timeline {
         height += lanes.gpus().isEmpty() ? 0 : LABEL_HEIGHT;
         lanes.gpus().forEach((gpu, lane) -> add(hostName(gpu.host(), 9), "GPU " + gpuName(gpu.id()), lane));
         List<Hint> shown = hints.size() > MOST_HINTS ? List.of() : hints;
-        return new View(height, height + AXIS_HEIGHT, thickness(), rows, shown, omissions());
+        List<String> states = rows.stream()
+                .flatMap(row -> row.strokes().stream())
+                .map(Stroke::state)
+                .distinct()
+                .toList();
+        return new View(height, thickness(), rows, shown, states, omissions());
     }
 
     /** The end of the name before its domain, since that is where a cluster's hosts differ. */
@@ -111,7 +122,8 @@ final class Timeline {
         JobRecord record = state.find(bar.serial());
         if (record != null && hints.size() <= MOST_HINTS) {
             String time = HtmlFormat.duration(bar.end() - bar.start());
-            String text = HtmlFormat.text(Phrases.job(record.job()), 50) + ": " + outcome.word() + ", " + time;
+            String text = "line " + record.job().line() + " (" + Raw.toText(Phrases.fields(record.job(), 60)) + "): "
+                    + outcome.word() + ", " + time;
             hints.add(new Hint(x, height, width, pitch, text));
         }
     }

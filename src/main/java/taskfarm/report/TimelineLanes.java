@@ -52,6 +52,10 @@ final class TimelineLanes {
         }
     }
 
+    void add(int worker, String host, Lane.Bar bar) {
+        add(workers, worker, host, bar);
+    }
+
     Map<Integer, Lane> workers() {
         return workers;
     }
@@ -92,7 +96,6 @@ final class TimelineLanes {
 
     /** The attempts of one worker or GPU. When they are too many to draw, neighbours merge into one bar. */
     static final class Lane {
-        static final int HIGHEST_SEVERITY = 3;
 
         private final String host;
         private boolean moved;
@@ -118,12 +121,12 @@ final class TimelineLanes {
         }
 
         /** Ranks the states, so that failures are kept wherever not everything fits. */
-        static int severity(State state) {
+        private static int severity(State state) {
             if (state.isFailure()) {
-                return HIGHEST_SEVERITY;
+                return 3;
             }
             return switch (state) {
-                case NOT_STARTED -> 2;
+                case NOT_STARTED, CANCELLED -> 2;
                 case INTERRUPTED, RUNNING -> 1;
                 default -> 0;
             };
@@ -151,6 +154,7 @@ final class TimelineLanes {
             if (bars.size() <= mostBars) {
                 return;
             }
+            bars.sort(Comparator.comparingLong(Bar::start));
             long span = bars.get(bars.size() - 1).end() - bars.get(0).start();
             for (long grain = Math.max(1, span / mostBars); bars.size() > mostBars; grain += grain / 2 + 1) {
                 bars = merged(grain);

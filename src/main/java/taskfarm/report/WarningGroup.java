@@ -11,6 +11,9 @@ import taskfarm.state.RunState;
 /** Jobs that succeeded with the same warning, such as that their leftovers were killed. */
 record WarningGroup(int jobs, Job first, String warning) {
     static List<WarningGroup> of(RunState state) {
+        if (!state.hasHadWarnings()) {
+            return List.of();
+        }
         Map<String, WarningGroup> groups = new LinkedHashMap<>();
         for (JobRecord record : state.inFileOrder()) {
             if (!record.successWarning().isEmpty()) {

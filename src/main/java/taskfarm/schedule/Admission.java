@@ -1,6 +1,7 @@
 package taskfarm.schedule;
 
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
@@ -96,6 +97,16 @@ final class Admission {
 
     void admitAt(JobRecord record, long millis) {
         delayed.computeIfAbsent(millis, due -> new ArrayList<>()).add(record);
+    }
+
+    /** Takes these jobs out, wherever they wait. */
+    void withdraw(BitSet serials) {
+        backlog.removeAll(serials);
+        parked.removeAll(serials);
+        delayed.values()
+                .forEach(records ->
+                        records.removeIf(record -> serials.get(record.job().serial())));
+        delayed.values().removeIf(List::isEmpty);
     }
 
     /** Admits the jobs whose delay is over or that new hosts can take. Returns whether hosts may have new work. */

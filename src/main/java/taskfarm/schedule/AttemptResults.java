@@ -43,6 +43,10 @@ final class AttemptResults {
 
     void reported(RunningAttempt running, Outcome reported, Instant now) {
         long millis = now.toEpochMilli();
+        if (running.cancelled) {
+            record(running, running.asCancelled(reported), now, millis);
+            return;
+        }
         if (reported.cause() == Cause.STOPPED && !running.isStopping()) {
             // The master did not stop this job, so its agent is shutting down and would stop the next job as well.
             running.host.pausedUntil = millis + Stage.Ended.LONGEST_MILLIS;

@@ -2,6 +2,7 @@ package taskfarm.schedule;
 
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -77,7 +78,7 @@ final class Backlog {
      */
     JobQueue queueFor(JobRecord record, String build) {
         Needs needs = record.job().needs();
-        String key = key(needs, record.retries(), build);
+        String key = key(needs, record.retries(), build, record.priority());
         JobQueue queue = byKey.get(key);
         return queue != null ? queue : new JobQueue(key, needs, record.retries(), demands(needs, build));
     }
@@ -112,6 +113,13 @@ final class Backlog {
         return removed;
     }
 
+    void removeAll(BitSet serials) {
+        for (JobQueue queue : List.copyOf(queues)) {
+            queue.removeAll(serials);
+            dropIfEmpty(queue);
+        }
+    }
+
     private void dropIfEmpty(JobQueue queue) {
         if (queue.size() == 0) {
             byKey.remove(queue.key);
@@ -133,13 +141,16 @@ final class Backlog {
      * Jobs with equal keys share a queue. The key is a string and not a record, because the first call of a record's
      * {@code hashCode} adds tens of milliseconds to start-up.
      */
-    private static String key(Needs needs, RetryState retries, String build) {
+    private static String key(Needs needs, RetryState retries, String build, int priority) {
 
         boolean noHistory = retries.failedOn().isEmpty() && retries.hostsLost() == 0 && build.isEmpty();
-        if (noHistory && Demand.takesAnyHost(needs) && (needs.cores() | needs.gpus() | needs.checkpoint()) == 0) {
+        if (noHistory
+                && Demand.takesAnyHost(needs)
+                && (needs.cores() | needs.gpus() | needs.checkpoint() | priority) == 0) {
             return "";
         }
-        return needs.cores() + "\n" + needs.gpus() + "\n" + needs.mhz() + "\n" + needs.checkpoint() + "\n"
+        return priority + "\n" + needs.cores() + "\n" + needs.gpus() + "\n" + needs.mhz() + "\n" + needs.checkpoint()
+                + "\n"
                 + needs.host() + "\n" + needs.arch() + "\n" + String.join(",", needs.cpuFlags()) + "\n"
                 + retries.hostsLost() + "\n" + retries.failedOn() + "\n" + build + "\n"
                 + String.join("\n", retries.failedBuilds());

@@ -87,15 +87,26 @@ final class Dispatcher {
         return ended;
     }
 
-    /** Signals the host's attempts that aren't stopping yet: with the job's checkpoint signal, or else TERM. */
+    /** Signals the host's attempts that aren't stopping yet. */
     void stop(HostState host) {
         for (RunningAttempt attempt : host.running()) {
             if (!attempt.isStopping()) {
                 state.stop(attempt.record());
-                int checkpoint = attempt.record().job().needs().checkpoint();
-                decisions.stop(attempt.attempt, checkpoint == 0 ? Signal.TERM : checkpoint);
+                signal(attempt);
             }
         }
+    }
+
+    /** Sends the job's checkpoint signal, or else TERM. */
+    void signal(RunningAttempt attempt) {
+        int checkpoint = attempt.record().job().needs().checkpoint();
+        decisions.stop(attempt.attempt, checkpoint == 0 ? Signal.TERM : checkpoint);
+    }
+
+    /** Null where no such attempt is running. */
+    @Nullable
+    RunningAttempt find(long attemptId) {
+        return running.get(attemptId);
     }
 
     void kill(HostState host) {

@@ -51,6 +51,10 @@ final class FailureLimit {
         return false;
     }
 
+    boolean hasStoppedRun() {
+        return stops && decisive != null;
+    }
+
     /** Null until the limit is reached. */
     @Nullable
     RunResult result(boolean jobsLeft) {

@@ -2,6 +2,7 @@ package taskfarm.schedule;
 
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -43,8 +44,9 @@ final class JobQueue {
     }
 
     void add(JobRecord record, long memory) {
-        boolean plain =
-                memory == 0 && record.job().needs().time() == null && (record.attempts() == 0 || isLast(record));
+        boolean plain = memory == 0
+                && record.job().needs().time() == null
+                && ((record.attempts() == 0 && record.priority() == 0) || isLast(record));
         if (!plain) {
             tree.add(new WaitingJob(record, memory));
             largestMemory = Math.max(largestMemory, memory);
@@ -115,6 +117,18 @@ final class JobQueue {
             most = Math.max(most, maxMemory(host));
         }
         return most;
+    }
+
+    void removeAll(BitSet serials) {
+        plainJobs.removeIf(record -> serials.get(record.job().serial()));
+        if (front != null && serials.get(front.record.job().serial())) {
+            remove(front);
+        }
+        for (WaitingJob job : tree.largerThan(-1)) {
+            if (serials.get(job.record.job().serial())) {
+                tree.remove(job);
+            }
+        }
     }
 
     /** Takes out the jobs that need more memory than this: all of them, where it is negative. */

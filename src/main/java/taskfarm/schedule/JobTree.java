@@ -133,6 +133,10 @@ final class JobTree {
     /** A job in a {@link JobQueue}. It doubles as a node of that queue's {@link JobTree}. */
     static final class WaitingJob {
         final JobRecord record;
+
+        /** The same for all jobs of a queue, so the tree stays ordered by time. */
+        final int priority;
+
         /** Its {@code time=} in milliseconds; 0 for none. */
         final long time;
         /** Its {@code mem=}, after any doubling. */
@@ -151,6 +155,7 @@ final class JobTree {
 
         WaitingJob(JobRecord record, long memory) {
             this.record = record;
+            this.priority = record.priority();
             this.time = timeOf(record);
             this.memory = memory;
         }
@@ -160,8 +165,11 @@ final class JobTree {
             return stated == null ? 0 : Math.max(1, stated.toMillis());
         }
 
-        /** The longest {@code time=} first, then file order. */
+        /** The highest priority first, then the longest {@code time=}, then file order. */
         boolean precedes(WaitingJob other) {
+            if (priority != other.priority) {
+                return priority > other.priority;
+            }
             if (time != other.time) {
                 return time > other.time;
             }

@@ -2,6 +2,8 @@ package taskfarm.schedule;
 
 import java.time.Duration;
 import java.time.Instant;
+import java.util.HashMap;
+import java.util.Map;
 import taskfarm.job.Cause;
 import taskfarm.job.Event;
 import taskfarm.job.Outcome;
@@ -16,6 +18,7 @@ final class LostHosts {
     private final Dispatcher dispatcher;
     private final AttemptResults results;
     private final Decisions decisions;
+    private final Map<Integer, Long> fencesBySerial = new HashMap<>();
     private long fencedUntil;
 
     LostHosts(HostPool pool, Dispatcher dispatcher, AttemptResults results, Decisions decisions) {
@@ -32,7 +35,9 @@ final class LostHosts {
             host.resultsUntrusted = true;
             results.revoke(host, millis);
         }
+        fencesBySerial.values().removeIf(until -> until < millis);
         for (RunningAttempt running : host.running()) {
+            fencesBySerial.put(running.attempt.serial(), millis + fence.toMillis());
             dispatcher.finish(running.attempt.id());
             Outcome outcome = outcomeOf(running, reason);
             results.record(
@@ -43,13 +48,20 @@ final class LostHosts {
         decisions.record(new Event.Left(now, host.id, reason));
     }
 
+    /** Until when a lost host may still be running this job; 0 or a time that has passed where none is. */
+    long fenceOf(int serial) {
+        return fencesBySerial.getOrDefault(serial, 0L);
+    }
+
     /** The run must not end within this time, or a resume could start jobs that a lost host is still running. */
     Duration fenceLeft(Instant now) {
         return Duration.ofMillis(Math.max(0, fencedUntil - now.toEpochMilli()));
     }
 
     private static Outcome outcomeOf(RunningAttempt running, String reason) {
-        if (running.host.resultsUntrusted || running.isStopping()) {
+        if (running.cancelled) {
+            return running.asCancelled(Outcome.of(Cause.HOST_LOST, reason));
+        } else if (running.host.resultsUntrusted || running.isStopping()) {
             return Outcome.of(Cause.STOPPED, "its host left while its jobs were being stopped: " + reason);
         } else if (Quarantine.isLastChance(running.record().retries())) {
             return Outcome.of(

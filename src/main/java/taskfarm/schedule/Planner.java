@@ -11,6 +11,7 @@ import taskfarm.job.Event;
 import taskfarm.job.Host;
 import taskfarm.job.Job;
 import taskfarm.job.Outcome;
+import taskfarm.job.Ranges;
 import taskfarm.job.State;
 import taskfarm.state.JobRecord;
 import taskfarm.state.RunState;
@@ -31,13 +32,15 @@ public final class Planner {
     private final Walltime walltime;
     private final WaitReasons waits;
     private final RunEndPolicy endPolicy;
+    private final JobControl control;
+    private final ThreadWarning threadWarning;
     private int haltSignal;
     private boolean haltedAtEnd;
     /** Whether the last dispatch left nothing running, and nothing that could start a job has happened since. */
     private boolean dispatched;
 
     /**
-     * Takes every listed job that has not succeeded. Those that had ended get their retries afresh.
+     * Takes every selected job that has neither succeeded nor been cancelled. Those that had ended get their retries afresh.
      *
      * @param state with this master's {@link Event.Began} and its list applied
      */
@@ -52,6 +55,8 @@ public final class Planner {
         dispatcher = new Dispatcher(state, decisions, builds, pool, backlog);
         results = new AttemptResults(state, policy, decisions, admission, dispatcher);
         lostHosts = new LostHosts(pool, dispatcher, results, decisions);
+        control = new JobControl(decisions, admission, dispatcher, results.failures, lostHosts);
+        threadWarning = new ThreadWarning(decisions);
         walltime = new Walltime(pool, dispatcher);
         waits = new WaitReasons(pool, backlog, admission, dispatcher.walltimeFilter);
         endPolicy = new RunEndPolicy(state, policy, pool, backlog, admission);
@@ -72,8 +77,9 @@ public final class Planner {
      * Adds a host's workers, and returns the number of the first. A repeated {@code hostId} adds workers to that host,
      * whose memory and GPUs count once.
      */
-    public int join(int hostId, Host offered, int workers, Instant now) {
-        Event.Joined joined = new Event.Joined(now, hostId, offered, pool.nextWorker(), workers);
+    public int join(int hostId, Host offered, int workers, boolean fromStart, Instant now) {
+        Event.Joined joined =
+                new Event.Joined(now, hostId, offered, pool.nextWorker(), workers, policy.coresPerWorker(), fromStart);
         decisions.record(joined);
         walltime.watch(pool.join(joined, state.statistics().host(offered.name()), policy));
         hostsChanged();
@@ -125,15 +131,50 @@ public final class Planner {
         boolean taken = known != null && known.listed();
         if (!taken) {
             decisions.record(new Event.Listed(job));
+            if (state.hasSelection()) {
+                decisions.record(new Event.Selected(Ranges.of(job.serial())));
+            }
             enqueue(Objects.requireNonNull(state.find(job.serial())));
             dispatcher.wakeAll();
             dispatched = false;
         }
     }
 
-    /** False once a signal or the failure policy bars any further start. */
+    /** Cancels those of the jobs that haven't ended. */
+    public JobControl.Found cancel(List<JobRecord> jobs, Instant now) {
+        dispatched = false;
+        return control.cancel(jobs, now);
+    }
+
+    /** Puts the jobs at the front of the queue. It is only for a run that {@link #startsJobs}. */
+    public JobControl.Found retry(List<JobRecord> jobs, boolean redo, Instant now) {
+        dispatched = false;
+        return control.retry(jobs, redo, now);
+    }
+
+    /** Starts nothing more, and lets what runs finish. */
+    public void drain(Instant now) {
+        if (!state.isDrained()) {
+            decisions.record(new Event.Drained(now));
+        }
+    }
+
+    /** The attempt's processes keep far more threads busy than it has cores. */
+    public void threadsSeen(long attemptId, int threads, int processes, Instant now) {
+        RunningAttempt running = dispatcher.find(attemptId);
+        if (running != null) {
+            threadWarning.seen(running, threads, processes, now);
+        }
+    }
+
+    /** Whether the run has ended at its first failure, with other jobs left. */
+    public boolean wasCutShortByFailure() {
+        return results.failures.hasStoppedRun() && state.waiting() > 0;
+    }
+
+    /** False once a signal, a drain or the failure policy bars any further start. */
     public boolean startsJobs() {
-        return haltSignal == 0 && !results.failures.blocksStarts();
+        return haltSignal == 0 && !state.isDrained() && !results.failures.blocksStarts();
     }
 
     /** Starts nothing more and stops what runs; a second call kills it. */
@@ -212,13 +253,13 @@ public final class Planner {
             return null;
         } else if (results.failures.blocksStarts()) {
             results.failures.update(millis);
-            return results.failures.result(endPolicy.jobsLeft() > 0);
+            return results.failures.result(state.waiting() > 0);
         }
         return endPolicy.withoutSignal(dispatched);
     }
 
     private void enqueue(JobRecord record) {
-        if (record.state() == State.SUCCEEDED) {
+        if (record.state() == State.SUCCEEDED || record.state() == State.CANCELLED || !state.isSelected(record)) {
             return;
         }
         if (record.state() != State.PENDING) {

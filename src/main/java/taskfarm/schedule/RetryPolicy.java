@@ -23,7 +23,7 @@ final class RetryPolicy {
     }
 
     Event.Verdict verdict(RunningAttempt running, Cause cause, long now) {
-        if (cause == Cause.SUCCESS || cause == Cause.KILLS_HOSTS) {
+        if (cause == Cause.SUCCESS || cause == Cause.KILLS_HOSTS || cause == Cause.CANCELLED) {
             return Event.Verdict.FINAL;
         } else if (cause.state() == State.INTERRUPTED) {
             return Event.Verdict.EXCUSED;

@@ -26,15 +26,11 @@ final class RunEndPolicy {
         this.admission = admission;
     }
 
-    int jobsLeft() {
-        return state.count(State.PENDING) + state.count(State.INTERRUPTED);
-    }
-
     RunResult ofSignal(int signal, boolean allocationOver) {
-        if (policy.stay() && jobsLeft() == 0) {
+        if (policy.stay() && state.waiting() == 0) {
             return new RunResult(ExitStatus.ofSignal(signal), false, ""); // That is how an idle pool is meant to end.
         }
-        return allocationOver && jobsLeft() > 0
+        return allocationOver && state.waiting() > 0
                 ? outOfTime()
                 : new RunResult(ExitStatus.ofSignal(signal), false, "stopped by SIG" + Signal.name(signal));
     }
@@ -46,12 +42,16 @@ final class RunEndPolicy {
      */
     @Nullable
     RunResult withoutSignal(boolean dispatched) {
-        if (policy.stay() && !pool.ranOut()) {
+        if (policy.stay() && !pool.ranOut() && !state.isDrained()) {
             return null;
-        } else if (jobsLeft() == 0) {
-            boolean fine =
-                    state.count(State.SUCCEEDED) == state.jobs() || policy.onFailure() == Policy.OnFailure.IGNORE;
+        } else if (state.waiting() == 0) {
+            boolean fine = !anyUnsuccessful() || policy.onFailure() == Policy.OnFailure.IGNORE;
             return new RunResult(fine ? ExitStatus.OK : ExitStatus.JOBS_FAILED, true, "");
+        } else if (state.isDrained()) {
+            return new RunResult(
+                    ExitStatus.OUT_OF_TIME,
+                    false,
+                    "it was drained with " + Units.count(state.waiting(), "job") + " left");
         } else if (pool.ranOut()) {
             return outOfTime();
         } else if (!admission.haveAllHostsReported()) {
@@ -62,15 +62,24 @@ final class RunEndPolicy {
             return null;
         }
         return backlog.isEmpty() && !admission.isAnyParkedByWalltime()
-                ? farmFailed("only a lost host could take the " + Units.count(jobsLeft(), "job") + " left")
+                ? farmFailed("only a lost host could take the " + Units.count(state.waiting(), "job") + " left")
                 : new RunResult(
                         ExitStatus.OUT_OF_TIME,
                         false,
-                        "the allocation has too little time for the " + Units.count(jobsLeft(), "job") + " left");
+                        "the allocation has too little time for the " + Units.count(state.waiting(), "job") + " left");
+    }
+
+    private boolean anyUnsuccessful() {
+        for (State each : State.values()) {
+            if (each.isUnsuccessful() && state.countSelected(each) > 0) {
+                return true;
+            }
+        }
+        return false;
     }
 
     private RunResult outOfTime() {
-        String reason = "the allocation ran out with " + Units.count(jobsLeft(), "job") + " left";
+        String reason = "the allocation ran out with " + Units.count(state.waiting(), "job") + " left";
         return new RunResult(ExitStatus.OUT_OF_TIME, false, reason);
     }
 

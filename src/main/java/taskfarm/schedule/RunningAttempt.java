@@ -1,8 +1,11 @@
 package taskfarm.schedule;
 
 import taskfarm.job.Attempt;
+import taskfarm.job.Cause;
+import taskfarm.job.Outcome;
 import taskfarm.schedule.JobPlacement.Candidate;
 import taskfarm.state.JobRecord;
+import taskfarm.state.RunState;
 import taskfarm.state.Stage;
 
 /** An attempt under way, with what the planner must remember of it. */
@@ -15,6 +18,12 @@ final class RunningAttempt {
     /** Whether it is a probe of a suspect host, so that a failure is not charged to the job. */
     boolean probe;
 
+    /** Whether the user has cancelled it. That stays so even if a retry then asks for another attempt. */
+    boolean cancelled;
+
+    /** The threads that its processes were seen to keep busy, where those are far more than its cores; else 0. */
+    int threads;
+
     RunningAttempt(Attempt attempt, Candidate candidate, HostState host, int slot) {
         this.attempt = attempt;
         this.candidate = candidate;
@@ -24,6 +33,11 @@ final class RunningAttempt {
 
     boolean isStopping() {
         return record().stage() instanceof Stage.Stopping;
+    }
+
+    /** The outcome that stands in place of whatever a cancelled attempt ended with. */
+    Outcome asCancelled(Outcome outcome) {
+        return outcome.as(record().isBeingCancelled() ? Cause.CANCELLED : Cause.STOPPED, RunState.CANCELLED);
     }
 
     JobRecord record() {

@@ -7,7 +7,7 @@ import taskfarm.job.Job;
 import taskfarm.job.Outcome;
 
 /**
- * The listed jobs that failed, or were not started, for one cause and reason, with one of them as a sample.
+ * The listed jobs that ended without success in the same way, with one of them as a sample.
  *
  * @param attempt the sample's; null where it was refused, or where every job whose output was kept has run again
  */

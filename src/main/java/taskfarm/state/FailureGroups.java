@@ -1,6 +1,7 @@
 package taskfarm.state;
 
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -9,22 +10,27 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import taskfarm.job.Attempt;
 import taskfarm.job.Cause;
+import taskfarm.job.Job;
 import taskfarm.job.Outcome;
+import taskfarm.job.Ranges;
 import taskfarm.state.JobTable.RecordsBySerial;
 
 /**
- * Groups failed jobs by cause and reason. To bound memory, there is a limit on groups, and each keeps the output of
+ * Groups failed jobs by cause, reason and {@link FailureMessage}. To bound memory, there is a limit on groups, and each keeps the output of
  * only a few jobs.
  */
 public final class FailureGroups {
     public static final int MOST_GROUPS = 100;
     public static final String OTHER_REASONS = "various other reasons";
+    /** Messages may fill only so many groups, which leaves room for other reasons. */
+    private static final int MOST_WITH_MESSAGES = 60;
+
     private static final int MOST_SAMPLES = 4;
 
     private final Map<String, Group> groups = new LinkedHashMap<>();
 
     void add(JobRecord record, @Nullable Attempt attempt, Outcome outcome) {
-        Group group = groupFor(outcome.cause(), outcome.reason());
+        Group group = groupFor(record.job, outcome);
         group.count++;
         record.failure = group;
         record.shareReason(group.reason);
@@ -41,7 +47,7 @@ public final class FailureGroups {
         record.failure = null;
         group.samples.remove(record);
         if (--group.count == 0) {
-            groups.remove(key(group.cause, group.reason));
+            groups.remove(group.key);
         }
     }
 
@@ -55,7 +61,14 @@ public final class FailureGroups {
             JobRecord record = group.samples.keySet().iterator().next();
             Sample sample = group.samples.values().iterator().next();
             list.add(new FailureGroup(
-                    group.cause, group.reason, group.count, record.job, sample.attempt(), sample.outcome()));
+                    group.cause,
+                    group.reason.equals(OTHER_REASONS)
+                            ? OTHER_REASONS
+                            : sample.outcome().reason(),
+                    group.count,
+                    record.job,
+                    sample.attempt(),
+                    sample.outcome()));
         }
         if (list.size() > 1) {
             list.sort(Comparator.comparingInt(FailureGroup::count).reversed());
@@ -72,14 +85,37 @@ public final class FailureGroups {
         }
     }
 
-    private Group groupFor(Cause cause, String reason) {
-        Group group = groups.get(key(cause, reason));
-        if (group == null && groups.size() >= MOST_GROUPS) {
-            group = groups.get(key(cause, OTHER_REASONS));
+    /** The line numbers of each of these groups, which {@link #list} has just returned. */
+    static List<Ranges> linesOf(List<FailureGroup> listed, RecordsBySerial bySerial) {
+        Map<@Nullable Group, BitSet> lines = new LinkedHashMap<>();
+        for (FailureGroup group : listed) {
+            lines.put(Objects.requireNonNull(bySerial.get(group.job().serial())).failure, new BitSet());
         }
+        for (JobRecord record : bySerial.records()) {
+            BitSet ofGroup = lines.get(record.failure);
+            if (ofGroup != null) {
+                ofGroup.set(record.job.line());
+            }
+        }
+        return lines.values().stream().map(Ranges::of).toList();
+    }
+
+    private Group groupFor(Job job, Outcome outcome) {
+        Cause cause = outcome.cause();
+        String reason = outcome.reason();
+        String kind = FailureMessage.kindOfReason(outcome);
+        String key = key(cause, kind + FailureMessage.of(job, outcome));
+        if (groups.size() >= MOST_WITH_MESSAGES && !groups.containsKey(key)) {
+            key = key(cause, kind);
+        }
+        if (groups.size() >= MOST_GROUPS && !groups.containsKey(key)) {
+            reason = OTHER_REASONS;
+            key = key(cause, reason);
+        }
+        Group group = groups.get(key);
         if (group == null) {
-            group = new Group(cause, groups.size() < MOST_GROUPS ? reason : OTHER_REASONS);
-            groups.put(key(cause, group.reason), group);
+            group = new Group(key, cause, reason);
+            groups.put(key, group);
         }
         return group;
     }
@@ -91,12 +127,14 @@ public final class FailureGroups {
     private record Sample(@Nullable Attempt attempt, Outcome outcome) {}
 
     static final class Group {
+        private final String key;
         private final Cause cause;
         private final String reason;
         private final Map<JobRecord, Sample> samples = new LinkedHashMap<>();
         private int count;
 
-        private Group(Cause cause, String reason) {
+        private Group(String key, Cause cause, String reason) {
+            this.key = key;
             this.cause = cause;
             this.reason = reason;
         }

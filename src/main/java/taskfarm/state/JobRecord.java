@@ -1,6 +1,7 @@
 package taskfarm.state;
 
 import java.time.Duration;
+import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import org.jspecify.annotations.Nullable;
 import taskfarm.job.Attempt;
@@ -16,6 +17,8 @@ public final class JobRecord {
     Job job;
     Stage stage = Transition.REOPEN.to;
     boolean listed = true;
+    boolean selected;
+    int priority;
     int attempts;
     long lastAttemptId;
     String host = "";
@@ -27,6 +30,9 @@ public final class JobRecord {
     private String warning = "";
     private short exit = UNKNOWN;
     private byte signal = UNKNOWN;
+    private boolean keptStderr;
+    private char cores;
+    private long startMillis;
     private long wallMicros = UNKNOWN;
     private long cpuMicros = UNKNOWN;
     private long maxRssKb = UNKNOWN;
@@ -53,6 +59,36 @@ public final class JobRecord {
 
     public boolean hasResult() {
         return stage instanceof Stage.Ended || stage instanceof Stage.Settled;
+    }
+
+    /** Whether its attempt is being stopped because the user cancelled it. */
+    public boolean isBeingCancelled() {
+        return stage instanceof Stage.Stopping stopping && stopping.cancelled();
+    }
+
+    /** Above 0 from a {@code retry} until the job starts; a later request gives a higher number. */
+    public int priority() {
+        return priority;
+    }
+
+    /** When the latest attempt began; null before the first. */
+    public @Nullable Instant started() {
+        return attempts == 0 ? null : Instant.ofEpochMilli(startMillis);
+    }
+
+    /** The cores that the latest attempt took; 0 before the first. */
+    public int cores() {
+        return cores;
+    }
+
+    /** Whether the journal holds any stderr of the latest attempt. */
+    public boolean hasKeptStderr() {
+        return keptStderr;
+    }
+
+    /** Why the latest attempt didn't succeed; empty where it did, or hasn't ended. */
+    public String reason() {
+        return cause == null ? "" : reason;
     }
 
     public RetryState retries() {
@@ -119,11 +155,16 @@ public final class JobRecord {
         attempts = Math.max(attempts, attempt.number());
         lastAttemptId = attempt.id();
         cause = null;
+        priority = 0;
+        keptStderr = false;
+        startMillis = attempt.start().toEpochMilli();
+        cores = (char) Math.min(Character.MAX_VALUE, Math.max(1, attempt.cores()));
     }
 
     void end(Outcome outcome) {
         cause = outcome.cause();
         reason = outcome.reason();
+        keptStderr |= !outcome.stderrTail().isEmpty();
         warning = outcome.warning().isEmpty() ? "" : outcome.warning().intern();
         exit = outcome.exit() == null ? UNKNOWN : outcome.exit().shortValue();
         signal = outcome.signal() == null ? UNKNOWN : outcome.signal().byteValue();

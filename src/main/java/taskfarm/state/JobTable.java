@@ -6,16 +6,20 @@ import java.util.Comparator;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import taskfarm.job.Attempt;
+import taskfarm.job.Cause;
 import taskfarm.job.Job;
 import taskfarm.job.Outcome;
+import taskfarm.job.Ranges;
 import taskfarm.job.State;
 
 /** The jobs of a {@link RunState} by serial. It keeps the counts and failure groups in step with their states. */
 final class JobTable {
     private final RecordsBySerial bySerial = new RecordsBySerial();
     private final int[] counts = new int[State.values().length];
+    private final int[] selectedCounts = new int[State.values().length];
     private final FailureGroups failures = new FailureGroups();
     private int unsettled;
+    private boolean hasSelection;
     private boolean gapless;
 
     int jobs() {
@@ -28,6 +32,29 @@ final class JobTable {
 
     int count(State state) {
         return counts[index(state)];
+    }
+
+    int countSelected(State state) {
+        return (hasSelection ? selectedCounts : counts)[index(state)];
+    }
+
+    boolean hasSelection() {
+        return hasSelection;
+    }
+
+    void select(JobRecord record) {
+        hasSelection = true;
+        count(record, record.state(), -1);
+        record.selected = true;
+        count(record, record.state(), 1);
+    }
+
+    void clearSelection() {
+        if (hasSelection) {
+            hasSelection = false;
+            Arrays.fill(selectedCounts, 0);
+            bySerial.records().forEach(record -> record.selected = false);
+        }
     }
 
     int lastSerial() {
@@ -61,6 +88,10 @@ final class JobTable {
         return failures.list(bySerial);
     }
 
+    List<Ranges> linesOf(List<FailureGroup> groups) {
+        return FailureGroups.linesOf(groups, bySerial);
+    }
+
     void list(Job job) {
         JobRecord known = find(job.serial());
         if (known == null) {
@@ -72,15 +103,14 @@ final class JobTable {
     }
 
     private void restate(JobRecord record, Job job) {
-        if (!record.listed) {
-            counts[index(record.state())]++;
-        }
+        count(record, record.state(), -1);
         if (record.job.needs().memory() != job.needs().memory()) {
             record.retries = record.retries.withoutDoublings();
         }
         record.job = job;
         record.listed = true;
-        Outcome outcome = record.failure == null && isUnsuccessful(record.state()) ? record.outcome() : null;
+        count(record, record.state(), 1);
+        Outcome outcome = record.failure == null && record.state().isUnsuccessful() ? record.outcome() : null;
         if (outcome != null) {
             failures.add(record, null, outcome);
         }
@@ -89,9 +119,9 @@ final class JobTable {
     void drop(int serial) {
         JobRecord record = find(serial);
         if (record != null && record.listed) {
+            count(record, record.state(), -1);
             record.listed = false;
             failures.remove(record);
-            counts[index(record.state())]--;
         }
     }
 
@@ -100,7 +130,7 @@ final class JobTable {
         State before = record.state();
         record.end(outcome);
         advance(record, before, transition);
-        if (record.listed && isUnsuccessful(record.state())) {
+        if (record.listed && record.state().isUnsuccessful()) {
             failures.add(record, attempt, outcome);
         }
     }
@@ -125,10 +155,8 @@ final class JobTable {
         assert !gapless || transition.leadsFrom(record.stage) : transition + " from " + record.stage;
         unsettled += (transition.to instanceof Stage.Ended ? 1 : 0) - (record.stage instanceof Stage.Ended ? 1 : 0);
         record.stage = transition.to;
-        if (record.listed) {
-            counts[index(before)]--;
-            counts[index(record.state())]++;
-        }
+        count(record, before, -1);
+        count(record, record.state(), 1);
         if (record.failure != null && transition != Transition.SETTLE) {
             failures.remove(record);
         }
@@ -140,7 +168,9 @@ final class JobTable {
             return;
         }
         for (JobRecord record : bySerial.records()) {
-            if (Transition.INTERRUPT.leadsFrom(record.stage)) {
+            if (record.isBeingCancelled()) {
+                end(record, Transition.CANCEL, null, interruption.as(Cause.CANCELLED, RunState.CANCELLED));
+            } else if (Transition.INTERRUPT.leadsFrom(record.stage)) {
                 end(record, Transition.INTERRUPT, null, interruption);
             } else if (Transition.SETTLE.leadsFrom(record.stage)) {
                 advance(record, Transition.SETTLE);
@@ -157,8 +187,11 @@ final class JobTable {
         return state.ordinal();
     }
 
-    private static boolean isUnsuccessful(State state) {
-        return state.isFailure() || state == State.NOT_STARTED;
+    private void count(JobRecord record, State state, int change) {
+        if (record.listed) {
+            counts[index(state)] += change;
+            selectedCounts[index(state)] += record.selected ? change : 0;
+        }
     }
 
     /**

@@ -1,13 +1,19 @@
 package taskfarm.state;
 
+import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
+import java.util.TreeMap;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import taskfarm.job.Attempt;
 import taskfarm.job.Cause;
 import taskfarm.job.Event;
 import taskfarm.job.Outcome;
+import taskfarm.job.Ranges;
 import taskfarm.job.State;
 import taskfarm.state.RunStatistics.BuildSummary;
 
@@ -16,7 +22,13 @@ import taskfarm.state.RunStatistics.BuildSummary;
  * report all go through it. Any record may be missing from a damaged journal, so no event relies on an earlier one.
  */
 public final class RunState {
+    public static final String CANCELLED = "stopped by `scheduler cancel`";
+    private static final Outcome CANCELLED_WHILE_WAITING =
+            Outcome.of(Cause.CANCELLED, "taken out of the queue by `scheduler cancel`");
+
     private final JobTable table = new JobTable();
+    private final CostMeter costs = new CostMeter();
+    private final TreeMap<Long, Event.Began> mastersByFirstAttempt = new TreeMap<>();
 
     private final RunStatistics statistics = new RunStatistics();
     private final List<Event.Noted> notes = new ArrayList<>();
@@ -25,6 +37,10 @@ public final class RunState {
     private Event.@Nullable Finished finished;
     private List<Event.Wait> waits = List.of();
     private long lastAttemptId;
+    private int lastPriority;
+    private boolean drained;
+    private boolean listComplete;
+    private boolean hadWarnings;
 
     /**
      * The three events that every job has are tested first. The rare ones are in other methods, so that the JIT
@@ -51,6 +67,15 @@ public final class RunState {
             revoke(revoked);
         } else if (event instanceof Event.Refused refused) {
             refuse(find(refused.serial()), refused.reason());
+        } else if (event instanceof Event.Selected selected) {
+            forEach(selected.serials(), table::select);
+        } else if (event instanceof Event.Cancelled cancelled) {
+            forEach(cancelled.serials(), this::cancel);
+            noteTime(cancelled.time());
+        } else if (event instanceof Event.Retried retried) {
+            lastPriority++;
+            forEach(retried.serials(), this::retry);
+            noteTime(retried.time());
         } else {
             applyToRun(event);
         }
@@ -60,26 +85,39 @@ public final class RunState {
         if (event instanceof Event.Waiting waiting) {
             waits = waiting.waits();
         } else if (event instanceof Event.Joined joined) {
+            listComplete = true;
             statistics.join(joined);
+            costs.join(joined);
             totals.noteTime(joined.time());
         } else if (event instanceof Event.Left left) {
             statistics.leave(left);
+            costs.leave(left);
             totals.noteTime(left.time());
         } else if (event instanceof Event.Noted noted) {
             notes.add(noted);
-            totals.noteTime(noted.time());
+            noteTime(noted.time());
+        } else if (event instanceof Event.Drained drain) {
+            drained = true;
+            noteTime(drain.time());
         } else if (event instanceof Event.Began next && (began == null || !Objects.equals(next, began))) {
             abandon();
             began = next;
             finished = null;
+            drained = false;
+            listComplete = false;
             notes.clear();
+            table.clearSelection();
+            costs.begin(next);
+            mastersByFirstAttempt.put(lastAttemptId + 1, next);
             totals = new Totals();
             totals.noteTime(next.time());
             statistics.begin(next.template().builds());
+        } else if (event instanceof Event.Began) {
+            listComplete = true;
         } else if (event instanceof Event.Finished end) {
+            noteTime(end.time());
             abandon();
             finished = end;
-            totals.noteTime(end.time());
         }
     }
 
@@ -102,6 +140,7 @@ public final class RunState {
     public void abandon() {
         table.abandon(Outcome.of(Cause.STOPPED, "the master ended while it ran"));
         statistics.abandon();
+        costs.abandon();
         waits = List.of();
     }
 
@@ -123,6 +162,64 @@ public final class RunState {
     /** Jobs in the list that are in this state. */
     public int count(State state) {
         return table.count(state);
+    }
+
+    /** Whether the latest master has recorded all of its job file, which takes a while for a long one. */
+    public boolean isListComplete() {
+        return listComplete;
+    }
+
+    /** Whether any attempt has ended with a warning, which saves looking through a million jobs for one. */
+    public boolean hasHadWarnings() {
+        return hadWarnings;
+    }
+
+    /** Whether the latest master runs only some of the jobs. */
+    public boolean hasSelection() {
+        return table.hasSelection();
+    }
+
+    public boolean isSelected(JobRecord record) {
+        return record.selected || !table.hasSelection();
+    }
+
+    /** Jobs in this state among those that the latest master is to run. */
+    public int countSelected(State state) {
+        return table.countSelected(state);
+    }
+
+    /** Those among them that wait for their first attempt or a further one. */
+    public int waiting() {
+        return countSelected(State.PENDING) + countSelected(State.INTERRUPTED);
+    }
+
+    /** Whether the latest master was asked to start nothing more. */
+    public boolean isDrained() {
+        return drained;
+    }
+
+    /** The first record of the master that started the job's latest attempt; null where it has had none. */
+    public Event.@Nullable Began masterOf(JobRecord record) {
+        Map.Entry<Long, Event.Began> master = mastersByFirstAttempt.floorEntry(record.lastAttemptId);
+        return master == null ? null : master.getValue();
+    }
+
+    /** The running attempts, oldest first. */
+    public Collection<Attempt> running() {
+        return costs.running();
+    }
+
+    public Cost cost(Instant now) {
+        return costs.until(now, waiting() > 0 && !drained);
+    }
+
+    public CostMeter costMeter() {
+        return costs;
+    }
+
+    /** The line numbers of each of these groups, which {@link #failures} has just returned. */
+    public List<Ranges> linesOf(List<FailureGroup> groups) {
+        return table.linesOf(groups);
     }
 
     /** The highest serial that any record mentions. */
@@ -148,7 +245,7 @@ public final class RunState {
         return waits;
     }
 
-    /** The listed jobs that now stand as failed or not started, by cause and reason; the largest group first. */
+    /** The listed jobs that have ended without success, in groups; the largest first. */
     public List<FailureGroup> failures() {
         return table.failures();
     }
@@ -182,11 +279,50 @@ public final class RunState {
         return statistics;
     }
 
-    private void reopen(@Nullable JobRecord record) {
-        if (record != null) {
-            record.retries = record.retries.reopened();
-            table.advance(record, Transition.REOPEN);
+    private void noteTime(Instant time) {
+        totals.noteTime(time);
+        costs.advanceTo(time);
+    }
+
+    private void forEach(Ranges serials, Consumer<JobRecord> action) {
+        serials.forEachUpTo(lastSerial(), serial -> {
+            JobRecord record = find(serial);
+            if (record != null) {
+                action.accept(record);
+            }
+        });
+    }
+
+    private void cancel(JobRecord record) {
+        if (record.state() == State.RUNNING) {
+            table.advance(record, Transition.STOP_TO_CANCEL);
+        } else {
+            table.end(record, Transition.CANCEL, null, CANCELLED_WHILE_WAITING);
         }
+    }
+
+    private void retry(JobRecord record) {
+        record.priority = lastPriority;
+        if (table.hasSelection()) {
+            table.select(record);
+        }
+        if (record.state() == State.RUNNING) {
+            table.advance(record, Transition.STOP);
+        } else {
+            reopen(record);
+        }
+    }
+
+    private void reopen(@Nullable JobRecord record) {
+        if (record == null) {
+            return;
+        }
+        boolean redone = record.state() == State.SUCCEEDED;
+        if (redone && Objects.equals(masterOf(record), began)) {
+            totals.revoke(Cause.SUCCESS);
+        }
+        record.retries = redone ? RetryState.NONE : record.retries.reopened();
+        table.advance(record, Transition.REOPEN);
     }
 
     private void refuse(@Nullable JobRecord record, String reason) {
@@ -201,6 +337,7 @@ public final class RunState {
         if (count(State.RUNNING) == 0) {
             totals.startAfterIdle(attempt.start());
         }
+        costs.start(attempt);
         HostRecord host = statistics.start(attempt);
         if (record != null) {
             // A replayed event has strings of its own, which a million records must not each keep.
@@ -222,15 +359,22 @@ public final class RunState {
         }
         statistics.end(attempt, ended.outcome(), record);
         totals.add(ended);
+        hadWarnings |= !ended.outcome().warning().isEmpty();
+        costs.end(ended);
         if (record == null) {
             reserve(attempt);
             return;
         }
         record.retries = record.retries.after(ended);
-        Transition transition = ended.outcome().state() == State.INTERRUPTED
-                ? Transition.INTERRUPT
-                : ended.verdict() == Event.Verdict.FINAL ? Transition.END : Transition.RETRY;
-        table.end(record, transition, attempt, ended.outcome());
+        table.end(record, transitionOf(ended), attempt, ended.outcome());
+    }
+
+    private static Transition transitionOf(Event.Ended ended) {
+        return switch (ended.outcome().state()) {
+            case INTERRUPTED -> Transition.INTERRUPT;
+            case CANCELLED -> Transition.CANCEL;
+            default -> ended.verdict() == Event.Verdict.FINAL ? Transition.END : Transition.RETRY;
+        };
     }
 
     private void revoke(Event.Revoked revoked) {
@@ -238,6 +382,9 @@ public final class RunState {
         Outcome outcome = record == null ? null : record.outcome();
         if (record != null && outcome != null && record.lastAttemptId == revoked.attemptId()) {
             totals.revoke(outcome.cause());
+            if (outcome.cause() == Cause.SUCCESS) {
+                costs.withdrawSuccess(outcome, record.cores());
+            }
             record.retries = record.retries.refunded();
             Transition transition = record.stage instanceof Stage.Settled ? Transition.INVALIDATE : Transition.WITHDRAW;
             table.end(record, transition, null, outcome.as(Cause.STOPPED, revoked.reason()));

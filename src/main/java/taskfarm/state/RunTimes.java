@@ -50,6 +50,11 @@ public final class RunTimes {
         return shortMillis;
     }
 
+    /** The time in which this share of the jobs without {@code time=} ended, to an eighth; null where too few have. */
+    public @Nullable Duration quantile(double share) {
+        return unstatedCount < LEAST_SAMPLES ? null : Duration.ofMillis(quantileMillis(share));
+    }
+
     private long quantileMillis(double share) {
         int bucket = 0;
         for (long seen = unstated[0]; seen < share * unstatedCount; seen += unstated[bucket]) {

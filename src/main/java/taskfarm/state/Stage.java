@@ -24,8 +24,11 @@ public sealed interface Stage {
 
     record Running() implements Stage {}
 
-    /** Its attempt has been told to stop. Only the live master knows this stage, as the journal doesn't record it. */
-    record Stopping() implements Stage {}
+    /**
+     * Its attempt has been told to stop. Unless it was cancelled, only the live master knows this stage, as the journal
+     * doesn't record it.
+     */
+    record Stopping(boolean cancelled) implements Stage {}
 
     /**
      * It has a result that can still be withdrawn. A batch system's TERM often reaches a job before the farm, and what

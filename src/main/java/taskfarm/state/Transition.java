@@ -10,7 +10,11 @@ import taskfarm.state.Stage.Stopping;
 @SuppressWarnings("ImmutableEnumChecker") // Stages are records of values, and the arrays never leave this enum.
 public enum Transition {
     START(new Running(), Ready.class),
-    STOP(new Stopping(), Running.class),
+    /** The run stops the attempt, or a retry has taken back its cancellation. */
+    STOP(new Stopping(false), Running.class, Stopping.class),
+    STOP_TO_CANCEL(new Stopping(true), Running.class, Stopping.class),
+    /** The job was cancelled while it waited, or the attempt of a cancelled job is over. */
+    CANCEL(new Settled(), Ready.class, Stopping.class),
     /** The attempt's outcome is final for the job. */
     END(new Ended(), Running.class, Stopping.class),
     /** The attempt failed, and the job gets another. */
@@ -24,8 +28,8 @@ public enum Transition {
     REFUSE(new Settled(), Ready.class),
     /** A later command has removed the files of a success. */
     INVALIDATE(new Ready(true), Settled.class),
-    /** A resume tries a job again that has not succeeded. */
-    REOPEN(new Ready(false), Ready.class, Settled.class);
+    /** A resume, a retry or a redo tries the job afresh. */
+    REOPEN(new Ready(false), Ready.class, Ended.class, Settled.class);
 
     final Stage to;
     private final Class<?>[] from;

@@ -83,7 +83,9 @@ final class Records {
         assertThat(JSON.readTree(json.toByteArray()).get("jobs").asInt())
                 .isEqualTo(status.state().jobs());
         for (Format format : Format.values()) {
-            Results.table(status.state(), false, null).write(format, OutputStream.nullOutputStream());
+            new Results(status)
+                    .table(status.state().inFileOrder(), new Results(status).defaultColumns(format))
+                    .write(format, OutputStream.nullOutputStream());
         }
         String page = HtmlReport.render("jobs.txt", status, history);
         assertThat(page.contains("<xss")).as("the seeds' markup is in the page").isFalse();

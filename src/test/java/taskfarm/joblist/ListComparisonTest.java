@@ -48,7 +48,8 @@ class ListComparisonTest {
                         CommandTemplate.Stderr.INHERIT,
                         "",
                         0),
-                hasGaps);
+                hasGaps,
+                (job, record) -> {});
         JobSyntax syntax = new JobSyntax(false, Needs.NONE, name -> true);
         for (int i = 0; i < lines.length; i++) {
             listing.accept(syntax.parse(lines[i], i + 1));

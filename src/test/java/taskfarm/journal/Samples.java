@@ -13,6 +13,7 @@ import taskfarm.job.Host;
 import taskfarm.job.Job;
 import taskfarm.job.Needs;
 import taskfarm.job.Outcome;
+import taskfarm.job.Ranges;
 
 /** Values with every field set, and the given text wherever text goes. */
 public record Samples(String text, long number) {
@@ -84,7 +85,12 @@ public record Samples(String text, long number) {
                 new Event.Listed(new Job(1, 1, "d", "", List.of(), Needs.NONE, "d", "c", 0)),
                 new Event.Dropped(count()),
                 new Event.Reopened(count()),
-                new Event.Joined(time(), 1, host(), 2, 3),
+                new Event.Joined(time(), 1, host(), 2, 3, 4, true),
+                new Event.Selected(Ranges.parse("1,3-9")),
+                new Event.Cancelled(time(), Ranges.of(7)),
+                new Event.Retried(time(), Ranges.parse("2-5")),
+                new Event.Drained(time()),
+                new Event.Finished(time(), 0, true),
                 new Event.Started(attempt()),
                 new Event.Ended(time(), attempt(), outcome(), Event.Verdict.RETRY),
                 new Event.Ended(time(), attempt(), Outcome.of(Cause.SUCCESS, ""), Event.Verdict.FINAL),

@@ -34,6 +34,7 @@ import taskfarm.job.Event;
 import taskfarm.job.Job;
 import taskfarm.job.Needs;
 import taskfarm.job.Outcome;
+import taskfarm.job.Selection;
 import taskfarm.joblist.RunConfig;
 import taskfarm.journal.RunPaths;
 import taskfarm.os.Notices;
@@ -75,6 +76,8 @@ class LeasedRunTest {
                         0),
                 Needs.NONE,
                 new Policy(Policy.OnFailure.KEEP_GOING, 0, 0, Duration.ZERO, true, false, false, 1),
+                false,
+                Selection.ALL,
                 false,
                 Set.of(),
                 null,

@@ -12,6 +12,7 @@ import taskfarm.job.Attempt;
 import taskfarm.job.Build;
 import taskfarm.job.Cause;
 import taskfarm.job.Event;
+import taskfarm.job.Ranges;
 import taskfarm.os.Raw;
 import taskfarm.schedule.RunResult;
 
@@ -57,6 +58,39 @@ class ClosingSummaryTest {
                         "4 jobs: 2 failed, 1 not-started, 1 pending",
                         "To run the 4 jobs left: " + FakeRun.RESUME)
                 .allMatch(Printable::isPlain);
+    }
+
+    @Test
+    void failuresAreGroupedByTheirMessageWhateverItsNumbersAndPaths() {
+        List<String> stderr = List.of(
+                "no licence for host 10.0.0.1 after 31 s\nExecution halted\n",
+                        "no licence for host 10.0.0.2 after 5 s\nExecution halted\n",
+                "Error: cannot open '/data/a/x.in'\nExecution halted\n",
+                        "Error: cannot open 'liver.dat'\nExecution halted\n",
+                "step 7\nError in d5: diverged at T=300.5\nExecution halted\n",
+                        "Error in d6: diverged at T=1e3\nExecution halted\n");
+        run.begin().jobs(6);
+        for (int serial = 1; serial <= 6; serial++) {
+            run.end(run.start(serial, 1), Cause.EXIT, 1, "exit 1", stderr.get(serial - 1), "");
+        }
+
+        assertThat(run.state.linesOf(run.state.failures()))
+                .map(Ranges::toString)
+                .containsExactly("1-2", "3-4", "5-6");
+    }
+
+    @Test
+    void missingFilesAreNamedAndGroupedByTheirKind() {
+        run.begin().jobs(3);
+        int serial = 0;
+        for (String file : List.of("liver.bam", "kidney.bam", "liver.chk")) {
+            run.end(run.start(++serial, 1), Cause.MISSING_OUTPUT, 0, "a file is missing: `" + file + "`", "", "");
+        }
+
+        assertThat(summary(""))
+                .contains(
+                        "2 jobs failed: a file is missing: `liver.bam`",
+                        "1 job failed: a file is missing: `liver.chk`");
     }
 
     @Test

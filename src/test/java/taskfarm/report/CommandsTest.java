@@ -97,7 +97,7 @@ class CommandsTest {
     void theReportGoesBesideTheJobFileAndNeverOverIt() throws Exception {
         assertThat(run("report", "jobs.txt")).isZero();
         assertThat(read("out")).isEqualTo("jobs.txt.html\n");
-        assertThat(read("jobs.txt.html")).contains("Running on head", "<td>d3 job.sh");
+        assertThat(read("jobs.txt.html")).contains("Running on head", "d3 job.sh");
 
         Files.createSymbolicLink(folder.resolve("link.html"), Path.of("jobs.txt"));
         assertThat(run("report", "jobs.txt", "-o", "link.html")).isEqualTo(2);

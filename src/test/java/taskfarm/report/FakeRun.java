@@ -29,6 +29,8 @@ final class FakeRun {
     Instant now = Instant.parse("2026-03-01T08:00:00Z");
     String folder = "/work";
     boolean keepsStdout = true;
+    int coresPerWorker = 1;
+    String batchJob = "";
     List<Build> builds = List.of(Build.ofCommandLine("/bin/sh", "/bin/sh"));
     private int hosts;
     private int workers;
@@ -51,13 +53,23 @@ final class FakeRun {
                 CommandTemplate.Stderr.INHERIT,
                 "",
                 7);
-        return emit(new Event.Began(now, template, "head", "", RESUME));
+        return emit(new Event.Began(now, template, "head", batchJob, RESUME));
     }
 
     FakeRun join(String name, int count, String... gpus) {
-        Host host =
-                new Host(name, count, List.of(), 64L << 30, List.of(gpus), "", "x86_64", "EPYC", Set.of(), 3000, null);
-        emit(new Event.Joined(now, ++hosts, host, workers + 1, count));
+        Host host = new Host(
+                name,
+                count * coresPerWorker,
+                List.of(),
+                64L << 30,
+                List.of(gpus),
+                "",
+                "x86_64",
+                "EPYC",
+                Set.of(),
+                3000,
+                null);
+        emit(new Event.Joined(now, ++hosts, host, workers + 1, count, coresPerWorker, true));
         workers += count;
         return this;
     }

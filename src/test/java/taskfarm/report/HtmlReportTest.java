@@ -24,6 +24,16 @@ import taskfarm.state.RunState;
 class HtmlReportTest {
     private static final String HOSTILE = "\"'></script></title><img src=x onerror=alert(1)>{{name}}&amp;é";
 
+    private static final String HELPERS = """
+    const all = selector => [...document.querySelectorAll(selector)];
+    const one = selector => document.querySelector(selector);
+    const lines = () => all("#jobs tbody td:first-child").map(cell => cell.textContent).join();
+    const set = (selector, value) => {
+        one(selector).value = value;
+        ["input", "change"].forEach(type => one(selector).dispatchEvent(new Event(type)));
+    };
+    """;
+
     private final FakeRun run = new FakeRun();
 
     private String page(boolean live) throws IOException {
@@ -52,23 +62,23 @@ class HtmlReportTest {
                 };
                 say(all("img, svg b, [src], [href]").length + " strays, " + all("script").length + " scripts");
                 say(all("h1")[0].textContent);
-                say(all("#jobs td")[1].textContent);
-                say(all("#failures pre")[0].textContent);
+                say(all("#jobs td")[1].firstChild.textContent);
+                say(all("#failures pre")[1].textContent);
                 say(all("#timeline .bar").map(bar => Math.round(bar.getBBox().width)).join());
                 type("D701 pend"); type("<IMG"); type("nothing"); type("");
                 """, folder);
 
         assertThat(said)
                 .containsExactly(
-                        "0 strays, 2 scripts",
+                        "0 strays, 3 scripts",
                         HOSTILE,
-                        HOSTILE + " in",
+                        "\"" + HOSTILE.replace("\"", "\"\"") + "\" in",
                         HOSTILE,
                         "999,999,999",
                         "1 rows; 1 of 701",
                         "2 rows; 2 of 701",
                         "0 rows; 0 of 701",
-                        "500 rows; 701 of 701; the first 500 are shown, so search for the rest");
+                        "500 rows; 701 of 701; the first 500 are shown");
     }
 
     @Test
@@ -94,13 +104,14 @@ class HtmlReportTest {
         run.seconds(4).succeed(attempt).finish(0);
 
         assertThat(page(false))
-                .containsPattern("n1 GPU 0</text><path class=\"idle\"[^>]*></g>")
-                .containsPattern("n1 GPU 8f3a</text><path class=\"idle\"[^>]*><path class=\"bar succeeded\"")
+                .containsPattern("n1 GPU 0\"><path class=\"idle\"[^>]*></g>")
+                .containsPattern("n1 GPU 8f3a\"><path class=\"idle\"[^>]*><path class=\"bar succeeded\"")
                 .contains("<h2>Builds</h2>", "<td>cuda");
     }
 
     @Test
     void aWorkerOfSeveralCoresCountsOnce() throws IOException {
+        run.coresPerWorker = 4;
         run.begin().join("n1", 2).jobs(2);
         Attempt first = run.start(1, 1, "n1", Build.DEFAULT, 4);
         Attempt second = run.start(2, 2, "n1", Build.DEFAULT, 4);
@@ -125,31 +136,112 @@ class HtmlReportTest {
 
         String page = page(false);
 
-        assertThat(page.getBytes(UTF_8).length).isLessThan(3_000_000);
+        assertThat(page.getBytes(UTF_8).length).isLessThan(7_000_000);
         assertThat(List.of(
                         "first 128 of 64,000 workers",
                         "first 128 of 1,000 GPUs",
                         "are merged",
                         "first 300 of 1,000 rows",
-                        "5,000 of 150,000 jobs, and leaves out none that failed",
-                        "<td>d150000 job.sh"))
+                        "50,000 of 150,000 jobs: the failed, the slowest and the largest. It leaves out none that failed",
+                        "d150000 job.sh",
+                        "d149999 job.sh"))
                 .allMatch(page::contains);
     }
 
     @Test
-    void longNamesCannotSwellThePage() throws IOException {
-        String name = "\"".repeat(400);
-        run.begin().join("n1", 1);
-        for (int serial = 1; serial <= 1900; serial++) {
-            Attempt attempt = run.job(name, name).start(serial, 1);
-            run.seconds(1).end(attempt, Cause.EXIT, 1, serial + name, (name + "\n").repeat(5), name);
+    void inABrowserEachOfFiftyThousandJobsCanBeFoundSortedAndFiltered(@TempDir Path folder) throws Exception {
+        run.begin().join("n1", 1).jobs(50_000);
+        for (int serial = 1; serial <= 50_000; serial++) {
+            Attempt attempt = run.start(serial, 1);
+            run.after(Duration.ofMillis(serial == 31_000 ? 9000 : 10));
+            Cause cause = serial == 40_000 ? Cause.TIMEOUT : serial % 20_001 == 0 ? Cause.EXIT : Cause.SUCCESS;
+            run.end(attempt, cause, 0, "", "", "");
         }
-        String page = page(false);
-        assertThat(page.getBytes(UTF_8).length).isLessThan(2_500_000);
-        assertThat(page.lines().filter(line -> line.contains("This table holds")))
-                .singleElement()
-                .asString()
-                .containsPattern("of 1,900 jobs, and leaves out 1,\\d+ that failed");
+
+        List<String> said = Chromium.ask(page(false), HELPERS + """
+        set("#search", "d49999 ");
+        say(lines() + " " + one("#jobs code").textContent);
+        set("#search", "2000");
+        say(lines().split(",")[0]);
+        set("#search", "failed");
+        say(lines());
+        set("#search", "");
+        set("#state", "timeout");
+        say(lines());
+        set("#state", "");
+        one("[data-sort=time]").click();
+        say(lines().split(",")[0]);
+        one("[data-sort=memory]").click();
+        say(lines().split(",")[0]);
+        one("[data-sort=memory]").click();
+        say(lines().split(",")[0]);
+        one("#more").click();
+        say(all("#jobs tbody tr").length);
+        say(all("#failures .lines").map(pre => pre.textContent).join(" "));
+        say(one("#resume").textContent);
+        """, folder);
+
+        assertThat(said)
+                .containsExactly(
+                        "49999 /work/d49999/job.sh.slog",
+                        "2000",
+                        "20001,40000,40002",
+                        "40000",
+                        "31000",
+                        "50000",
+                        "1",
+                        "1000",
+                        "20001,40002 40000",
+                        FakeRun.RESUME);
+    }
+
+    @Test
+    void inANarrowBrowserHostsLanesAndLongTextsAllShow(@TempDir Path folder) throws Exception {
+        run.begin()
+                .join("n1", 4, "0", "1")
+                .join("n2", 1)
+                .job("a b", "c.sh")
+                .job("a", "b c.sh")
+                .job("x".repeat(200), "last.sh");
+        Attempt wide = run.start(1, 1, "n1", Build.DEFAULT, 3, "1");
+        Attempt bad = run.start(3, 2);
+        Attempt lost = run.start(2, 5, "n2", Build.DEFAULT, 0);
+        run.seconds(5)
+                .end(lost, Cause.HOST_LOST, null, "lost", "", "")
+                .emit(new Event.Left(run.now, 2, "silent for 2m"));
+        run.seconds(5)
+                .succeed(wide)
+                .end(bad, Cause.EXIT, 1, "exit 1", "y".repeat(190) + "\n", "")
+                .finish(1);
+
+        List<String> said =
+                Chromium.ask(page(false).replace("<body>", "<body style=\"width:400px\">"), HELPERS + """
+        const colour = state => getComputedStyle(one("#timeline ." + state)).stroke;
+        say(all("#timeline g").map(lane => lane.dataset.lane + ":" + (lane.querySelector(".bar")?.classList[1] ?? "")).join());
+        say(new Set(["idle", "interrupted", "failed", "succeeded"].map(colour)).size + " colours");
+        say(all("#failures *, .over-time").filter(part => part.getBoundingClientRect().right > document.body.getBoundingClientRect().right || part.scrollWidth > part.clientWidth + 1 && part.tagName === "PRE").length + " cut");
+        say(all("#jobs td:nth-child(2)").slice(0, 2).map(cell => cell.firstChild.textContent).join("|"));
+        say(one("#failures .muted").textContent.replace(/x+/g, "x"));
+        say(all("table")[0].textContent.includes("failed attempts") && all("table")[0].textContent.includes("left: silent for 2m"));
+        """, folder);
+
+        assertThat(said)
+                .containsExactly(
+                        "n1 #1:succeeded,n1 #2:failed,n1 #3:succeeded,n1 #4:succeeded,n2 #5:interrupted,n1 GPU 0:,n1 GPU 1:succeeded",
+                        "4 colours",
+                        "0 cut",
+                        "\"a b\" c.sh|a \"b c.sh\"",
+                        "line 3 (x...x last.sh) on n1",
+                        "true");
+    }
+
+    @Test
+    void aDeadMastersUtilisationIsUnknown() throws IOException {
+        run.begin().join("n1", 1).jobs(1).start(1, 1);
+
+        assertThat(page(false))
+                .contains("<b>unknown</b>utilisation", "The master died")
+                .doesNotContain("0%</b>");
     }
 
     @Test

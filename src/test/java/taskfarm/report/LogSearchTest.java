@@ -7,10 +7,10 @@ import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import taskfarm.os.Raw;
+import taskfarm.os.Regex;
 import taskfarm.os.UserError;
 
 class LogSearchTest {
@@ -24,19 +24,19 @@ class LogSearchTest {
     @Test
     void takesTheFirstGroupOrTheWholeOfTheLastMatch() throws IOException {
         Path log = log("E = -1.5\r\nE = -2.5 E = -3.5\r\nStep\n  7 Å\r\n\n");
-        assertThat(LogSearch.of("E = (\\S+)").find(log)).isEqualTo("-3.5");
-        assertThat(LogSearch.of("^E = \\S+$").find(log)).isEqualTo("E = -1.5");
-        assertThat(LogSearch.of("F=(\\d)|Step\\n +(\\d)").find(log)).isEqualTo("7");
-        assertThat(LogSearch.of(Raw.fromText("\\d Å")).find(log)).isEqualTo(Raw.fromText("7 Å"));
-        assertThat(LogSearch.of("(\\d*)").find(log)).isEqualTo("7");
+        assertThat(LogSearch.of("E = (\\S+)").find(log).value()).isEqualTo("-3.5");
+        assertThat(LogSearch.of("^E = \\S+$").find(log).value()).isEqualTo("E = -1.5");
+        assertThat(LogSearch.of("F=(\\d)|Step\\n +(\\d)").find(log).value()).isEqualTo("7");
+        assertThat(LogSearch.of(Raw.fromText("\\d Å")).find(log).value()).isEqualTo(Raw.fromText("7 Å"));
+        assertThat(LogSearch.of("(\\d*)").find(log).value()).isEqualTo("7");
         assertThat(LogSearch.of("absent").find(log)).isNull();
     }
 
     @Test
     void findsTheLastLine() throws IOException {
-        assertThat(LogSearch.lastLine().find(log("a\n  b c \r\n \n\n"))).isEqualTo("b c");
-        assertThat(LogSearch.lastLine().find(log("a\n4"))).isEqualTo("4");
-        assertThat(LogSearch.lastLine().find(log("10%\r99%\r"))).isEqualTo("99%");
+        assertThat(LogSearch.lastLine().find(log("a\n  b c \r\n \n\n")).value()).isEqualTo("b c");
+        assertThat(LogSearch.lastLine().find(log("a\n4")).value()).isEqualTo("4");
+        assertThat(LogSearch.lastLine().find(log("10%\r99%\r")).value()).isEqualTo("99%");
         assertThat(LogSearch.lastLine().find(log(""))).isNull();
         assertThat(LogSearch.lastLine().find(folder.resolve("missing"))).isNull();
         assertThat(LogSearch.lastLine().find(folder)).isNull();
@@ -47,7 +47,7 @@ class LogSearchTest {
         for (int edge : new int[] {LogSearch.BLOCK, LogSearch.BLOCK + (32 << 10)}) {
             for (int shift = 0; shift < 12; shift += 2) {
                 Path log = log("9 " + "é".repeat(20_000) + "123456789" + "x".repeat(edge - shift));
-                assertThat(LogSearch.of("\\d+").find(log)).isEqualTo("123456789");
+                assertThat(LogSearch.of("\\d+").find(log).value()).isEqualTo("123456789");
             }
         }
     }
@@ -60,7 +60,7 @@ class LogSearchTest {
             sparse.write(Raw.bytes("\u00ff\u00feE=2\u0000\u00c3"));
             sparse.setLength(sparse.length() + (1 << 20));
         }
-        assertThat(LogSearch.of(".*E=(\\S+)").find(log)).isEqualTo("2");
+        assertThat(LogSearch.of(".*E=(\\S+)").find(log).value()).isEqualTo("2");
     }
 
     @Test
@@ -70,7 +70,7 @@ class LogSearchTest {
                 .hasMessageStartingWith("--extract 'E=(\\d': Unclosed group");
         Path log = log("ab".repeat(100_000));
         assertThatThrownBy(() -> LogSearch.of("(a|b)*c").find(log)).isInstanceOf(UserError.class);
-        assertThatThrownBy(() -> new LogSearch(Pattern.compile(".*c"), 1_000_000).find(log))
+        assertThatThrownBy(() -> new LogSearch(new Regex("--extract", ".*c", 1_000_000)).find(log))
                 .isInstanceOf(UserError.class)
                 .hasMessageContaining("a.slog: --extract backtracks too much");
     }

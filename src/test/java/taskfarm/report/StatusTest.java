@@ -119,6 +119,33 @@ class StatusTest {
     }
 
     @Test
+    void aJobThatOutlastsAllOthersIsMarkedAndEndsTheEstimate() throws IOException {
+        FakeRun tail = new FakeRun().begin().join("n1", 2).jobs(16);
+        tail.start(16, 2);
+        for (int serial = 1; serial <= 15; serial++) {
+            Attempt attempt = tail.start(serial, 1);
+            tail.seconds(2).succeed(attempt);
+        }
+
+        assertThat(String.join("\n", StatusText.lines(tail.status(true))))
+                .containsPattern("line 16 \\(d16 job.sh\\) on n1 for 30s  <- far beyond the usual (1\\.9|2)")
+                .doesNotContain("about");
+        JsonNode json = json(tail.status(true));
+        assertThat(json.get("seconds_left").isNull()).isTrue();
+        assertThat(json.at("/oldest_running/0/seconds").asInt()).isEqualTo(30);
+        assertThat(json.at("/oldest_running/0/log").asText()).isEqualTo("/work/d16/job.sh.slog");
+    }
+
+    @Test
+    void quickFailuresAloneGiveNoEstimate() {
+        FakeRun failing = new FakeRun().begin().join("n1", 1).jobs(9);
+        Attempt attempt = failing.start(1, 1);
+        failing.seconds(1).fail(attempt, "exit 3").start(2, 1);
+
+        assertThat(RunTiming.timeLeft(failing.state, failing.now)).isNull();
+    }
+
+    @Test
     void aWaveOfLongJobsDoesNotFlatterTheTimeLeft() {
         FakeRun waves = new FakeRun().begin().join("n1", 100).jobs(300);
         List<Attempt> firstWave = IntStream.rangeClosed(1, 100)
@@ -128,6 +155,6 @@ class StatusTest {
         for (Attempt attempt : firstWave) {
             waves.seconds(1).succeed(attempt).start(attempt.serial() + 100, attempt.worker());
         }
-        assertThat(RunTiming.timeLeft(waves.state).toMinutes()).isBetween(60L, 125L);
+        assertThat(RunTiming.timeLeft(waves.state, waves.now).toMinutes()).isBetween(60L, 125L);
     }
 }

@@ -23,6 +23,7 @@ public final class Ledger {
     private final Map<String, HostUsage> hosts = new HashMap<>();
     private final Map<String, Integer> byBuild = new HashMap<>();
     private final BitSet busyWorkers = new BitSet();
+    private final Set<Integer> cancelled = new HashSet<>();
     private CommandTemplate template;
     private long lastId;
 
@@ -41,6 +42,12 @@ public final class Ledger {
             start(started.attempt());
         } else if (event instanceof Event.Ended ended) {
             end(ended);
+        } else if (event instanceof Event.Cancelled cancel) {
+            cancel.serials().forEachUpTo(listed.size(), cancelled::add);
+        } else if (event instanceof Event.Retried retry) {
+            retry.serials().forEachUpTo(listed.size(), this::reopen);
+        } else if (event instanceof Event.Reopened reopened) {
+            cancelled.remove(reopened.serial());
         } else if (event instanceof Event.Revoked revoked) {
             succeededBy.remove(revoked.serial(), revoked.attemptId());
         }
@@ -53,7 +60,13 @@ public final class Ledger {
         check(state.count(State.RUNNING) == running.size(), "running jobs differ", running);
     }
 
+    private void reopen(int serial) {
+        cancelled.remove(serial);
+        succeededBy.remove(serial);
+    }
+
     private void start(Attempt attempt) {
+        check(!cancelled.contains(attempt.serial()), "a cancelled job starts", attempt);
         check(!succeededBy.containsKey(attempt.serial()), "a success runs again", attempt);
         check(running.put(attempt.serial(), attempt) == null, "two attempts at once", attempt);
         check(attempt.id() > lastId, "an id is used again", attempt);
@@ -78,6 +91,7 @@ public final class Ledger {
         byBuild.merge(attempt.build(), -1, Integer::sum);
         hosts.get(attempt.host()).release(attempt);
         if (ended.outcome().cause() == Cause.SUCCESS) {
+            check(!cancelled.contains(attempt.serial()), "a cancelled job succeeds", attempt);
             succeededBy.put(attempt.serial(), attempt.id());
         }
     }

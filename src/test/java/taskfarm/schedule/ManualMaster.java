@@ -8,6 +8,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.IntStream;
 import taskfarm.job.Attempt;
 import taskfarm.job.Build;
 import taskfarm.job.Cause;
@@ -60,7 +61,7 @@ final class ManualMaster implements Decisions {
 
     /** Hosts get the ids 1, 2, ... */
     ManualMaster join(String name, int workers, String settings) {
-        planner.join(++hosts, host(name, settings), workers, now);
+        planner.join(++hosts, host(name, settings), workers, true, now);
         return this;
     }
 
@@ -114,6 +115,16 @@ final class ManualMaster implements Decisions {
 
     ManualMaster halt(int signal, boolean fromBatchSystem) {
         planner.halt(signal, fromBatchSystem, now);
+        return after(0);
+    }
+
+    ManualMaster cancel(int... serials) {
+        planner.cancel(IntStream.of(serials).mapToObj(state::find).toList(), now);
+        return after(0);
+    }
+
+    ManualMaster retry(boolean redo, int... serials) {
+        planner.retry(IntStream.of(serials).mapToObj(state::find).toList(), redo, now);
         return after(0);
     }
 

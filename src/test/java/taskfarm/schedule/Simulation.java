@@ -81,7 +81,7 @@ final class Simulation implements Decisions {
 
     Simulation join(Host machine, int workers) {
         hostIds.put(machine.name(), hostIds.size() + 1);
-        planner.join(hostIds.size(), machine, workers, now());
+        planner.join(hostIds.size(), machine, workers, true, now());
         return this;
     }
 

@@ -45,6 +45,9 @@ final class Cluster implements AutoCloseable {
     /** How an attempt ends, and after how long, if nothing disturbs it. */
     Function<Attempt, Outcome> behaviour = attempt -> Given.success(5);
 
+    /** Whether the next master is one that the user has resumed, which clears cancellations. */
+    boolean resumedByUser;
+
     private final Path folder;
     private final Ledger ledger = new Ledger();
     private final Map<List<Integer>, Attempt> ordered = new HashMap<>();

@@ -10,6 +10,7 @@ import taskfarm.job.Outcome;
 import taskfarm.os.ExitStatus;
 import taskfarm.os.Platform;
 import taskfarm.os.Signal;
+import taskfarm.process.AttemptListener;
 import taskfarm.process.JobProcesses;
 import taskfarm.process.Launch;
 import taskfarm.schedule.Given;
@@ -84,7 +85,7 @@ final class FakeProcesses implements JobProcesses {
         private int stopSignal;
 
         @Override
-        public Outcome run(Launch launch, Runnable stillRunning, Consumer<Outcome> replacement) {
+        public Outcome run(Launch launch, AttemptListener listener, Consumer<Outcome> replacement) {
             if (stopSignal != 0 || expired) {
                 return Outcome.of(Cause.STOPPED, "stopped before its start");
             }
@@ -100,7 +101,7 @@ final class FakeProcesses implements JobProcesses {
             });
             jvm.park(SHORT_JOB.toNanos());
             if (process != null) {
-                stillRunning.run();
+                listener.stillRunning();
             }
             while (process != null) {
                 jvm.park(Long.MAX_VALUE);

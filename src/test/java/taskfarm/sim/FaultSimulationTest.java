@@ -18,7 +18,9 @@ import taskfarm.job.State;
 import taskfarm.os.ExitStatus;
 import taskfarm.os.Signal;
 import taskfarm.schedule.Given;
+import taskfarm.schedule.Planner;
 import taskfarm.schedule.RunResult;
+import taskfarm.state.JobRecord;
 
 /** Real masters and agents work through a list amid faults that a seed draws; see {@link Cluster} for what must hold. */
 class FaultSimulationTest {
@@ -49,6 +51,10 @@ class FaultSimulationTest {
         STALL_JOURNAL,
         FILL_DISK,
         CANCEL,
+        CANCEL_JOBS,
+        RETRY_JOBS,
+        CANCEL_AND_RETRY_JOBS,
+        DRAIN,
         ADD_JOB
     }
 
@@ -86,6 +92,7 @@ class FaultSimulationTest {
             for (int master = 0; master < MASTERS_WITH_FAULTS; master++) {
                 runWithFaults(random);
             }
+            cluster.resumedByUser = true;
             Run last = cluster.resume(Given.policy("on=KEEP_GOING grace=3"), null);
             assertThat(last.await()).isEqualTo(new RunResult(ExitStatus.JOBS_FAILED, true, ""));
             assertThat(cluster.liveProcesses()).isEmpty();
@@ -142,12 +149,33 @@ class FaultSimulationTest {
             case STALL_JOURNAL -> run.stallJournal(time);
             case FILL_DISK -> run.fillDisk();
             case CANCEL -> run.master.halt(Signal.TERM, false);
+            case CANCEL_JOBS -> run.order((planner, now) -> planner.cancel(someJobs(run), now));
+            case RETRY_JOBS -> retry(run);
+            case CANCEL_AND_RETRY_JOBS -> {
+                inflict(Fault.CANCEL_JOBS, run, node, time);
+                cluster.time.in(time.dividedBy(5), () -> retry(run));
+            }
+            case DRAIN -> run.order(Planner::drain);
             case ADD_JOB -> {
                 Job job = Given.job(cluster.jobs.size() + 1, Needs.NONE);
                 cluster.jobs.add(job);
                 run.master.add(() -> List.of(job));
             }
         }
+    }
+
+    private void retry(Run run) {
+        run.order((planner, now) -> {
+            if (planner.startsJobs()) {
+                planner.retry(someJobs(run), cluster.random.nextBoolean(), now);
+            }
+        });
+    }
+
+    private List<JobRecord> someJobs(Run run) {
+        return run.state.inFileOrder().stream()
+                .filter(job -> cluster.random.nextBoolean())
+                .toList();
     }
 
     private void lasting(Duration time, Runnable begin, Runnable end) {

@@ -8,6 +8,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.function.BiConsumer;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import taskfarm.agent.Agent;
@@ -15,6 +16,7 @@ import taskfarm.agent.AgentConfig;
 import taskfarm.job.Event;
 import taskfarm.job.Host;
 import taskfarm.job.Outcome;
+import taskfarm.job.State;
 import taskfarm.journal.Journal;
 import taskfarm.master.ExpectedHosts;
 import taskfarm.master.Master;
@@ -23,6 +25,7 @@ import taskfarm.os.FarmError;
 import taskfarm.os.Signal;
 import taskfarm.protocol.Message;
 import taskfarm.schedule.Given;
+import taskfarm.schedule.Planner;
 import taskfarm.schedule.Policy;
 import taskfarm.schedule.RunResult;
 import taskfarm.state.RunState;
@@ -34,13 +37,14 @@ final class Run implements Journal, RunObserver {
 
     final VirtualTime.Jvm jvm;
     final Master master;
+    final RunState state;
     final List<Node> nodes = new ArrayList<>();
 
     /** What the batch system gives as the allocation's end; null for none. */
     Instant end;
 
     private final Cluster cluster;
-    private final RunState state;
+
     private final List<Event> uncommitted = new ArrayList<>();
     private Instant journalStalledUntil = Instant.MIN;
     private String journalFault;
@@ -57,6 +61,9 @@ final class Run implements Journal, RunObserver {
                 .filter(job -> state.find(job.serial()) == null)
                 .map(Event.Listed::new)
                 .forEach(this::record);
+        state.inFileOrder().stream()
+                .filter(job -> cluster.resumedByUser && job.state() == State.CANCELLED)
+                .forEach(job -> record(new Event.Reopened(job.job().serial())));
         Message.Welcome terms =
                 new Message.Welcome(began.template(), policy.grace(), true, HOST_TIMEOUT, end, successor.toString());
         ExpectedHosts roll = new ExpectedHosts(1, List.of("n1", "n2", "n3"), jvm.instant(), Duration.ofSeconds(30));
@@ -84,6 +91,13 @@ final class Run implements Journal, RunObserver {
 
     RunResult await() {
         return await(() -> false);
+    }
+
+    void order(BiConsumer<Planner, Instant> order) {
+        var unused = master.carryOut((planner, now) -> {
+            order.accept(planner, now);
+            return true;
+        });
     }
 
     boolean endedInOrder() {

@@ -8,6 +8,7 @@ import java.util.Map;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
+import taskfarm.client.JobLogs;
 import taskfarm.client.RunHandle;
 import taskfarm.client.RunView;
 import taskfarm.input.Parameters;
@@ -19,22 +20,22 @@ import taskfarm.os.Raw;
 import taskfarm.os.ThisProcess;
 import taskfarm.report.Cell;
 import taskfarm.report.LogSearch;
-import taskfarm.report.LogValues;
 import taskfarm.report.Table;
 import taskfarm.state.JobRecord;
 
 /** The rows that a map was asked for, with what its journal and logs say of each. */
 public final class MapResults {
     private final MapPlan plan;
-    private final LogValues values;
-    private final RunView view;
+    private final LogSearch search;
+    private final JobLogs logs;
     private final Map<String, JobRecord> byDirectory = new HashMap<>();
 
     public MapResults(MapPlan plan, LogSearch search, Consumer<String> warnings) {
         RunPaths paths = plan.paths();
         this.plan = plan;
-        this.values = new LogValues(search);
-        this.view = new RunHandle(paths, ThisProcess.environment(), values, warnings).journal();
+        this.search = search;
+        RunView view = new RunHandle(paths, ThisProcess.environment(), event -> {}, warnings).journal();
+        this.logs = view.logs();
         // A remote run that never began leaves the journal of the request before.
         Event.Began began = view.state().began();
         if (began != null && plan.hasExecutableOf(began.template())) {
@@ -64,7 +65,7 @@ public final class MapResults {
     }
 
     private boolean hasLog(JobRecord record) {
-        return view.logOf(record.job()).map(log -> Files.exists(Raw.path(log))).orElse(true);
+        return logs.stdout(record).map(log -> Files.exists(Raw.path(log))).orElse(true);
     }
 
     private List<Cell> cells(int row) {
@@ -72,7 +73,8 @@ public final class MapResults {
         plan.parameters().rows().get(row).forEach(value -> cells.add(Cell.text(value)));
         JobRecord record = record(row);
         cells.add(Cell.text(stateOf(record).word()));
-        cells.add(record == null ? Cell.UNKNOWN : values.of(record, view.logOf(record.job())));
+        LogSearch.Match match = record == null ? null : search.find(record, logs);
+        cells.add(match == null ? Cell.UNKNOWN : Cell.text(match.value()));
         return cells;
     }
 

@@ -99,7 +99,7 @@ public final class AddedJobs {
 
     private Result result(JobRecord record) {
         LastEnd end = ends.get(record.job().serial());
-        if (end == null || record.state() == State.NOT_STARTED) {
+        if (end == null || record.state() == State.NOT_STARTED || record.state() == State.CANCELLED) {
             return new Result(record.job().line(), Objects.requireNonNull(record.outcome()), null);
         }
         Invocation invocation = new Invocation(began.template(), record.job(), end.event.attempt());
@@ -149,12 +149,19 @@ public final class AddedJobs {
                 serialsByLine.put(job.line(), job.serial());
                 state.apply(event);
             }
+        } else if (event instanceof Event.Started started) {
+            if (state.find(started.attempt().serial()) != null) {
+                state.apply(event);
+            }
         } else if (event instanceof Event.Ended ended) {
             if (state.find(ended.attempt().serial()) != null) {
                 ends.put(ended.attempt().serial(), new LastEnd(ended, Instant.now()));
                 state.apply(event);
             }
-        } else if (event instanceof Event.Refused || event instanceof Event.Revoked) {
+        } else if (event instanceof Event.Refused
+                || event instanceof Event.Revoked
+                || event instanceof Event.Cancelled
+                || event instanceof Event.Retried) {
             state.apply(event);
         } else if (event instanceof Event.Finished) {
             over = true;

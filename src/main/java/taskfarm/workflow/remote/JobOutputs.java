@@ -7,6 +7,7 @@ import java.nio.file.attribute.BasicFileAttributes;
 import java.util.HashSet;
 import java.util.Map;
 import java.util.Set;
+import taskfarm.client.JobLogs;
 import taskfarm.client.RunView;
 import taskfarm.job.State;
 import taskfarm.os.PathNames;
@@ -24,10 +25,11 @@ record JobOutputs(String tree, Map<String, FileStamp> files, Set<String> warning
     void list(RunView view, boolean all) {
         Set<String> wanted = new HashSet<>();
         Set<String> unfinished = new HashSet<>();
+        JobLogs logs = view.logs();
         for (JobRecord record : view.state().inFileOrder()) {
             boolean finished =
                     record.state() == State.SUCCEEDED || record.state().isFailure();
-            (all || finished ? wanted : unfinished).add(view.directoryOf(record.job()));
+            (all || finished ? wanted : unfinished).add(logs.directoryOf(record.job()));
         }
         Set<String> starts = inTree(wanted, true);
         Set<String> others = inTree(unfinished, false);

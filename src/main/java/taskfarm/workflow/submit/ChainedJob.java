@@ -71,7 +71,7 @@ public final class ChainedJob {
             cancelLaterBatchJobs();
             return OptionalInt.of(end.get().status());
         }
-        String localName = "local-" + files.number() + "." + number;
+        String localName = Event.Began.LOCAL + files.number() + "." + number;
         String batchJob = submission.backend().equals("local")
                 ? localName
                 : Allocation.detect(environment, host).map(Allocation::id).orElse(localName);
@@ -121,7 +121,8 @@ public final class ChainedJob {
         boolean cutShort = status == ExitStatus.OUT_OF_TIME
                 || status == ExitStatus.FARM_FAILED
                 || (status > ExitStatus.ofSignal(0) && !stoppedByFailure);
-        leave(status, cutShort, progressed(state), "");
+        boolean drained = state.isDrained() && cutShort;
+        leave(status, cutShort && !drained, progressed(state), drained ? "it was drained" : "");
     }
 
     /** Call it after the run has ended with an error of its own. */

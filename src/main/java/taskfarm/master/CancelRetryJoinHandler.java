@@ -15,21 +15,25 @@ import taskfarm.protocol.Reply;
 import taskfarm.protocol.Request;
 
 /**
- * Where {@code cancel} and {@code join} arrive. It reads the run folder's {@link Mailbox} on a thread of its own, carries
+ * Where {@code cancel}, {@code retry} and {@code join} arrive. It reads the run folder's {@link Mailbox} on a thread of its own, carries
  * out each request, and writes the reply.
  */
-final class CancelAndJoinHandler {
-    /** A run that waits should cost next to nothing. */
-    private static final Duration PERIOD = Duration.ofMillis(500);
+final class CancelRetryJoinHandler {
+    /** A request should take effect within a second, and a run that waits should cost next to nothing. */
+    private static final Duration PERIOD = Duration.ofMillis(250);
 
     private final Mailbox mailbox;
     private final AgentPort port;
     private final StopEscalation stops;
+    private final JobRequests jobs;
     private final Notices notices;
     /** A flag stays raised, and so does a request whose reply could not be written. Each is carried out once. */
     private final Set<String> unanswered = new HashSet<>();
 
-    CancelAndJoinHandler(Mailbox mailbox, AgentPort port, StopEscalation stops, Notices notices) {
+    private boolean closed;
+
+    CancelRetryJoinHandler(Mailbox mailbox, AgentPort port, StopEscalation stops, JobRequests jobs, Notices notices) {
+        this.jobs = jobs;
         this.mailbox = mailbox;
         this.port = port;
         this.stops = stops;
@@ -47,10 +51,21 @@ final class CancelAndJoinHandler {
         });
     }
 
+    /** Waits for the reply that is being written, since a request may itself have ended the run. */
+    synchronized void close() {
+        closed = true;
+    }
+
     private Reply handle(Request request) {
         if (request instanceof Request.Cancel cancel) {
             stops.cancel(cancel.signal());
             return Reply.DONE;
+        } else if (request instanceof Request.CancelJobs cancel) {
+            return jobs.cancel(cancel.jobs());
+        } else if (request instanceof Request.Retry retry) {
+            return jobs.retry(retry.jobs(), retry.redo());
+        } else if (request instanceof Request.Drain) {
+            return jobs.drain();
         }
         try {
             port.open();
@@ -63,16 +78,21 @@ final class CancelAndJoinHandler {
 
     private void answerAll(Predicate<Request> wanted) {
         for (Mailbox.PendingRequest pendingRequest : pending()) {
-            Optional<Request> request = Request.of(pendingRequest);
-            if (unanswered.contains(pendingRequest.id()) || (request.isPresent() && !wanted.test(request.get()))) {
-                continue;
-            }
-            Reply reply = request.map(this::handle)
-                    .orElse(new Reply(
-                            false, "its master doesn't know this request; use the release that started the run"));
-            if (pendingRequest.payload() == null || !send(pendingRequest.id(), reply)) {
-                unanswered.add(pendingRequest.id());
-            }
+            answer(pendingRequest, wanted);
+        }
+    }
+
+    private synchronized void answer(Mailbox.PendingRequest pendingRequest, Predicate<Request> wanted) {
+        Optional<Request> request = Request.of(pendingRequest);
+        if (closed
+                || unanswered.contains(pendingRequest.id())
+                || (request.isPresent() && !wanted.test(request.get()))) {
+            return;
+        }
+        Reply reply = request.map(this::handle)
+                .orElse(new Reply(false, "its master doesn't know this request; use the release that started the run"));
+        if (pendingRequest.payload() == null || !send(pendingRequest.id(), reply)) {
+            unanswered.add(pendingRequest.id());
         }
     }
 

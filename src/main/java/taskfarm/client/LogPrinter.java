@@ -1,0 +1,126 @@
+package taskfarm.client;
+
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import taskfarm.job.State;
+import taskfarm.os.Raw;
+import taskfarm.os.Threads;
+import taskfarm.state.JobRecord;
+
+/** Writes jobs' output one job after another, byte for byte, as {@code scheduler log} does. */
+public final class LogPrinter {
+    private static final Duration LOOK_AGAIN = Duration.ofMillis(250);
+    private static final int BLOCK = 64 * 1024;
+
+    private final RunHandle run;
+    private final boolean stderr;
+    private final boolean follows;
+    private final OutputStream out;
+    private final ByteBuffer buffer = ByteBuffer.allocate(BLOCK);
+    private RunStatus status;
+
+    // How far the log that is being followed has been written.
+    private long attemptId;
+    private long position;
+
+    /** What became of one job. */
+    public enum Printed {
+        OUTPUT,
+        NEVER_RAN,
+        /** The run discarded it, or the file is gone. */
+        NOT_KEPT
+    }
+
+    /** @param follows whether to stay with each job until it has ended */
+    public LogPrinter(RunHandle run, RunStatus status, boolean stderr, boolean follows, OutputStream out) {
+        this.run = run;
+        this.status = status;
+        this.stderr = stderr;
+        this.follows = follows;
+        this.out = out;
+    }
+
+    /** Writes one job's output. It throws only where that can't be written, not where a log can't be read. */
+    public Printed print(int serial) throws IOException {
+        attemptId = 0;
+        position = 0;
+        while (true) {
+            JobRecord job = status.state().find(serial);
+            if (job == null) {
+                return Printed.NEVER_RAN;
+            }
+            boolean last = !follows || !mayWriteMore(job);
+            // A job that waits for another attempt has only an old log.
+            Printed printed = last || job.state() == State.RUNNING || job.lastAttemptId() == attemptId
+                    ? printWhatIsNew(job, last)
+                    : Printed.NEVER_RAN;
+            if (last) {
+                return printed;
+            }
+            Threads.pause(LOOK_AGAIN);
+            status = run.status();
+        }
+    }
+
+    private boolean mayWriteMore(JobRecord job) {
+        return !status.phase().isOver()
+                && !job.hasResult()
+                && (status.state().isSelected(job) || !status.phase().hasMaster());
+    }
+
+    private Printed printWhatIsNew(JobRecord job, boolean last) throws IOException {
+        if (job.attempts() == 0 || job.state() == State.NOT_STARTED) {
+            return Printed.NEVER_RAN;
+        }
+        if (job.lastAttemptId() != attemptId) {
+            attemptId = job.lastAttemptId();
+            position = job.retries().continues() ? position : 0;
+        }
+        JobLogs logs = status.logs();
+        String log = (stderr ? logs.stderr(job) : logs.stdout(job)).orElse(null);
+        if (log == null && stderr) {
+            out.write(Raw.bytes(last ? logs.keptStderr(job) : ""));
+            return job.state() == State.SUCCEEDED || job.state() == State.RUNNING ? Printed.NOT_KEPT : Printed.OUTPUT;
+        } else if (log == null) {
+            return Printed.NOT_KEPT;
+        }
+        return logs.isWritten(job, log) && (last || isSettledIn(job)) ? copy(Raw.path(log)) : Printed.NEVER_RAN;
+    }
+
+    /** An attempt is recorded a moment before its worker sets the last one's log aside. */
+    private boolean isSettledIn(JobRecord job) {
+        Instant started = job.started();
+        return position > 0
+                || started == null
+                || Duration.between(started, status.now()).abs().compareTo(LOOK_AGAIN) >= 0;
+    }
+
+    private Printed copy(Path log) throws IOException {
+        // A named pipe in a log's place would never answer.
+        if (!Files.isRegularFile(log)) {
+            return Printed.NOT_KEPT;
+        }
+        boolean writing = false;
+        // It is opened afresh, which is when NFS looks for changes.
+        try (FileChannel file = FileChannel.open(log)) {
+            position = file.size() < position ? 0 : position;
+            for (int size; (size = file.read(buffer.clear(), position)) > 0; position += size) {
+                writing = true;
+                out.write(buffer.array(), 0, size);
+                writing = false;
+            }
+            return Printed.OUTPUT;
+        } catch (IOException e) {
+            if (writing) {
+                throw e;
+            }
+            return Printed.NOT_KEPT;
+        }
+    }
+}

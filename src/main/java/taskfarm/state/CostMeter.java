@@ -1,0 +1,208 @@
+package taskfarm.state;
+
+import java.time.Instant;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import taskfarm.job.Attempt;
+import taskfarm.job.Cause;
+import taskfarm.job.Event;
+import taskfarm.job.Outcome;
+import taskfarm.job.State;
+
+/** Adds up a generation's {@link Cost} from its events, and knows which attempts are running. Times are milliseconds. */
+public final class CostMeter {
+    /** A serial program's CPU time can exceed its wall time by a little. */
+    private static final double SLACK_CORES = 0.1;
+
+    private final Map<Long, Attempt> running = new LinkedHashMap<>();
+    private final Map<Integer, HeldHost> hosts = new HashMap<>();
+    private Event.@Nullable Began began;
+    private int runs;
+    private long clock;
+    private long heldCores;
+    private long busyCores;
+    private boolean anyStarted;
+    private long firstStart;
+    private double idleSinceLastStart;
+
+    private double held;
+    private double used;
+    private double start;
+    private double tail;
+    private double failed;
+    private double stopped;
+    private double underused;
+
+    private long mostHeldCores;
+    private long mostBusyCores;
+    private int widestAttempt;
+    private int mostCoresOfUnderusers;
+    private double usedByEarlierRuns;
+
+    private record HeldHost(long workerCores, long cores) {}
+
+    CostMeter() {}
+
+    /** The running attempts, oldest first. */
+    public Collection<Attempt> running() {
+        return running.values();
+    }
+
+    /** @param jobsWait whether idle cores may still get a job, so that the tail has not begun */
+    Cost until(Instant now, boolean jobsWait) {
+        long since = Math.max(0, now.toEpochMilli() - clock);
+        double allHeld = held + (double) since * heldCores;
+        double allUsed = used + timeOfRunning(clock + since);
+        double lateIdle = idleSinceLastStart + (double) since * Math.max(0, heldCores - busyCores);
+        double allStart = start + (anyStarted ? 0 : lateIdle);
+        double allTail = tail + (anyStarted && !jobsWait ? lateIdle : 0);
+        Map<Cost.Waste, Double> wasted = new LinkedHashMap<>();
+        wasted.put(Cost.Waste.START, allStart / 1000);
+        wasted.put(Cost.Waste.TAIL, allTail / 1000);
+        wasted.put(Cost.Waste.IDLE, Math.max(0, allHeld - allUsed - allStart - allTail) / 1000);
+        wasted.put(Cost.Waste.FAILED, failed / 1000);
+        wasted.put(Cost.Waste.STOPPED, stopped / 1000);
+        wasted.put(Cost.Waste.UNDERUSED, underused / 1000);
+        return new Cost(Math.max(allHeld, allUsed) / 1000, allUsed / 1000, wasted, runs);
+    }
+
+    /** The most cores that the latest master held at once. */
+    public long mostHeldCores() {
+        return mostHeldCores;
+    }
+
+    /** The most cores that its attempts took at once. */
+    public long mostBusyCores() {
+        return mostBusyCores;
+    }
+
+    /** The most cores that any attempt took. */
+    public int widestAttempt() {
+        return widestAttempt;
+    }
+
+    /** The most cores that a job kept busy, among those that left whole cores idle. */
+    public int mostCoresOfUnderusers() {
+        return mostCoresOfUnderusers;
+    }
+
+    /** The core-seconds of the latest master's attempts that have ended. */
+    public double usedByLatestRun() {
+        return (used - usedByEarlierRuns) / 1000;
+    }
+
+    /** Whether the job's latest attempt began only after a twentieth of the latest master's work. */
+    public boolean hadLateStart(JobRecord job) {
+        Instant started = job.started();
+        return started != null && started.toEpochMilli() - firstStart > (clock - firstStart) / 20;
+    }
+
+    void begin(Event.Began master) {
+        began = master;
+        runs++;
+        clock = master.time().toEpochMilli();
+        mostHeldCores = 0;
+        mostBusyCores = 0;
+        usedByEarlierRuns = used;
+    }
+
+    void join(Event.Joined joined) {
+        advanceTo(joined.time());
+        HeldHost before = hosts.getOrDefault(joined.hostId(), new HeldHost(0, 0));
+        long workerCores = before.workerCores() + (long) joined.workers() * Math.max(1, joined.coresPerWorker());
+        long cores = began != null && began.isCharged() ? Math.max(joined.host().cpus(), workerCores) : workerCores;
+        hosts.put(joined.hostId(), new HeldHost(workerCores, cores));
+        heldCores += cores - before.cores();
+        mostHeldCores = Math.max(mostHeldCores, heldCores);
+        if (joined.fromStart() && began != null) {
+            double beforeUp = (double) (clock - began.time().toEpochMilli()) * (cores - before.cores());
+            held += beforeUp;
+            start += beforeUp;
+        }
+    }
+
+    void leave(Event.Left left) {
+        advanceTo(left.time());
+        HeldHost host = hosts.remove(left.hostId());
+        heldCores -= host == null ? 0 : host.cores();
+    }
+
+    void start(Attempt attempt) {
+        advanceTo(attempt.start());
+        start += anyStarted ? 0 : idleSinceLastStart;
+        firstStart = anyStarted ? firstStart : clock;
+        anyStarted = true;
+        idleSinceLastStart = 0;
+        if (running.put(attempt.id(), attempt) == null) {
+            busyCores += cores(attempt);
+            mostBusyCores = Math.max(mostBusyCores, busyCores);
+            widestAttempt = Math.max(widestAttempt, cores(attempt));
+        }
+    }
+
+    void end(Event.Ended ended) {
+        advanceTo(ended.time());
+        Attempt attempt = ended.attempt();
+        Outcome outcome = ended.outcome();
+        int cores = cores(attempt);
+        busyCores -= running.remove(attempt.id()) == null ? 0 : cores;
+        double millis = outcome.wall() == null
+                ? Math.max(0, ended.time().toEpochMilli() - attempt.start().toEpochMilli())
+                : Math.max(0, JobRecord.micros(outcome.wall())) / 1000.0;
+        used += millis * cores;
+        if (outcome.state().isFailure() || outcome.state() == State.NOT_STARTED) {
+            failed += millis * cores;
+        } else if (outcome.cause() != Cause.SUCCESS && outcome.cause() != Cause.CHECKPOINT) {
+            stopped += millis * cores;
+        } else if (cores > 1 && outcome.cpu() != null && millis > 0) {
+            int needed = (int) Math.max(1, Math.ceil(JobRecord.micros(outcome.cpu()) / 1000.0 / millis - SLACK_CORES));
+            if (needed < cores) {
+                underused += millis * (cores - needed);
+                mostCoresOfUnderusers = Math.max(mostCoresOfUnderusers, needed);
+            }
+        }
+    }
+
+    void withdrawSuccess(Outcome success, int cores) {
+        stopped += Math.max(0, JobRecord.micros(success.wall())) / 1000.0 * cores;
+    }
+
+    /** The master is gone, as of the last time that any event gave. */
+    void abandon() {
+        double lost = timeOfRunning(clock);
+        used += lost;
+        stopped += lost;
+        start += anyStarted ? 0 : idleSinceLastStart;
+        tail += anyStarted ? idleSinceLastStart : 0;
+        idleSinceLastStart = 0;
+        anyStarted = false;
+        running.clear();
+        hosts.clear();
+        heldCores = 0;
+        busyCores = 0;
+    }
+
+    void advanceTo(Instant time) {
+        long passed = time.toEpochMilli() - clock;
+        if (passed > 0) {
+            clock += passed;
+            held += (double) passed * heldCores;
+            idleSinceLastStart += (double) passed * Math.max(0, heldCores - busyCores);
+        }
+    }
+
+    private double timeOfRunning(long now) {
+        double sum = 0;
+        for (Attempt attempt : running.values()) {
+            sum += (double) Math.max(0, now - attempt.start().toEpochMilli()) * cores(attempt);
+        }
+        return sum;
+    }
+
+    private static int cores(Attempt attempt) {
+        return Math.max(1, attempt.cores());
+    }
+}
