@@ -85,7 +85,8 @@ public final class LogPrinter {
         JobLogs logs = status.logs();
         String log = (stderr ? logs.stderr(job) : logs.stdout(job)).orElse(null);
         if (log == null && stderr) {
-            out.write(Raw.bytes(last ? logs.keptStderr(job) : ""));
+            String tail = last ? logs.keptStderr(job) : "";
+            out.write(Raw.bytes(tail.isEmpty() || tail.endsWith("\n") ? tail : tail + "\n"));
             return job.state() == State.SUCCEEDED || job.state() == State.RUNNING ? Printed.NOT_KEPT : Printed.OUTPUT;
         } else if (log == null) {
             return Printed.NOT_KEPT;

@@ -98,7 +98,7 @@ final class AllocationProbe {
                         .orElse("unknown"));
     }
 
-    private static void run(Allocation allocation, Map<String, String> environment, boolean oneStep, String script)
+    private static void run(Allocation allocation, Map<String, String> environment, boolean inPairs, String script)
             throws InterruptedException {
         List<String> command = List.of("/bin/bash", "-c", script, "agent", AWKWARD);
         CountDownLatch left = new CountDownLatch(allocation.grants().size());
@@ -107,9 +107,10 @@ final class AllocationProbe {
             hosts.forEach(name -> left.countDown());
         };
         SlurmSteps steps = new SlurmSteps(new SlurmComponent(environment, -1), command);
-        try (AgentLaunchers start = oneStep
+        try (AgentLaunchers start = inPairs
                 ? new AgentLaunchers(SlurmSteps.tools(environment), System.out::writeBytes, onExit)
-                        .launch(() -> steps.launchers(allocation.grants(), 1))
+                        .launch(() -> steps.launchers(
+                                allocation.grants(), (allocation.grants().size() + 1) / 2))
                 : allocation.startAgents(allocation.grants(), command, System.out::writeBytes, onExit)) {
             left.await();
         }

@@ -140,7 +140,8 @@ class SlurmClusterTest {
     void aNodeThatIsDownDoesNotKeepTheOthersOfItsStepFromStarting() throws Exception {
         String await = "touch " + folder + "/granted; until [ -e " + folder + "/go ]; do sleep 0.05; done; ";
         String master = await + Shell.join(AllocationProbe.command("shared", AllocationProbe.REPORT + "; sleep 600"));
-        Process salloc = start("head", sallocWords("-N2 -w n1,n2 --no-kill", List.of("sh", "-c", master)));
+        // As in any allocation that is large enough to share steps, the job keeps more nodes than the step asks for.
+        Process salloc = start("head", sallocWords("-N3 -w n1,n2,n3 --no-kill", List.of("sh", "-c", master)));
         try {
             patiently().until(() -> Files.exists(folder.resolve("granted")));
             cluster.on("head", "scontrol", "update", "NodeName=n2", "State=down", "Reason=test");

@@ -56,7 +56,7 @@ class SelectionIT {
                                 "--format",
                                 "tsv")
                         .out())
-                .isEqualTo("line\tstderr\n3\tno licence\\n\n");
+                .isEqualTo("line\tstderr\n3\tno licence\n");
 
         Farm.Result retry = farm.run("retry", "jobs.txt", "--matching", "no licence");
         assertThat(retry.status()).isEqualTo(75);
@@ -116,7 +116,7 @@ class SelectionIT {
     @Test
     void aResumeNamesADeletedFileAndTheCommandThatMakesItAgain() {
         farm.write("jobs.txt", ". a expect=a.out\n. b expect=b.out\n");
-        farm.script("sim", "echo $1 >>ran; echo $2 >$1.out");
+        farm.script("sim", "echo $2 >>ran; echo $1 >$2.out");
         run("--", "it's -- x");
         farm.bash("rm b.out");
 
