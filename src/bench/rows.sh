@@ -1,7 +1,7 @@
 # shellcheck shell=bash disable=SC2154 # bench.sh sets the options
 # To add a row, write row_NAME and put NAME here. Commands take turns, so that a drift of the machine hits all alike.
 # shellcheck disable=SC2034
-all_rows=(throughput sleep one-job many-workers idle memory million add-wait java-calls agent-memory hosts-start cluster)
+all_rows=(throughput sleep one-job many-workers idle memory million steer report add-wait java-calls agent-memory hosts-start cluster)
 
 shrunk() {
     echo $((($1 + shrink - 1) / shrink))
@@ -152,6 +152,67 @@ row_million() {
     for what in first status resume memory run; do
         figure "growth for ten times the jobs: $what" "$(median "all-$what") / $(median "tenth-$what")" '<=' 10
     done
+}
+
+run_waiting() {
+    exec "$scheduler" -j 2 waiting.jobs /bin/sleep -nostdout --quiet -- 3600
+}
+
+# time_request SERIES WORD...
+time_request() {
+    local began
+    # The master looks four times a second; a random pause keeps the rounds out of step with that.
+    sleep "0.$((RANDOM % 250 + 300))"
+    began=$EPOCHREALTIME
+    "$scheduler" "${@:2}" waiting.jobs >answer || die "${*:2} failed with status $?"
+    note_time_since "$1" "$began"
+}
+
+row_steer() {
+    local round last what
+    last=$(shrunk 1000000)
+    heading "steer: requests to a run with $last jobs waiting, whole process, until the master's answer"
+    seq -f '. %.0f' "$last" >waiting.jobs
+    start run_waiting
+    until grep -qs ' started' waiting.jobs.run/journal-0001-0001.log; do
+        [[ -d /proc/$watched ]] || die "the run did not start: $(tail -n 5 err)"
+        sleep 0.5
+    done
+    for round in $(seq "$repeat"); do
+        time_request cancel-one cancel --lines $((last - round))
+        time_request retry-one retry --lines $((last - round))
+        time_request retry-matching retry --matching " $((last - round))\$"
+        time_request cancel-all cancel --state pending
+        time_request retry-all retry
+    done
+    time_request drain cancel --drain
+    stop_watched
+    rm -rf waiting.jobs.run
+    for what in cancel-one retry-one retry-matching cancel-all retry-all drain; do
+        figure "$what, s" "$(median "$what")" '<' 1
+    done
+}
+
+open_page() {
+    exec chromium --headless --no-sandbox --disable-gpu --disable-background-networking --disable-component-update \
+        --host-resolver-rules='MAP * ~NOTFOUND' --user-data-dir=profile --window-size=1200,4000 --screenshot=page.png "file://$PWD/$1"
+}
+
+row_report() {
+    heading "report: the page of $(shrunk 50000) jobs, until chromium has drawn it"
+    command -v chromium >/dev/null || { echo "  skipped: no chromium" && return; }
+    mkdir -p screen
+    seq -f 'screen ligand-%05.0f.pdbqt' "$(shrunk 50000)" >page.jobs
+    "$scheduler" page.jobs /bin/true --quiet 2>err || die "the run failed: $(tail -n 5 err)"
+    "$scheduler" report page.jobs -o page.html >out
+    echo '<p>empty' >empty.html
+    for _ in $(seq "$repeat"); do
+        time_whole page open_page page.html
+        time_whole empty-page open_page empty.html
+    done
+    rm -rf screen page.jobs.run
+    figure "MB" "$(stat -c %s page.html) / 1000000"
+    figure "s, beyond an empty page" "$(median page) - $(median empty-page)" '<' 2
 }
 
 run_pool() {

@@ -17,7 +17,7 @@ mkdir -p "${java%/*}"
 printf '#!/bin/bash\nexec %s java "$@"\n' "$(printf '%q ' "$debian_13" "${visible[@]}")" >"$java"
 chmod +x "$java"
 
-# SiteMpjIT starts no SLURM job, and needs this machine's mpjboot.
-all=(-Dtest=SlurmClusterTest '-Dit.test=taskfarm/cluster/*IT,SubmitSlurmIT,MapClusterIT,SowIT,!SiteMpjIT,!*StandInsIT')
+# SiteMpjIT and OpenPbsIT start no SLURM job, and need programs of this machine.
+all=(-Dtest=SlurmClusterTest '-Dit.test=taskfarm/cluster/*IT,SubmitSlurmIT,MapClusterIT,SowIT,!SiteMpjIT,!OpenPbsIT,!*StandInsIT')
 [[ ${1:-} != [!-]* ]] || all=()
 exec ./run-tests.sh --no-skips "-Djvm=$java" "${all[@]}" "$@"

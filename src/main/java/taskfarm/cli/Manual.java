@@ -24,8 +24,8 @@ import picocli.CommandLine.Model.CommandSpec;
                     + " less its extension and FILE less its folder; {seed} and {cores} are filled in too.",
             "",
             "Examples:",
-            "  scheduler jobs.txt ./sim --keep-going      run ./sim for each line, on every core that is granted",
-            "  scheduler list.txt --commands --resume     run each line in bash, but for those that have succeeded",
+            "  scheduler jobs.txt ./sim --keep-going    run ./sim for each line, on every core that is granted",
+            "  scheduler list.txt --commands --resume   run each line in bash, skipping earlier successes",
             ""
         },
         exitCodeListHeading = "%nExit status:%n",
@@ -34,7 +34,7 @@ import picocli.CommandLine.Model.CommandSpec;
             "1:the run ended with jobs that failed or were not started",
             "2:bad arguments or job file; nothing was run",
             "70:the farm itself failed",
-            "75:the allocation ran out with jobs left; --resume continues",
+            "75:the allocation ran out, or the run was drained, with jobs left; --resume continues",
             "128+n:the farm was stopped by signal n",
             "other:that of the failed job that ended the run"
         })

@@ -197,7 +197,7 @@ public final class HtmlReport {
 
     private static List<Grid> grids(RunState state) {
         List<Grid> grids = new ArrayList<>();
-        add(grids, "Hosts", RunTables.hostsForPeople(state));
+        add(grids, "Hosts", RunTables.hostsForReport(state));
         add(grids, "Builds", RunTables.builds(state));
         return grids;
     }

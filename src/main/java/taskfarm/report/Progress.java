@@ -59,8 +59,6 @@ public final class Progress {
         Duration left = RunTiming.timeLeft(state, now);
         if (left != null) {
             facts.add("about " + Units.duration(left) + " left");
-        }
-        if (state.totals().rate() > 0 && counts.done() < counts.jobs()) {
             facts.add(Phrases.rate(state.totals().rate()));
         }
         facts.add(

@@ -63,7 +63,7 @@ public final class StatusText {
         lines.removeIf(String::isEmpty);
         section(lines, oldestRunning());
         section(lines, waits());
-        section(lines, RunTables.lines(RunTables.hostsForPeople(state), MOST_ROWS, "more host"));
+        section(lines, RunTables.lines(RunTables.hosts(state), MOST_ROWS, "more host"));
         section(lines, RunTables.lines(RunTables.builds(state), MOST_ROWS, "more build"));
         section(lines, FailureText.lines(state));
         section(lines, ClosingSummary.badHostsAndNotes(state));

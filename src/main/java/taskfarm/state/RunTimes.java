@@ -13,7 +13,8 @@ public final class RunTimes {
     private static final int BUCKETS_PER_DOUBLING = 8;
 
     private final long[] unstated = new long[Long.SIZE * BUCKETS_PER_DOUBLING];
-    private long unstatedCount;
+    private final long[] unstatedSums = new long[unstated.length];
+private long unstatedCount;
     private long shortMillis;
     private long countForNextShort = LEAST_SAMPLES;
     private double statedMillis;
@@ -23,7 +24,7 @@ public final class RunTimes {
     void add(@Nullable Duration stated, Duration measured) {
         if (stated == null) {
             unstated[bucket(measured.toMillis())]++;
-            unstatedCount++;
+            unstatedSums[bucket(measured.toMillis())] += measured.toMillis(); unstatedCount++;
 
         } else {
             statedMillis += stated.toMillis();
@@ -44,23 +45,24 @@ public final class RunTimes {
     /** The time in which the quickest tenth of the jobs without {@code time=} ended; 0 where too few have. */
     public long shortMillis() {
         if (unstatedCount >= countForNextShort) {
-            shortMillis = quantileMillis(SHORT_SHARE);
+            shortMillis = floor(bucketAt(SHORT_SHARE));
             countForNextShort = unstatedCount + (unstatedCount < 64 ? 1 : 64);
         }
         return shortMillis;
     }
 
-    /** The time in which this share of the jobs without {@code time=} ended, to an eighth; null where too few have. */
+    /** The time in which this share of the jobs without {@code time=} ended, roughly; null where too few have. */
     public @Nullable Duration quantile(double share) {
-        return unstatedCount < LEAST_SAMPLES ? null : Duration.ofMillis(quantileMillis(share));
+        int bucket = bucketAt(share);
+return unstatedCount < LEAST_SAMPLES ? null : Duration.ofMillis(unstatedSums[bucket] / unstated[bucket]);
     }
 
-    private long quantileMillis(double share) {
+    private int bucketAt(double share) {
         int bucket = 0;
         for (long seen = unstated[0]; seen < share * unstatedCount; seen += unstated[bucket]) {
             bucket++;
         }
-        return floor(bucket);
+        return bucket;
     }
 
     /** Buckets are logarithmic, like a floating-point number with three bits of mantissa. */
