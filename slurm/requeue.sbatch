@@ -23,8 +23,18 @@ trap : TERM
 "${SCHEDULER:-scheduler}" "$@"
 status=$?
 
-# 75 means that jobs are left: the time ran out, or `scheduler cancel --drain` has asked for no more.
-if ((status == 75)) && [[ $("${SCHEDULER:-scheduler}" status "$1" --json 2>/dev/null) != *'"drained":true'* ]]; then
+# Whether `scheduler cancel --drain` has asked for no more.
+is_drained() {
+    local run=("$1")
+    while (($#)); do
+        case $1 in --) break ;; --run-dir) run+=("$1" "$2") ;; --run-dir=*) run+=("$1") ;; esac
+        shift
+    done
+    [[ $("${SCHEDULER:-scheduler}" status "${run[@]}" --json) == *'"drained":true'* ]]
+}
+
+# 75 means that jobs are left.
+if ((status == 75)) && ! is_drained "$@"; then
     if ((${SLURM_RESTART_COUNT:-0} < max_requeues)); then
         # One task of an array has the whole array's id, and SLURM_CLUSTERS may name other clusters than this job's.
         task=${SLURM_ARRAY_TASK_ID:+${SLURM_ARRAY_JOB_ID}_$SLURM_ARRAY_TASK_ID}

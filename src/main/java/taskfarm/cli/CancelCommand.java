@@ -6,6 +6,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import taskfarm.client.Cancellation;
+import taskfarm.client.Phase;
 import taskfarm.client.RunHandle;
 import taskfarm.client.RunStatus;
 import taskfarm.client.Steering;
@@ -56,6 +57,11 @@ final class CancelCommand implements Callable<Integer> {
         Optional<String> done = Steering.ask(run, new Request.Drain())
                 .or(() -> Optional.of("took the run out of the queue, as no job was running")
                         .filter(text -> cancellation.drainQueued()));
+        if (done.isEmpty() && run.detector().ofMaster() == Phase.QUEUED) {
+            throw new UserError(
+                    run.folder().name()
+                            + ": its batch job will start again, and has no master to ask yet; cancel it with the batch system's own command");
+        }
         done.ifPresent(CancelCommand::print);
         return done.isPresent();
     }

@@ -18,7 +18,9 @@ import taskfarm.os.ExitStatus;
 import taskfarm.os.Raw;
 import taskfarm.os.ThisProcess;
 import taskfarm.os.Threads;
+import taskfarm.os.UserError;
 import taskfarm.report.Phrases;
+import taskfarm.report.StatusText;
 import taskfarm.state.JobRecord;
 
 @Command(
@@ -51,7 +53,7 @@ final class LogCommand implements Callable<Integer> {
         Selection selection = only.selection();
         RunHandle run = location.allowingFolder().handle();
         run.awaitLaunch();
-        RunStatus status = follow ? onceListed(run) : run.statusOfJournal();
+        RunStatus status = follow ? onceListed(run) : withJournal(run);
         List<JobRecord> jobs = run.select(selection);
         if (jobs.isEmpty()) {
             throw selection.matchesNothing(location.jobFile);
@@ -73,24 +75,39 @@ final class LogCommand implements Callable<Integer> {
         return printed == ExitStatus.OK ? tellWhatIsMissing() : printed;
     }
 
+    /** A master has recorded its list and its selection before any host joins it. */
     private static RunStatus onceListed(RunHandle run) {
         RunStatus status = run.status();
-        while (!status.phase().isOver() && !status.state().isListComplete()) {
+        while (!status.phase().isOver()
+                && !(status.phase().hasMaster() && status.state().costMeter().mostHeldCores() > 0)) {
             Threads.pause(WHILE_QUEUED);
             status = run.status();
         }
         return status.phase().isOver() ? run.statusOfJournal() : status;
     }
 
+    /** The logs of the run before a queued one must not pass for its own. */
+    private static RunStatus withJournal(RunHandle run) {
+        RunStatus status = run.status();
+        if (run.ownJournal().isPresent()) {
+            return status;
+        } else if (status.phase().isOver()) {
+            return run.statusOfJournal();
+        }
+        throw new UserError(run.folder().name() + ": its jobs have no output yet (" + StatusText.oneLine(status)
+                + "); --follow waits for it");
+    }
+
     /** Output that is joined into one file must not pass for whole where a part of it is lost. */
     private int tellWhatIsMissing() {
         tell(LogPrinter.Printed.NEVER_RAN, "no attempt has written any yet");
         tell(
+                LogPrinter.Printed.NO_FILE_FOR_STDERR,
+                "the journal keeps only a failure's last lines, and under --stderr merge they are in the log; --stderr file keeps all");
+        tell(
                 LogPrinter.Printed.NOT_KEPT,
-                stderr
-                        ? "only --stderr file keeps that of a job that has not failed"
-                        : "the run discarded it, or its log can't be read from here; `scheduler results --columns line,log` names the logs");
-        return outcomes.containsKey(LogPrinter.Printed.NOT_KEPT) && !stderr ? ExitStatus.JOBS_FAILED : ExitStatus.OK;
+                "the run discarded it, or its log can't be read from here; `scheduler results --columns line,log` names the logs");
+        return outcomes.containsKey(LogPrinter.Printed.NOT_KEPT) ? ExitStatus.JOBS_FAILED : ExitStatus.OK;
     }
 
     private void tell(LogPrinter.Printed outcome, String why) {

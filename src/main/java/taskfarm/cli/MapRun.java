@@ -98,7 +98,7 @@ final class MapRun {
     private int throughBackend() {
         BatchSettings choices = typed.choices();
         RunConfig config = new RunArguments(options, List.of(), environment).config(1, Set.of());
-        try (LeasedRun run = folder.open(config.withoutSelection(), origin(BatchJob.NONE))) {
+        try (LeasedRun run = folder.open(config, origin(BatchJob.NONE))) {
             if (config.selection().isAll()
                     && run.state().count(State.SUCCEEDED) == run.state().jobs()) {
                 run.journal().append(new Event.Finished(Instant.now(), ExitStatus.OK));

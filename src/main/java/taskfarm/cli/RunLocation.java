@@ -40,7 +40,9 @@ final class RunLocation {
         if (runDir == null
                 && !folder.isEmpty()
                 && Files.isDirectory(Raw.path(PathNames.resolve(ThisProcess.directory(), folder)))) {
-            boolean besideItsList = folder.endsWith(".run");
+            boolean besideItsList = folder.endsWith(".run")
+                    && Files.isRegularFile(
+                            Raw.path(PathNames.resolve(ThisProcess.directory(), folder.replaceFirst("\\.run$", ""))));
             runDir = besideItsList ? null : folder;
             jobFile = besideItsList ? folder.substring(0, folder.length() - ".run".length()) : "-";
         }

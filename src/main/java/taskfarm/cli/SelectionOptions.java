@@ -8,7 +8,6 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Set;
 import java.util.stream.Collectors;
-import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 import taskfarm.job.Ranges;
 import taskfarm.job.Selection;
@@ -36,17 +35,22 @@ final class SelectionOptions {
             names = "--matching",
             paramLabel = "REGEX",
             description = "Only jobs whose line, reason or kept stderr matches.")
-    @Nullable
-    String matching;
+    List<String> matching = new ArrayList<>();
 
     Selection selection() {
+        if (matching.size() > 1 || matching.contains("")) {
+            throw new UserError(
+                    matching.size() > 1
+                            ? "--matching is given twice; give one expression, with | between alternatives"
+                            : "--matching: the expression is empty; check that the variable behind it is set");
+        }
         Set<State> named = states.isEmpty() ? null : namedStates();
         if (failed) {
             Set<State> unsuccessful = State.unsuccessful();
             unsuccessful.retainAll(named == null ? unsuccessful : named);
             named = unsuccessful;
         }
-        return new Selection(lines.isEmpty() ? null : ranges(), named, matching);
+        return new Selection(lines.isEmpty() ? null : ranges(), named, matching.isEmpty() ? null : matching.get(0));
     }
 
     /** For a command with {@code --redo}, which must never mean every job by accident. */

@@ -5,6 +5,9 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import taskfarm.job.Event;
+import taskfarm.journal.JournalReader;
+import taskfarm.journal.RunFolder;
 import taskfarm.os.PathNames;
 import taskfarm.os.Raw;
 import taskfarm.os.ThisProcess;
@@ -38,10 +41,26 @@ final class Subcommands {
                     .executables(ThisProcess.directory())
                     .find(executable);
             return Files.isExecutable(Raw.path(program))
-                    && !Files.isDirectory(Raw.path(PathNames.resolve(ThisProcess.directory(), executable + ".run")));
+                    && !hasRunFolder(executable, words.get(0), run.location.runDir);
         } catch (UserError noProgram) {
             return false;
         }
+    }
+
+    /** A folder that {@code --run-dir} names belongs to the word that its last run's command has for the job file. */
+    private static boolean hasRunFolder(String word, String first, @Nullable String runDir) {
+        RunFolder folder =
+                new RunFolder(PathNames.resolve(ThisProcess.directory(), runDir == null ? word + ".run" : runDir));
+        if (runDir == null) {
+            return Files.isDirectory(folder.path());
+        }
+        return folder.segments(folder.latestGeneration()).stream()
+                .limit(1)
+                .flatMap(segment -> JournalReader.began(segment).stream())
+                .map(Event.Began::resumeCommand)
+                .anyMatch(command -> command.contains(PathNames.lastPart(word))
+                        && !command.contains(" " + first + " ")
+                        && !command.contains(" ./" + first + " "));
     }
 
     /** A job file that is missing and has a bare word for its name may have been meant as a command. */

@@ -8,6 +8,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
+import org.jspecify.annotations.Nullable;
 import taskfarm.job.State;
 import taskfarm.os.Raw;
 import taskfarm.os.Threads;
@@ -25,7 +26,8 @@ public final class LogPrinter {
     private final ByteBuffer buffer = ByteBuffer.allocate(BLOCK);
     private RunStatus status;
 
-    // How far the log that is being followed has been written.
+    // The log that is being followed. It stays open, as the next attempt renames it before all of it has been seen.
+    private @Nullable FileChannel open;
     private long attemptId;
     private long position;
 
@@ -33,6 +35,7 @@ public final class LogPrinter {
     public enum Printed {
         OUTPUT,
         NEVER_RAN,
+        NO_FILE_FOR_STDERR,
         /** The run discarded it, or the file is gone. */
         NOT_KEPT
     }
@@ -53,6 +56,7 @@ public final class LogPrinter {
         while (true) {
             JobRecord job = status.state().find(serial);
             if (job == null) {
+                close();
                 return Printed.NEVER_RAN;
             }
             boolean last = !follows || !mayWriteMore(job);
@@ -61,6 +65,7 @@ public final class LogPrinter {
                     ? printWhatIsNew(job, last)
                     : Printed.NEVER_RAN;
             if (last) {
+                close();
                 return printed;
             }
             Threads.pause(LOOK_AGAIN);
@@ -79,6 +84,10 @@ public final class LogPrinter {
             return Printed.NEVER_RAN;
         }
         if (job.lastAttemptId() != attemptId) {
+            if (open != null) {
+                copyRest(open);
+                close();
+            }
             attemptId = job.lastAttemptId();
             position = job.retries().continues() ? position : 0;
         }
@@ -87,7 +96,7 @@ public final class LogPrinter {
         if (log == null && stderr) {
             String tail = last ? logs.keptStderr(job) : "";
             out.write(Raw.bytes(tail.isEmpty() || tail.endsWith("\n") ? tail : tail + "\n"));
-            return job.state() == State.SUCCEEDED || job.state() == State.RUNNING ? Printed.NOT_KEPT : Printed.OUTPUT;
+            return tail.isEmpty() ? Printed.NO_FILE_FOR_STDERR : Printed.OUTPUT;
         } else if (log == null) {
             return Printed.NOT_KEPT;
         }
@@ -103,25 +112,44 @@ public final class LogPrinter {
     }
 
     private Printed copy(Path log) throws IOException {
-        // A named pipe in a log's place would never answer.
-        if (!Files.isRegularFile(log)) {
-            return Printed.NOT_KEPT;
+        try {
+            // A named pipe in a log's place would never answer. Opening the file afresh makes NFS look for changes.
+            if (Files.isRegularFile(log)) {
+                FileChannel fresh = FileChannel.open(log);
+                if (open == null) {
+                    open = fresh;
+                    position = fresh.size() < position ? 0 : position;
+                } else {
+                    fresh.close();
+                }
+            }
+        } catch (IOException unreadable) {
+            // One that is open already can still be read.
         }
-        boolean writing = false;
-        // It is opened afresh, which is when NFS looks for changes.
-        try (FileChannel file = FileChannel.open(log)) {
-            position = file.size() < position ? 0 : position;
-            for (int size; (size = file.read(buffer.clear(), position)) > 0; position += size) {
-                writing = true;
-                out.write(buffer.array(), 0, size);
-                writing = false;
+        return open != null && copyRest(open) ? Printed.OUTPUT : Printed.NOT_KEPT;
+    }
+
+    /** Returns false where the log can't be read. */
+    private boolean copyRest(FileChannel log) throws IOException {
+        while (true) {
+            int size;
+            try {
+                size = log.read(buffer.clear(), position);
+            } catch (IOException unreadable) {
+                return false;
             }
-            return Printed.OUTPUT;
-        } catch (IOException e) {
-            if (writing) {
-                throw e;
+            if (size <= 0) {
+                return true;
             }
-            return Printed.NOT_KEPT;
+            out.write(buffer.array(), 0, size);
+            position += size;
+        }
+    }
+
+    private void close() throws IOException {
+        if (open != null) {
+            open.close();
+            open = null;
         }
     }
 }

@@ -31,8 +31,8 @@ public final class Steering {
             }
             return reply.done() ? Optional.of(reply.text()) : Optional.empty();
         } catch (IOException e) {
-            throw new UserError(run.folder().name() + ": can't ask the run (" + FarmError.reason(e)
-                    + "), and nothing was changed; only its owner can, and its folder needs room");
+            throw new UserError(
+                    run.folder().name() + ": can't ask the run (" + FarmError.reason(e) + "), and nothing was changed");
         }
     }
 

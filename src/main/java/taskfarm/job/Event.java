@@ -34,8 +34,12 @@ public sealed interface Event {
     /** The job had ended, and this master will try it afresh. */
     record Reopened(int serial) implements Event {}
 
-    /** This master runs only the jobs that records of this kind name. */
-    record Selected(Ranges serials) implements Event {}
+    /**
+     * This master runs only the jobs that records of this kind name.
+     *
+     * @param options what selected them; empty for a job that was added later
+     */
+    record Selected(Ranges serials, String options) implements Event {}
 
     /** The user cancelled these jobs. One that runs is being stopped, and can't succeed any more. */
     record Cancelled(Instant time, Ranges serials) implements Event {}

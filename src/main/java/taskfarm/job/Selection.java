@@ -47,7 +47,8 @@ public record Selection(
     }
 
     public UserError matchesNothing(String jobFile) {
-        return new UserError(jobFile + ": no job matches " + Shell.join(words())
+        return new UserError(jobFile + ": no job matches "
+                + (states != null && states.isEmpty() ? "both --failed and that --state" : Shell.join(words()))
                 + ", and nothing was changed; `scheduler results` lists the jobs with their lines and states");
     }
 }

@@ -48,7 +48,10 @@ public final class JobFilter {
 
     /** @param record the history of the job that is on this line today; null for a new job */
     boolean admits(Job job, @Nullable JobRecord record) {
-        return selection.admits(job.line(), record == null ? State.PENDING : record.state())
+        return (selection.admits(job.line(), record == null ? State.PENDING : record.state())
+                        || (record != null
+                                && record.isBeingCancelled()
+                                && selection.admits(job.line(), State.CANCELLED)))
                 && (regex == null || matches(JobText.of(job, record)));
     }
 

@@ -45,11 +45,6 @@ public record RunConfig(
                 saved, template, defaults, policy, resume, selection, redo, resumesBatchJobs, seed, hostTimeout);
     }
 
-    public RunConfig withoutSelection() {
-        return new RunConfig(
-                paths, template, defaults, policy, resume, Selection.ALL, false, resumesBatchJobs, seed, hostTimeout);
-    }
-
     /** Whether the run may not go on without its run folder. */
     public boolean needsFolder() {
         return resume || paths.folderWasNamed();

@@ -9,6 +9,7 @@ import taskfarm.job.Job;
 import taskfarm.job.Ranges;
 import taskfarm.job.State;
 import taskfarm.journal.KeptStderr;
+import taskfarm.os.Shell;
 import taskfarm.os.Units;
 import taskfarm.state.JobRecord;
 import taskfarm.state.RunState;
@@ -24,7 +25,9 @@ public final class RunSelection {
     private final boolean continues;
     private final boolean inherited;
     private final boolean drained;
+    private final String options;
     private final JobFilter filter;
+    private final BitSet earlierLines = new BitSet();
     private final BitSet serials = new BitSet();
     private int succeeded;
 
@@ -36,7 +39,14 @@ public final class RunSelection {
         this.config = config;
         this.state = state;
         this.continues = continues;
-        this.inherited = continues && state.hasSelection();
+        this.options = Shell.join(config.selection().words()) + (config.redo() ? " --redo" : "");
+        // One batch script may well run the same list twice, with different selections.
+        this.inherited = continues && state.hasSelection() && state.selectedBy().equals(options);
+        if (inherited) {
+            state.inFileOrder().stream()
+                    .filter(state::isSelected)
+                    .forEach(record -> earlierLines.set(record.job().line()));
+        }
         this.drained = continues && state.isDrained();
         this.filter = new JobFilter(config.selection(), stderr);
     }
@@ -47,7 +57,11 @@ public final class RunSelection {
             return;
         }
         Job known = record == null ? job : record.job().restated(job);
-        if (inherited ? record != null && state.isSelected(record) : filter.admits(known, record)) {
+        // A selected line that was edited between two allocations is a new job, and still meant.
+        boolean selected = inherited && record != null && record.listed()
+                ? state.isSelected(record)
+                : earlierLines.get(job.line()) || filter.admits(known, record);
+        if (selected) {
             serials.set(known.serial());
             succeeded += record != null && record.state() == State.SUCCEEDED ? 1 : 0;
         }
@@ -83,7 +97,7 @@ public final class RunSelection {
             }
         }
         if (!serials.isEmpty()) {
-            Ranges.of(serials).inParts().forEach(part -> events.accept(new Event.Selected(part)));
+            Ranges.of(serials).inParts().forEach(part -> events.accept(new Event.Selected(part, options)));
         }
         if (drained) {
             events.accept(new Event.Drained(Instant.now()));

@@ -63,7 +63,7 @@ public final class EventCodec {
             case "refused" -> new Event.Refused(serial(in), in.text("reason"));
             case "waiting" -> new Event.Waiting(waits(in));
             case "noted" -> new Event.Noted(in.instant("at"), in.text("text"));
-            case "selected" -> new Event.Selected(serials(in));
+            case "selected" -> new Event.Selected(serials(in), in.text("options"));
             case "cancelled" -> new Event.Cancelled(in.instant("at"), serials(in));
             case "retried" -> new Event.Retried(in.instant("at"), serials(in));
             case "drained" -> new Event.Drained(in.instant("at"));
@@ -105,7 +105,7 @@ public final class EventCodec {
             out.begin("finished").put("at", finished.time()).putKnown("status", finished.status());
             out.putKnown("left", finished.leftJobs() ? 1 : 0);
         } else if (event instanceof Event.Selected selected) {
-            out.begin("selected").put("jobs", selected.serials().toString());
+            out.begin("selected").put("jobs", selected.serials().toString()).put("options", selected.options());
         } else if (event instanceof Event.Cancelled cancelled) {
             out.begin("cancelled")
                     .put("at", cancelled.time())

@@ -5,6 +5,7 @@ import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Files;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Objects;
 import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
 import taskfarm.client.LaunchMarker;
@@ -51,6 +52,7 @@ public final class LeasedRun implements AutoCloseable {
     private int generation;
     private boolean hasGaps;
     private boolean continuesBatchJob;
+    private @Nullable RunSelection selection;
     private ReadPosition bookmark = ReadPosition.START;
 
     /**
@@ -107,6 +109,16 @@ public final class LeasedRun implements AutoCloseable {
         return resumedGeneration > 0;
     }
 
+    /** Records which jobs are to run. Only a master does that, and not a {@code map} that just lays out its directories. */
+    void select() {
+        Objects.requireNonNull(selection).record(this::record);
+        journal.commit();
+        if (resumed() && !continuesBatchJob) {
+            EarlierRun.ifOutputIsMissing(state, template, origin.resumeCommand(), LOOK_FOR_OUTPUT)
+                    .forEach(notices::warn);
+        }
+    }
+
     int generation() {
         return generation;
     }
@@ -137,7 +149,7 @@ public final class LeasedRun implements AutoCloseable {
             lease = acquire(folder);
             replay(folder);
         }
-        RunSelection selection = new RunSelection(
+        selection = new RunSelection(
                 config,
                 state,
                 continuesBatchJob,
@@ -168,13 +180,8 @@ public final class LeasedRun implements AutoCloseable {
         record(began);
         listing.record(this::record);
         record(began);
-        selection.record(this::record);
         journal.commit();
         listing.warnings(config.paths().jobFile()).forEach(notices::warn);
-        if (resumed() && !continuesBatchJob) {
-            EarlierRun.ifOutputIsMissing(state, template, resume, LOOK_FOR_OUTPUT)
-                    .forEach(notices::warn);
-        }
     }
 
     private void replay(RunFolder folder) {

@@ -66,6 +66,7 @@ public final class MasterProcess {
 
     /** Returns the run's exit status. */
     public int run(MpiWorld world) {
+        run.select();
         RunResult result = world instanceof MpiWorld.Site site ? inSiteWorld(site) : inOwnWorld((MpiWorld.Own) world);
         jobFile.close();
         if (requests != null) {

@@ -89,9 +89,9 @@ final class CostText {
         };
     }
 
-    /** Empty unless more than a fifth was wasted. */
+    /** Empty unless more than a fifth was wasted. A trial of a few jobs says nothing of what the whole list needs. */
     String advice() {
-        return isWasteful() && !isTrivial() ? "Next time " + remedy(wastes().get(0)) : "";
+        return isWasteful() && !isTrivial() && !state.hasSelection() ? "Next time " + remedy(wastes().get(0)) : "";
     }
 
     private String figures() {
@@ -117,12 +117,20 @@ final class CostText {
             case START -> "ask for fewer hosts, or give them more work: they took long to start, for so short a run";
             case TAIL -> forTail();
             case IDLE -> forIdle();
-            case FAILED -> "try a few jobs first, as with --lines 1-3, or give --max-failures or a shorter --timeout";
+            case FAILED -> "try a few jobs first, with --lines, or give --max-failures or a shorter --timeout";
             case STOPPED ->
-                "ask for a longer walltime, or give the jobs a time= or checkpoint=, so that less is stopped half done";
+                meter.wasMostlyCancelled()
+                        ? "give a --timeout, so that jobs that are stuck end by themselves"
+                        : "ask for a longer walltime, or give the jobs a time= or checkpoint=, so that less is stopped half done";
             case UNDERUSED ->
-                "ask for cores=" + meter.mostCoresOfUnderusers() + ": jobs that took more kept no more than that busy";
+                "ask for cores=" + meter.mostCoresOfUnderusers() + " for the jobs that left cores idle"
+                        + suchAs(meter.firstUnderuser()) + ": they kept no more than that busy";
         };
+    }
+
+    private String suchAs(int serial) {
+        JobRecord job = state.find(serial);
+        return job == null ? "" : ", such as line " + job.job().line();
     }
 
     private String forTail() {
@@ -131,7 +139,8 @@ final class CostText {
         long enough = Math.max(meter.widestAttempt(), (long)
                 Math.ceil(meter.usedByLatestRun() * 1000 / Math.max(1, longest.toMillis())));
         JobRecord job = state.find(state.totals().longestSerial());
-        boolean cameLate = job != null && job.job().needs().time() == null && meter.hadLateStart(job);
+        boolean cameLate =
+                job != null && job.job().needs().time() == null && job.attempts() == 1 && meter.hadLateStart(job);
         String order = "give the long jobs a time=, so that they start first";
         if (enough < meter.mostHeldCores()) {
             return "ask for " + Units.count(enough, "core") + " in place of " + meter.mostHeldCores()

@@ -35,7 +35,8 @@ final class RunTables {
     /** The same, with headings that say what is counted. */
     static Table hostsForReport(RunState state) {
         List<String> headings = new ArrayList<>(HOST_COLUMNS);
-        headings.set(headings.indexOf("succeeded"), "successful attempts"); headings.set(headings.indexOf("failed"), "failed attempts");
+        headings.set(headings.indexOf("succeeded"), "successful attempts");
+        headings.set(headings.indexOf("failed"), "failed attempts");
         return new Table(headings, hosts(state).rows());
     }
 

@@ -132,7 +132,7 @@ public final class Planner {
         if (!taken) {
             decisions.record(new Event.Listed(job));
             if (state.hasSelection()) {
-                decisions.record(new Event.Selected(Ranges.of(job.serial())));
+                decisions.record(new Event.Selected(Ranges.of(job.serial()), ""));
             }
             enqueue(Objects.requireNonNull(state.find(job.serial())));
             dispatcher.wakeAll();

@@ -40,6 +40,8 @@ public final class CostMeter {
     private long mostBusyCores;
     private int widestAttempt;
     private int mostCoresOfUnderusers;
+    private int firstUnderuser;
+    private double cancelled;
     private double usedByEarlierRuns;
 
     private record HeldHost(long workerCores, long cores) {}
@@ -87,6 +89,16 @@ public final class CostMeter {
     /** The most cores that a job kept busy, among those that left whole cores idle. */
     public int mostCoresOfUnderusers() {
         return mostCoresOfUnderusers;
+    }
+
+    /** The serial of the first such job; 0 for none. */
+    public int firstUnderuser() {
+        return firstUnderuser;
+    }
+
+    /** Whether the user, and not the end of an allocation, stopped most of what was stopped. */
+    public boolean wasMostlyCancelled() {
+        return cancelled > stopped / 2;
     }
 
     /** The core-seconds of the latest master's attempts that have ended. */
@@ -149,7 +161,8 @@ public final class CostMeter {
         Outcome outcome = ended.outcome();
         int cores = cores(attempt);
         busyCores -= running.remove(attempt.id()) == null ? 0 : cores;
-        double millis = outcome.wall() == null
+        // An attempt keeps its cores while the farm waits for its expect= files.
+        double millis = outcome.wall() == null || outcome.cause() == Cause.MISSING_OUTPUT
                 ? Math.max(0, ended.time().toEpochMilli() - attempt.start().toEpochMilli())
                 : Math.max(0, JobRecord.micros(outcome.wall())) / 1000.0;
         used += millis * cores;
@@ -157,10 +170,12 @@ public final class CostMeter {
             failed += millis * cores;
         } else if (outcome.cause() != Cause.SUCCESS && outcome.cause() != Cause.CHECKPOINT) {
             stopped += millis * cores;
+            cancelled += outcome.reason().equals(RunState.CANCELLED) ? millis * cores : 0;
         } else if (cores > 1 && outcome.cpu() != null && millis > 0) {
             int needed = (int) Math.max(1, Math.ceil(JobRecord.micros(outcome.cpu()) / 1000.0 / millis - SLACK_CORES));
             if (needed < cores) {
                 underused += millis * (cores - needed);
+                firstUnderuser = firstUnderuser == 0 ? attempt.serial() : firstUnderuser;
                 mostCoresOfUnderusers = Math.max(mostCoresOfUnderusers, needed);
             }
         }

@@ -32,6 +32,7 @@ public final class FailureGroups {
     void add(JobRecord record, @Nullable Attempt attempt, Outcome outcome) {
         Group group = groupFor(record.job, outcome);
         group.count++;
+        group.namesDiffer |= !group.reason.equals(outcome.reason());
         record.failure = group;
         record.shareReason(group.reason);
         if (group.samples.size() < MOST_SAMPLES) {
@@ -64,7 +65,7 @@ public final class FailureGroups {
                     group.cause,
                     group.reason.equals(OTHER_REASONS)
                             ? OTHER_REASONS
-                            : sample.outcome().reason(),
+                            : sample.outcome().reason() + (group.namesDiffer && group.count > 1 ? " or the like" : ""),
                     group.count,
                     record.job,
                     sample.attempt(),
@@ -132,6 +133,7 @@ public final class FailureGroups {
         private final String reason;
         private final Map<JobRecord, Sample> samples = new LinkedHashMap<>();
         private int count;
+        private boolean namesDiffer;
 
         private Group(String key, Cause cause, String reason) {
             this.key = key;

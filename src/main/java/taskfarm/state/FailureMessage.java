@@ -68,7 +68,11 @@ final class FailureMessage {
         String telling = "";
         for (StringTokenizer lines = new StringTokenizer(tail, "\r\n"); lines.hasMoreTokens(); ) {
             String line = lines.nextToken();
-            last = line.isBlank() ? last : line;
+            // These say of every failure in the same words that a task has failed.
+            if (line.isBlank() || line.startsWith("srun:") || line.startsWith("mpirun") || line.startsWith("-----")) {
+                continue;
+            }
+            last = line;
             String lowerCase = line.toLowerCase(Locale.ROOT);
             for (String word : TELLING_WORDS) {
                 telling = lowerCase.contains(word) ? line : telling;

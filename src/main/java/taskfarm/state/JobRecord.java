@@ -161,6 +161,10 @@ public final class JobRecord {
         cores = (char) Math.min(Character.MAX_VALUE, Math.max(1, attempt.cores()));
     }
 
+    void forgetOutcome() {
+        cause = null;
+    }
+
     void end(Outcome outcome) {
         cause = outcome.cause();
         reason = outcome.reason();

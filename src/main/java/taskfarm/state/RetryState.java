@@ -57,6 +57,11 @@ public record RetryState(
                 : new RetryState(charged - 1, excused, hostsLost, doublings, continues, failedOn, failedBuilds);
     }
 
+    /** The job saved its state when it was cancelled. */
+    RetryState withCheckpoint() {
+        return new RetryState(charged, excused, hostsLost, doublings, true, failedOn, failedBuilds);
+    }
+
     RetryState withoutDoublings() {
         return new RetryState(charged, excused, hostsLost, 0, continues, failedOn, failedBuilds);
     }

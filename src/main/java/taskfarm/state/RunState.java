@@ -15,6 +15,7 @@ import taskfarm.job.Event;
 import taskfarm.job.Outcome;
 import taskfarm.job.Ranges;
 import taskfarm.job.State;
+import taskfarm.os.ExitStatus;
 import taskfarm.state.RunStatistics.BuildSummary;
 
 /**
@@ -38,8 +39,9 @@ public final class RunState {
     private List<Event.Wait> waits = List.of();
     private long lastAttemptId;
     private int lastPriority;
+    private String selectedBy = "";
     private boolean drained;
-    private boolean listComplete;
+
     private boolean hadWarnings;
 
     /**
@@ -69,6 +71,7 @@ public final class RunState {
             refuse(find(refused.serial()), refused.reason());
         } else if (event instanceof Event.Selected selected) {
             forEach(selected.serials(), table::select);
+            selectedBy = selected.options().isEmpty() ? selectedBy : selected.options();
         } else if (event instanceof Event.Cancelled cancelled) {
             forEach(cancelled.serials(), this::cancel);
             noteTime(cancelled.time());
@@ -85,7 +88,6 @@ public final class RunState {
         if (event instanceof Event.Waiting waiting) {
             waits = waiting.waits();
         } else if (event instanceof Event.Joined joined) {
-            listComplete = true;
             statistics.join(joined);
             costs.join(joined);
             totals.noteTime(joined.time());
@@ -104,16 +106,16 @@ public final class RunState {
             began = next;
             finished = null;
             drained = false;
-            listComplete = false;
+
             notes.clear();
             table.clearSelection();
+            selectedBy = "";
             costs.begin(next);
             mastersByFirstAttempt.put(lastAttemptId + 1, next);
             totals = new Totals();
             totals.noteTime(next.time());
             statistics.begin(next.template().builds());
-        } else if (event instanceof Event.Began) {
-            listComplete = true;
+
         } else if (event instanceof Event.Finished end) {
             noteTime(end.time());
             abandon();
@@ -164,11 +166,6 @@ public final class RunState {
         return table.count(state);
     }
 
-    /** Whether the latest master has recorded all of its job file, which takes a while for a long one. */
-    public boolean isListComplete() {
-        return listComplete;
-    }
-
     /** Whether any attempt has ended with a warning, which saves looking through a million jobs for one. */
     public boolean hasHadWarnings() {
         return hadWarnings;
@@ -177,6 +174,11 @@ public final class RunState {
     /** Whether the latest master runs only some of the jobs. */
     public boolean hasSelection() {
         return table.hasSelection();
+    }
+
+    /** The options that made the selection; empty where there is none. */
+    public String selectedBy() {
+        return selectedBy;
     }
 
     public boolean isSelected(JobRecord record) {
@@ -323,6 +325,9 @@ public final class RunState {
         }
         record.retries = redone ? RetryState.NONE : record.retries.reopened();
         table.advance(record, Transition.REOPEN);
+        if (redone) {
+            record.forgetOutcome();
+        }
     }
 
     private void refuse(@Nullable JobRecord record, String reason) {
@@ -366,6 +371,11 @@ public final class RunState {
             return;
         }
         record.retries = record.retries.after(ended);
+        if (record.job.needs().checkpoint() != 0
+                && ended.outcome().reason().equals(CANCELLED)
+                && Objects.equals(ended.outcome().exit(), ExitStatus.OUT_OF_TIME)) {
+            record.retries = record.retries.withCheckpoint();
+        }
         table.end(record, transitionOf(ended), attempt, ended.outcome());
     }
 

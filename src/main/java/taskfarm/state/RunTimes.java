@@ -14,7 +14,7 @@ public final class RunTimes {
 
     private final long[] unstated = new long[Long.SIZE * BUCKETS_PER_DOUBLING];
     private final long[] unstatedSums = new long[unstated.length];
-private long unstatedCount;
+    private long unstatedCount;
     private long shortMillis;
     private long countForNextShort = LEAST_SAMPLES;
     private double statedMillis;
@@ -24,7 +24,8 @@ private long unstatedCount;
     void add(@Nullable Duration stated, Duration measured) {
         if (stated == null) {
             unstated[bucket(measured.toMillis())]++;
-            unstatedSums[bucket(measured.toMillis())] += measured.toMillis(); unstatedCount++;
+            unstatedSums[bucket(measured.toMillis())] += measured.toMillis();
+            unstatedCount++;
 
         } else {
             statedMillis += stated.toMillis();
@@ -54,7 +55,7 @@ private long unstatedCount;
     /** The time in which this share of the jobs without {@code time=} ended, roughly; null where too few have. */
     public @Nullable Duration quantile(double share) {
         int bucket = bucketAt(share);
-return unstatedCount < LEAST_SAMPLES ? null : Duration.ofMillis(unstatedSums[bucket] / unstated[bucket]);
+        return unstatedCount < LEAST_SAMPLES ? null : Duration.ofMillis(unstatedSums[bucket] / unstated[bucket]);
     }
 
     private int bucketAt(double share) {

@@ -3,12 +3,14 @@ package taskfarm.e2e;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import taskfarm.os.ThisProcess;
 
 /** Selecting jobs for a run, for {@code results} and for {@code log}, and what a run says of the one before it. */
 class SelectionIT {
@@ -111,6 +113,37 @@ class SelectionIT {
         assertThat(farm.run("retry", "--commands").status()).isZero();
         assertThat(farm.read("ran")).isEqualTo("a\ncommand\n");
         assertThat(farm.run("log", "log").out()).isEqualTo("out a 1;");
+    }
+
+    @Test
+    void aFileNamedLogIsNotRunWithAnExecutableList() {
+        farm.script("list.sh", "echo hello");
+        farm.bash("scheduler list.sh --commands --run-dir elsewhere >log");
+
+        assertThat(farm.run("log", "list.sh", "--run-dir", "elsewhere").out()).isEqualTo("hello\n");
+    }
+
+    @Test
+    void aRequeuedScriptWithTwoSelectionsRunsBoth() {
+        farm.environment.putAll(
+                Map.of("LSB_JOBID", "77", "LSB_MCPU_HOSTS", ThisProcess.hostName() + " 1", "LSB_RESTART", "Y"));
+        run("--lines", "2");
+
+        assertThat(run("--lines", "3").status()).isZero();
+        assertThat(farm.read("ran")).isEqualTo("b\n");
+    }
+
+    @Test
+    void followingAJobShowsAllOfEachAttempt() {
+        farm.write(
+                "jobs.txt",
+                "n=$SCHEDULER_ATTEMPT; echo try $n; until [[ -e go$n ]]; do sleep 0.05; done; echo end $n; ((n == 2))\n");
+        farm.start("jobs.txt", "--commands", "--retries", "1");
+        Farm.Running log = farm.start("log", "jobs.txt", "--follow");
+        Farm.until("the first attempt is followed", () -> log.out().equals("try 1\n"));
+        farm.bash("touch go2 go1");
+
+        assertThat(log.finish().out()).isEqualTo("try 1\nend 1\ntry 2\nend 2\n");
     }
 
     @Test

@@ -125,6 +125,7 @@ class SteeringIT {
         farm.awaitFile("b.pid");
         farm.run("cancel", "jobs.txt", "--lines", "3");
 
+        farm.write("jobs.txt", ". a\n. b -- edited\n. c\n. d\n");
         String claim = farm.read("jobs.txt.run/master-0002.claim");
         Farm.kill("KILL", Long.parseLong(claim.replaceFirst("(?s).*\tpid=(\\d+).*", "$1")));
         farm.awaitGone("b.pid");

@@ -86,7 +86,7 @@ public record Samples(String text, long number) {
                 new Event.Dropped(count()),
                 new Event.Reopened(count()),
                 new Event.Joined(time(), 1, host(), 2, 3, 4, true),
-                new Event.Selected(Ranges.parse("1,3-9")),
+                new Event.Selected(Ranges.parse("1,3-9"), text),
                 new Event.Cancelled(time(), Ranges.of(7)),
                 new Event.Retried(time(), Ranges.parse("2-5")),
                 new Event.Drained(time()),

@@ -89,7 +89,7 @@ class ClosingSummaryTest {
 
         assertThat(summary(""))
                 .contains(
-                        "2 jobs failed: a file is missing: `liver.bam`",
+                        "2 jobs failed: a file is missing: `liver.bam` or the like",
                         "1 job failed: a file is missing: `liver.chk`");
     }
 

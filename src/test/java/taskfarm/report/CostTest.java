@@ -72,7 +72,7 @@ class CostTest {
         assertThat(summary())
                 .endsWith(
                         "Cost: 48.0 core-seconds held, 48.0 used; wasted: 75% in cores that jobs took and left idle",
-                        "Next time ask for cores=1: jobs that took more kept no more than that busy");
+                        "Next time ask for cores=1 for the jobs that left cores idle, such as line 1: they kept no more than that busy");
     }
 
     @Test

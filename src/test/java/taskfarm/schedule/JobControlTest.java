@@ -28,6 +28,16 @@ class JobControlTest {
     }
 
     @Test
+    void aCheckpointThatACancelledJobSavesIsTakenUp() {
+        ManualMaster master = new ManualMaster("stay=1", Given.jobs("checkpoint=USR1"))
+                .join("a", 1, "")
+                .go();
+
+        assertThat(master.cancel(1).stopped(1, 75).retry(false, 1).attempt(1).continues())
+                .isTrue();
+    }
+
+    @Test
     void underNoexitACancelledJobLeavesStatusZero() {
         assertThat(started("on=IGNORE", 2, 1).cancel(2).succeed(1).result().status())
                 .isZero();

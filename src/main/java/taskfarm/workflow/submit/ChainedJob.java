@@ -116,7 +116,9 @@ public final class ChainedJob {
 
     /** Call it after the run has ended and released its folder. */
     public void afterRun(int status, RunState state, Policy policy) {
-        int failures = state.count(State.FAILED) + state.count(State.TIMEOUT) + state.count(State.OUT_OF_MEMORY);
+        int failures = state.countSelected(State.FAILED)
+                + state.countSelected(State.TIMEOUT)
+                + state.countSelected(State.OUT_OF_MEMORY);
         boolean stoppedByFailure = failures > 0 && policy.onFailure() == Policy.OnFailure.STOP;
         boolean cutShort = status == ExitStatus.OUT_OF_TIME
                 || status == ExitStatus.FARM_FAILED
