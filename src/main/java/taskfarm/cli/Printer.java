@@ -1,5 +1,6 @@
 package taskfarm.cli;
 
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.time.Duration;
@@ -16,6 +17,9 @@ import taskfarm.os.Threads;
 final class Printer {
     /** Waking this thread for each line would cost a short job more than writing it does. */
     private static final Duration BATCH = Duration.ofMillis(10);
+
+    /** The longest write that a pipe takes in one piece. */
+    private static final int PIPE_BUF = 4096;
 
     private final Queue<Chunk> queue = new ConcurrentLinkedQueue<>();
     private final AtomicLong backlog = new AtomicLong();
@@ -75,11 +79,19 @@ final class Printer {
         }
     }
 
-    /** Each chunk is one write, which a pipe or a file keeps apart from the writes of other processes. */
+    /** No chunk is split, so a pipe or a file keeps it apart from the writes of other processes. Short ones share a write. */
     private void writeQueued() {
+        ByteArrayOutputStream joined = new ByteArrayOutputStream();
         for (Chunk chunk; (chunk = queue.poll()) != null; ) {
-            write(chunk.stream(), chunk.bytes());
-            backlog.addAndGet(-chunk.bytes().length);
+            joined.writeBytes(chunk.bytes());
+            Chunk next = queue.peek();
+            if (next == null
+                    || !next.stream().equals(chunk.stream())
+                    || joined.size() + next.bytes().length > PIPE_BUF) {
+                write(chunk.stream(), joined.toByteArray());
+                backlog.addAndGet(-joined.size());
+                joined.reset();
+            }
         }
     }
 }

@@ -53,7 +53,8 @@ public record Job(
         if (isCommand()) {
             return arguments.get(0);
         }
-        StringBuilder line = new StringBuilder(field(shownDirectory));
+        StringBuilder line =
+                new StringBuilder(shownDirectory.length() + file.length() + 8).append(field(shownDirectory));
         if (!file.isEmpty()) {
             line.append(' ').append(field(file));
         }

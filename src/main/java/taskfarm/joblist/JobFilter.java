@@ -18,15 +18,14 @@ public final class JobFilter {
     private final @Nullable KeptStderr stderr;
 
     /**
-     * What {@code --matching} looks at. It is a copy, so that the search may run on another thread than a master's step.
+     * How a job's latest attempt ended. It is a copy, so that it may be searched on another thread than a master's step.
      *
-     * @param attemptWithStderr 0 where the journal keeps no stderr of the job's latest attempt
+     * @param attemptWithStderr 0 where the journal keeps no stderr of it
      */
-    public record JobText(Job job, String reason, long attemptWithStderr) {
-        public static JobText of(Job job, @Nullable JobRecord record) {
-            return record == null
-                    ? new JobText(job, "", 0)
-                    : new JobText(job, record.reason(), record.hasKeptStderr() ? record.lastAttemptId() : 0);
+    public record Ending(int serial, String reason, long attemptWithStderr) {
+        public static Ending of(JobRecord record) {
+            return new Ending(
+                    record.job().serial(), record.reason(), record.hasKeptStderr() ? record.lastAttemptId() : 0);
         }
     }
 
@@ -52,19 +51,23 @@ public final class JobFilter {
                         || (record != null
                                 && record.isBeingCancelled()
                                 && selection.admits(job.line(), State.CANCELLED)))
-                && (regex == null || matches(JobText.of(job, record)));
+                && (matchesLine(job) || (record != null && !record.reason().isEmpty() && matches(Ending.of(record))));
     }
 
-    /** Whether the job passes {@code --matching}. */
+    /** Whether the job's line passes {@code --matching}. */
     @SuppressWarnings("ReferenceEquality") // A short cut for the usual job.
-    public boolean matches(JobText text) {
-        Job job = text.job();
+    public boolean matchesLine(Job job) {
         return regex == null
                 || regex.occursIn(job.asLine())
-                || (job.needs() != Needs.NONE && regex.occursIn(job.needs().asWords()))
-                || (!text.reason().isEmpty() && regex.occursIn(text.reason()))
-                || (text.attemptWithStderr() != 0
+                || (job.needs() != Needs.NONE && regex.occursIn(job.needs().asWords()));
+    }
+
+    /** Whether its reason or its kept stderr does. */
+    public boolean matches(Ending ending) {
+        return regex == null
+                || regex.occursIn(ending.reason())
+                || (ending.attemptWithStderr() != 0
                         && stderr != null
-                        && regex.occursIn(stderr.of(job.serial(), text.attemptWithStderr())));
+                        && regex.occursIn(stderr.of(ending.serial(), ending.attemptWithStderr())));
     }
 }

@@ -17,6 +17,9 @@ import taskfarm.os.Platform;
  * would cost a short job several percent. Nothing else depends on the short cut.
  */
 final class InputQueue {
+    /** A worker also steps for others that came meanwhile, but not for so long that its own next job suffers. */
+    private static final int MOST_STEPS_OF_A_WORKER = 3;
+
     private final Deque<MasterInput> inputs = new ConcurrentLinkedDeque<>();
     private final AtomicBoolean stepping = new AtomicBoolean();
     private final AtomicInteger workersAboutToStep = new AtomicInteger();
@@ -51,7 +54,12 @@ final class InputQueue {
         } finally {
             workersAboutToStep.decrementAndGet();
         }
-        if (master == null || !tryStep() || !open || !inputs.isEmpty()) {
+        for (int steps = 0; master != null && open && steps < MOST_STEPS_OF_A_WORKER && !inputs.isEmpty(); steps++) {
+            if (!tryStep()) {
+                return; // The thread that is stepping looks for further input when it has done.
+            }
+        }
+        if (!open || !inputs.isEmpty()) {
             platform.unpark(master);
         }
     }

@@ -2,9 +2,11 @@ package taskfarm.master;
 
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
 import java.util.StringJoiner;
+import taskfarm.job.Job;
 import taskfarm.job.Selection;
 import taskfarm.job.State;
 import taskfarm.joblist.JobFilter;
@@ -67,8 +69,9 @@ final class JobRequests {
         }
         return master.carryOut((planner, now) -> {
                     List<JobRecord> jobs = byLineAndState(selection);
-                    jobs.removeIf(
-                            job -> matching != null && !matching.get(job.job().serial()));
+                    if (matching != null) {
+                        jobs.removeIf(job -> !matching.get(job.job().serial()));
+                    }
                     return jobs.isEmpty()
                             ? new Reply(
                                     false,
@@ -83,19 +86,22 @@ final class JobRequests {
     /** The search is outside the step, as a user's expression can take long and the step enforces the walltime. */
     private BitSet matching(Selection selection) {
         JobFilter filter = new JobFilter(selection, stderr);
-        List<JobFilter.JobText> texts = master.carryOut((planner, now) -> byLineAndState(selection).stream()
-                        .map(job -> JobFilter.JobText.of(job.job(), job))
-                        .toList())
+        Candidates candidates = master.carryOut((planner, now) -> Candidates.of(byLineAndState(selection)))
                 .join()
-                .orElse(List.of());
+                .orElse(Candidates.of(List.of()));
         long deadline = System.nanoTime() + LONGEST_SEARCH.toNanos();
         BitSet serials = new BitSet();
-        for (JobFilter.JobText text : texts) {
-            if (System.nanoTime() > deadline) {
+        for (int i = 0; i < candidates.jobs().size(); i++) {
+            if (i % 64 == 0 && System.nanoTime() > deadline) {
                 throw new UserError(
                         "--matching takes too long, and nothing was changed; narrow it with --lines or --state");
-            } else if (filter.matches(text)) {
-                serials.set(text.job().serial());
+            } else if (filter.matchesLine(candidates.jobs().get(i))) {
+                serials.set(candidates.jobs().get(i).serial());
+            }
+        }
+        for (JobFilter.Ending ending : candidates.endings()) {
+            if (filter.matches(ending)) {
+                serials.set(ending.serial());
             }
         }
         return serials;
@@ -136,6 +142,20 @@ final class JobRequests {
     private static void add(StringJoiner text, int jobs, String phrase) {
         if (jobs > 0) {
             text.add(jobs + " " + phrase);
+        }
+    }
+
+    /** What the search needs of the state. It copies no job, as a million may be waiting. */
+    private record Candidates(List<Job> jobs, List<JobFilter.Ending> endings) {
+        static Candidates of(List<JobRecord> records) {
+            Candidates candidates = new Candidates(new ArrayList<>(records.size()), new ArrayList<>());
+            for (JobRecord record : records) {
+                candidates.jobs.add(record.job());
+                if (!record.reason().isEmpty()) {
+                    candidates.endings.add(JobFilter.Ending.of(record));
+                }
+            }
+            return candidates;
         }
     }
 

@@ -44,7 +44,7 @@ public final class Raw {
 
     /** Unicode text, for JSON, HTML and regular expressions. */
     public static String toText(String raw) {
-        return new String(bytes(raw), UTF_8);
+        return isAscii(raw) ? raw : new String(bytes(raw), UTF_8);
     }
 
     public static String fromText(String text) {

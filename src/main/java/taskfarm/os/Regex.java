@@ -9,12 +9,13 @@ import java.util.regex.Pattern;
 import java.util.regex.PatternSyntaxException;
 import org.jspecify.annotations.Nullable;
 
-/** A user's regular expression. A mistake in it, and one that backtracks without end, are {@link UserError}s. */
+/** A user's regular expression. A mistake in it, and one that backtracks without end, are {@link UserError}s. One thread uses it. */
 public final class Regex {
     private static final long MOST_STEPS = 1_000_000_000L;
 
     private final String option;
     private final Pattern pattern;
+    private final Matcher matcher;
     private final long mostSteps;
 
     public Regex(String option, String raw) {
@@ -27,6 +28,7 @@ public final class Regex {
         this.mostSteps = mostSteps;
         try {
             this.pattern = Pattern.compile(Raw.toText(raw), Pattern.MULTILINE);
+            this.matcher = pattern.matcher("");
         } catch (PatternSyntaxException bad) {
             String remedy = raw.contains("(?P<")
                             || bad.getDescription().contains("group name")
@@ -40,7 +42,7 @@ public final class Regex {
     /** Calls the search with a matcher over this Unicode text, and returns what it found. */
     public <T extends @Nullable Object> T search(String text, Function<Matcher, T> search) {
         try {
-            return search.apply(pattern.matcher(new StepLimitedText(text, mostSteps)));
+            return search.apply(matcher.reset(new StepLimitedText(text, mostSteps)));
         } catch (StackOverflowError | StepLimitedText.Exhausted tooHard) {
             throw new UserError(option + " backtracks too much; begin the expression with fixed text or ^, and repeat"
                     + " a [class] in place of a (group)");

@@ -6,6 +6,7 @@ import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 import taskfarm.job.Build;
 import taskfarm.job.Needs;
 import taskfarm.schedule.JobTree.WaitingJob;
@@ -23,6 +24,12 @@ final class Backlog {
     private final List<Build> builds;
     private final int coresPerWorker;
     private long longestTime;
+
+    private String lastKey = "";
+    private @Nullable Needs lastNeeds;
+    private @Nullable RetryState lastRetries;
+    private int lastPriority;
+    private String lastBuild = "";
 
     Backlog(List<Build> builds, int coresPerWorker) {
         this.builds = builds;
@@ -76,9 +83,21 @@ final class Backlog {
      * The queue for a job that must use this build, or may use any where the name is empty. A new queue becomes part of
      * the backlog only with {@link #add}.
      */
+    @SuppressWarnings("ReferenceEquality")
     JobQueue queueFor(JobRecord record, String build) {
         Needs needs = record.job().needs();
-        String key = key(needs, record.retries(), build, record.priority());
+        // Neighbours in a list tend to share their needs, and a million keys take a second to build.
+        if (needs != lastNeeds
+                || record.retries() != lastRetries
+                || record.priority() != lastPriority
+                || !build.equals(lastBuild)) {
+            lastKey = key(needs, record.retries(), build, record.priority());
+            lastNeeds = needs;
+            lastRetries = record.retries();
+            lastPriority = record.priority();
+            lastBuild = build;
+        }
+        String key = lastKey;
         JobQueue queue = byKey.get(key);
         return queue != null ? queue : new JobQueue(key, needs, record.retries(), demands(needs, build));
     }

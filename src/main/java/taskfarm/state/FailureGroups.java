@@ -29,8 +29,16 @@ public final class FailureGroups {
 
     private final Map<String, Group> groups = new LinkedHashMap<>();
 
+    private @Nullable Group latest;
+    private @Nullable Outcome latestOutcome;
+
+    @SuppressWarnings("ReferenceEquality")
     void add(JobRecord record, @Nullable Attempt attempt, Outcome outcome) {
-        Group group = groupFor(record.job, outcome);
+        // One request can cancel a million jobs, all with the same outcome.
+        Group group =
+                latest != null && latest.count > 0 && outcome == latestOutcome ? latest : groupFor(record.job, outcome);
+        latest = group;
+        latestOutcome = outcome;
         group.count++;
         group.namesDiffer |= !group.reason.equals(outcome.reason());
         record.failure = group;
