@@ -85,6 +85,15 @@ public final class Mailbox {
         return pending;
     }
 
+    /** When a file was last made or removed in the run folder, as far as this host knows; 0 where that is unknown. */
+    public long lastChange() {
+        try {
+            return Files.getLastModifiedTime(folder.path()).toMillis();
+        } catch (IOException gone) {
+            return 0;
+        }
+    }
+
     public void reply(String id, byte[] payload) throws IOException {
         publish(REPLY + id, payload);
         Files.deleteIfExists(folder.fileOf(master, REQUEST + id));

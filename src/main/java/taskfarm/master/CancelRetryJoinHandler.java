@@ -22,6 +22,9 @@ final class CancelRetryJoinHandler {
     /** A request should take effect within a second, and a run that waits should cost next to nothing. */
     private static final Duration PERIOD = Duration.ofMillis(250);
 
+    /** Listing the folder costs far more than reading its time, but only that shows what other hosts have put there. */
+    private static final int LOOKS_TO_A_LISTING = 4;
+
     private final Mailbox mailbox;
     private final AgentPort port;
     private final StopEscalation stops;
@@ -44,9 +47,14 @@ final class CancelRetryJoinHandler {
         // A run that was cancelled while it read its list, or waited for its lease, must start no job.
         answerAll(request -> request instanceof Request.Cancel);
         Threads.start("requests", () -> {
-            while (true) {
+            long seen = 0;
+            for (long look = 1; ; look++) {
                 Threads.pause(PERIOD);
-                answerAll(request -> true);
+                long changed = mailbox.lastChange();
+                if (changed != seen || look % LOOKS_TO_A_LISTING == 0) {
+                    seen = changed;
+                    answerAll(request -> true);
+                }
             }
         });
     }
