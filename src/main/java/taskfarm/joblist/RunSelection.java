@@ -58,7 +58,7 @@ public final class RunSelection {
         }
         Job known = record == null ? job : record.job().restated(job);
         // A selected line that was edited between two allocations is a new job, and still meant.
-        boolean selected = inherited && record != null && record.listed()
+        boolean selected = (inherited && record != null && record.listed())
                 ? state.isSelected(record)
                 : earlierLines.get(job.line()) || filter.admits(known, record);
         if (selected) {
