@@ -114,9 +114,9 @@ class OutcomeTest extends SupervisedTest {
                     return worker(supervisor).start(job);
                 })
                 .toList();
-        assertThat(outcomes.get(0).get().reason()).endsWith("is missing");
-        assertThat(outcomes.get(1).get().reason()).endsWith("is empty");
-        assertThat(outcomes.get(2).get().reason()).endsWith("is left from before this attempt");
+        assertThat(outcomes.get(0).get().reason()).endsWith("is missing: `missing`");
+        assertThat(outcomes.get(1).get().reason()).endsWith("is empty: `empty`");
+        assertThat(outcomes.get(2).get().reason()).endsWith("is left from before this attempt: `stale`");
         assertThat(outcomes.get(2).get().cause()).isEqualTo(Cause.MISSING_OUTPUT);
         assertThat(read("stale")).isEqualTo("earlier");
     }
