@@ -71,11 +71,14 @@ join_suspension() {
     describe "$PPID"
     [[ $state == T ]] || return
     jvm_session=$session
+    # To search /proc at every tick would stretch the lease on a busy host, so the job that last ran on is asked first.
+    describe "$runs_on"
+    [[ $state == [RSD] && $session == "$jvm_session" ]] && return 1
     find_by_limit
     find_by_variable
     for pid in "${marked[@]}"; do
         describe "$pid"
-        [[ $state == [RS] && $session == "$jvm_session" ]] && return 1
+        [[ $state == [RS] && $session == "$jvm_session" ]] && runs_on=$pid && return 1
         [[ $state == [RSD] ]] && awake+=("$pid")
     done
     for pid in "${awake[@]}"; do
@@ -90,14 +93,14 @@ is_superseded() {
     [[ -e $successor ]]
 }
 
-wait_for=() silent=0 paused=()
+wait_for=() silent=0 paused=() runs_on=0
 [[ $successor ]] && wait_for=(-t 1)
 while :; do
     read -r "${wait_for[@]}" word seconds
     status=$?
     if ((status == 0)); then
         ((${#paused[@]} == 0)) || kill -CONT "${paused[@]}"
-        silent=0 paused=()
+        silent=0 paused=() runs_on=0
         [[ $word == tick && $seconds == *.??? ]] && wait_for=(-t "$seconds")
     elif ((status <= 128)); then
         break

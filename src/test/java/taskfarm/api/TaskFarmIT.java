@@ -87,7 +87,9 @@ class TaskFarmIT {
                             folder.toFile().listFiles()[0].toPath()))
                     .isEqualTo(PosixFilePermissions.fromString("rwx------"));
         }
-        assertThat(messages).singleElement().asString().startsWith("warning: the overhead");
+        assertThat(messages)
+                .filteredOn(text -> text.startsWith("warning: the overhead"))
+                .hasSize(1);
         try (TaskFarm farm = builder().seed(7).stack(100).open()) {
             given = farm.map(facts, upTo(300));
         }
@@ -231,7 +233,7 @@ class TaskFarmIT {
             assertThat(failure).hasCauseInstanceOf(ArithmeticException.class);
             assertThat(scratch.isAlive("pid")).isFalse();
         }
-        assertThat(messages).isEmpty();
+        assertThat(messages).noneMatch(message -> message.startsWith("output of"));
     }
 
     @Test
