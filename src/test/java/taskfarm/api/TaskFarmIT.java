@@ -233,7 +233,7 @@ class TaskFarmIT {
             assertThat(failure).hasCauseInstanceOf(ArithmeticException.class);
             assertThat(scratch.isAlive("pid")).isFalse();
         }
-        assertThat(messages).noneMatch(message -> message.startsWith("output of"));
+        assertThat(messages).noneMatch(message -> message.contains("unwanted"));
     }
 
     @Test

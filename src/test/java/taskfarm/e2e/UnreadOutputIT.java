@@ -108,7 +108,7 @@ class UnreadOutputIT {
         assertThat(farm.json("status", "jobs.txt", "--json").get("pending").asInt())
                 .isPositive();
         assertThat(read(run)).isZero();
-        assertThat(farm.read("out").lines().filter(line -> line.contains("seconds")))
+        assertThat(farm.read("out").lines().filter(line -> line.contains("_seconds_")))
                 .hasSize(jobs);
     }
 }
