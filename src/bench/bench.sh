@@ -13,6 +13,8 @@ source "$bench/rows.sh"
 source "$bench/hosts.sh"
 # shellcheck source=scale-rows.sh
 source "$bench/scale-rows.sh"
+# shellcheck source=pipeline-rows.sh
+source "$bench/pipeline-rows.sh"
 
 usage() {
     cat <<TEXT

@@ -6,13 +6,17 @@ run_hollow_master() {
     exec "$scheduler" -j 1 hollow.jobs /bin/true --stay --quiet --host 'hollow*'
 }
 
-# serve_hollow JOBS LINKS starts a master as $watched and agents as $hollow, and waits until every job is answered.
+flat_list() {
+    seq "$1" | sed 's/^/runs\/7 in./'
+}
+
+# serve_hollow JOBS LINKS [LIST-FUNCTION] starts a master as $watched and agents as $hollow, and waits until every job is answered.
 # It sets seconds_to_link and seconds_to_answer.
 serve_hollow() {
     local lib
     lib=$(dirname -- "$(readlink -f -- "$scheduler")")/../lib
     [[ -e HollowAgents.class ]] || javac -cp "$lib/scheduler.jar" -proc:none -nowarn -d . "$bench/HollowAgents.java"
-    seq "$1" | sed 's/^/runs\/7 in./' >hollow.jobs
+    "${3:-flat_list}" "$1" >hollow.jobs
     rm -rf hollow.jobs.run hollow.out
     mkfifo hollow.out
     start run_hollow_master
@@ -36,10 +40,10 @@ end_hollow() {
     grep -q "jobs\?: $1 succeeded" err || die "the master did not count $1 successes: $(tail -n 5 err)"
 }
 
-# measure_hollow SERIES JOBS
+# measure_hollow SERIES JOBS [LIST-FUNCTION]
 measure_hollow() {
     local began=$EPOCHREALTIME
-    serve_hollow "$2" 4
+    serve_hollow "$2" 4 "${3-}"
     note_time_since "$1-whole" "$began"
     note "$1-rate" "$(calc "$2 / $seconds_to_answer")"
     note "$1-cost" "$(calc "1e6 * $(cpu_ticks "$watched") / $(getconf CLK_TCK) / $2")"

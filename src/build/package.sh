@@ -71,7 +71,7 @@ add_mpj_starter() {
 
 add_texts() {
     # Less what running the examples leaves behind.
-    tar -c --exclude={'*.run','*.slog','*.slog.*','*.elog','*.html',sweep,.gitignore} README.md docs slurm jobfiles |
+    tar -c --exclude={'*.run','*.slog','*.slog.*','*.elog','*.html',sweep,counts,total.txt,.gitignore} README.md docs slurm jobfiles |
         tar -x -C "$stage"
     cp -R src/build/licenses/mpj-express "$stage/licenses"
     # Picocli's licence is Apache 2.0, which its jar doesn't carry.

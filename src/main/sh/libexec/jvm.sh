@@ -192,14 +192,17 @@ computes_much() {
         --agent | join) return 1 ;;
     esac
     [[ ${SLURM_JOB_ID-}${PBS_JOBID-}${LSB_JOBID-}${PE_HOSTFILE-} ]] && return
-    local word
+    local word resumes='' list=''
     for word; do
         case $word in
-            --resume | --stay | --hostfile* | -machinesfile) return 0 ;;
+            --stay | --hostfile* | -machinesfile) return 0 ;;
+            --resume) resumes=1 ;;
             --) break ;;
+            *) [[ $list || ! -f $word ]] || list=$word ;;
         esac
     done
-    return 1
+    # A list of up to a megabyte is compared with its journal before that compiler has paid for itself.
+    [[ $resumes ]] && ! { [[ $list ]] && (($(wc -c 2>/dev/null <"$list") + 0 < 1 << 20)); }
 }
 
 # plan_launch HOME WORD... sets the array scheduler_jvm: the command line up to the main class.

@@ -34,7 +34,7 @@ class ArchitectureTest {
             entry("mpj", "os protocol"),
             entry("process", "os job"),
             entry("batch", "os job"),
-            entry("joblist", "os job input state schedule journal"),
+            entry("joblist", "os job input state schedule journal batch"),
             entry("client", "os job state journal protocol batch joblist"),
             entry("agent", "os job journal protocol mpj process batch"),
             entry("master", "os job input state schedule journal protocol mpj process batch joblist client agent"),

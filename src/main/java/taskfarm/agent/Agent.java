@@ -132,6 +132,9 @@ public final class Agent {
         WorkerPool workers = new WorkerPool(welcome, config, channel, readySender, platform, processes);
         grace = welcome.grace();
         pool = workers;
+        if (!welcome.setUp().isEmpty()) {
+            workers.setUpHost();
+        }
         Duration timeout = welcome.hostTimeout();
         if (!timeout.isZero()) {
             HeartbeatMonitor monitor = new HeartbeatMonitor(timeout);

@@ -8,8 +8,11 @@ import java.util.Map;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 import taskfarm.job.Attempt;
+import taskfarm.job.Build;
+import taskfarm.job.CommandTemplate;
 import taskfarm.job.Invocation;
 import taskfarm.job.Job;
+import taskfarm.job.Needs;
 import taskfarm.process.Launch;
 import taskfarm.protocol.Message;
 
@@ -31,15 +34,56 @@ record LaunchFactory(Message.Welcome welcome, AgentConfig config, AtomicReferenc
         return entries;
     }
 
-    Launch of(Job job, Attempt attempt) {
+    Launch of(Message.Assign assign) {
+        Job job = assign.job();
+        Attempt attempt = assign.attempt();
         return new Launch(
                 new Invocation(welcome.template(), job, attempt),
-                variables(attempt),
+                withOwn(variables(attempt), job.needs().variables()),
                 attempt.number(),
                 earlierLog(attempt),
                 job.needs().timeout(),
                 attempt.memory(),
-                attempt.cpus());
+                attempt.cpus(),
+                assign.changedFolders());
+    }
+
+    /** The line of {@code --host-setup}, as a command in the launch directory whose output goes to the farm's stderr. */
+    Launch ofSetUp() {
+        CommandTemplate run = welcome.template();
+        CommandTemplate bash = new CommandTemplate(
+                run.launchDirectory(),
+                run.jobFolder(),
+                List.of(Build.ofCommandLine("/bin/bash", "/bin/bash")),
+                List.of(),
+                CommandTemplate.Mode.COMMANDS,
+                false,
+                false,
+                CommandTemplate.Stderr.INHERIT,
+                "",
+                0,
+                run.strict(),
+                false);
+        Job line = new Job(1, 0, ".", "", List.of("exec >&2; " + welcome.setUp()), Needs.NONE, ".", "", 0);
+        return new Launch(
+                new Invocation(bash, line, Build.DEFAULT, 0),
+                List.of(),
+                1,
+                Launch.EarlierLog.OVERWRITE,
+                null,
+                0,
+                List.of(),
+                List.of());
+    }
+
+    /** A job's own {@code env=} wins over the farm's choices, such as {@code OMP_NUM_THREADS}. */
+    private static List<String> withOwn(List<String> variables, List<String> own) {
+        for (String entry : own) {
+            String key = entry.substring(0, entry.indexOf('=') + 1);
+            variables.removeIf(variable -> variable.startsWith(key));
+            variables.add(entry);
+        }
+        return variables;
     }
 
     private List<String> variables(Attempt attempt) {

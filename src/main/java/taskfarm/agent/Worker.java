@@ -89,7 +89,7 @@ public final class Worker {
     /** Returns false if this thread got stuck on a file, and another has replaced it. */
     private boolean run(Message.Assign assign) {
         long id = assign.attempt().id();
-        Outcome outcome = slot.run(launches.of(assign.job(), assign.attempt()), new Reporter(id), replacement);
+        Outcome outcome = slot.run(launches.of(assign), new Reporter(id), replacement);
         if (outcome != null) {
             report(id, outcome);
         }

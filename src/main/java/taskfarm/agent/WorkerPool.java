@@ -7,6 +7,8 @@ import java.util.Map;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
+import taskfarm.job.Cause;
+import taskfarm.job.Outcome;
 import taskfarm.os.Platform;
 import taskfarm.os.Signal;
 import taskfarm.process.JobProcesses;
@@ -43,6 +45,26 @@ final class WorkerPool implements AutoCloseable {
 
     JobProcesses supervisor() {
         return supervisor;
+    }
+
+    /** Runs the line of {@code --host-setup} as a job would be run, so that nothing of it outlives the agent. */
+    void setUpHost() {
+        JobProcesses.Slot slot = supervisor.newSlot();
+        platform.start("host-setup", () -> {
+            Outcome outcome = slot.run(launches.ofSetUp(), () -> {}, this::reportSetUp);
+            if (outcome != null) {
+                reportSetUp(outcome);
+            }
+        });
+    }
+
+    private void reportSetUp(Outcome outcome) {
+        String said = outcome.stderrTail().strip();
+        channel.send(new Message.SetUp(
+                outcome.cause() == Cause.SUCCESS
+                        ? ""
+                        : outcome.reason()
+                                + (said.isEmpty() ? "" : ", " + said.substring(said.lastIndexOf('\n') + 1))));
     }
 
     void moveEnd(@Nullable Instant end) {

@@ -12,8 +12,8 @@ import java.util.Map;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicInteger;
 import taskfarm.os.FarmError;
+import taskfarm.os.Folders;
 import taskfarm.os.Raw;
-import taskfarm.workflow.submit.FileTrees;
 import taskfarm.workflow.submit.RunLauncher;
 
 /** What a farm's runs share: the distribution, the private folder and this host's workers. */
@@ -74,7 +74,7 @@ final class FarmWorkspace {
 
     static void remove(Path tree, Messages messages) {
         try {
-            FileTrees.delete(tree);
+            Folders.delete(tree);
         } catch (IOException e) {
             messages.warn(tree + " can't be removed (" + e + "); remove it by hand");
         }

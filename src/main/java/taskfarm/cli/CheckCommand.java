@@ -23,6 +23,7 @@ final class CheckCommand extends JobsCommand {
 
     @Override
     public Integer call() {
+        nameFolderOfPipedCommands(options);
         RunArguments given = new RunArguments(options, arguments, ThisProcess.environment());
         given.workers();
         Executables executables = given.executables(ThisProcess.directory());

@@ -1,8 +1,14 @@
 package taskfarm.cli;
 
+import java.time.LocalDateTime;
+import java.time.ZoneId;
+import java.time.format.DateTimeFormatter;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 import java.util.concurrent.Callable;
+import java.util.stream.Stream;
+import taskfarm.job.CommandTemplate;
 import taskfarm.os.Installation;
 import taskfarm.os.Shell;
 import taskfarm.os.ThisProcess;
@@ -20,6 +26,24 @@ abstract class JobsCommand implements Callable<Integer> {
         own = dashes < 0 ? words : words.subList(0, dashes);
         arguments = dashes < 0 ? List.of() : words.subList(dashes + 1, words.size());
         return own;
+    }
+
+    /** A piped list of commands has to keep its logs somewhere, so it gets a run folder in the launch directory. */
+    void nameFolderOfPipedCommands(RunOptions options) {
+        boolean keepsLogs = !options.noStdout || options.stderr == CommandTemplate.Stderr.FILE;
+        if (options.commands
+                && keepsLogs
+                && !options.resume
+                && options.location.paths().folder() == null) {
+            String folder = "scheduler-"
+                    + DateTimeFormatter.ofPattern("yyyyMMdd-HHmmss", Locale.ROOT)
+                            .format(LocalDateTime.now(ZoneId.systemDefault()))
+                    + "-" + ThisProcess.pid() + ".run";
+            options.location.runDir = folder;
+            own = Stream.concat(own.stream(), Stream.of("--run-dir", folder)).toList();
+            Console.say("the logs of this piped list go to " + folder + "/logs/1, and `scheduler log " + folder
+                    + "` prints them");
+        }
     }
 
     /** This command as a shell line. The subcommand is empty for a run. */

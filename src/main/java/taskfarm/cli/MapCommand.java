@@ -12,8 +12,6 @@ import picocli.CommandLine.Model.PositionalParamSpec;
 import picocli.CommandLine.Option;
 import taskfarm.input.Grid;
 import taskfarm.input.InputFile;
-import taskfarm.input.ParameterTable;
-import taskfarm.input.Parameters;
 import taskfarm.os.ExitStatus;
 import taskfarm.os.Raw;
 import taskfarm.os.ThisProcess;
@@ -119,6 +117,9 @@ final class MapCommand extends JobsCommand {
     }
 
     private MapPlan plan() {
+        if (over.isEmpty() == (table == null)) {
+            throw new UserError("the values come from --over KEY=VALUES or from --table FILE; give one of the two");
+        }
         return new MapPlan(
                 new MapPlan.Request(
                         ThisProcess.directory(),
@@ -126,18 +127,9 @@ final class MapCommand extends JobsCommand {
                         String.valueOf(typed.run.executable),
                         arguments,
                         typed.run.defaults.expect,
-                        parameters(),
-                        table != null,
+                        table == null ? Grid.of(over) : null,
+                        table == null ? null : new InputFile(ThisProcess.directory(), table),
                         template),
                 Console::warn);
-    }
-
-    private Parameters parameters() {
-        if (over.isEmpty() == (table == null)) {
-            throw new UserError("the values come from --over KEY=VALUES or from --table FILE; give one of the two");
-        }
-        return table == null
-                ? Grid.of(over)
-                : ParameterTable.read(new InputFile(ThisProcess.directory(), table), Console::warn);
     }
 }

@@ -17,15 +17,15 @@ final class OptionGroups {
             new Group(
                     "The batch job",
                     "--backend --nodes --queue --account --job-name --batch-option --setup --chain --wait --dry-run"),
-            new Group("Only some jobs (implies --resume)", "--lines --state --failed --matching --redo"),
-            new Group("After a failure", "-noexit --max-failures"),
-            new Group("Input and output", "-nostdout --stderr --stdin --shell --quiet --seed --run-dir"),
+            new Group("Only some jobs (implies --resume)", "--lines --name --state --failed --matching --redo"),
+            new Group("After a failure", "-noexit --max-failures --strict"),
+            new Group("Input and output", "-nostdout --stderr --stdin --shell --quiet --seed --scratch --run-dir"),
             new Group(
                     "What each job needs",
                     "--cores --mem --gpus --time --expect --checkpoint --host --cpu --arch --mhz"),
             new Group(
                     "Hosts and time",
-                    "-np --walltime --grace --hostfile --host-timeout --stay --pin --builds --same-build"));
+                    "-np --walltime --grace --hostfile --host-timeout --host-setup --limit --stay --pin --builds --same-build"));
 
     private record Group(String heading, String options) {}
 

@@ -36,7 +36,7 @@ final class RetryCommand implements Callable<Integer> {
     @Override
     public Integer call() {
         Selection typed = only.selection(redo);
-        Selection selection = typed.isAll() ? new Selection(null, State.unsuccessful(), null) : typed;
+        Selection selection = typed.isAll() ? new Selection(null, null, State.unsuccessful(), null) : typed;
         RunHandle run = location.allowingFolder().handle();
         Optional<String> done = Steering.ask(run, new Request.Retry(selection, redo));
         if (done.isPresent()) {

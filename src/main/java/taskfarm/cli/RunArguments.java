@@ -1,18 +1,22 @@
 package taskfarm.cli;
 
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.StringJoiner;
 import org.jspecify.annotations.Nullable;
 import taskfarm.input.BuildsFile;
 import taskfarm.input.Executables;
 import taskfarm.input.InputFile;
+import taskfarm.input.Quantities;
 import taskfarm.job.Build;
 import taskfarm.job.CommandTemplate;
 import taskfarm.job.Selection;
 import taskfarm.joblist.RunConfig;
 import taskfarm.journal.RunPaths;
+import taskfarm.os.Shell;
 import taskfarm.os.UserError;
 import taskfarm.schedule.Policy;
 
@@ -43,7 +47,8 @@ record RunArguments(RunOptions options, List<String> arguments, Map<String, Stri
                 options.redo,
                 resumesBatchJobs,
                 options.seed,
-                options.hostTimeout);
+                options.hostTimeout,
+                hostSetUp());
     }
 
     /** 0 where the hosts' CPUs decide. */
@@ -82,7 +87,9 @@ record RunArguments(RunOptions options, List<String> arguments, Map<String, Stri
                 !options.noStdout,
                 options.stderr,
                 "",
-                0);
+                0,
+                options.strict,
+                options.scratch);
     }
 
     private List<Build> shellForCommands() {
@@ -119,7 +126,32 @@ record RunArguments(RunOptions options, List<String> arguments, Map<String, Stri
                 options.stay,
                 options.sameBuild,
                 options.pin,
-                coresPerWorker);
+                coresPerWorker,
+                limits());
+    }
+
+    private String hostSetUp() {
+        StringJoiner lines = new StringJoiner(" && ");
+        for (String line : options.hostSetUp) {
+            lines.add(options.hostSetUp.size() == 1 ? line : "eval " + Shell.quote(line));
+        }
+        return lines.toString();
+    }
+
+    private Map<String, Integer> limits() {
+        Map<String, Integer> limits = new HashMap<>();
+        for (String limit : options.limits) {
+            int equals = limit.lastIndexOf('=');
+            refuseIf(
+                    equals < 1,
+                    "--limit: `" + limit + "` lacks a name or a number; write one such as --limit matlab=4");
+            try {
+                limits.put(limit.substring(0, equals), Quantities.count(limit.substring(equals + 1), 1, MAX_WORKERS));
+            } catch (UserError mistake) {
+                throw mistake.at("--limit");
+            }
+        }
+        return limits;
     }
 
     private Policy.OnFailure onFailure() {

@@ -42,6 +42,7 @@ final class RunCommand extends JobsCommand {
     public Integer call() {
         Subcommands.refuseMistyped(options.location.jobFile);
         Console.stopWaitingForReaders();
+        nameFolderOfPipedCommands(options);
         RunFolder folder = options.location.paths().folder();
         if (folder != null) {
             LaunchMarker.announce(folder);

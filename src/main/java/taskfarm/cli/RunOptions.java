@@ -1,6 +1,8 @@
 package taskfarm.cli;
 
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -108,6 +110,26 @@ final class RunOptions {
 
     @Option(names = "--same-build", description = "A job's further attempts keep its build.")
     boolean sameBuild;
+
+    @Option(
+            names = "--strict",
+            description = "Run commands under bash -e -o pipefail, and fail a job whose leftovers had to be killed.")
+    boolean strict;
+
+    @Option(
+            names = "--limit",
+            paramLabel = "NAME=N",
+            description = "Run at most N jobs of that name= at once; repeatable.")
+    List<String> limits = new ArrayList<>();
+
+    @Option(names = "--scratch", description = "Give each attempt a TMPDIR of its own, and remove it afterwards.")
+    boolean scratch;
+
+    @Option(
+            names = "--host-setup",
+            paramLabel = "TEXT",
+            description = "A shell line to run on each host before its first job.")
+    List<String> hostSetUp = new ArrayList<>();
 
     @Option(names = "--pin", description = "Bind each job to its own cores.")
     boolean pin;

@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Set;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 import taskfarm.job.Ranges;
 import taskfarm.job.Selection;
@@ -16,11 +17,14 @@ import taskfarm.os.UserError;
 
 /** The options that select jobs, as typed. */
 final class SelectionOptions {
-    private static final List<String> WITH_VALUE = List.of("--lines", "--state", "--matching");
+    private static final List<String> WITH_VALUE = List.of("--lines", "--name", "--state", "--matching");
     private static final List<String> FLAGS = List.of("--failed", "--redo");
 
     @Option(names = "--lines", paramLabel = "4,7-9", description = "Only the jobs on these lines of the job file.")
     List<String> lines = new ArrayList<>();
+
+    @Option(names = "--name", paramLabel = "GLOB", description = "Only jobs whose name= matches.")
+    List<String> names = new ArrayList<>();
 
     @Option(
             names = "--state",
@@ -38,19 +42,14 @@ final class SelectionOptions {
     List<String> matching = new ArrayList<>();
 
     Selection selection() {
-        if (matching.size() > 1 || matching.contains("")) {
-            throw new UserError(
-                    matching.size() > 1
-                            ? "--matching is given twice; give one expression, with | between alternatives"
-                            : "--matching: the expression is empty; check that the variable behind it is set");
-        }
         Set<State> named = states.isEmpty() ? null : namedStates();
         if (failed) {
             Set<State> unsuccessful = State.unsuccessful();
             unsuccessful.retainAll(named == null ? unsuccessful : named);
             named = unsuccessful;
         }
-        return new Selection(lines.isEmpty() ? null : ranges(), named, matching.isEmpty() ? null : matching.get(0));
+        return new Selection(
+                lines.isEmpty() ? null : ranges(), single("--name", names), named, single("--matching", matching));
     }
 
     /** For a command with {@code --redo}, which must never mean every job by accident. */
@@ -75,6 +74,16 @@ final class SelectionOptions {
             }
         }
         return kept;
+    }
+
+    /** Neither a value that is dropped nor an empty one may widen what a command acts on. */
+    private static @Nullable String single(String option, List<String> values) {
+        if (values.size() > 1) {
+            throw new UserError(option + " is given twice; give one pattern that covers both");
+        } else if (values.contains("")) {
+            throw new UserError(option + ": the pattern is empty; check that the variable behind it is set");
+        }
+        return values.isEmpty() ? null : values.get(0);
     }
 
     private Ranges ranges() {

@@ -17,10 +17,10 @@ import taskfarm.os.UserError;
 final class Subcommands {
     static final List<String> NAMES = List.of(
             "check", "status", "results", "log", "report", "add", "join", "cancel", "retry", "submit", "sow", "reap",
-            "map");
+            "map", "convert");
 
     /** Before these were commands, they could name a job file, and scripts that do so must keep working. */
-    private static final List<String> NEWER_THAN_SCRIPTS = List.of("log", "retry");
+    private static final List<String> NEWER_THAN_SCRIPTS = List.of("log", "retry", "convert");
 
     private Subcommands() {}
 
@@ -83,6 +83,7 @@ final class Subcommands {
             case "results" -> new ResultsCommand();
             case "log" -> new LogCommand();
             case "retry" -> new RetryCommand();
+            case "convert" -> new ConvertCommand();
             case "report" -> new ReportCommand();
             case "add" -> new AddCommand();
             case "join" -> new JoinCommand();

@@ -24,6 +24,7 @@ public final class Grid extends AbstractList<List<String>> {
         try {
             List<String> keys = options.stream().map(Grid::key).toList();
             Parameters.checkKeys(keys);
+            keys.forEach(Parameters::checkUsedKey);
             List<List<List<String>>> items = options.stream().map(Grid::items).toList();
             int size = count(items);
             List<List<String>> axes = new ArrayList<>();

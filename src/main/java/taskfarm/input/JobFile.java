@@ -78,9 +78,7 @@ public final class JobFile {
                 lines.accept(line);
             }
         });
-        if (!syntax.ignoredWords().isEmpty()) {
-            warnings.accept(file.name() + ":" + syntax.ignoredWords());
-        }
+        syntax.finish(file.name(), warnings);
         return jobs;
     }
 }

@@ -4,6 +4,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import taskfarm.job.Needs;
@@ -14,7 +15,7 @@ public final class JobSyntax {
     private static final String NO_BREAK_SPACE = "\u00c2\u00a0";
     private static final int MOST_SHARED = 10_000;
 
-    private final boolean commands;
+    private final @Nullable CommandSyntax commands;
     private final Needs defaults;
     private final Predicate<String> isDirectory;
     /** Lines repeat their settings; reading each set once saves a million lines both time and memory. */
@@ -26,18 +27,23 @@ public final class JobSyntax {
 
     /** @param isDirectory is asked only about a field that looks like a mistake */
     public JobSyntax(boolean commands, Needs defaults, Predicate<String> isDirectory) {
-        this.commands = commands;
+        this.commands = commands ? new CommandSyntax() : null;
         this.defaults = defaults;
         this.isDirectory = isDirectory;
     }
 
-    /** Null for an empty line or a comment. */
+    /** Null for an empty line, a comment, and a command that goes on in the next line. */
     public @Nullable JobLine parse(String text, int number) {
-        if (commands) {
-            String command = text.stripLeading();
-            return command.isEmpty() || command.startsWith("#")
+        if (commands != null) {
+            CommandSyntax.Command command = commands.parse(text, number);
+            return command == null
                     ? null
-                    : new JobLine(number, ".", "", List.of(command), defaults);
+                    : new JobLine(
+                            command.number(),
+                            ".",
+                            "",
+                            List.of(command.text()),
+                            command.settings().isEmpty() ? defaults : needs(command.settings(), number));
         }
         List<Word> words = Word.split(text);
         if (words.isEmpty()) {
@@ -59,17 +65,20 @@ public final class JobSyntax {
         return previous;
     }
 
-    /** The warning about ignored words, for the caller to put the file's name before; empty where there were none. */
-    public String ignoredWords() {
-        return firstWithIgnoredWords == 0
-                ? ""
-                : firstWithIgnoredWords + ": `" + firstIgnoredWord + "` is ignored, as are other words after FILE that"
-                        + " are no settings; put `--` before arguments, and quotes around a name with blanks";
+    /** Refuses a list that ends in the middle of a job, and gives its warnings. Each starts with this name and a line. */
+    public void finish(String name, Consumer<String> warnings) {
+        if (commands != null) {
+            commands.finish(name, warnings);
+        } else if (firstWithIgnoredWords > 0) {
+            warnings.accept(name + ":" + firstWithIgnoredWords + ": `" + firstIgnoredWord
+                    + "` is ignored, as are other words after FILE that"
+                    + " are no settings; put `--` before arguments, and quotes around a name with blanks");
+        }
     }
 
     private static boolean isFile(Word second) {
         String key = Settings.keyOf(second.text());
-        return !second.startsArguments() && (key.isEmpty() || !Settings.KEYS.contains(key));
+        return !second.startsArguments() && (key.isEmpty() || !Settings.KEYS_IN_PLACE_OF_FILE.contains(key));
     }
 
     private void checkDirectory(Word word, boolean hasFile) {

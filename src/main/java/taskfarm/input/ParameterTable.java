@@ -4,7 +4,11 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import taskfarm.input.CsvReader.Row;
@@ -41,15 +45,53 @@ public final class ParameterTable {
                 .toArray();
     }
 
-    public static Parameters read(InputFile file, Consumer<String> warnings) {
-        List<Row> rows = CsvReader.read(file);
+    /**
+     * Takes the first row for the keys. Where that fails, or gives no key that the jobs use, it looks for the row that has them.
+     *
+     * @param usedNames the names in braces that the jobs have, which may take a while to find
+     */
+    public static Parameters read(
+            InputFile file,
+            Predicate<List<String>> anyIsUsed,
+            Supplier<Set<String>> usedNames,
+            Consumer<String> warnings) {
+        CsvReader csv = new CsvReader(file);
+        List<String> firstWarnings = new ArrayList<>();
+        Parameters plain = null;
+        UserError mistake = null;
+        try {
+            plain = of(file, csv.rows(), firstWarnings::add);
+        } catch (UserError e) {
+            mistake = e;
+        }
+        List<Row> rows = plain != null && anyIsUsed.test(plain.keys()) ? List.of() : csv.rowsUnder(usedNames.get());
+        if (rows.size() > 1) {
+            return of(file, rows, warnings);
+        } else if (plain == null) {
+            throw Objects.requireNonNull(mistake);
+        }
+        firstWarnings.forEach(warnings);
+        return plain;
+    }
+
+    private static Parameters of(InputFile file, List<Row> rows, Consumer<String> warnings) {
         if (rows.size() < 2) {
             throw new UserError(file.name() + ": there are no values in it; write a row of keys, then a row for each"
                     + " combination");
         }
         ParameterTable table = new ParameterTable(file.name(), rows.get(0));
         List<String> keys = table.keys();
-        Parameters parameters = new Parameters(keys, table.values(keys, rows.subList(1, rows.size())));
+        Parameters parameters = new Parameters(
+                keys,
+                table.values(
+                        keys,
+                        rows.subList(1, rows.size()).stream()
+                                .filter(row -> !table.isComment(row))
+                                .toList()));
+        if (parameters.rows().isEmpty()) {
+            throw new UserError(
+                    file.name() + ": there are only comments below its keys; write a row for each combination");
+        }
         table.firstWarningOfKind.values().forEach(warnings);
         return parameters;
     }
@@ -92,6 +134,27 @@ public final class ParameterTable {
         return combinations;
     }
 
+    /** A row that starts with {@code #} and fills every column may be data, such as a colour. */
+    private boolean isComment(Row row) {
+        String first = row.cells().get(0);
+        if (!first.startsWith("#")) {
+            return false;
+        }
+        long filled = row.cells().stream().filter(cell -> !cell.isBlank()).count();
+        boolean comment = first.startsWith("#q2:")
+                || (columns.length == 1
+                        ? first.matches("#+(\\s.*)?") || filled > 1
+                        : (filled == 1 && first.contains(" "))
+                                || row.cells().size() != header.cells().size());
+        if (!comment) {
+            firstWarningOfKind.putIfAbsent(
+                    "#",
+                    location(row) + ": the row starts with `" + first
+                            + "`, and is run as a job; remove it if it is a comment");
+        }
+        return comment;
+    }
+
     private void refuseUnits(Row first, Row next) {
         if (keyedCells(first).stream().allMatch(UNIT.asMatchPredicate())
                 && keyedCells(next).stream().anyMatch(NUMBER.asMatchPredicate())) {
@@ -106,6 +169,8 @@ public final class ParameterTable {
                         || NUMBER.matcher(keyedCells(before).get(0)).matches())) {
             throw new UserError(location(last) + ": the row seems to hold totals, and would be run as a job; remove it,"
                     + " or move it further up if it is meant");
+        } else if (TOTAL.matcher(keyedCells(last).get(0)).matches()) {
+            firstWarningOfKind.put("total", location(last) + ": the row is run as a job; remove it if it holds totals");
         }
     }
 

@@ -44,6 +44,10 @@ public record Parameters(List<String> keys, List<List<String>> rows) {
         if (key.equals(".") || key.equals("/") || key.chars().anyMatch(c -> c < ' ' || c == '{' || c == '}')) {
             throw new UserError("`" + key + "` can't be a key; write a name without braces or line breaks, such as T");
         }
+    }
+
+    /** Refuses a key that the jobs use, but that means something else to the farm. A table's other columns may have any name. */
+    public static void checkUsedKey(String key) {
         if (OWN_COLUMNS.contains(key)) {
             throw new UserError("`" + key + "` is a column of the answer, so it can't be a key; choose another name");
         }

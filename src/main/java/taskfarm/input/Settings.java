@@ -4,6 +4,8 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
+import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 import taskfarm.job.Needs;
 import taskfarm.os.Signal;
@@ -11,9 +13,29 @@ import taskfarm.os.UserError;
 
 /** Gathers the {@code key=value} settings of one line, or of the command line, over the defaults. */
 public final class Settings {
-    public static final List<String> KEYS =
-            List.of("cores", "mem", "gpus", "time", "timeout", "host", "cpu", "arch", "mhz", "expect", "checkpoint");
+    public static final List<String> KEYS = List.of(
+            "cores",
+            "mem",
+            "gpus",
+            "time",
+            "timeout",
+            "host",
+            "cpu",
+            "arch",
+            "mhz",
+            "expect",
+            "checkpoint",
+            "name",
+            "after",
+            "input",
+            "priority",
+            "env");
+
+    /** Release 0.1.0 took a second field with any other key for FILE, and so does every later one. */
+    public static final List<String> KEYS_IN_PLACE_OF_FILE = KEYS.subList(0, KEYS.indexOf("name"));
+
     private static final int MOST = 1_000_000;
+    private static final int MOST_PRIORITY = 1_000_000_000;
 
     private final List<String> given = new ArrayList<>(4);
     private final Needs defaults;
@@ -28,6 +50,11 @@ public final class Settings {
     private int mhz;
     private List<String> expect;
     private int checkpoint;
+    private String name = "";
+    private List<String> after = List.of();
+    private List<String> inputs = List.of();
+    private int priority;
+    private final Map<String, String> variables = new TreeMap<>();
 
     public Settings(Needs defaults) {
         this.defaults = defaults;
@@ -45,7 +72,7 @@ public final class Settings {
     }
 
     /** The key of a word shaped like {@code key=value}, in lower case; empty for any other word. */
-    static String keyOf(String word) {
+    public static String keyOf(String word) {
         int equals = word.indexOf('=');
         for (int i = 0; i < equals; i++) {
             char c = word.charAt(i);
@@ -83,6 +110,9 @@ public final class Settings {
         given.add(key);
         switch (key) {
             case "expect" -> expect = extended(again ? expect : List.of(), List.of(value));
+            case "after" -> after = extended(after, List.of(value));
+            case "input" -> inputs = extended(inputs, List.of(ofOneDepth(value)));
+            case "env" -> addVariable(value);
             case "cpu" -> cpuFlags = extended(again ? cpuFlags : List.of(), flags(value));
             default -> {
                 if (again) {
@@ -96,7 +126,23 @@ public final class Settings {
     public Needs needs() {
         return given.isEmpty()
                 ? defaults
-                : new Needs(cores, memory, gpus, time, timeout, host, cpuFlags, arch, mhz, expect, checkpoint);
+                : new Needs(
+                        cores,
+                        memory,
+                        gpus,
+                        time,
+                        timeout,
+                        host,
+                        cpuFlags,
+                        arch,
+                        mhz,
+                        expect,
+                        checkpoint,
+                        name,
+                        after,
+                        inputs,
+                        priority,
+                        List.copyOf(variables.values()));
     }
 
     private void setSingle(String key, String value) {
@@ -107,9 +153,30 @@ public final class Settings {
             case "time" -> time = Quantities.duration(value);
             case "timeout" -> timeout = Quantities.duration(value);
             case "host" -> host = value;
+            case "name" -> name = value;
+            case "priority" -> priority = Quantities.count(value, -MOST_PRIORITY, MOST_PRIORITY);
             case "arch" -> arch = architecture(value.toLowerCase(Locale.ROOT));
             case "mhz" -> mhz = Quantities.count(value, 1, MOST);
             default -> checkpoint = signal(value);
+        }
+    }
+
+    private static String ofOneDepth(String glob) {
+        if (glob.contains("**")) {
+            throw new UserError(
+                    "** would not reach into deeper directories; give an input= for each depth, such as d/*/x and d/*/*/x");
+        }
+        return glob;
+    }
+
+    private void addVariable(String entry) {
+        String key = entry.substring(0, Math.max(0, entry.indexOf('=')));
+        if (keyOf(entry).isEmpty() || key.indexOf('-') >= 0 || Character.isDigit(key.charAt(0))) {
+            throw new UserError("`" + entry + "` sets no variable; write one such as env=OMP_STACKSIZE=1G");
+        } else if (key.startsWith("SCHEDULER_") || key.equals("PWD")) {
+            throw new UserError("the farm sets " + key + " itself; choose another variable");
+        } else if (variables.put(key, entry) != null) {
+            throw new UserError(key + " is given twice; keep one");
         }
     }
 

@@ -72,7 +72,7 @@ public record Word(String text, boolean quoted) {
                                 + "; put a blank there, or double a quote that is part of the name");
     }
 
-    private static boolean isBlank(char c) {
+    static boolean isBlank(char c) {
         return c == ' ' || c == '\t';
     }
 }

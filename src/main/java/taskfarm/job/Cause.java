@@ -8,12 +8,14 @@ public enum Cause {
     /** The outcome's exit code is 126 or 127, as a shell would give. */
     CANNOT_START(State.FAILED),
     MISSING_OUTPUT(State.FAILED),
+    /** It exited with 0 under {@code --strict}, but what it left running failed or had to be killed. */
+    LEFTOVERS(State.FAILED),
     /** The job was running on three hosts when each was lost. */
     KILLS_HOSTS(State.FAILED),
     TIMEOUT(State.TIMEOUT),
     OUT_OF_MEMORY(State.OUT_OF_MEMORY),
     NO_DIRECTORY(State.NOT_STARTED),
-    /** No host can ever take the job. */
+    /** No host can ever take the job, or one of its prerequisites has not succeeded. */
     NO_HOST(State.NOT_STARTED),
     /** The farm or the batch system stopped it, whatever it then exited with. */
     STOPPED(State.INTERRUPTED),

@@ -9,6 +9,7 @@ import java.util.List;
  * @param builds the default build first
  * @param arguments the command line's {@code -- ARG...}
  * @param commandLogs under {@code --commands}, the absolute folder for the logs
+ * @param scratch whether each attempt has a {@code TMPDIR} of its own
  */
 public record CommandTemplate(
         String launchDirectory,
@@ -20,7 +21,9 @@ public record CommandTemplate(
         boolean keepsStdout,
         Stderr stderr,
         String commandLogs,
-        long seedKey) {
+        long seedKey,
+        boolean strict,
+        boolean scratch) {
 
     /** How much of a line passes through a shell: nothing, FILE, or all of it. */
     public enum Mode {
@@ -50,7 +53,18 @@ public record CommandTemplate(
     /** A copy with the log folder and the seed key, which are known only once the generation is. */
     public CommandTemplate inGeneration(String logs, long key) {
         return new CommandTemplate(
-                launchDirectory, jobFolder, builds, arguments, mode, fileIsStdin, keepsStdout, stderr, logs, key);
+                launchDirectory,
+                jobFolder,
+                builds,
+                arguments,
+                mode,
+                fileIsStdin,
+                keepsStdout,
+                stderr,
+                logs,
+                key,
+                strict,
+                scratch);
     }
 
     public int seed(int serial) {

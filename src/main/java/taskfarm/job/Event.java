@@ -77,8 +77,11 @@ public sealed interface Event {
         public static final long LONGEST_STEP_MILLIS = 500;
     }
 
-    /** No host can ever take the job. */
-    record Refused(int serial, String reason) implements Event {}
+    /** No host can ever take the job, or one of its prerequisites has not succeeded. */
+    record Refused(int serial, String reason) implements Event {
+        /** How the reason starts in the second case. */
+        public static final String PREREQUISITE = "it depends on line ";
+    }
 
     /** Why jobs are waiting, other than for a free worker. It replaces the last such record. */
     record Waiting(List<Wait> waits) implements Event {}

@@ -50,8 +50,47 @@ public final class Invocation {
         return switch (template.mode()) {
             case DIRECT -> words(build.path(), false);
             case SHELL -> ShellLine.shArgv(template, job, shellCommand());
-            case COMMANDS -> ShellLine.bashArgv(build.path(), job.arguments().get(0));
+            case COMMANDS -> ShellLine.bashArgv(build.path(), job.arguments().get(0), template.strict());
         };
+    }
+
+    /** Whether it is a command in which the shell could hide a failure before the end of a pipe. */
+    public boolean hasPipe() {
+        return isCommand()
+                && !template.strict()
+                && ShellLine.hasPipe(job.arguments().get(0));
+    }
+
+    /** As {@link #argv}, for a job that {@link #hasPipe}: the shell writes to this file where such a failure happens. */
+    public List<String> argvReportingTo(String file) {
+        return ShellLine.bashArgv(
+                build.path(), ShellLine.reportingPipes(job.arguments().get(0), file), false);
+    }
+
+    public boolean isStrict() {
+        return template.strict();
+    }
+
+    public boolean hasScratch() {
+        return template.scratch();
+    }
+
+    /** Its {@code input=}, as typed but for the placeholders. */
+    public List<String> inputs() {
+        return filled(job.needs().inputs());
+    }
+
+    /** The absolute, normalized names of its {@code expect=} files. */
+    public List<String> outputs() {
+        return expected().stream().map(this::absolute).toList();
+    }
+
+    /** The files that it writes itself, which are never its inputs. */
+    public List<String> ownFiles() {
+        List<String> files = new ArrayList<>(outputs());
+        files.add(absolute(logStem() + ".slog"));
+        files.add(absolute(errorLog()));
+        return files;
     }
 
     /** The file that the farm opens as stdin; null for {@code /dev/null}. */
@@ -77,14 +116,7 @@ public final class Invocation {
     }
 
     public List<String> expected() {
-        if (job.needs().expect().isEmpty()) {
-            return List.of();
-        }
-        List<String> files = new ArrayList<>();
-        for (String file : job.needs().expect()) {
-            files.add(fill(file, false));
-        }
-        return files;
+        return filled(job.needs().expect());
     }
 
     /** The command as NCSA's Scheduler prints it: nothing is quoted. */
@@ -99,7 +131,7 @@ public final class Invocation {
     public String pasteable() {
         String stdin = stdin();
         return "(cd " + Shell.quote(directory()) + " && SCHEDULER_JOB=" + job.serial() + " SCHEDULER_SEED="
-                + template.seed(job.serial()) + " "
+                + template.seed(job.serial()) + " " + variables()
                 + Shell.join(
                         template.mode() == CommandTemplate.Mode.SHELL
                                 ? List.of("/bin/sh", "-c", shellCommand())
@@ -111,7 +143,7 @@ public final class Invocation {
     public String asShellLine() {
         String stdin = stdin();
         String log = log();
-        return "cd " + Shell.quote(directory()) + " && " + Shell.join(argv())
+        return "cd " + Shell.quote(directory()) + " && " + variables() + Shell.join(argv())
                 + (stdin == null ? "" : " < " + Shell.quote(stdin)) + " > " + (log == null ? NOWHERE : Shell.quote(log))
                 + switch (stderr()) {
                     case INHERIT -> "";
@@ -140,12 +172,38 @@ public final class Invocation {
         return words;
     }
 
+    private String absolute(String name) {
+        return PathNames.normalize(PathNames.resolve(directory, name));
+    }
+
+    private List<String> filled(List<String> names) {
+        if (names.isEmpty()) {
+            return names;
+        }
+        List<String> files = new ArrayList<>(names.size());
+        for (String name : names) {
+            files.add(fill(name, false));
+        }
+        return files;
+    }
+
     private String fill(String word, boolean quoted) {
         if (word.indexOf('{') < 0) {
             return quoted ? Shell.quote(word) : word;
         }
         return new Placeholders(job.file(), template.seed(job.serial()), Math.max(1, cores))
                 .fill(word, quoted ? Shell::quote : UnaryOperator.identity());
+    }
+
+    private String variables() {
+        StringBuilder words = new StringBuilder();
+        for (String variable : job.needs().variables()) {
+            int value = variable.indexOf('=') + 1;
+            words.append(variable, 0, value)
+                    .append(Shell.quote(variable.substring(value)))
+                    .append(' ');
+        }
+        return words.toString();
     }
 
     private String shellCommand() {

@@ -15,6 +15,9 @@ import taskfarm.os.Units;
  * @param arch as {@code uname -m} prints it
  * @param expect files that an attempt must write, with their placeholders unfilled
  * @param checkpoint the signal that makes the job save its state
+ * @param after globs over the names of the jobs that it waits for
+ * @param inputs the files that it reads, or globs for them, with their placeholders unfilled
+ * @param variables {@code KEY=VALUE} entries, sorted
  */
 public record Needs(
         int cores,
@@ -27,12 +30,24 @@ public record Needs(
         String arch,
         int mhz,
         List<String> expect,
-        int checkpoint) {
-    public static final Needs NONE = new Needs(0, 0, 0, null, null, "", List.of(), "", 0, List.of(), 0);
+        int checkpoint,
+        String name,
+        List<String> after,
+        List<String> inputs,
+        int priority,
+        List<String> variables) {
+    public static final Needs NONE =
+            new Needs(0, 0, 0, null, null, "", List.of(), "", 0, List.of(), 0, "", List.of(), List.of(), 0, List.of());
+
+    /** Whether other jobs may be its prerequisites. */
+    public boolean mayWait() {
+        return !after.isEmpty() || !inputs.isEmpty();
+    }
 
     /** The settings that are stated, as a job file would have them. */
     public String asWords() {
         StringJoiner words = new StringJoiner(" ");
+        add(words, "name", name);
         add(words, "cores", cores == 0 ? "" : Integer.toString(cores));
         add(words, "mem", memory == 0 ? "" : Units.size(memory));
         add(words, "gpus", gpus == 0 ? "" : Integer.toString(gpus));
@@ -44,6 +59,10 @@ public record Needs(
         add(words, "mhz", mhz == 0 ? "" : Integer.toString(mhz));
         expect.forEach(file -> add(words, "expect", file));
         add(words, "checkpoint", checkpoint == 0 ? "" : Signal.name(checkpoint));
+        after.forEach(glob -> add(words, "after", glob));
+        inputs.forEach(file -> add(words, "input", file));
+        add(words, "priority", priority == 0 ? "" : Integer.toString(priority));
+        variables.forEach(variable -> add(words, "env", variable));
         return words.toString();
     }
 

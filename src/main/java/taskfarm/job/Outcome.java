@@ -1,6 +1,7 @@
 package taskfarm.job;
 
 import java.time.Duration;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -9,6 +10,7 @@ import org.jspecify.annotations.Nullable;
  * @param reason one line on what went wrong and what to do; empty for a success
  * @param stderrTail the last lines, kept only where the attempt failed; the same for {@code stdoutTail}
  * @param warning what the user should know even of a success, such as leftovers that were killed
+ * @param saw digests of what a success depended on. An agent gives one for each {@code input=}, and the master completes them; see {@code state.DependencyGraph}
  */
 public record Outcome(
         Cause cause,
@@ -20,7 +22,34 @@ public record Outcome(
         String reason,
         String stderrTail,
         String stdoutTail,
-        String warning) {
+        String warning,
+        List<Long> saw) {
+    /** How the warnings start that {@code --strict} makes failures of. Journals store them. */
+    public static final String LEFTOVERS_KILLED = "killed what the job left running";
+
+    public static final String LEFTOVER_FAILED = "a process that the job left running has failed";
+    public static final String PIPE_FAILED = "a command before the end of a pipe has failed";
+
+    public Outcome(
+            Cause cause,
+            @Nullable Integer exit,
+            @Nullable Integer signal,
+            @Nullable Duration wall,
+            @Nullable Duration cpu,
+            @Nullable Long maxRssKb,
+            String reason,
+            String stderrTail,
+            String stdoutTail,
+            String warning) {
+        this(cause, exit, signal, wall, cpu, maxRssKb, reason, stderrTail, stdoutTail, warning, List.of());
+    }
+
+    /** Whether a success with this warning would be a failure under {@code --strict}. */
+    public static boolean failsIfStrict(String warning) {
+        return warning.startsWith(LEFTOVERS_KILLED)
+                || warning.startsWith(LEFTOVER_FAILED)
+                || warning.startsWith(PIPE_FAILED);
+    }
 
     /** An outcome without measurements. */
     public static Outcome of(Cause cause, String reason) {
@@ -34,6 +63,14 @@ public record Outcome(
 
     public Outcome withTails(String stderr, String stdout) {
         return new Outcome(cause, exit, signal, wall, cpu, maxRssKb, reason, stderr, stdout, warning);
+    }
+
+    public Outcome withWarning(String text) {
+        return new Outcome(cause, exit, signal, wall, cpu, maxRssKb, reason, stderrTail, stdoutTail, text, saw);
+    }
+
+    public Outcome having(List<Long> digests) {
+        return new Outcome(cause, exit, signal, wall, cpu, maxRssKb, reason, stderrTail, stdoutTail, warning, digests);
     }
 
     public State state() {

@@ -5,27 +5,34 @@ import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
+import taskfarm.os.Glob;
 import taskfarm.os.Shell;
 import taskfarm.os.UserError;
 
 /**
  * The jobs that a command is about. Its parts narrow each other, and one that is null selects all.
  *
+ * @param name a glob for {@code name=}
  * @param matching a raw regular expression for the job's line, its reason or its kept stderr
  */
 public record Selection(
         @Nullable Ranges lines,
+        @Nullable String name,
         @Nullable Set<State> states,
         @Nullable String matching) {
-    public static final Selection ALL = new Selection(null, null, null);
+    public static final Selection ALL = new Selection(null, null, null, null);
 
     public boolean isAll() {
-        return lines == null && states == null && matching == null;
+        return lines == null && name == null && states == null && matching == null;
     }
 
     /** Whether a job passes all but {@link #matching}, which costs more to test. */
-    public boolean admits(int line, State state) {
-        return (lines == null || lines.contains(line)) && (states == null || states.contains(state));
+    public boolean admits(Job job, State state) {
+        return (lines == null || lines.contains(job.line()))
+                && (name == null
+                        || (!job.needs().name().isEmpty()
+                                && Glob.matches(name, job.needs().name())))
+                && (states == null || states.contains(state));
     }
 
     /** As options of a command. */
@@ -33,6 +40,9 @@ public record Selection(
         List<String> words = new ArrayList<>();
         if (lines != null) {
             words.addAll(List.of("--lines", lines.toString()));
+        }
+        if (name != null) {
+            words.add("--name=" + name);
         }
         if (State.unsuccessful().equals(states)) {
             words.add("--failed");

@@ -1,8 +1,11 @@
 package taskfarm.job;
 
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.StringJoiner;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 import taskfarm.os.Shell;
 
 /**
@@ -11,7 +14,7 @@ import taskfarm.os.Shell;
  */
 final class ShellLine {
     /** Under {@code -c}, and in a command substitution, bash forgets the jobs that have already ended. */
-    private static final String AS_A_SCRIPT = "exec \"$BASH\" /dev/fd/9 9<<<\"exec 9<&-; $1\"$'\\n'\"$2\"";
+    private static final String AS_A_SCRIPT = "exec \"$BASH\" \"${@:3}\" /dev/fd/9 9<<<\"exec 9<&-; $1\"$'\\n'\"$2\"";
 
     private static final String WAIT = "status=$?; shopt -s lastpipe; jobs -p | mapfile -t started;"
             + " for pid in \"${started[@]}\"; do wait \"$pid\" || status=$((status ? status : $?)); done;"
@@ -67,14 +70,81 @@ final class ShellLine {
      * made to wait for what such a line started, and to exit with the first failure. Other lines are left alone, since
      * {@code Xvfb & ./model} must not wait for the server.
      */
-    static List<String> bashArgv(String bash, String line) {
-        return line.indexOf('&') >= 0 && Background.AT_END.matcher(line).find()
-                ? List.of(bash, "-c", AS_A_SCRIPT, bash, line, WAIT)
-                : List.of(bash, "-c", "--", line);
+    static List<String> bashArgv(String bash, String line, boolean strict) {
+        List<String> options = strict ? List.of("-e", "-o", "pipefail") : List.of();
+        List<String> argv = new ArrayList<>(8);
+        argv.add(bash);
+        if (endsInBackground(line)) {
+            argv.addAll(List.of("-c", AS_A_SCRIPT, bash, line, WAIT));
+            argv.addAll(options);
+        } else {
+            argv.addAll(options);
+            argv.addAll(List.of("-c", "--", line));
+        }
+        return argv;
     }
 
-    /** A class of its own, so that a list without any {@code &} never compiles the pattern. */
-    private static final class Background {
+    static boolean hasPipe(String line) {
+        return line.indexOf('|') >= 0
+                && !line.contains("o pipefail")
+                && !line.contains("PIPESTATUS")
+                && afterPipe(line, true) != null;
+    }
+
+    /**
+     * Makes bash write to the file where a command before the end of a pipe has failed, other than by SIGPIPE. The line's
+     * status stays as it is. So does the way in which bash becomes a line's last program, and so passes on a death by
+     * signal: a check is appended only after a pipe, and a trap sees to pipes that other commands follow.
+     */
+    static String reportingPipes(String line, String file) {
+        String afterFirst = Objects.requireNonNull(afterPipe(line, true));
+        String afterLast = Patterns.NO_PROGRAM
+                .matcher(Objects.requireNonNull(afterPipe(line, false)))
+                .replaceAll("");
+        // The trap writes only once, and leaves $_ as it was.
+        String trap =
+                "{ case ${_told-}${PIPESTATUS[*]//141/0} in x*) ;; *[1-9]*' 0') printf %s%.0s \"${_told:=x}\" \"$_\" >"
+                        + file + ";; esac; } 2>/dev/null";
+        // The ! is a syntax error after a line that ends in the middle of a pipe, which must not take this for its
+        // rest.
+        String check =
+                "\n! { _status=$? _pipe=${PIPESTATUS[*]//141/0}; } 2>/dev/null; { case $_pipe in *[1-9]*' 0') printf x >"
+                        + file + ";; esac; exit $_status; } 2>/dev/null";
+        boolean endsInPipe = !Patterns.FURTHER_COMMAND.matcher(afterLast).find()
+                && afterLast.indexOf(')') < 0
+                && !line.endsWith("\\")
+                && !line.replace("<<<", "").contains("<<");
+        return (Patterns.FURTHER_COMMAND.matcher(afterFirst).find() ? "trap " + Shell.quote(trap) + " DEBUG; " : "")
+                + line
+                + (endsInPipe ? check : "");
+    }
+
+    /** What follows the first or last {@code |}, less quoted text; null where there is none. A wrong guess costs only a warning. */
+    private static @Nullable String afterPipe(String line, boolean first) {
+        String bare = Patterns.QUOTED
+                .matcher(line)
+                .replaceAll("x")
+                .replace("||", ";")
+                .replace(">|", ">")
+                .replace("|&", "|");
+        int pipe = first ? bare.indexOf('|') : bare.lastIndexOf('|');
+        return pipe < 0 ? null : bare.substring(pipe + 1);
+    }
+
+    private static boolean endsInBackground(String line) {
+        return line.indexOf('&') >= 0 && Patterns.AT_END.matcher(line).find();
+    }
+
+    /** A class of its own, so that a list without any {@code &} or {@code |} never compiles the patterns. */
+    private static final class Patterns {
+        static final Pattern QUOTED = Pattern.compile("\\\\.|'[^']*+'|\"(?:[^\"\\\\]++|\\\\.)*+\"|`[^`]*+`|\\s#.*");
+
+        /** What may follow a pipe without being a program that bash would become. */
+        static final Pattern NO_PROGRAM =
+                Pattern.compile("\\$\\([^()]*+\\)|;\\s*+(?:(?:fi|done|exit|echo|true|false)\\b|\\}|$)");
+
+        static final Pattern FURTHER_COMMAND = Pattern.compile(";|(?<![<>])&(?!>)");
+
         /** Only bash could tell whether this {@code &} is quoted, but where it is there is nothing to wait for. */
         static final Pattern AT_END =
                 Pattern.compile("(?<![&|<>\\\\])&(?:[\\s;]++|done\\b|fi\\b|\\})*+(?:#.*)?$", Pattern.DOTALL);

@@ -11,16 +11,6 @@ public final class HashIndex {
         table = new long[2 * Math.max(8, expected + expected / 2)];
     }
 
-    /** Extends a hash with a text. It must never change, because journals store the digest of a job's command. */
-    public static long hash(long before, String text) {
-        long hash = before + text.length() + 0x9e3779b97f4a7c15L;
-        for (int i = 0; i < text.length(); i++) {
-            hash = (hash ^ text.charAt(i)) * 0xbf58476d1ce4e5b9L;
-            hash ^= hash >>> 29;
-        }
-        return hash;
-    }
-
     /** 0 where there is none. */
     int get(long hash) {
         return (int) table[slot(hash) + 1];

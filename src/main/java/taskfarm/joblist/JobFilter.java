@@ -47,10 +47,8 @@ public final class JobFilter {
 
     /** @param record the history of the job that is on this line today; null for a new job */
     boolean admits(Job job, @Nullable JobRecord record) {
-        return (selection.admits(job.line(), record == null ? State.PENDING : record.state())
-                        || (record != null
-                                && record.isBeingCancelled()
-                                && selection.admits(job.line(), State.CANCELLED)))
+        return (selection.admits(job, record == null ? State.PENDING : record.state())
+                        || (record != null && record.isBeingCancelled() && selection.admits(job, State.CANCELLED)))
                 && (matchesLine(job) || (record != null && !record.reason().isEmpty() && matches(Ending.of(record))));
     }
 

@@ -4,9 +4,10 @@ import java.util.List;
 import taskfarm.input.JobLine;
 import taskfarm.job.CommandTemplate;
 import taskfarm.job.Job;
+import taskfarm.os.Hashes;
 import taskfarm.os.PathNames;
 
-/** What makes a line the same job as before: its directory, file, arguments, executable, stdin and shell. */
+/** What makes a line the same job as before: its directory, file, arguments, variables, executable, stdin and shell. */
 final class JobIdentity {
     private final CommandTemplate template;
     private final String command;
@@ -18,8 +19,8 @@ final class JobIdentity {
         String executable = template.mode() == CommandTemplate.Mode.COMMANDS
                 ? ""
                 : portable(template.builds().get(0).path());
-        long digest = HashIndex.hash(0, template.mode().name() + (template.fileIsStdin() ? "<" : ""));
-        this.command = Long.toUnsignedString(hash(HashIndex.hash(digest, executable), template.arguments()), 36);
+        long digest = Hashes.of(0, template.mode().name() + (template.fileIsStdin() ? "<" : ""));
+        this.command = Long.toUnsignedString(hash(Hashes.of(digest, executable), template.arguments()), 36);
     }
 
     Job job(JobLine line, int serial) {
@@ -44,11 +45,14 @@ final class JobIdentity {
         return one.file().equals(other.file())
                 && one.command().equals(other.command())
                 && one.place().equals(other.place())
-                && one.arguments().equals(other.arguments());
+                && one.arguments().equals(other.arguments())
+                && one.needs().variables().equals(other.needs().variables());
     }
 
     static long hash(Job job) {
-        return hash(HashIndex.hash(hashOfPlace(job), job.command()), job.arguments());
+        return hash(
+                hash(Hashes.of(hashOfPlace(job), job.command()), job.arguments()),
+                job.needs().variables());
     }
 
     /** A hash of the directory and FILE. A new line that shares these with a removed one counts as changed. */
@@ -58,13 +62,13 @@ final class JobIdentity {
 
     /** A hash of the directory and the log's name, as the job spells it. */
     static long hashOfLog(Job job, String stem) {
-        return HashIndex.hash(HashIndex.hash(0, job.place()), stem);
+        return Hashes.of(Hashes.of(0, job.place()), stem);
     }
 
     private static long hash(long before, List<String> words) {
         long hash = before;
         for (int i = 0; i < words.size(); i++) {
-            hash = HashIndex.hash(hash, words.get(i));
+            hash = Hashes.of(hash, words.get(i));
         }
         return hash;
     }

@@ -6,6 +6,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import taskfarm.input.JobLine;
 import taskfarm.job.CommandTemplate;
@@ -37,9 +38,11 @@ public final class ListComparison implements Consumer<JobLine> {
 
     /** How the lines compare with the generation. A changed job has the directory and FILE of one that is gone. */
     public record Changes(int succeeded, int unfinished, int changed, int added, int removed) {
-        public String describe() {
-            return succeeded + " already succeeded; " + added + " new, " + changed + " changed and " + unfinished
-                    + " unfinished to run" + (removed == 0 ? "" : "; " + removed + " no longer listed");
+        /** Describes them, where so many of the successes have turned out stale. */
+        public String describe(int stale) {
+            return succeeded - stale + " already succeeded; " + added + " new, " + changed + " changed"
+                    + (stale == 0 ? "" : ", " + stale + " stale") + " and " + unfinished + " unfinished to run"
+                    + (removed == 0 ? "" : "; " + removed + " no longer listed");
         }
     }
 
@@ -67,7 +70,7 @@ public final class ListComparison implements Consumer<JobLine> {
             matches.accept(job, null);
             return;
         }
-        matches.accept(job, record);
+
         Job before = record.job();
         present.set(before.serial());
         if (record.state() == State.SUCCEEDED) {
@@ -75,9 +78,12 @@ public final class ListComparison implements Consumer<JobLine> {
         } else {
             unfinished++;
         }
+        Job today = before;
         if (!record.listed() || !isUnchanged(before, job)) {
-            (record.listed() ? amended : returning).add(before.restated(job));
+            today = before.restated(job);
+            (record.listed() ? amended : returning).add(today);
         }
+        matches.accept(today, record);
     }
 
     /** Call it before {@link #record} changes the state. */
@@ -126,14 +132,23 @@ public final class ListComparison implements Consumer<JobLine> {
         return logs != null && logs.areAllDistinct() ? List.of() : SharedLogs.warnings(state, template, jobFile);
     }
 
+    /** The jobs with an {@code expect=} that the generation has ever had, and that match no line of the current file. */
+    List<Job> absent() {
+        return unmatched(record -> !record.job().needs().expect().isEmpty());
+    }
+
     /** The listed jobs that match no line of the current file. */
     private List<Job> gone() {
+        return unmatched(JobRecord::listed);
+    }
+
+    private List<Job> unmatched(Predicate<JobRecord> wanted) {
         List<Job> gone = new ArrayList<>();
         for (int serial = present.nextClearBit(1);
                 serial <= state.lastSerial();
                 serial = present.nextClearBit(serial + 1)) {
             JobRecord record = state.find(serial);
-            if (record != null && record.listed()) {
+            if (record != null && wanted.test(record)) {
                 gone.add(record.job());
             }
         }

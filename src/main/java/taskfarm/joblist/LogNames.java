@@ -9,6 +9,7 @@ import java.util.Map;
 import taskfarm.job.CommandTemplate;
 import taskfarm.job.Job;
 import taskfarm.job.Placeholders;
+import taskfarm.os.Hashes;
 import taskfarm.os.PathNames;
 import taskfarm.os.Raw;
 import taskfarm.state.JobRecord;
@@ -98,7 +99,9 @@ final class LogNames {
 
     /** Either the two run the very same command, or they are in different folders and only seem to share. */
     private boolean mayShare(Job one, Job other) {
-        boolean sameWords = one.file().equals(other.file()) && one.arguments().equals(other.arguments());
+        boolean sameWords = one.file().equals(other.file())
+                && one.arguments().equals(other.arguments())
+                && one.needs().variables().equals(other.needs().variables());
         if (!sameWords
                 || seededArguments
                 || mention(one.arguments(), Placeholders.SEED)
@@ -110,13 +113,12 @@ final class LogNames {
 
     private long hashOfLog(Job job) {
         String stem = job.logStem();
-        long name = HashIndex.hash(0, PathNames.lastPart(stem));
+        long name = Hashes.of(0, PathNames.lastPart(stem));
         if (!byFolder) {
             return name;
         }
         String folder = directory(job);
-        return HashIndex.hash(
-                name, stem.contains("/") ? real(PathNames.parent(PathNames.resolve(folder, stem))) : folder);
+        return Hashes.of(name, stem.contains("/") ? real(PathNames.parent(PathNames.resolve(folder, stem))) : folder);
     }
 
     private String directory(Job job) {

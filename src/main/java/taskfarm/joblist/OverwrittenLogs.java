@@ -5,6 +5,7 @@ import org.jspecify.annotations.Nullable;
 import taskfarm.job.CommandTemplate;
 import taskfarm.job.Job;
 import taskfarm.job.State;
+import taskfarm.os.Hashes;
 import taskfarm.os.PathNames;
 import taskfarm.state.JobRecord;
 import taskfarm.state.RunState;
@@ -65,7 +66,6 @@ final class OverwrittenLogs implements Predicate<JobRecord> {
 
     private long hashOfLog(Job job) {
         String directory = PathNames.resolve(template.jobFolder(), job.place());
-        return HashIndex.hash(
-                0, PathNames.normalize(PathNames.resolve(directory, job.logStem() + SharedLogs.EXTENSION)));
+        return Hashes.of(0, PathNames.normalize(PathNames.resolve(directory, job.logStem() + SharedLogs.EXTENSION)));
     }
 }

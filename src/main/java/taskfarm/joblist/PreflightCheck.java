@@ -12,14 +12,17 @@ import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
+import taskfarm.input.Settings;
 import taskfarm.job.Build;
 import taskfarm.job.CommandTemplate;
 import taskfarm.job.Event;
 import taskfarm.job.Invocation;
 import taskfarm.job.Job;
+import taskfarm.job.State;
 import taskfarm.journal.KeptStderr;
 import taskfarm.journal.Replay;
 import taskfarm.journal.RunFolder;
+import taskfarm.os.Hashes;
 import taskfarm.os.PathNames;
 import taskfarm.os.Raw;
 import taskfarm.os.Units;
@@ -28,6 +31,7 @@ import taskfarm.state.RunState;
 
 /** Finds what would go wrong with a run, and shows its first commands. It writes nothing. */
 public final class PreflightCheck {
+    static final int SHOWN_REASONS = 100;
     private static final int SHOWN_COMMANDS = 5;
     private static final int SHOWN_OF_A_KIND = 10;
 
@@ -36,6 +40,8 @@ public final class PreflightCheck {
     private final List<Job> toRun = new ArrayList<>();
     private final List<String> findings = new ArrayList<>();
     private final Map<String, Integer> countByKind = new LinkedHashMap<>();
+    private final List<String> reasons = new ArrayList<>();
+    private final WholeCommands wholeCommands = new WholeCommands();
     private final List<String> commands = new ArrayList<>();
     private final HashIndex expectedBy = new HashIndex(0);
     private CommandTemplate template;
@@ -63,6 +69,12 @@ public final class PreflightCheck {
             }
         }
         check.toRun.forEach(check::inspect);
+        check.wholeCommands
+                .faults()
+                .forEach((line, said) -> check.mistake(
+                        "broken commands",
+                        config.paths().jobFile() + ":" + line + ": this is no whole command (bash: " + said
+                                + "); each line is a job of its own, unless it ends in a backslash"));
         return check;
     }
 
@@ -83,6 +95,10 @@ public final class PreflightCheck {
                 lines.add("... and " + (count - SHOWN_OF_A_KIND) + " more " + kind);
             }
         });
+        if (!reasons.isEmpty()) {
+            lines.add("What would run, and why:");
+            lines.addAll(reasons);
+        }
         if (!commands.isEmpty()) {
             lines.add("The first commands:");
             lines.addAll(commands);
@@ -110,25 +126,45 @@ public final class PreflightCheck {
         Long seed = config.seedKey(state.began());
         template = template.inGeneration(
                 folder == null ? "" : folder.logs(resumes ? generation : generation + 1), seed == null ? 0 : seed);
-        RunSelection selection =
-                new RunSelection(config, state, false, folder == null ? null : new KeptStderr(folder, generation));
-        ListComparison comparison = new ListComparison(state, template, hasGaps, selection::consider);
+        RunPlan plan = new RunPlan(config, state, false, folder == null ? null : new KeptStderr(folder, generation));
+        ListComparison comparison = new ListComparison(state, template, hasGaps, plan::consider);
         config.read(comparison, warnings);
-        String selected = selection.check();
-        resumeNote = !selected.isEmpty()
-                ? " (" + selected + ")"
-                : resumes ? " (" + comparison.changes().describe() + ")" : "";
+        String note = plan.check(template, resumes ? comparison : null, warnings);
+        resumeNote = note.isEmpty() ? "" : " (" + note + ")";
+        int lastKnown = state.lastSerial();
         state.apply(new Event.Began(Instant.now(), template, "", "", resumeCommand));
         comparison.record(state::apply);
-        selection.record(state::apply);
+        plan.record(state::apply);
         comparison.warnings(config.paths().jobFile()).forEach(line -> addFinding("shared logs", line));
         EarlierRun.ifOutputIsMissing(state, template, resumeCommand, ChronoUnit.FOREVER.getDuration())
                 .forEach(warnings);
         for (JobRecord record : state.unfinished()) {
             if (state.isSelected(record)) {
                 toRun.add(record.job());
+                if (resumes
+                        && reasons.size() < SHOWN_REASONS
+                        && (state.hasHadPrerequisites()
+                                || !plan.whyAgain(record.job().serial()).isEmpty())) {
+                    reasons.add(whyItRuns(record, plan, record.job().serial() > lastKnown));
+                }
             }
         }
+        if (!reasons.isEmpty() && toRun.size() > reasons.size()) {
+            reasons.add("  ... and " + (toRun.size() - reasons.size()) + " more");
+        }
+    }
+
+    private static String whyItRuns(JobRecord record, RunPlan plan, boolean isNew) {
+        String again = plan.whyAgain(record.job().serial());
+        String name = record.job().needs().name();
+        return "  line " + record.job().line() + (name.isEmpty() ? "" : " (" + name + ")") + ": "
+                + (!again.isEmpty()
+                        ? again
+                        : isNew
+                                ? "it is new or changed"
+                                : record.state() == State.PENDING
+                                        ? "it has yet to run"
+                                        : "its last state is " + record.state().word());
     }
 
     private @Nullable RunFolder usableFolder() {
@@ -156,7 +192,15 @@ public final class PreflightCheck {
             commands.add("  " + invocation.asShellLine());
         }
         String location = config.paths().jobFile() + ":" + job.line() + ": ";
-        if (template.mode() != CommandTemplate.Mode.COMMANDS && canEnter(invocation.directory(), job, location)) {
+        if (template.mode() == CommandTemplate.Mode.COMMANDS) {
+            wholeCommands.add(job);
+            inspectExpected(invocation, job, location);
+        } else if (job.needs().mayWait() && !Files.exists(Raw.path(invocation.directory()))) {
+            addFinding(
+                    "directories",
+                    location + "note: the directory `" + job.directory()
+                            + "` doesn't exist, so a prerequisite has to make it");
+        } else if (canEnter(invocation.directory(), job, location)) {
             inspectFiles(invocation, job, location);
             inspectExpected(invocation, job, location);
         }
@@ -165,7 +209,7 @@ public final class PreflightCheck {
     private void inspectExpected(Invocation invocation, Job job, String location) {
         for (String file : invocation.expected()) {
             String absolute = PathNames.normalize(PathNames.resolve(invocation.directory(), file));
-            int other = expectedBy.put(HashIndex.hash(0, absolute), job.line());
+            int other = expectedBy.put(Hashes.of(0, absolute), job.line());
             if (other != 0 && other != job.line()) {
                 addFinding(
                         "shared files",
@@ -191,7 +235,16 @@ public final class PreflightCheck {
 
     private void inspectFiles(Invocation invocation, Job job, String location) {
         String stdin = invocation.stdin();
-        if (stdin != null && !Files.isReadable(Raw.path(PathNames.resolve(invocation.directory(), stdin)))) {
+        if (Settings.KEYS.contains(Settings.keyOf(job.file()))
+                && !Files.exists(Raw.path(PathNames.resolve(invocation.directory(), job.file())))) {
+            addFinding(
+                    "settings",
+                    location + "note: `" + job.file()
+                            + "` is this job's FILE; for a setting on a line without FILE, put \"\" before it");
+        }
+        if (stdin != null
+                && !job.needs().mayWait()
+                && !Files.isReadable(Raw.path(PathNames.resolve(invocation.directory(), stdin)))) {
             mistake("inputs", location + "`" + stdin + "` can't be read, and --stdin needs it; check its name");
         }
         String log = invocation.log();

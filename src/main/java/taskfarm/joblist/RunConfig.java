@@ -35,14 +35,25 @@ public record RunConfig(
         boolean redo,
         Set<String> resumesBatchJobs,
         @Nullable Long seed,
-        Duration hostTimeout) {
+        Duration hostTimeout,
+        String hostSetUp) {
 
     /** The same configuration, with its piped list read from a copy. */
     public RunConfig reading(String copy) {
         RunPaths saved = new RunPaths(
                 paths.launchDirectory(), copy, true, paths.jobFolder(), paths.folder(), paths.folderWasNamed());
         return new RunConfig(
-                saved, template, defaults, policy, resume, selection, redo, resumesBatchJobs, seed, hostTimeout);
+                saved,
+                template,
+                defaults,
+                policy,
+                resume,
+                selection,
+                redo,
+                resumesBatchJobs,
+                seed,
+                hostTimeout,
+                hostSetUp);
     }
 
     /** Whether the run may not go on without its run folder. */
@@ -96,7 +107,9 @@ public record RunConfig(
             lines.accept(line);
         };
         if (list.read(harmless, warnings) == 0 && !policy.stay()) {
-            throw new UserError(paths.jobFile() + ": there are no jobs in it; write a `DIRECTORY FILE` line for each");
+            throw new UserError(paths.jobFile() + ": there are no jobs in it; write "
+                    + (template.mode() == CommandTemplate.Mode.COMMANDS ? "a command" : "a `DIRECTORY FILE` line")
+                    + " for each");
         }
         return list.end();
     }

@@ -96,6 +96,9 @@ public final class ValueCodec {
                 .put("stderr", outcome.stderrTail())
                 .put("stdout", outcome.stdoutTail())
                 .put("warning", outcome.warning());
+        for (int i = 0; i < outcome.saw().size(); i++) {
+            out.put("saw", Long.toHexString(outcome.saw().get(i)));
+        }
     }
 
     public static Outcome outcome(Fields in) {
@@ -109,7 +112,8 @@ public final class ValueCodec {
                 in.text("reason"),
                 in.text("stderr"),
                 in.text("stdout"),
-                in.text("warning"));
+                in.text("warning"),
+                in.has("saw") ? digests(in.texts("saw")) : List.of());
     }
 
     public static void put(RecordWriter out, Host host) {
@@ -166,7 +170,9 @@ public final class ValueCodec {
                 .put("stdout", template.keepsStdout())
                 .put("stderr", template.stderr().name())
                 .put("logs", template.commandLogs())
-                .put("seed", template.seedKey());
+                .put("seed", template.seedKey())
+                .put("strict", template.strict())
+                .put("scratch", template.scratch());
     }
 
     public static CommandTemplate template(Fields in) {
@@ -188,7 +194,9 @@ public final class ValueCodec {
                 in.has("stdout"),
                 in.constant("stderr", CommandTemplate.Stderr.class),
                 in.text("logs"),
-                in.number("seed"));
+                in.number("seed"),
+                in.has("strict"),
+                in.has("scratch"));
     }
 
     static int serial(Fields in, String key) {
@@ -233,7 +241,12 @@ public final class ValueCodec {
                 .put("arch", needs.arch())
                 .put("mhz", needs.mhz())
                 .putAll("expect", needs.expect())
-                .put("checkpoint", needs.checkpoint());
+                .put("checkpoint", needs.checkpoint())
+                .put("label", needs.name())
+                .putAll("after", needs.after())
+                .putAll("input", needs.inputs())
+                .put("priority", needs.priority())
+                .putAll("env", needs.variables());
     }
 
     private static Needs needs(Fields in) {
@@ -251,7 +264,20 @@ public final class ValueCodec {
                 in.text("arch"),
                 in.count("mhz"),
                 in.texts("expect"),
-                in.count("checkpoint"));
+                in.count("checkpoint"),
+                in.text("label"),
+                in.texts("after"),
+                in.texts("input"),
+                (int) in.number("priority"),
+                in.texts("env"));
+    }
+
+    private static List<Long> digests(List<String> texts) {
+        List<Long> digests = new ArrayList<>(texts.size());
+        for (String text : texts) {
+            digests.add(Long.parseUnsignedLong(text, 16));
+        }
+        return digests;
     }
 
     private static List<String> commaSeparated(String text) {

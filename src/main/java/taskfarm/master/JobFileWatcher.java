@@ -7,14 +7,20 @@ import java.nio.file.Path;
 import java.nio.file.attribute.FileTime;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import taskfarm.input.AppendedLines;
 import taskfarm.input.ReadPosition;
 import taskfarm.job.Job;
 import taskfarm.joblist.AppendedJobs;
+import taskfarm.joblist.InputLookup;
 import taskfarm.joblist.JobFilePermissions;
 import taskfarm.joblist.RunConfig;
 import taskfarm.journal.Lease;
@@ -23,6 +29,7 @@ import taskfarm.os.FarmError;
 import taskfarm.os.Raw;
 import taskfarm.os.Threads;
 import taskfarm.os.UserError;
+import taskfarm.state.GraphMistake;
 
 /** Gives the master the lines that are appended to its job file, which is how {@code add} reaches it. */
 public final class JobFileWatcher {
@@ -40,6 +47,7 @@ public final class JobFileWatcher {
     private volatile ReadPosition bookmark;
     private volatile boolean stopped;
     private volatile int lastSerial;
+    private volatile boolean handedOver;
     private boolean behind;
     private @Nullable AppendedJobs appended;
     private long seenSize;
@@ -66,7 +74,7 @@ public final class JobFileWatcher {
                 }
                 List<Job> jobs = look();
                 if (!jobs.isEmpty()) {
-                    master.add(() -> master.startsJobs() ? jobs : turnAway(jobs));
+                    handOver(jobs, master);
                 }
             }
         });
@@ -97,14 +105,51 @@ public final class JobFileWatcher {
         return List.of();
     }
 
-    /** The master will start neither these nor any later ones. Returns the jobs that it takes, which are none. */
-    private List<Job> turnAway(List<Job> jobs) {
+    private void handOver(List<Job> jobs, Master master) {
+        // The step must not wait for a file server, so the files are looked for here.
+        InputLookup files = new InputLookup(run.template());
+        Map<Integer, BitSet> present = new HashMap<>();
+        List<GraphMistake> mistakes = new ArrayList<>();
+        for (Job job : jobs) {
+            mistakes.addAll(files.folders(job));
+            if (!job.needs().inputs().isEmpty()) {
+                present.put(job.serial(), files.present(job));
+            }
+        }
+        Set<Job> unsound = mistakes.stream().map(GraphMistake::job).collect(Collectors.toSet());
+        List<Job> sound = unsound.isEmpty()
+                ? jobs
+                : jobs.stream().filter(job -> !unsound.contains(job)).toList();
+        master.carryOut((planner, now) -> planner.startsJobs()
+                        ? Optional.of(planner.add(
+                                sound,
+                                (job, input) -> present.getOrDefault(job.serial(), new BitSet())
+                                        .get(input),
+                                now))
+                        : Optional.<List<GraphMistake>>empty())
+                .join()
+                .ifPresent(answer -> answer.ifPresentOrElse(
+                        more -> {
+                            mistakes.addAll(more);
+                            refuse(mistakes.stream()
+                                    .map(JobFileWatcher::refusal)
+                                    .toList());
+                            handedOver = true;
+                        },
+                        () -> turnAway(jobs)));
+    }
+
+    private static RefusedLines.Refusal refusal(GraphMistake mistake) {
+        return new RefusedLines.Refusal(mistake.job().line(), mistake.job().line(), mistake.text());
+    }
+
+    /** The master will start neither these nor any later ones. */
+    private void turnAway(List<Job> jobs) {
         if (!stopped) {
             warnOfLateLines();
         }
         stopped = true;
         refusals.add(List.of(new RefusedLines.Refusal(jobs.get(0).line(), Integer.MAX_VALUE, "it is ending")));
-        return List.of();
     }
 
     /** After the master's last step: says so where the file has lines that it never saw. */
@@ -112,7 +157,8 @@ public final class JobFileWatcher {
         try {
             if (!stopped
                     && !config.paths().piped()
-                    && (lastSerial > run.state().lastSerial() || Files.size(file) > bookmark.bytes())) {
+                    && ((!handedOver && lastSerial > run.state().lastSerial())
+                            || Files.size(file) > bookmark.bytes())) {
                 warnOfLateLines();
             }
         } catch (IOException gone) {
@@ -156,6 +202,13 @@ public final class JobFileWatcher {
                 bad.add(new RefusedLines.Refusal(first + i, first + i, String.valueOf(mistake.getMessage())));
             }
         }
+        refuse(bad);
+        handedOver = jobs.isEmpty();
+        lastSerial = appended.lastSerial();
+        return jobs;
+    }
+
+    private void refuse(List<RefusedLines.Refusal> bad) {
         for (RefusedLines.Refusal line : bad.subList(0, Math.min(bad.size(), SHOWN_MISTAKES))) {
             warn(":" + line.first() + ": " + line.reason() + ". The run goes on without this line");
         }
@@ -163,8 +216,6 @@ public final class JobFileWatcher {
             warn(": " + (bad.size() - SHOWN_MISTAKES) + " more added lines are bad; `scheduler check` finds them");
         }
         refusals.add(bad);
-        lastSerial = appended.lastSerial();
-        return jobs;
     }
 
     /** These lines are never taken, or mending the permissions would run what someone else wrote meanwhile. */

@@ -108,7 +108,8 @@ final class JobRequests {
     }
 
     private List<JobRecord> byLineAndState(Selection selection) {
-        return new JobFilter(new Selection(selection.lines(), selection.states(), null), null).select(state);
+        return new JobFilter(new Selection(selection.lines(), selection.name(), selection.states(), null), null)
+                .select(state);
     }
 
     private static Reply cancelled(JobControl.Found found) {

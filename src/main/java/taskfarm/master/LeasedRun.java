@@ -17,7 +17,7 @@ import taskfarm.job.Event;
 import taskfarm.joblist.EarlierRun;
 import taskfarm.joblist.ListComparison;
 import taskfarm.joblist.RunConfig;
-import taskfarm.joblist.RunSelection;
+import taskfarm.joblist.RunPlan;
 import taskfarm.journal.Journal;
 import taskfarm.journal.KeptStderr;
 import taskfarm.journal.Lease;
@@ -31,6 +31,7 @@ import taskfarm.os.ThisProcess;
 import taskfarm.os.Threads;
 import taskfarm.os.Units;
 import taskfarm.os.UserError;
+import taskfarm.state.DependencyGraph;
 import taskfarm.state.RunState;
 
 /** A run that is ready for its master: it holds the folder's lease, and the journal and the state hold today's list. */
@@ -52,7 +53,7 @@ public final class LeasedRun implements AutoCloseable {
     private int generation;
     private boolean hasGaps;
     private boolean continuesBatchJob;
-    private @Nullable RunSelection selection;
+    private @Nullable RunPlan plan;
     private ReadPosition bookmark = ReadPosition.START;
 
     /**
@@ -111,12 +112,16 @@ public final class LeasedRun implements AutoCloseable {
 
     /** Records which jobs are to run. Only a master does that, and not a {@code map} that just lays out its directories. */
     void select() {
-        Objects.requireNonNull(selection).record(this::record);
+        Objects.requireNonNull(plan).record(this::record);
         journal.commit();
         if (resumed() && !continuesBatchJob) {
             EarlierRun.ifOutputIsMissing(state, template, origin.resumeCommand(), LOOK_FOR_OUTPUT)
                     .forEach(notices::warn);
         }
+    }
+
+    DependencyGraph graph() {
+        return Objects.requireNonNull(plan).graph();
     }
 
     int generation() {
@@ -149,24 +154,25 @@ public final class LeasedRun implements AutoCloseable {
             lease = acquire(folder);
             replay(folder);
         }
-        selection = new RunSelection(
+        plan = new RunPlan(
                 config,
                 state,
                 continuesBatchJob,
                 folder != null && resumed() ? new KeptStderr(folder, resumedGeneration) : null);
-        ListComparison listing = new ListComparison(state, template, hasGaps, selection::consider);
+        ListComparison listing = new ListComparison(state, template, hasGaps, plan::consider);
         bookmark = config.read(listing, notices::warn);
-        String selected = selection.check();
+
         Long given = config.seedKey(state.began());
         long seedKey = given == null ? ThreadLocalRandom.current().nextLong(KEYS) : given;
+        String note = plan.check(
+                template.inGeneration(template.commandLogs(), seedKey), resumed() ? listing : null, notices::warn);
         if (lease == null) {
             lease = acquireIfPossible(folder);
         }
-        if (!selected.isEmpty()) {
-            notices.note(selected);
-        } else if (resumed()) {
-            notices.note("resuming: " + listing.changes().describe());
-        } else if (lease != null) {
+        if (!note.isEmpty()) {
+            notices.note((config.selection().isAll() ? "resuming: " : "") + note);
+        }
+        if (!resumed() && lease != null) {
             EarlierRun.ifUnfinished(lease.folder()).ifPresent(notices::warn);
         }
         template = template.inGeneration(beginSegment(), seedKey);

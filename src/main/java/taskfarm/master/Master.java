@@ -13,7 +13,6 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import taskfarm.job.Attempt;
 import taskfarm.job.Event;
-import taskfarm.job.Host;
 import taskfarm.job.Job;
 import taskfarm.job.State;
 import taskfarm.journal.Journal;
@@ -27,6 +26,7 @@ import taskfarm.schedule.Decisions;
 import taskfarm.schedule.Planner;
 import taskfarm.schedule.Policy;
 import taskfarm.schedule.RunResult;
+import taskfarm.state.DependencyGraph;
 import taskfarm.state.RunState;
 
 /**
@@ -52,6 +52,8 @@ public final class Master {
     private final LostHostDetector lostHosts;
     private final InputQueue inbox;
     private final Planner planner;
+    private final DependencyGraph graph;
+    private final HostSetUps setUps;
     private final List<Runnable> whenStored = new ArrayList<>();
     private final CompletableFuture<Boolean> over = new CompletableFuture<>();
     private @Nullable AllocationEndWatch endWatch;
@@ -63,6 +65,7 @@ public final class Master {
     /** @param welcome what each agent is told; its host timeout holds for those outside this JVM */
     public Master(
             RunState state,
+            DependencyGraph graph,
             Policy policy,
             Journal journal,
             RunObserver observer,
@@ -79,7 +82,9 @@ public final class Master {
         this.welcome = welcome;
         this.expected = expected;
         this.runEnd = welcome.end();
-        this.planner = new Planner(state, policy, new DecisionSink());
+        this.graph = graph;
+        this.setUps = new HostSetUps(welcome.setUp());
+        this.planner = new Planner(state, graph, policy, new DecisionSink());
     }
 
     /** Returns when no job runs any more. The thread must be one that may use the links. */
@@ -145,16 +150,6 @@ public final class Master {
 
     public void absent(List<String> hosts, String reason) {
         inbox.post(new MasterInput.Absent(hosts, reason));
-    }
-
-    /** The supplier is called within a step, so it may read the run's state. */
-    public void add(Supplier<List<Job>> jobs) {
-        inbox.post(new MasterInput.Added(jobs));
-    }
-
-    /** Whether an added job could still start. Only for the supplier of {@link #add}. */
-    public boolean startsJobs() {
-        return planner.startsJobs();
     }
 
     /**
@@ -229,8 +224,7 @@ public final class Master {
             lose(lost.agent(), lost.reason(), lost.fence(), now);
         } else if (input instanceof MasterInput.Absent absent) {
             noteAbsent(absent.hosts(), absent.reason(), now);
-        } else if (input instanceof MasterInput.Added added) {
-            added.jobs().get().forEach(planner::add);
+
         } else if (input instanceof MasterInput.Order order) {
             order.action().accept(now);
             whenStored.add(order.stored());
@@ -251,7 +245,13 @@ public final class Master {
         } else if (message instanceof Message.BusyThreads busy) {
             planner.threadsSeen(busy.attemptId(), busy.threads(), busy.processes(), now);
         } else if (message instanceof Message.Hello hello && agent.hostId == 0) {
-            admit(agent, hello, now);
+            admit(agent, hello);
+        } else if (message instanceof Message.SetUp setUp) {
+            if (setUp.failure().isEmpty()) {
+                setUps.succeeded(agent.hostId);
+            } else {
+                doWithout(agent, "--host-setup failed (" + setUp.failure() + ")", now);
+            }
         } else if (message instanceof Message.Halted && agent.hostId != 0) {
             planner.hostHalted(agent.hostId, now);
             askForEndNow();
@@ -260,9 +260,9 @@ public final class Master {
         }
     }
 
-    private void admit(AgentConnection agent, Message.Hello hello, Instant now) {
+    private void admit(AgentConnection agent, Message.Hello hello) {
         agent.host = hello.host();
-        Host host = hello.host().endingBy(runEnd);
+        agent.hostId = agents.hostIdFor(hello);
         agents.send(
                 agent,
                 new Message.Welcome(
@@ -270,16 +270,32 @@ public final class Master {
                         welcome.grace(),
                         welcome.keepsLogs(),
                         agent.hostTimeout,
-                        host.end(),
-                        welcome.successor()));
-        agent.hostId = agents.hostIdFor(hello);
-        boolean fromStart = true;
-        if (agent.isRemote() && !hello.sharesHost()) {
-            fromStart = !expected.stopWaitingFor(List.of(hello.host().name())).isEmpty();
-        } else {
+                        hello.host().endingBy(runEnd).end(),
+                        welcome.successor(),
+                        setUps.lineFor(agent.hostId)));
+        boolean isLaunched = agent.isRemote() && !hello.sharesHost();
+        boolean fromStart = !isLaunched
+                || !expected.stopWaitingFor(List.of(hello.host().name())).isEmpty();
+        if (!isLaunched) {
             expected.rankAnswered();
         }
-        agents.setFirstWorker(agent, planner.join(agent.hostId, host, hello.workers(), fromStart, now));
+        setUps.whenReady(
+                agent.hostId,
+                () -> agents.setFirstWorker(
+                        agent,
+                        planner.join(
+                                agent.hostId,
+                                hello.host().endingBy(runEnd),
+                                hello.workers(),
+                                fromStart,
+                                clock.instant())));
+    }
+
+    /** The agent stays connected, with no job, until the run dismisses it with the others. */
+    private void doWithout(AgentConnection agent, String reason, Instant now) {
+        if (agent.host != null && setUps.giveUp(agent.hostId)) {
+            record(new Event.Noted(now, "doing without " + agent.host.name() + ": " + reason));
+        }
     }
 
     private void moveEnd(@Nullable Instant end) {
@@ -303,6 +319,7 @@ public final class Master {
         }
         agents.drop(agent);
         if (agent.hostId != 0) {
+            doWithout(agent, "it was lost during --host-setup (" + reason + ")", now);
             planner.lost(agent.hostId, reason, fence, now);
         } else if (!expected.ranksAreIn()) {
             throw new FarmError("a rank was lost before the first job (" + reason + "); start the run again");
@@ -313,7 +330,7 @@ public final class Master {
         if (!allReported && expected.isOverdue(now)) {
             noteAbsent(expected.missing(), "its agent did not report in time", now);
         }
-        if (!allReported && expected.isComplete()) {
+        if (!allReported && expected.isComplete() && !setUps.anyUnderWay()) {
             allReported = true;
             planner.allHostsReported(now);
         }
@@ -350,7 +367,8 @@ public final class Master {
                     beforeCheckpointJob.run();
                     beforeCheckpointJob = null;
                 }
-                agents.sendToWorker(attempt.worker(), new Message.Assign(job, attempt));
+                agents.sendToWorker(
+                        attempt.worker(), new Message.Assign(job, attempt, graph.foldersBefore(job.serial())));
             }
         }
 

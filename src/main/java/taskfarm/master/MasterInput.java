@@ -4,9 +4,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.function.Consumer;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
-import taskfarm.job.Job;
 import taskfarm.protocol.Message;
 
 /** The one way into the master: what other threads post for its step. */
@@ -19,10 +17,7 @@ sealed interface MasterInput {
     /** These expected hosts will not come, unless they already have. */
     record Absent(List<String> hosts, String reason) implements MasterInput {}
 
-    /** The supplier is called in the step, where it may read the run's state. */
-    record Added(Supplier<List<Job>> jobs) implements MasterInput {}
-
-    /** A user's request: {@code action} is called in the step, and {@code stored} once its events are in the journal. */
+    /** A user's request, or added lines: {@code action} is called in the step, and {@code stored} once its events are in the journal. */
     record Order(Consumer<Instant> action, Runnable stored) implements MasterInput {}
 
     /** What the batch system now gives as the end of the run; null for none. */

@@ -145,10 +145,18 @@ public final class MasterProcess {
                 run.resumed(),
                 config.hostTimeout(),
                 end,
-                lease == null ? "" : Raw.of(lease.successor()));
+                lease == null ? "" : Raw.of(lease.successor()),
+                config.hostSetUp());
         ExpectedHosts expected = new ExpectedHosts(expectedRanks, hosts, Instant.now(), arrivalTime());
         Master master = new Master(
-                run.state(), config.policy(), run.journal(), observer, SystemPlatform.INSTANCE, welcome, expected);
+                run.state(),
+                run.graph(),
+                config.policy(),
+                run.journal(),
+                observer,
+                SystemPlatform.INSTANCE,
+                welcome,
+                expected);
         connectInputs(master, world);
         return master;
     }

@@ -197,7 +197,7 @@ final class AttemptMonitor {
         if (verdict == LeftoverPolicy.Verdict.TIME_OUT) {
             impose(Cause.TIMEOUT, Signal.TERM);
         } else if (verdict == LeftoverPolicy.Verdict.KILL) {
-            warning = "killed what the job left running: " + names(left) + "; end the job with wait";
+            warning = Outcome.LEFTOVERS_KILLED + ": " + names(left) + "; end the job with wait";
             terminate(Signal.TERM);
         }
     }
@@ -211,7 +211,7 @@ final class AttemptMonitor {
         if (wasWork) {
             status = failure;
         } else {
-            warning = "a process that the job left running has failed; end the job with wait";
+            warning = Outcome.LEFTOVER_FAILED + "; end the job with wait";
         }
     }
 

@@ -28,14 +28,21 @@ final class AttemptRunner {
         this.supervisor = supervisor;
     }
 
-    Outcome attempt(Launch launch, AttemptListener listener) {
+    Outcome attempt(Launch planned, AttemptListener listener) {
+        String scratch = null;
         try {
             while (supervisor.stderr().isOverfull() && stopSignal == 0) {
                 Threads.pause(POLL_INTERVAL);
             }
+            List<Long> inputs = InputFiles.look(planned, wait);
+            scratch = planned.invocation().hasScratch() ? supervisor.scratch().make() : null;
+            Launch launch = scratch == null ? planned : planned.withVariable("TMPDIR=" + scratch);
             ExpectedFiles expected = expectedFiles(launch);
             WorkerResources resources = start(launch);
             Outcome outcome = new AttemptMonitor(supervisor, this, resources, launch, listener).await();
+            if (outcome.cause() == Cause.SUCCESS) {
+                outcome = judged(inputs.isEmpty() ? outcome : outcome.having(inputs), launch, resources.files());
+            }
             if (outcome.cause() == Cause.SUCCESS && expected != null) {
                 outcome = awaitFiles(expected, outcome);
             }
@@ -55,6 +62,9 @@ final class AttemptRunner {
                 resources.files().release();
             }
             wait.end();
+            if (scratch != null) {
+                Scratch.remove(scratch);
+            }
         }
     }
 
@@ -109,6 +119,17 @@ final class AttemptRunner {
 
     boolean isAbandoned() {
         return wait.isAbandoned();
+    }
+
+    /** Takes account of what exit 0 may hide. */
+    private static Outcome judged(Outcome success, Launch launch, JobFiles files) {
+        if (launch.invocation().isStrict() && Outcome.failsIfStrict(success.warning())) {
+            return success.withWarning("")
+                    .as(Cause.LEFTOVERS, "exit 0, but " + success.warning().replaceFirst("^killed", "the farm killed"));
+        }
+        return files.hasPipeReport() && success.warning().isEmpty()
+                ? success.withWarning(Outcome.PIPE_FAILED + ", which bash ignores; --strict makes that a failure")
+                : success;
     }
 
     private @Nullable ExpectedFiles expectedFiles(Launch launch) throws StartFailure {

@@ -11,6 +11,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import taskfarm.os.Folders;
 import taskfarm.os.PathNames;
 import taskfarm.os.Raw;
 
@@ -80,8 +81,8 @@ final class ExpectedFiles {
 
     /** Opening the folder, and then the file, makes a network file system drop what it has cached of them. */
     private static @Nullable Version version(Path path) {
-        reopen(path.getParent());
-        reopen(path);
+        Folders.refresh(path.getParent());
+        Folders.refresh(path);
         try {
             BasicFileAttributes file = Files.readAttributes(path, BasicFileAttributes.class);
             long size = file.isDirectory() && isEmptyFolder(path) ? 0 : file.size();
@@ -94,16 +95,6 @@ final class ExpectedFiles {
     private static boolean isEmptyFolder(Path folder) throws IOException {
         try (DirectoryStream<Path> entries = Files.newDirectoryStream(folder)) {
             return !entries.iterator().hasNext();
-        }
-    }
-
-    private static void reopen(@Nullable Path path) {
-        try {
-            if (path != null && (Files.isRegularFile(path) || Files.isDirectory(path))) {
-                Files.newByteChannel(path).close();
-            }
-        } catch (IOException unreadable) {
-            // Its attributes may still be readable, and they decide.
         }
     }
 }

@@ -27,6 +27,7 @@ final class Guardian {
 
     private final long supervisorId;
     private final String successor;
+    private final String scratch;
     private final byte[] received = new byte[1];
     private int socket = -1;
     private int pid;
@@ -35,7 +36,8 @@ final class Guardian {
     private volatile boolean expired;
 
     /** Doesn't wait for bash to start: a socket that closes meanwhile is still found closed. */
-    Guardian(long supervisorId, String successor) {
+    Guardian(long supervisorId, String successor, String scratch) {
+        this.scratch = scratch;
         this.supervisorId = supervisorId;
         this.successor = successor;
         this.armed = !successor.isEmpty();
@@ -152,7 +154,7 @@ final class Guardian {
                 Integer.toString(Libc.getpgrp()),
                 Integer.toString(TICKS_IN_A_LEASE),
                 successor);
-        spawner.setCommand(argv, List.of("GUARDIAN=" + script()));
+        spawner.setCommand(argv, List.of("GUARDIAN=" + script(), "SCRATCH=" + scratch));
         // Any byte on the socket means that the lease has run out, so bash's own complaints must not go there.
         int started = spawner.spawn(spawner.prepare(connection, JobFiles.devNull(), JobFiles.devNull(), null));
         if (started < 0) {

@@ -31,6 +31,7 @@ final class JobFiles implements AutoCloseable {
     private int log = -1;
     private int errorLog = -1;
     private int stderr = -1;
+    private int pipeReport = -1;
     private @Nullable String logName;
     private @Nullable String errorLogName;
 
@@ -89,6 +90,25 @@ final class JobFiles implements AutoCloseable {
         return stderr;
     }
 
+    /**
+     * The name of a pipe that a job's shell writes to where it has hidden a failure. The job opens it through this JVM's
+     * {@code /proc} entry, and so inherits no further descriptor.
+     */
+    String openPipeReport() throws StartFailure {
+        if (pipeReport < 0) {
+            if (Libc.pipe2(name.address(), Libc.O_CLOEXEC | Libc.O_NONBLOCK) != 0) {
+                throw StartFailure.of("cannot make a pipe", Libc.errno(), "use fewer workers");
+            }
+            pipeReport = name.bytes().getInt(0);
+            Libc.close(name.bytes().getInt(Integer.BYTES));
+        }
+        return "/proc/" + Libc.getpid() + "/fd/" + pipeReport;
+    }
+
+    boolean hasPipeReport() {
+        return pipeReport >= 0 && Libc.read(pipeReport, name.address(), 1) > 0;
+    }
+
     /** Closes our copy of stdin after the spawn, so that a named pipe's writer notices when the job closes its own. */
     void releaseInput() {
         input = closed(input);
@@ -112,6 +132,7 @@ final class JobFiles implements AutoCloseable {
     }
 
     void release() {
+        pipeReport = closed(pipeReport);
         input = closed(input);
         log = closed(log);
         errorLog = closed(errorLog);

@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
+import taskfarm.job.Invocation;
 import taskfarm.os.Raw;
 
 /** Starts one worker's jobs: in their directory, on their CPUs, with their variables and the worker's mark. */
@@ -52,7 +53,8 @@ final class JobStarter implements AutoCloseable {
 
     /** The id of the new process. The directory has been {@linkplain #enter entered}. */
     int start(Launch launch, String directory, JobFiles files) throws StartFailure {
-        List<String> argv = launch.invocation().argv();
+        Invocation job = launch.invocation();
+        List<String> argv = job.hasPipe() ? job.argvReportingTo(files.openPipeReport()) : job.argv();
         for (int i = 0; i < argv.size(); i++) {
             if (argv.get(i).indexOf(0) >= 0) {
                 throw StartFailure.of("an argument holds a NUL byte", 0, "remove it");

@@ -1,6 +1,7 @@
 package taskfarm.process;
 
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import taskfarm.job.Invocation;
@@ -12,6 +13,7 @@ import taskfarm.job.Invocation;
  * @param attempt the attempt's number; a log that is kept becomes {@code LOG.N}, for the first free N from attempt - 1
  * @param memory the most bytes that the process tree may hold; 0 for no limit
  * @param cpus the CPUs to bind it to; empty for all that the agent has
+ * @param changedFolders those in which its prerequisites have worked, maybe on other hosts
  */
 public record Launch(
         Invocation invocation,
@@ -20,7 +22,16 @@ public record Launch(
         EarlierLog earlierLog,
         @Nullable Duration timeout,
         long memory,
-        List<Integer> cpus) {
+        List<Integer> cpus,
+        List<String> changedFolders) {
+
+    Launch withVariable(String entry) {
+        List<String> all = new ArrayList<>(variables);
+        String key = entry.substring(0, entry.indexOf('=') + 1);
+        all.removeIf(variable -> variable.startsWith(key));
+        all.add(entry);
+        return new Launch(invocation, all, attempt, earlierLog, timeout, memory, cpus, changedFolders);
+    }
 
     /** What becomes of a log that is already there. */
     public enum EarlierLog {

@@ -5,7 +5,7 @@ import taskfarm.os.ProcFiles;
 
 /** What the farm itself needs of a host, and so can't give to jobs: memory, open files and processes. */
 public final class Overhead {
-    /** The stderr pipe, the eventfd and the pidfd; stdin and two logs; and one to read {@code /proc}. */
+    /** The stderr pipe, the eventfd and the pidfd; stdin or a command's pipe report, and two logs; and one to read {@code /proc}. */
     static final int DESCRIPTORS_PER_WORKER = 7;
 
     private static final int JVM_DESCRIPTORS = 64;

@@ -19,6 +19,7 @@ public final class Supervisor implements JobProcesses {
     private final List<String> environment;
     private final Duration grace;
     private final StderrSink stderr;
+    private final Scratch scratch;
     private final Guardian guardian;
     private final Orphans orphans;
     private final MemorySampler sampler;
@@ -33,7 +34,8 @@ public final class Supervisor implements JobProcesses {
         this.environment = List.copyOf(environment);
         this.grace = grace;
         this.stderr = stderr;
-        this.guardian = new Guardian(id, successor);
+        this.scratch = new Scratch(environment);
+        this.guardian = new Guardian(id, successor, scratch.root());
         this.orphans = new Orphans(id);
         this.sampler = new MemorySampler(orphans, guardian);
     }
@@ -99,6 +101,7 @@ public final class Supervisor implements JobProcesses {
         guardian.release(anyRunning);
         orphans.reapUnclaimed();
         orphans.close();
+        scratch.close();
     }
 
     long id() {
@@ -124,6 +127,10 @@ public final class Supervisor implements JobProcesses {
 
     StderrSink stderr() {
         return stderr;
+    }
+
+    Scratch scratch() {
+        return scratch;
     }
 
     Orphans orphans() {

@@ -2,6 +2,7 @@ package taskfarm.protocol;
 
 import java.time.Duration;
 import java.time.Instant;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 import taskfarm.job.Attempt;
 import taskfarm.job.CommandTemplate;
@@ -26,6 +27,7 @@ public sealed interface Message {
      * @param hostTimeout zero where the two ends share a JVM, and so need no heartbeats
      * @param end when the host's time or the master's runs out, whichever is first
      * @param successor the claim file that appears when another master takes over; empty without a run folder
+     * @param setUp the line of {@code --host-setup}, which is answered with SET_UP before any job comes; or empty
      */
     record Welcome(
             CommandTemplate template,
@@ -33,14 +35,22 @@ public sealed interface Message {
             boolean keepsLogs,
             Duration hostTimeout,
             @Nullable Instant end,
-            String successor)
+            String successor,
+            String setUp)
             implements Message {}
 
     /** The end that WELCOME gave has moved. */
     record NewEnd(@Nullable Instant end) implements Message {}
 
-    /** JOB: the answer to a READY. */
-    record Assign(Job job, Attempt attempt) implements Message {}
+    /** How the line of {@code --host-setup} ended; the failure is empty for a success. */
+    record SetUp(String failure) implements Message {}
+
+    /**
+     * JOB: the answer to a READY.
+     *
+     * @param changedFolders those in which its prerequisites have worked
+     */
+    record Assign(Job job, Attempt attempt, List<String> changedFolders) implements Message {}
 
     /** The attempt's process has started. A short attempt skips this, and sends only READY. */
     record Running(long attemptId) implements Message {}

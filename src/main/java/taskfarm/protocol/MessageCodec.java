@@ -20,7 +20,7 @@ final class MessageCodec {
     static void write(RecordWriter out, Message message) {
         if (message instanceof Message.Assign assign) {
             ValueCodec.put(out.begin("JOB"), assign.job());
-            ValueCodec.put(out, assign.attempt());
+            ValueCodec.put(out.putAll("changed", assign.changedFolders()), assign.attempt());
         } else if (message instanceof Message.Ready ready) {
             ValueCodec.put(out.begin("READY").put("id", ready.attemptId()), ready.outcome());
         } else if (message instanceof Message.Running running) {
@@ -37,7 +37,9 @@ final class MessageCodec {
         } else if (message instanceof Message.Welcome welcome) {
             out.begin("WELCOME").put("grace", welcome.grace()).put("keep", welcome.keepsLogs());
             out.put("timeout", welcome.hostTimeout()).put("end", welcome.end()).put("successor", welcome.successor());
-            ValueCodec.put(out, welcome.template());
+            ValueCodec.put(out.put("setup", welcome.setUp()), welcome.template());
+        } else if (message instanceof Message.SetUp setUp) {
+            out.begin("SET_UP").put("failure", setUp.failure());
         } else if (message instanceof Message.NewEnd moved) {
             out.begin("END").put("end", moved.end());
         } else if (message instanceof Message.Stop stop) {
@@ -56,7 +58,8 @@ final class MessageCodec {
     /** Null for a kind of message that a later release has added. */
     static @Nullable Message read(Fields in) {
         return switch (in.type()) {
-            case "JOB" -> new Message.Assign(ValueCodec.job(in), ValueCodec.attempt(in));
+            case "JOB" -> new Message.Assign(ValueCodec.job(in), ValueCodec.attempt(in), in.texts("changed"));
+            case "SET_UP" -> new Message.SetUp(in.text("failure"));
             case "READY" -> new Message.Ready(in.number("id"), ValueCodec.outcome(in));
             case "RUNNING" -> new Message.Running(in.number("id"));
             case "THREADS" -> new Message.BusyThreads(in.number("id"), in.count("threads"), in.count("processes"));
@@ -72,7 +75,8 @@ final class MessageCodec {
                         in.has("keep"),
                         duration(in, "timeout"),
                         in.has("end") ? in.instant("end") : null,
-                        in.text("successor"));
+                        in.text("successor"),
+                        in.text("setup"));
             case "END" -> new Message.NewEnd(in.has("end") ? in.instant("end") : null);
             case "STOP" -> new Message.Stop(in.number("id"), in.count("worker"), in.count("signal"));
             case "DISMISS" -> new Message.Dismiss(in.count("signal"));

@@ -73,13 +73,16 @@ public sealed interface Request {
     }
 
     private static void put(RecordWriter out, Selection jobs) {
-        out.put("lines", Objects.toString(jobs.lines(), "")).put("matching", Objects.toString(jobs.matching(), ""));
+        out.put("lines", Objects.toString(jobs.lines(), ""))
+                .put("name", Objects.toString(jobs.name(), ""))
+                .put("matching", Objects.toString(jobs.matching(), ""));
         out.put("states", jobs.states() != null).putAll("state", Objects.requireNonNullElse(jobs.states(), Set.of()));
     }
 
     private static Selection selection(Fields in) {
         return new Selection(
                 in.has("lines") ? Ranges.parse(in.text("lines")) : null,
+                in.has("name") ? in.text("name") : null,
                 in.has("states")
                         ? in.texts("state").stream().map(State::valueOf).collect(Collectors.toSet())
                         : null,

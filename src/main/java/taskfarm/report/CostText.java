@@ -139,8 +139,11 @@ final class CostText {
         long enough = Math.max(meter.widestAttempt(), (long)
                 Math.ceil(meter.usedByLatestRun() * 1000 / Math.max(1, longest.toMillis())));
         JobRecord job = state.find(state.totals().longestSerial());
-        boolean cameLate =
-                job != null && job.job().needs().time() == null && job.attempts() == 1 && meter.hadLateStart(job);
+        boolean cameLate = job != null
+                && job.job().needs().time() == null
+                && !job.job().needs().mayWait()
+                && job.attempts() == 1
+                && meter.hadLateStart(job);
         String order = "give the long jobs a time=, so that they start first";
         if (enough < meter.mostHeldCores()) {
             return "ask for " + Units.count(enough, "core") + " in place of " + meter.mostHeldCores()
@@ -161,6 +164,6 @@ final class CostText {
         }
         return totals.wall().toMillis() / 1000.0 < SHORT_JOB_SECONDS * (double) totals.attempts()
                 ? "put more work into each job: these are too short to keep the cores busy"
-                : "ask for fewer cores: they stood idle while jobs waited for memory, GPUs or time, or had yet to be added";
+                : "ask for fewer cores: they stood idle while jobs waited for each other, for memory, GPUs or a --limit, or had yet to be added";
     }
 }

@@ -197,6 +197,7 @@ public final class HtmlReport {
 
     private static List<Grid> grids(RunState state) {
         List<Grid> grids = new ArrayList<>();
+        add(grids, "Names", RunTables.names(state));
         add(grids, "Hosts", RunTables.hostsForReport(state));
         add(grids, "Builds", RunTables.builds(state));
         return grids;

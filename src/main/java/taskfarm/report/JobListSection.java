@@ -42,8 +42,9 @@ record JobListSection(String json, String omission) {
             json.writeStartObject();
             json.writeStringField("folder", HtmlFormat.text(folder, WIDEST_LOG));
             json.writeArrayFieldStart("jobs");
+            Waits waits = new Waits(status.state());
             for (JobRecord job : kept) {
-                write(json, job, status, folder, words);
+                write(json, job, waits.orReasonOf(job), status, folder, words);
             }
             json.writeEndArray();
             json.writeFieldName("words");
@@ -92,7 +93,12 @@ record JobListSection(String json, String omission) {
 
     /** In the order in which jobs.js reads them. Texts that repeat are indexes into {@code words}. */
     private static void write(
-            JsonGenerator json, JobRecord job, RunStatus status, String folder, Map<String, Integer> words)
+            JsonGenerator json,
+            JobRecord job,
+            String reason,
+            RunStatus status,
+            String folder,
+            Map<String, Integer> words)
             throws IOException {
         String log = status.logs().stdout(job).orElse("");
         json.writeStartArray();
@@ -103,7 +109,8 @@ record JobListSection(String json, String omission) {
         json.writeNumber(memoryKb(job));
         json.writeString(Raw.toText(
                 Printable.withoutMiddle(log.startsWith(folder) ? log.substring(folder.length()) : log, WIDEST_LOG)));
-        for (String word : List.of(job.state().word(), job.host(), job.reason())) {
+        for (String word : List.of(
+                job.state().word(), job.host(), reason, job.job().needs().name())) {
             json.writeNumber(words.computeIfAbsent(HtmlFormat.text(word, WIDEST_REASON), first -> words.size()));
         }
         json.writeEndArray();

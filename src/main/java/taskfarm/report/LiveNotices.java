@@ -30,7 +30,10 @@ public final class LiveNotices {
         if (event instanceof Event.Ended ended) {
             ended(ended);
         } else if (event instanceof Event.Refused refused) {
-            noteFailure(jobLabel(refused.serial()) + " was not started: " + refused.reason());
+            // One failure can hold up thousands, which the summary counts.
+            if (!refused.reason().startsWith(Event.Refused.PREREQUISITE)) {
+                noteFailure(jobLabel(refused.serial()) + " was not started: " + refused.reason());
+            }
         } else if (event instanceof Event.Joined joined) {
             hostNames.put(joined.hostId(), joined.host().name());
         } else if (event instanceof Event.Left left) {

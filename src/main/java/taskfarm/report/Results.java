@@ -69,9 +69,10 @@ public final class Results {
         columns.put("seconds", job -> Cell.seconds(RunTiming.timeOf(job, status.now())));
         columns.put("cpu_seconds", ofOutcome(outcome -> Cell.seconds(outcome.cpu())));
         columns.put("max_rss_kb", ofOutcome(outcome -> Cell.number(outcome.maxRssKb())));
-        columns.put("reason", job -> Cell.stated(job.reason()));
+        Waits waits = new Waits(status.state());
+        columns.put("reason", job -> Cell.stated(waits.orReasonOf(job)));
         columns.put("serial", job -> Cell.number(job.job().serial()));
-        columns.put("name", job -> Cell.UNKNOWN);
+        columns.put("name", job -> Cell.stated(job.job().needs().name()));
         columns.put("log", job -> Cell.text(status.logs().stdout(job).orElse(null)));
         columns.put("started", job -> Cell.text(Objects.toString(job.started(), null)));
         columns.put(

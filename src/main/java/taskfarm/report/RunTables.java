@@ -4,21 +4,30 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.math.BigDecimal;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Comparator;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
 import java.util.stream.StreamSupport;
 import taskfarm.job.Host;
+import taskfarm.job.State;
 import taskfarm.os.Units;
 import taskfarm.state.HostRecord;
+import taskfarm.state.JobRecord;
 import taskfarm.state.RunState;
 import taskfarm.state.RunStatistics.BuildSummary;
 
-/** The tables of hosts and of builds, which {@code status}, its JSON and the report all show. */
+/** The tables of names, hosts and builds, which {@code status}, its JSON and the report all show. */
 final class RunTables {
     private static final List<String> HOST_COLUMNS =
             List.of("host", "workers", "cpus", "memory", "gpus", "running", "succeeded", "failed", "condition");
     private static final List<String> BUILD_COLUMNS =
             List.of("build", "hosts", "attempts", "timed", "speed", "retired_on");
+
+    private static final List<String> NAME_COLUMNS =
+            List.of("name", "jobs", "succeeded", "failed", "running", "pending");
 
     private RunTables() {}
 
@@ -38,6 +47,29 @@ final class RunTables {
         headings.set(headings.indexOf("succeeded"), "successful attempts");
         headings.set(headings.indexOf("failed"), "failed attempts");
         return new Table(headings, hosts(state).rows());
+    }
+
+    /** The jobs of each {@code name=}, in the order in which the job file first has them. */
+    static Table names(RunState state) {
+        Map<String, int[]> byName = new LinkedHashMap<>();
+        for (JobRecord job : state.hasHadNames() ? state.inFileOrder() : List.<JobRecord>of()) {
+            State reached = job.state();
+            if (!job.job().needs().name().isEmpty()) {
+                int[] counts =
+                        byName.computeIfAbsent(job.job().needs().name(), first -> new int[NAME_COLUMNS.size() - 1]);
+                counts[0]++;
+                counts[
+                        reached == State.SUCCEEDED
+                                ? 1
+                                : reached.isUnsuccessful() ? 2 : reached == State.RUNNING ? 3 : 4]++;
+            }
+        }
+        return new Table(NAME_COLUMNS, () -> byName.entrySet().stream()
+                .map(name -> Stream.concat(
+                                Stream.of(Cell.text(name.getKey())),
+                                Arrays.stream(name.getValue()).mapToObj(Cell::number))
+                        .toList())
+                .iterator());
     }
 
     static Table builds(RunState state) {

@@ -127,11 +127,23 @@ public final class StatusJson {
         table(
                 "oldest_running",
                 results.table(RunTiming.oldestRunning(state, MOST_RUNNING), results.defaultColumns(Format.JSON)));
+        json.writeObjectFieldStart("names");
+        Table names = RunTables.names(state);
+        for (List<Cell> row : names.rows()) {
+            json.writeObjectFieldStart(Raw.toText(row.get(0).content()));
+            for (int i = 1; i < row.size(); i++) {
+                field(names.columns().get(i), row.get(i));
+            }
+            json.writeEndObject();
+        }
+        json.writeEndObject();
         table("hosts", RunTables.hosts(state));
         table("builds", RunTables.builds(state));
         table(
                 "waits",
-                new Table(GROUP_KEYS, state.waits().stream().map(this::row).toList()));
+                new Table(
+                        GROUP_KEYS,
+                        new Waits(state).all().stream().map(this::row).toList()));
         table(
                 "failures",
                 new Table(FAILURE_KEYS, state.failures().stream().map(this::row).toList()));

@@ -61,6 +61,7 @@ public final class StatusText {
         lines.addAll(new CostText(state, status.until()).lines(phase == Phase.ENDED));
         lines.add(ClosingSummary.earlierSuccesses(state));
         lines.removeIf(String::isEmpty);
+        section(lines, RunTables.lines(RunTables.names(state), MOST_ROWS, "more name"));
         section(lines, oldestRunning());
         section(lines, waits());
         section(lines, RunTables.lines(RunTables.hosts(state), MOST_ROWS, "more host"));
@@ -108,7 +109,7 @@ public final class StatusText {
 
     List<String> waits() {
         List<String> lines = new ArrayList<>();
-        for (Event.Wait wait : state.waits()) {
+        for (Event.Wait wait : new Waits(state).all()) {
             JobRecord first = state.find(wait.firstSerial());
             lines.add(Units.count(wait.jobs(), "job") + " waiting"
                     + (first == null ? "" : (wait.jobs() == 1 ? ", " : ", from ") + Phrases.job(first.job()))

@@ -9,12 +9,13 @@ import java.util.Map;
 import java.util.TreeMap;
 import taskfarm.job.Event;
 import taskfarm.schedule.WalltimeFilter.TimeWindow;
+import taskfarm.state.DependencyGraph;
 import taskfarm.state.JobRecord;
 import taskfarm.state.RunState;
 
 /**
  * Decides whether a job enters the {@link Backlog}. A job that no host can ever take is refused. One that no current
- * host can take is parked until a host joins, and one that must not start yet is delayed until its time.
+ * host can take is parked until a host joins, one that must not start yet is delayed until its time, and one whose prerequisites have yet to succeed is held.
  */
 final class Admission {
     private final RunState state;
@@ -23,6 +24,9 @@ final class Admission {
     private final HostPool pool;
     private final Backlog backlog;
     private final Backlog parked;
+    private final DependencyGraph graph;
+    private final BitSet held = new BitSet();
+    private final Map<Integer, Long> fencesBySerial = new HashMap<>();
     private final TreeMap<Long, List<JobRecord>> delayed = new TreeMap<>();
 
     /**
@@ -43,7 +47,9 @@ final class Admission {
      */
     private record MemoryLimit(long now, long ever, Map<Long, String> reasons) {}
 
-    Admission(RunState state, Policy policy, Decisions decisions, HostPool pool, Backlog backlog) {
+    Admission(
+            RunState state, Policy policy, Decisions decisions, HostPool pool, Backlog backlog, DependencyGraph graph) {
+        this.graph = graph;
         this.state = state;
         this.policy = policy;
         this.decisions = decisions;
@@ -79,7 +85,40 @@ final class Admission {
         return delayed.values();
     }
 
+    boolean isHeld(JobRecord record) {
+        return held.get(record.job().serial());
+    }
+
+    /** The caller has made sure, or soon will, that the job waits nowhere else. */
+    void hold(JobRecord record) {
+        held.set(record.job().serial());
+    }
+
+    /** A lost host may be running the job until then. */
+    void fence(int serial, long until) {
+        fencesBySerial.put(serial, until);
+    }
+
+    /** For a job that has been out of the queues for a while, in which its last host may have been lost. */
+    void readmit(JobRecord record, long now) {
+        long fence = fencesBySerial.isEmpty()
+                ? 0
+                : fencesBySerial.getOrDefault(record.job().serial(), 0L);
+        if (fence > now) {
+            admitAt(record, fence);
+        } else {
+            admit(record);
+        }
+    }
+
     void admit(JobRecord record) {
+        DependencyGraph.Node node = graph.find(record.job().serial());
+        if (node != null) {
+            held.set(record.job().serial(), node.obstacle() != null);
+            if (isHeld(record)) {
+                return;
+            }
+        }
         JobQueue queue = backlog.queueFor(record, requiredBuild(record));
         long most = knowsHosts() ? memoryLimit(queue).now() : Long.MAX_VALUE;
         long stated = record.job().needs().memory();
@@ -96,10 +135,11 @@ final class Admission {
     }
 
     void admitAt(JobRecord record, long millis) {
+        held.clear(record.job().serial());
         delayed.computeIfAbsent(millis, due -> new ArrayList<>()).add(record);
     }
 
-    /** Takes these jobs out, wherever they wait. */
+    /** Takes these jobs out of the queues, and off their delay. */
     void withdraw(BitSet serials) {
         backlog.removeAll(serials);
         parked.removeAll(serials);
@@ -112,6 +152,9 @@ final class Admission {
     /** Admits the jobs whose delay is over or that new hosts can take. Returns whether hosts may have new work. */
     boolean update(long now) {
         boolean changed = hostsHaveChanged;
+        if (hostsHaveChanged && !fencesBySerial.isEmpty()) {
+            fencesBySerial.values().removeIf(until -> until < now);
+        }
         if (hostsHaveChanged && knowsHosts()) {
             readmitAffected();
         }

@@ -43,8 +43,8 @@ final class AttemptResults {
 
     void reported(RunningAttempt running, Outcome reported, Instant now) {
         long millis = now.toEpochMilli();
-        if (running.cancelled) {
-            record(running, running.asCancelled(reported), now, millis);
+        if (running.isDiscarded()) {
+            record(running, running.inPlaceOf(reported), now, millis);
             return;
         }
         if (reported.cause() == Cause.STOPPED && !running.isStopping()) {

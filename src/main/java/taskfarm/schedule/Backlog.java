@@ -6,11 +6,11 @@ import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import taskfarm.job.Build;
 import taskfarm.job.Needs;
 import taskfarm.schedule.JobTree.WaitingJob;
 import taskfarm.schedule.WalltimeFilter.TimeWindow;
+import taskfarm.state.DependencyGraph;
 import taskfarm.state.JobRecord;
 import taskfarm.state.RetryState;
 
@@ -22,23 +22,19 @@ final class Backlog {
     private final Map<String, JobQueue> byKey = new HashMap<>();
     private final List<JobQueue> queues = new ArrayList<>();
     private final List<Build> builds;
-    private final int coresPerWorker;
+    private final Policy policy;
+    private final DependencyGraph graph;
     private long longestTime;
 
-    private String lastKey = "";
-    private @Nullable Needs lastNeeds;
-    private @Nullable RetryState lastRetries;
-    private int lastPriority;
-    private String lastBuild = "";
-
-    Backlog(List<Build> builds, int coresPerWorker) {
+    Backlog(List<Build> builds, Policy policy, DependencyGraph graph) {
         this.builds = builds;
-        this.coresPerWorker = Math.max(1, coresPerWorker);
+        this.policy = policy;
+        this.graph = graph;
     }
 
     /** A new, empty backlog for the same builds. */
     Backlog emptyCopy() {
-        return new Backlog(builds, coresPerWorker);
+        return new Backlog(builds, policy, graph);
     }
 
     /** Sorts jobs into queue order, because a million enter a {@link JobTree} several times as fast when sorted. */
@@ -83,23 +79,12 @@ final class Backlog {
      * The queue for a job that must use this build, or may use any where the name is empty. A new queue becomes part of
      * the backlog only with {@link #add}.
      */
-    @SuppressWarnings("ReferenceEquality")
     JobQueue queueFor(JobRecord record, String build) {
         Needs needs = record.job().needs();
-        // Neighbours in a list tend to share their needs, and a million keys take a second to build.
-        if (needs != lastNeeds
-                || record.retries() != lastRetries
-                || record.priority() != lastPriority
-                || !build.equals(lastBuild)) {
-            lastKey = key(needs, record.retries(), build, record.priority());
-            lastNeeds = needs;
-            lastRetries = record.retries();
-            lastPriority = record.priority();
-            lastBuild = build;
-        }
-        String key = lastKey;
+        String key = key(needs, record.retries(), build);
+        key = policy.limits().containsKey(needs.name()) ? key + "\0" + needs.name() : key;
         JobQueue queue = byKey.get(key);
-        return queue != null ? queue : new JobQueue(key, needs, record.retries(), demands(needs, build));
+        return queue != null ? queue : new JobQueue(key, needs, record.retries(), demands(needs, build), graph);
     }
 
     void add(JobQueue queue, JobRecord record, long memory) {
@@ -150,7 +135,7 @@ final class Backlog {
         List<Demand> demands = new ArrayList<>();
         for (int i = 0; i < builds.size(); i++) {
             if (only.isEmpty() || only.equals(builds.get(i).name())) {
-                demands.add(new Demand(needs, builds.get(i), i, coresPerWorker));
+                demands.add(new Demand(needs, builds.get(i), i, Math.max(1, policy.coresPerWorker())));
             }
         }
         return demands.isEmpty() ? demands(needs, "") : demands;
@@ -160,15 +145,13 @@ final class Backlog {
      * Jobs with equal keys share a queue. The key is a string and not a record, because the first call of a record's
      * {@code hashCode} adds tens of milliseconds to start-up.
      */
-    private static String key(Needs needs, RetryState retries, String build, int priority) {
+    private static String key(Needs needs, RetryState retries, String build) {
 
         boolean noHistory = retries.failedOn().isEmpty() && retries.hostsLost() == 0 && build.isEmpty();
-        if (noHistory
-                && Demand.takesAnyHost(needs)
-                && (needs.cores() | needs.gpus() | needs.checkpoint() | priority) == 0) {
+        if (noHistory && Demand.takesAnyHost(needs) && (needs.cores() | needs.gpus() | needs.checkpoint()) == 0) {
             return "";
         }
-        return priority + "\n" + needs.cores() + "\n" + needs.gpus() + "\n" + needs.mhz() + "\n" + needs.checkpoint()
+        return needs.cores() + "\n" + needs.gpus() + "\n" + needs.mhz() + "\n" + needs.checkpoint()
                 + "\n"
                 + needs.host() + "\n" + needs.arch() + "\n" + String.join(",", needs.cpuFlags()) + "\n"
                 + retries.hostsLost() + "\n" + retries.failedOn() + "\n" + build + "\n"

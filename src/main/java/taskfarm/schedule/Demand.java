@@ -1,9 +1,11 @@
 package taskfarm.schedule;
 
 import java.util.BitSet;
+import java.util.Locale;
 import taskfarm.job.Build;
 import taskfarm.job.Host;
 import taskfarm.job.Needs;
+import taskfarm.os.Glob;
 
 /**
  * The combined needs of a job and one build. The job's own {@code mem=} is left out, because it differs among the jobs
@@ -71,8 +73,13 @@ final class Demand {
                 && host.mhz() >= needs.mhz();
     }
 
-    /** The pattern {@code node7} also matches {@code node7.cluster.org}. */
+    /** The pattern {@code node7} also matches {@code node7.cluster.org}. Letter case is ignored, as in DNS. */
     static boolean hasName(Host host, String glob) {
-        return glob.isEmpty() || HostGlob.matches(glob, host.name()) || HostGlob.matches(glob + ".*", host.name());
+        if (glob.isEmpty()) {
+            return true;
+        }
+        String pattern = glob.toLowerCase(Locale.ROOT);
+        String name = host.name().toLowerCase(Locale.ROOT);
+        return Glob.matches(pattern, name) || Glob.matches(pattern + ".*", name);
     }
 }

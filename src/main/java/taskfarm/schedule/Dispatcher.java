@@ -5,11 +5,13 @@ import java.util.ArrayDeque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import taskfarm.job.Build;
 import taskfarm.job.Event;
 import taskfarm.os.Signal;
 import taskfarm.schedule.JobPlacement.Candidate;
+import taskfarm.state.JobRecord;
 import taskfarm.state.RunState;
 
 /**
@@ -25,6 +27,7 @@ final class Dispatcher {
     final BuildSelector builds;
     final HostRanking hosts;
     final WalltimeFilter walltimeFilter;
+    final NameLimits limits;
     private final RunState state;
     private final Decisions decisions;
     private final HostPool pool;
@@ -36,7 +39,14 @@ final class Dispatcher {
     private long nextRound;
     private int lastServed = -1;
 
-    Dispatcher(RunState state, Decisions decisions, List<Build> allBuilds, HostPool pool, Backlog backlog) {
+    Dispatcher(
+            RunState state,
+            Decisions decisions,
+            List<Build> allBuilds,
+            HostPool pool,
+            Backlog backlog,
+            NameLimits limits) {
+        this.limits = limits;
         this.state = state;
         this.decisions = decisions;
         this.pool = pool;
@@ -44,7 +54,7 @@ final class Dispatcher {
         this.walltimeFilter = new WalltimeFilter(state.statistics().times());
         this.builds = new BuildSelector(allBuilds, state.statistics());
         this.hosts = new HostRanking(pool, walltimeFilter, state.statistics().all());
-        this.placement = new JobPlacement(backlog, builds, hosts, walltimeFilter);
+        this.placement = new JobPlacement(backlog, builds, hosts, walltimeFilter, limits);
     }
 
     boolean isIdle() {
@@ -81,6 +91,7 @@ final class Dispatcher {
         if (ended != null) {
             ended.host.release(ended);
             builds.count(ended.candidate.demand(), -1);
+            wakeAllPending |= limits.count(ended.candidate.queue(), -1);
             wakeAllPending |= ended.candidate.demand().build.max() > 0;
             wake(ended.host);
         }
@@ -97,8 +108,18 @@ final class Dispatcher {
         }
     }
 
+    /** Stops the job's attempt, whose result will not count. */
+    void discard(JobRecord job, String reason) {
+        RunningAttempt attempt = Objects.requireNonNull(find(job.lastAttemptId()));
+        attempt.discardedBecause = job.isBeingCancelled() ? attempt.discardedBecause : reason;
+        if (!attempt.isStopping()) {
+            state.stop(job);
+            signal(attempt);
+        }
+    }
+
     /** Sends the job's checkpoint signal, or else TERM. */
-    void signal(RunningAttempt attempt) {
+    private void signal(RunningAttempt attempt) {
         int checkpoint = attempt.record().job().needs().checkpoint();
         decisions.stop(attempt.attempt, checkpoint == 0 ? Signal.TERM : checkpoint);
     }
@@ -147,6 +168,7 @@ final class Dispatcher {
         started.probe = hosts.startProbeIfSuspect(host, candidate, now.toEpochMilli());
         running.put(started.attempt.id(), started);
         builds.count(candidate.demand(), 1);
+        limits.count(candidate.queue(), 1);
         walltimeFilter.started();
         lastServed = host.index;
         decisions.record(new Event.Started(started.attempt));

@@ -7,6 +7,7 @@ import taskfarm.job.Event;
 import taskfarm.job.Ranges;
 import taskfarm.job.State;
 import taskfarm.state.JobRecord;
+import taskfarm.state.RunState;
 
 /** Carries out the user's requests about single jobs: {@code cancel} and {@code retry}. */
 public final class JobControl {
@@ -14,7 +15,6 @@ public final class JobControl {
     private final Admission admission;
     private final Dispatcher dispatcher;
     private final FailureLimit failures;
-    private final LostHosts lostHosts;
 
     /** How many of a request's jobs it found waiting, running, ended without success, and succeeded. */
     public record Found(int waiting, int running, int unsuccessful, int succeeded) {
@@ -32,17 +32,11 @@ public final class JobControl {
         }
     }
 
-    JobControl(
-            Decisions decisions,
-            Admission admission,
-            Dispatcher dispatcher,
-            FailureLimit failures,
-            LostHosts lostHosts) {
+    JobControl(Decisions decisions, Admission admission, Dispatcher dispatcher, FailureLimit failures) {
         this.decisions = decisions;
         this.admission = admission;
         this.dispatcher = dispatcher;
         this.failures = failures;
-        this.lostHosts = lostHosts;
     }
 
     /** Withdraws the jobs that wait, and stops those that run. */
@@ -54,12 +48,8 @@ public final class JobControl {
                 continue;
             }
             serials.set(job.job().serial());
-            RunningAttempt running = job.state() == State.RUNNING ? dispatcher.find(job.lastAttemptId()) : null;
-            if (running != null) {
-                running.cancelled = true;
-                if (!running.isStopping()) {
-                    dispatcher.signal(running);
-                }
+            if (job.state() == State.RUNNING) {
+                dispatcher.discard(job, RunState.CANCELLED);
             }
         }
         admission.withdraw(serials);
@@ -87,18 +77,10 @@ public final class JobControl {
             int serial = job.job().serial();
             if (serials.get(serial) && job.state() != State.RUNNING) {
                 failures.withdraw(serial);
-                admit(job, lostHosts.fenceOf(serial), now);
+                admission.readmit(job, now.toEpochMilli());
             }
         }
         dispatcher.wakeAll();
         return found;
-    }
-
-    private void admit(JobRecord job, long notBefore, Instant now) {
-        if (notBefore > now.toEpochMilli()) {
-            admission.admitAt(job, notBefore);
-        } else {
-            admission.admit(job);
-        }
     }
 }

@@ -17,8 +17,15 @@ final class JobPlacement {
     private final BuildSelector builds;
     private final HostRanking hosts;
     private final WalltimeFilter walltimeFilter;
+    private final NameLimits limits;
 
-    JobPlacement(Backlog backlog, BuildSelector builds, HostRanking hosts, WalltimeFilter walltimeFilter) {
+    JobPlacement(
+            Backlog backlog,
+            BuildSelector builds,
+            HostRanking hosts,
+            WalltimeFilter walltimeFilter,
+            NameLimits limits) {
+        this.limits = limits;
         this.backlog = backlog;
         this.builds = builds;
         this.hosts = hosts;
@@ -83,7 +90,9 @@ final class JobPlacement {
         List<JobQueue> queues = backlog.queues();
         for (int i = 0; i < queues.size(); i++) {
             JobQueue queue = queues.get(i);
-            Candidate candidate = host.quarantine.admits(queue) ? builds.first(queue, host, resources, window) : null;
+            Candidate candidate = host.quarantine.admits(queue) && !limits.isReached(queue)
+                    ? builds.first(queue, host, resources, window)
+                    : null;
             if (candidate != null
                     && (best == null || candidate.waiting().precedes(best.waiting()))
                     && hosts.allows(host, queue, candidate.waiting(), now)) {

@@ -9,12 +9,12 @@ import org.jspecify.annotations.Nullable;
 import taskfarm.job.Needs;
 import taskfarm.schedule.JobTree.WaitingJob;
 import taskfarm.schedule.WalltimeFilter.TimeWindow;
+import taskfarm.state.DependencyGraph;
 import taskfarm.state.JobRecord;
 import taskfarm.state.RetryState;
 
 /**
- * Waiting jobs whose needs differ only in {@code time=} and {@code mem=}. Jobs with neither are kept in a FIFO, at four
- * bytes each, and the others in a {@link JobTree}.
+ * Waiting jobs whose needs differ only in {@code time=} and {@code mem=}. Jobs with neither that come in queue order are kept in a FIFO, at four bytes each, and the others in a {@link JobTree}.
  */
 final class JobQueue {
     final String key;
@@ -25,14 +25,17 @@ final class JobQueue {
     /** One for each build that its jobs may use. */
     final List<Demand> demands;
 
+    private final DependencyGraph graph;
     private final JobTree tree = new JobTree();
     private final ArrayDeque<JobRecord> plainJobs = new ArrayDeque<>();
     /** The first job of the FIFO; {@code plainJobs} holds those behind it. */
     private @Nullable WaitingJob front;
 
+    private @Nullable WaitingJob back;
     private long largestMemory;
 
-    JobQueue(String key, Needs needs, RetryState retries, List<Demand> demands) {
+    JobQueue(String key, Needs needs, RetryState retries, List<Demand> demands, DependencyGraph graph) {
+        this.graph = graph;
         this.key = key;
         this.needs = needs;
         this.retries = retries;
@@ -44,32 +47,27 @@ final class JobQueue {
     }
 
     void add(JobRecord record, long memory) {
-        boolean plain = memory == 0
-                && record.job().needs().time() == null
-                && ((record.attempts() == 0 && record.priority() == 0) || isLast(record));
-        if (!plain) {
-            tree.add(new WaitingJob(record, memory));
+        WaitingJob job = waiting(record, memory);
+        if (memory > 0 || job.time > 0 || (front != null && back != null && !back.precedes(job))) {
+            tree.add(job);
             largestMemory = Math.max(largestMemory, memory);
         } else if (front == null) {
-            front = new WaitingJob(record, 0);
+            front = job;
+            back = job;
         } else {
             plainJobs.add(record);
+            back = job;
         }
     }
 
-    /** A requeued job keeps its position in file order, so it can use the FIFO only if it belongs at the end. */
-    private boolean isLast(JobRecord record) {
-        return front == null
-                || (plainJobs.isEmpty() ? front.record : plainJobs.getLast())
-                                .job()
-                                .line()
-                        < record.job().line();
+    private WaitingJob waiting(JobRecord record, long memory) {
+        return new WaitingJob(record, memory, graph.tailOf(record.job().serial()));
     }
 
     void remove(WaitingJob job) {
         if (job.is(front)) {
             JobRecord next = plainJobs.poll();
-            front = next == null ? null : new WaitingJob(next, 0);
+            front = next == null ? null : waiting(next, 0);
         } else {
             tree.remove(job);
         }

@@ -8,9 +8,9 @@ import taskfarm.job.Job;
 import taskfarm.state.JobRecord;
 
 /**
- * Waiting jobs in queue order: the longest {@code time=} first, then file order. It is a treap in which each node knows
- * the smallest {@code mem=} in its subtree, so the first job within given limits of time and memory is found in
- * logarithmic time.
+ * Waiting jobs in the order of {@link WaitingJob#precedes}. It is a treap in which each node knows the smallest
+ * {@code mem=} and the range of {@code time=} in its subtree. Where the order is that of the times, as in a flat list, the
+ * first job within given limits of time and memory is thus found in logarithmic time.
  */
 final class JobTree {
     private @Nullable WaitingJob root;
@@ -33,13 +33,7 @@ final class JobTree {
     }
 
     int countLongerThan(long time) {
-        int count = 0;
-        WaitingJob node = root;
-        while (node != null) {
-            count += node.time > time ? size(node.left) + 1 : 0;
-            node = node.time > time ? node.right : node.left;
-        }
-        return count;
+        return countLongerThan(root, time);
     }
 
     /** This takes linear time. */
@@ -49,17 +43,24 @@ final class JobTree {
         return found;
     }
 
+    private static int countLongerThan(@Nullable WaitingJob node, long time) {
+        if (node == null || node.maxTime <= time) {
+            return 0;
+        }
+        return node.minTime > time
+                ? node.size
+                : countLongerThan(node.left, time) + (node.time > time ? 1 : 0) + countLongerThan(node.right, time);
+    }
+
     private static @Nullable WaitingJob first(@Nullable WaitingJob node, long maxMemory, long maxTime) {
-        if (node == null || node.minMemory > maxMemory) {
+        if (node == null || node.minMemory > maxMemory || node.minTime > maxTime) {
             return null;
         }
-        if (node.time <= maxTime) {
-            WaitingJob earlier = first(node.left, maxMemory, maxTime);
-            if (earlier != null || node.memory <= maxMemory) {
-                return earlier != null ? earlier : node;
-            }
+        WaitingJob earlier = first(node.left, maxMemory, maxTime);
+        if (earlier != null) {
+            return earlier;
         }
-        return first(node.right, maxMemory, maxTime);
+        return node.time <= maxTime && node.memory <= maxMemory ? node : first(node.right, maxMemory, maxTime);
     }
 
     private static void collect(@Nullable WaitingJob node, long memory, List<WaitingJob> found) {
@@ -112,7 +113,11 @@ final class JobTree {
         node.left = left;
         node.right = right;
         node.size = size(left) + 1 + size(right);
-        node.minMemory = Math.min(node.memory, Math.min(minMemory(left), minMemory(right)));
+        node.minMemory = node.memory;
+        node.minTime = node.time;
+        node.maxTime = node.time;
+        include(node, left);
+        include(node, right);
         return node;
     }
 
@@ -120,8 +125,12 @@ final class JobTree {
         return node == null ? 0 : node.size;
     }
 
-    private static long minMemory(@Nullable WaitingJob node) {
-        return node == null ? Long.MAX_VALUE : node.minMemory;
+    private static void include(WaitingJob node, @Nullable WaitingJob child) {
+        if (child != null) {
+            node.minMemory = Math.min(node.minMemory, child.minMemory);
+            node.minTime = Math.min(node.minTime, child.minTime);
+            node.maxTime = Math.max(node.maxTime, child.maxTime);
+        }
     }
 
     /** The treap's priority. It is a hash instead of the usual random number, so that runs are reproducible. */
@@ -134,8 +143,11 @@ final class JobTree {
     static final class WaitingJob {
         final JobRecord record;
 
-        /** The same for all jobs of a queue, so the tree stays ordered by time. */
-        final int priority;
+        /** That of a {@code retry} in the upper half, and its {@code priority=} in the lower. */
+        final long priority;
+
+        /** Its {@code time=}, and that of the longest chain of jobs that wait for it. */
+        final long path;
 
         /** Its {@code time=} in milliseconds; 0 for none. */
         final long time;
@@ -149,13 +161,17 @@ final class JobTree {
         WaitingJob right;
 
         long minMemory;
+        long minTime;
+        long maxTime;
         int size;
         /** How many hosts hold a {@link Reservation} for it. */
         int reservations;
 
-        WaitingJob(JobRecord record, long memory) {
+        WaitingJob(JobRecord record, long memory, long tail) {
             this.record = record;
-            this.priority = record.priority();
+            this.priority = ((long) record.retryRank() << Integer.SIZE)
+                    + record.job().needs().priority();
+            this.path = timeOf(record) + tail;
             this.time = timeOf(record);
             this.memory = memory;
         }
@@ -165,13 +181,13 @@ final class JobTree {
             return stated == null ? 0 : Math.max(1, stated.toMillis());
         }
 
-        /** The highest priority first, then the longest {@code time=}, then file order. */
+        /** The highest priority first, then the longest path, then file order. */
         boolean precedes(WaitingJob other) {
             if (priority != other.priority) {
                 return priority > other.priority;
             }
-            if (time != other.time) {
-                return time > other.time;
+            if (path != other.path) {
+                return path > other.path;
             }
             Job mine = record.job();
             Job theirs = other.record.job();

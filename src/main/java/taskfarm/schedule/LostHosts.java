@@ -2,8 +2,6 @@ package taskfarm.schedule;
 
 import java.time.Duration;
 import java.time.Instant;
-import java.util.HashMap;
-import java.util.Map;
 import taskfarm.job.Cause;
 import taskfarm.job.Event;
 import taskfarm.job.Outcome;
@@ -18,10 +16,11 @@ final class LostHosts {
     private final Dispatcher dispatcher;
     private final AttemptResults results;
     private final Decisions decisions;
-    private final Map<Integer, Long> fencesBySerial = new HashMap<>();
+    private final Admission admission;
     private long fencedUntil;
 
-    LostHosts(HostPool pool, Dispatcher dispatcher, AttemptResults results, Decisions decisions) {
+    LostHosts(HostPool pool, Dispatcher dispatcher, AttemptResults results, Admission admission, Decisions decisions) {
+        this.admission = admission;
         this.pool = pool;
         this.dispatcher = dispatcher;
         this.results = results;
@@ -35,9 +34,9 @@ final class LostHosts {
             host.resultsUntrusted = true;
             results.revoke(host, millis);
         }
-        fencesBySerial.values().removeIf(until -> until < millis);
+
         for (RunningAttempt running : host.running()) {
-            fencesBySerial.put(running.attempt.serial(), millis + fence.toMillis());
+            admission.fence(running.attempt.serial(), millis + fence.toMillis());
             dispatcher.finish(running.attempt.id());
             Outcome outcome = outcomeOf(running, reason);
             results.record(
@@ -48,19 +47,14 @@ final class LostHosts {
         decisions.record(new Event.Left(now, host.id, reason));
     }
 
-    /** Until when a lost host may still be running this job; 0 or a time that has passed where none is. */
-    long fenceOf(int serial) {
-        return fencesBySerial.getOrDefault(serial, 0L);
-    }
-
     /** The run must not end within this time, or a resume could start jobs that a lost host is still running. */
     Duration fenceLeft(Instant now) {
         return Duration.ofMillis(Math.max(0, fencedUntil - now.toEpochMilli()));
     }
 
     private static Outcome outcomeOf(RunningAttempt running, String reason) {
-        if (running.cancelled) {
-            return running.asCancelled(Outcome.of(Cause.HOST_LOST, reason));
+        if (running.isDiscarded()) {
+            return running.inPlaceOf(Outcome.of(Cause.HOST_LOST, reason));
         } else if (running.host.resultsUntrusted || running.isStopping()) {
             return Outcome.of(Cause.STOPPED, "its host left while its jobs were being stopped: " + reason);
         } else if (Quarantine.isLastChance(running.record().retries())) {

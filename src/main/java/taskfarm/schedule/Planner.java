@@ -5,7 +5,10 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.Set;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
+import taskfarm.job.Attempt;
 import taskfarm.job.Build;
 import taskfarm.job.Event;
 import taskfarm.job.Host;
@@ -13,6 +16,8 @@ import taskfarm.job.Job;
 import taskfarm.job.Outcome;
 import taskfarm.job.Ranges;
 import taskfarm.job.State;
+import taskfarm.state.DependencyGraph;
+import taskfarm.state.GraphMistake;
 import taskfarm.state.JobRecord;
 import taskfarm.state.RunState;
 
@@ -34,6 +39,7 @@ public final class Planner {
     private final RunEndPolicy endPolicy;
     private final JobControl control;
     private final ThreadWarning threadWarning;
+    private final Prerequisites prerequisites;
     private int haltSignal;
     private boolean haltedAtEnd;
     /** Whether the last dispatch left nothing running, and nothing that could start a job has happened since. */
@@ -43,34 +49,26 @@ public final class Planner {
      * Takes every selected job that has neither succeeded nor been cancelled. Those that had ended get their retries afresh.
      *
      * @param state with this master's {@link Event.Began} and its list applied
+     * @param graph of that list, without a cycle, and measured
      */
-    public Planner(RunState state, Policy policy, Decisions decisions) {
+    public Planner(RunState state, DependencyGraph graph, Policy policy, Decisions sink) {
         this.state = state;
         this.policy = policy;
-        this.decisions = decisions;
+        this.decisions = new Overheard(sink);
         state.expectNoGaps();
         List<Build> builds = Objects.requireNonNull(state.began()).template().builds();
-        Backlog backlog = new Backlog(builds, policy.coresPerWorker());
-        admission = new Admission(state, policy, decisions, pool, backlog);
-        dispatcher = new Dispatcher(state, decisions, builds, pool, backlog);
+        Backlog backlog = new Backlog(builds, policy, graph);
+        admission = new Admission(state, policy, decisions, pool, backlog, graph);
+        dispatcher = new Dispatcher(state, decisions, builds, pool, backlog, new NameLimits(policy.limits()));
         results = new AttemptResults(state, policy, decisions, admission, dispatcher);
-        lostHosts = new LostHosts(pool, dispatcher, results, decisions);
-        control = new JobControl(decisions, admission, dispatcher, results.failures, lostHosts);
+        lostHosts = new LostHosts(pool, dispatcher, results, admission, decisions);
+        control = new JobControl(decisions, admission, dispatcher, results.failures);
+        prerequisites = new Prerequisites(state, graph, decisions, admission, dispatcher, results.failures);
         threadWarning = new ThreadWarning(decisions);
         walltime = new Walltime(pool, dispatcher);
-        waits = new WaitReasons(pool, backlog, admission, dispatcher.walltimeFilter);
+        waits = new WaitReasons(pool, backlog, admission, dispatcher);
         endPolicy = new RunEndPolicy(state, policy, pool, backlog, admission);
-        List<JobRecord> timed = new ArrayList<>();
-        for (JobRecord record : state.unfinished()) {
-            if (record.job().needs().time() == null) {
-                enqueue(record);
-            } else {
-                timed.add(record);
-            }
-        }
-        for (JobRecord record : Backlog.longestFirst(timed)) {
-            enqueue(record);
-        }
+        enqueueUnfinished();
     }
 
     /**
@@ -96,7 +94,8 @@ public final class Planner {
     public void ended(long attemptId, Outcome outcome, Instant now) {
         RunningAttempt running = dispatcher.finish(attemptId);
         if (running != null) {
-            results.reported(running, outcome, now);
+            results.reported(running, prerequisites.stamped(running.attempt.serial(), outcome), now);
+            prerequisites.settle(now);
             dispatched = false;
         }
     }
@@ -106,6 +105,7 @@ public final class Planner {
         HostState host = pool.find(hostId);
         if (host != null) {
             lostHosts.lose(host, reason, fence, now);
+            prerequisites.settle(now);
             hostsChanged();
         }
     }
@@ -125,31 +125,42 @@ public final class Planner {
         return walltime.nextDue();
     }
 
-    /** A line was added to the live run. */
-    public void add(Job job) {
-        JobRecord known = state.find(job.serial());
-        boolean taken = known != null && known.listed();
-        if (!taken) {
-            decisions.record(new Event.Listed(job));
-            if (state.hasSelection()) {
-                decisions.record(new Event.Selected(Ranges.of(job.serial()), ""));
+    /** Lines were added to the live run. Returns the mistakes of those that it doesn't take. */
+    public List<GraphMistake> add(List<Job> jobs, GraphMistake.Inputs inputs, Instant now) {
+        List<Job> fresh =
+                jobs.stream().filter(job -> state.find(job.serial()) == null).toList();
+        List<GraphMistake> mistakes = prerequisites.add(fresh, inputs);
+        Set<Integer> refused =
+                mistakes.stream().map(mistake -> mistake.job().serial()).collect(Collectors.toSet());
+        for (Job job : fresh) {
+            if (!refused.contains(job.serial())) {
+                decisions.record(new Event.Listed(job));
+                if (state.hasSelection()) {
+                    decisions.record(new Event.Selected(Ranges.of(job.serial()), ""));
+                }
+                admission.admit(Objects.requireNonNull(state.find(job.serial())));
             }
-            enqueue(Objects.requireNonNull(state.find(job.serial())));
-            dispatcher.wakeAll();
-            dispatched = false;
         }
+        prerequisites.settle(now);
+        dispatcher.wakeAll();
+        dispatched = false;
+        return mistakes;
     }
 
     /** Cancels those of the jobs that haven't ended. */
     public JobControl.Found cancel(List<JobRecord> jobs, Instant now) {
         dispatched = false;
-        return control.cancel(jobs, now);
+        JobControl.Found found = control.cancel(jobs, now);
+        prerequisites.settle(now);
+        return found;
     }
 
     /** Puts the jobs at the front of the queue. It is only for a run that {@link #startsJobs}. */
     public JobControl.Found retry(List<JobRecord> jobs, boolean redo, Instant now) {
         dispatched = false;
-        return control.retry(jobs, redo, now);
+        JobControl.Found found = control.retry(jobs, redo, now);
+        prerequisites.settle(now);
+        return found;
     }
 
     /** Starts nothing more, and lets what runs finish. */
@@ -184,6 +195,7 @@ public final class Planner {
         if (fromBatchSystem) {
             haltedAtEnd |= !again && pool.isEndNear(now.toEpochMilli());
             results.revoke(null, now.toEpochMilli());
+            prerequisites.settle(now);
         }
         for (HostState host : pool.up()) {
             host.resultsUntrusted |= fromBatchSystem;
@@ -205,6 +217,7 @@ public final class Planner {
         host.resultsUntrusted = true;
         pool.close(host, millis);
         results.revoke(host, millis);
+        prerequisites.settle(now);
         results.recent.expectSignal(millis);
         dispatcher.stop(host);
         hostsChanged();
@@ -232,6 +245,7 @@ public final class Planner {
         if (admission.update(millis)) {
             dispatcher.wakeAll();
         }
+        prerequisites.settle(now);
         dispatcher.dispatch(now);
         waits.update(decisions, millis);
         dispatched = dispatcher.isIdle() && !pool.isAnyPaused(millis);
@@ -258,18 +272,51 @@ public final class Planner {
         return endPolicy.withoutSignal(dispatched);
     }
 
-    private void enqueue(JobRecord record) {
-        if (record.state() == State.SUCCEEDED || record.state() == State.CANCELLED || !state.isSelected(record)) {
-            return;
+    private void enqueueUnfinished() {
+        List<JobRecord> records = state.unfinished();
+        records.removeIf(record -> record.state() == State.CANCELLED || !state.isSelected(record));
+        for (JobRecord record : records) {
+            if (record.state() != State.PENDING) {
+                decisions.record(new Event.Reopened(record.job().serial()));
+            }
         }
-        if (record.state() != State.PENDING) {
-            decisions.record(new Event.Reopened(record.job().serial()));
+        prerequisites.takeStock();
+        List<JobRecord> timed = new ArrayList<>();
+        for (JobRecord record : records) {
+            if (record.job().needs().time() == null) {
+                admission.admit(record);
+            } else {
+                timed.add(record);
+            }
         }
-        admission.admit(record);
+        for (JobRecord record : Backlog.longestFirst(timed)) {
+            admission.admit(record);
+        }
+        prerequisites.settle(Objects.requireNonNull(state.began()).time());
     }
 
     private void hostsChanged() {
         admission.hostsChanged();
         dispatched = false;
+    }
+
+    /** Passes the decisions on, and lets {@link Prerequisites} hear of each. */
+    private final class Overheard implements Decisions {
+        private final Decisions sink;
+
+        Overheard(Decisions sink) {
+            this.sink = sink;
+        }
+
+        @Override
+        public void record(Event event) {
+            sink.record(event);
+            prerequisites.hear(event);
+        }
+
+        @Override
+        public void stop(Attempt attempt, int signal) {
+            sink.stop(attempt, signal);
+        }
     }
 }

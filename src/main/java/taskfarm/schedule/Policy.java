@@ -1,12 +1,14 @@
 package taskfarm.schedule;
 
 import java.time.Duration;
+import java.util.Map;
 
 /**
  * The options of a run that bear on decisions.
  *
  * @param maxFailures under {@link OnFailure#DRAIN}, how many failed jobs stop further jobs from starting
  * @param coresPerWorker more than 1 under SLURM's {@code --cpus-per-task}
+ * @param limits how many jobs of a {@code name=} may run at once
  */
 public record Policy(
         OnFailure onFailure,
@@ -16,7 +18,8 @@ public record Policy(
         boolean stay,
         boolean sameBuild,
         boolean pin,
-        int coresPerWorker) {
+        int coresPerWorker,
+        Map<String, Integer> limits) {
 
     /** What a failed job does to the run. */
     public enum OnFailure {

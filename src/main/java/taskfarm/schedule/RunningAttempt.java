@@ -5,7 +5,6 @@ import taskfarm.job.Cause;
 import taskfarm.job.Outcome;
 import taskfarm.schedule.JobPlacement.Candidate;
 import taskfarm.state.JobRecord;
-import taskfarm.state.RunState;
 import taskfarm.state.Stage;
 
 /** An attempt under way, with what the planner must remember of it. */
@@ -18,8 +17,8 @@ final class RunningAttempt {
     /** Whether it is a probe of a suspect host, so that a failure is not charged to the job. */
     boolean probe;
 
-    /** Whether the user has cancelled it. That stays so even if a retry then asks for another attempt. */
-    boolean cancelled;
+    /** Why its result no longer counts, whatever it is; empty while it does. */
+    String discardedBecause = "";
 
     /** The threads that its processes were seen to keep busy, where those are far more than its cores; else 0. */
     int threads;
@@ -35,9 +34,13 @@ final class RunningAttempt {
         return record().stage() instanceof Stage.Stopping;
     }
 
-    /** The outcome that stands in place of whatever a cancelled attempt ended with. */
-    Outcome asCancelled(Outcome outcome) {
-        return outcome.as(record().isBeingCancelled() ? Cause.CANCELLED : Cause.STOPPED, RunState.CANCELLED);
+    boolean isDiscarded() {
+        return !discardedBecause.isEmpty();
+    }
+
+    /** The outcome of a discarded attempt. Unless the job stays cancelled, it gets another. */
+    Outcome inPlaceOf(Outcome outcome) {
+        return outcome.as(record().isBeingCancelled() ? Cause.CANCELLED : Cause.STOPPED, discardedBecause);
     }
 
     JobRecord record() {

@@ -22,15 +22,17 @@ final class WaitReasons {
     private final Backlog backlog;
     private final Admission admission;
     private final WalltimeFilter walltimeFilter;
+    private final NameLimits limits;
     private final Map<String, Event.Wait> found = new LinkedHashMap<>();
     private List<Event.Wait> recorded = List.of();
     private long nextCheck;
 
-    WaitReasons(HostPool pool, Backlog backlog, Admission admission, WalltimeFilter walltimeFilter) {
+    WaitReasons(HostPool pool, Backlog backlog, Admission admission, Dispatcher dispatcher) {
+        this.limits = dispatcher.limits;
         this.pool = pool;
         this.backlog = backlog;
         this.admission = admission;
-        this.walltimeFilter = walltimeFilter;
+        this.walltimeFilter = dispatcher.walltimeFilter;
     }
 
     void update(Decisions decisions, long now) {
@@ -67,6 +69,10 @@ final class WaitReasons {
 
     private void collect(JobQueue queue, long now) {
         WaitingJob head = queue.head();
+        if (limits.isReached(queue)) {
+            add(queue.size(), head.record, limits.describe(queue));
+            return;
+        }
         HostState longest = null;
         boolean workerFree = false;
         for (HostState host : pool.open()) {

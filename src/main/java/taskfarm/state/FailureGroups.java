@@ -10,6 +10,7 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import taskfarm.job.Attempt;
 import taskfarm.job.Cause;
+import taskfarm.job.Event;
 import taskfarm.job.Job;
 import taskfarm.job.Outcome;
 import taskfarm.job.Ranges;
@@ -60,7 +61,7 @@ public final class FailureGroups {
         }
     }
 
-    /** The largest group first. */
+    /** The largest group first, but the jobs that only depend on failed ones last. */
     List<FailureGroup> list(RecordsBySerial bySerial) {
         List<FailureGroup> list = new ArrayList<>();
         for (Group group : groups.values()) {
@@ -80,7 +81,9 @@ public final class FailureGroups {
                     sample.outcome()));
         }
         if (list.size() > 1) {
-            list.sort(Comparator.comparingInt(FailureGroup::count).reversed());
+            list.sort(
+                    Comparator.comparing((FailureGroup group) -> group.reason().startsWith(Event.Refused.PREREQUISITE))
+                            .thenComparingInt(group -> -group.count()));
         }
         return list;
     }

@@ -4,6 +4,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.StringTokenizer;
 import taskfarm.job.Cause;
+import taskfarm.job.Event;
 import taskfarm.job.Job;
 import taskfarm.job.Outcome;
 import taskfarm.os.PathNames;
@@ -50,12 +51,17 @@ final class FailureMessage {
         return message.toString();
     }
 
-    /** The reason, but of an {@code expect=} file that it names only the extension, which jobs tend to share. */
+    /** The reason, but of a file that it names only the extension, which jobs tend to share, and of a prerequisite nothing. */
     static String kindOfReason(Outcome outcome) {
         String reason = outcome.reason();
-        int name = outcome.cause() == Cause.MISSING_OUTPUT ? reason.indexOf(": `") : -1;
+        if (reason.startsWith(Event.Refused.PREREQUISITE)) {
+            return Event.Refused.PREREQUISITE;
+        }
+        int name = outcome.cause() == Cause.MISSING_OUTPUT || outcome.cause() == Cause.CANNOT_START
+                ? reason.indexOf(": `")
+                : -1;
         int end = reason.lastIndexOf('`');
-        if (name < 0) {
+        if (name < 0 || end < name + 3) {
             return reason;
         }
         int dot = reason.lastIndexOf('.', end);

@@ -18,7 +18,7 @@ public final class JobRecord {
     Stage stage = Transition.REOPEN.to;
     boolean listed = true;
     boolean selected;
-    int priority;
+    int retryRank;
     int attempts;
     long lastAttemptId;
     String host = "";
@@ -67,8 +67,8 @@ public final class JobRecord {
     }
 
     /** Above 0 from a {@code retry} until the job starts; a later request gives a higher number. */
-    public int priority() {
-        return priority;
+    public int retryRank() {
+        return retryRank;
     }
 
     /** When the latest attempt began; null before the first. */
@@ -155,7 +155,7 @@ public final class JobRecord {
         attempts = Math.max(attempts, attempt.number());
         lastAttemptId = attempt.id();
         cause = null;
-        priority = 0;
+        retryRank = 0;
         keptStderr = false;
         startMillis = attempt.start().toEpochMilli();
         cores = (char) Math.min(Character.MAX_VALUE, Math.max(1, attempt.cores()));

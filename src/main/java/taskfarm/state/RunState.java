@@ -2,6 +2,7 @@ package taskfarm.state;
 
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
@@ -38,11 +39,18 @@ public final class RunState {
     private Event.@Nullable Finished finished;
     private List<Event.Wait> waits = List.of();
     private long lastAttemptId;
-    private int lastPriority;
+    private int lastRetry;
     private String selectedBy = "";
     private boolean drained;
 
     private boolean hadWarnings;
+    private boolean hadPrerequisites;
+    private boolean hadNames;
+
+    /** By serial. It stays empty for a flat list, which is why this is no field of each record. */
+    private long[] @Nullable [] seen = {};
+
+    private long[] lastSeen = {};
 
     /**
      * The three events that every job has are tested first. The rare ones are in other methods, so that the JIT
@@ -55,6 +63,8 @@ public final class RunState {
             end(ended);
         } else if (event instanceof Event.Listed listed) {
             table.list(listed.job());
+            hadPrerequisites |= listed.job().needs().mayWait();
+            hadNames |= !listed.job().needs().name().isEmpty();
         } else {
             applyToJob(event);
         }
@@ -76,7 +86,7 @@ public final class RunState {
             forEach(cancelled.serials(), this::cancel);
             noteTime(cancelled.time());
         } else if (event instanceof Event.Retried retried) {
-            lastPriority++;
+            lastRetry++;
             forEach(retried.serials(), this::retry);
             noteTime(retried.time());
         } else {
@@ -169,6 +179,22 @@ public final class RunState {
     /** Whether any attempt has ended with a warning, which saves looking through a million jobs for one. */
     public boolean hasHadWarnings() {
         return hadWarnings;
+    }
+
+    /** The same for {@code after=} and {@code input=}. */
+    public boolean hasHadPrerequisites() {
+        return hadPrerequisites;
+    }
+
+    /** The same for {@code name=}. */
+    public boolean hasHadNames() {
+        return hadNames;
+    }
+
+    /** What the job's latest success depended on, as {@link DependencyGraph#digests} gave it then. Don't change the array. */
+    public long[] seenBy(int serial) {
+        long[] digests = serial < seen.length ? seen[serial] : null;
+        return digests == null ? new long[0] : digests;
     }
 
     /** Whether the latest master runs only some of the jobs. */
@@ -304,7 +330,7 @@ public final class RunState {
     }
 
     private void retry(JobRecord record) {
-        record.priority = lastPriority;
+        record.retryRank = lastRetry;
         if (table.hasSelection()) {
             table.select(record);
         }
@@ -370,6 +396,9 @@ public final class RunState {
             reserve(attempt);
             return;
         }
+        if (!ended.outcome().saw().isEmpty() || attempt.serial() < seen.length) {
+            keepSeen(attempt.serial(), ended.outcome().saw());
+        }
         record.retries = record.retries.after(ended);
         if (record.job.needs().checkpoint() != 0
                 && ended.outcome().reason().equals(CANCELLED)
@@ -377,6 +406,14 @@ public final class RunState {
             record.retries = record.retries.withCheckpoint();
         }
         table.end(record, transitionOf(ended), attempt, ended.outcome());
+    }
+
+    private void keepSeen(int serial, List<Long> saw) {
+        long[] digests = new long[saw.size()];
+        Arrays.setAll(digests, saw::get);
+        lastSeen = Arrays.equals(digests, lastSeen) ? lastSeen : digests;
+        seen = serial < seen.length ? seen : Arrays.copyOf(seen, serial + serial / 2 + 1);
+        seen[serial] = lastSeen;
     }
 
     private static Transition transitionOf(Event.Ended ended) {

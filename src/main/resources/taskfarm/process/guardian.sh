@@ -62,6 +62,10 @@ kill_jobs() {
         kill_found find_by_limit && clear=0
         kill_found find_by_variable && clear=0
     done
+    if [[ -O ${SCRATCH-} && ! -L $SCRATCH ]]; then
+        chmod -R u+rwx -- "$SCRATCH"
+        rm -rf -- "$SCRATCH"
+    fi
 }
 
 # PBS suspends a batch job by stopping the JVM's session, which leaves out this process and any job's that called setsid.

@@ -6,8 +6,9 @@ const LARGEST_FIRST = ["attempts", "time", "memory"];
 
 const element = id => document.getElementById(id);
 const data = JSON.parse(element("data").textContent);
-const jobs = data.jobs.map(([line, name, attempts, time, memory, log, ...words]) => {
-  const [state, host, reason] = words.map(index => data.words[index]);
+const jobs = data.jobs.map(([line, fields, attempts, time, memory, log, ...words]) => {
+  const [state, host, reason, label] = words.map(index => data.words[index]);
+  const name = label ? `name=${label} ${fields}` : fields;
   const failed = UNSUCCESSFUL.includes(state);
   const text = `${line} ${name} ${state} ${failed ? "failed" : ""} ${host} ${reason}`.toLowerCase();
   return { line, name, attempts, time, memory, log, state, host, reason, failed, text };

@@ -84,7 +84,12 @@ class JobFileTest {
                         "aarch64",
                         0,
                         List.of("a", "{.}.b"),
-                        10));
+                        10,
+                        "",
+                        List.of(),
+                        List.of(),
+                        0,
+                        List.of()));
     }
 
     @Test
@@ -111,7 +116,9 @@ class JobFileTest {
     void warnsOnceOfIgnoredWords() {
         JobSyntax syntax = new JobSyntax(false, Needs.NONE, name -> false);
         assertThat(parse(syntax, "a x\na y some words\na z more\n")).hasSize(3);
-        assertThat(syntax.ignoredWords()).startsWith("2: `some` is ignored");
+        List<String> said = new ArrayList<>();
+        syntax.finish("jobs", said::add);
+        assertThat(said).singleElement().asString().startsWith("jobs:2: `some` is ignored");
     }
 
     @Test

@@ -8,7 +8,9 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -22,12 +24,18 @@ import taskfarm.os.UserError;
 class ParameterTableTest {
     private final List<String> warnings = new ArrayList<>();
 
+    private Set<String> used = Set.of();
+
     @TempDir
     Path folder;
 
     private Parameters read(String text) throws IOException {
         Files.writeString(folder.resolve("p.csv"), text);
-        return ParameterTable.read(new InputFile(folder.toString(), "p.csv"), warnings::add);
+        return ParameterTable.read(
+                new InputFile(folder.toString(), "p.csv"),
+                keys -> !Collections.disjoint(keys, used),
+                () -> used,
+                warnings::add);
     }
 
     @ParameterizedTest
@@ -48,6 +56,30 @@ class ParameterTableTest {
                 .isEqualTo(new Parameters(
                         List.of("T", "name"), List.of(List.of("007", "a, b"), List.of("1e3", Raw.fromText("voilà")))));
         assertThat(warnings).isEmpty();
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "id\tT\n#q2:types\tnumeric\n# a note, on two\na\t1\n#b was lost\nc\t2\n",
+                "Melting, second try\n\nid;T\na;1\nc;2\n",
+                "Melting,\nid,T\na,1\nc,2\n",
+                "id   T\n a   1\n c   2\n",
+                "# id T\na 1\n# none\nc 2\n",
+                "[Header],\nDate,2030-01-01\n[Reads]\n151\n[Data],\nid,T\na,1\nc,2\n[Cloud_Data]\nx,y,z\n"
+            })
+    void theKeysThatTheJobsUseShowWhichRowIsTheHeader(String text) throws IOException {
+        used = Set.of("T", "id");
+
+        assertThat(read(text))
+                .isEqualTo(new Parameters(List.of("id", "T"), List.of(List.of("a", "1"), List.of("c", "2"))));
+        assertThat(warnings).isEmpty();
+    }
+
+    @Test
+    void aRowThatStartsWithAHashAndMayBeDataRunsWithAWarning() throws IOException {
+        assertThat(read("colour,n\n#ff0000,1\n").rows()).containsExactly(List.of("#ff0000", "1"));
+        assertThat(warnings).singleElement().asString().startsWith("p.csv:2: the row starts with `#ff0000`");
     }
 
     @Test

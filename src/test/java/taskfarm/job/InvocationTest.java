@@ -29,7 +29,9 @@ class InvocationTest {
                 true,
                 CommandTemplate.Stderr.INHERIT,
                 "",
-                7);
+                7,
+                false,
+                false);
         return new Invocation(template, new Job(1, 1, "d/", file, List.of(own), Needs.NONE, "d", "", 0), "default", 4);
     }
 

@@ -47,7 +47,9 @@ class ListComparisonTest {
                         true,
                         CommandTemplate.Stderr.INHERIT,
                         "",
-                        0),
+                        0,
+                        false,
+                        false),
                 hasGaps,
                 (job, record) -> {});
         JobSyntax syntax = new JobSyntax(false, Needs.NONE, name -> true);

@@ -30,7 +30,23 @@ public record Samples(String text, long number) {
     }
 
     Needs needs() {
-        return new Needs(2, 1L << 40, 1, span(), span(), text, List.of("avx2"), "aarch64", 3, List.of(text, ""), 10);
+        return new Needs(
+                2,
+                1L << 40,
+                1,
+                span(),
+                span(),
+                text,
+                List.of("avx2"),
+                "aarch64",
+                3,
+                List.of(text, ""),
+                10,
+                text,
+                List.of(text),
+                List.of(text, "*"),
+                -3,
+                List.of("A=" + text));
     }
 
     public Job job() {
@@ -75,7 +91,9 @@ public record Samples(String text, long number) {
                 false,
                 CommandTemplate.Stderr.MERGE,
                 text,
-                number);
+                number,
+                true,
+                true);
     }
 
     List<Event> events() {

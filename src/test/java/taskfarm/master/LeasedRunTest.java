@@ -73,15 +73,18 @@ class LeasedRunTest {
                         true,
                         CommandTemplate.Stderr.NONE,
                         "",
-                        0),
+                        0,
+                        false,
+                        false),
                 Needs.NONE,
-                new Policy(Policy.OnFailure.KEEP_GOING, 0, 0, Duration.ZERO, true, false, false, 1),
+                new Policy(Policy.OnFailure.KEEP_GOING, 0, 0, Duration.ZERO, true, false, false, 1, Map.of()),
                 false,
                 Selection.ALL,
                 false,
                 Set.of(),
                 null,
-                Duration.ofMinutes(1));
+                Duration.ofMinutes(1),
+                "");
     }
 
     @AfterEach

@@ -48,11 +48,23 @@ final class JobBuilder {
     Launch launch() {
         List<Build> builds = List.of(Build.ofCommandLine(program, program));
         CommandTemplate template = new CommandTemplate(
-                "/", "/", builds, arguments, CommandTemplate.Mode.DIRECT, fileIsStdin, keepsStdout, stderr, "", 1);
-        Needs needs = new Needs(0, 0, 0, null, null, "", List.of(), "", 0, expect, 0);
+                "/",
+                "/",
+                builds,
+                arguments,
+                CommandTemplate.Mode.DIRECT,
+                fileIsStdin,
+                keepsStdout,
+                stderr,
+                "",
+                1,
+                false,
+                false);
+        Needs needs =
+                new Needs(0, 0, 0, null, null, "", List.of(), "", 0, expect, 0, "", List.of(), List.of(), 0, List.of());
         Job job = new Job(1, 1, directory, "job", List.of(), needs, "", "", 0);
         Invocation invocation = new Invocation(template, job, Build.DEFAULT, 1);
-        return new Launch(invocation, variables, attempt, earlierLog, timeout, memory, cpus);
+        return new Launch(invocation, variables, attempt, earlierLog, timeout, memory, cpus, List.of());
     }
 
     static String executable(Path file, String raw) throws IOException {

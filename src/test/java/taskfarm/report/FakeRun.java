@@ -52,7 +52,9 @@ final class FakeRun {
                 keepsStdout,
                 CommandTemplate.Stderr.INHERIT,
                 "",
-                7);
+                7,
+                false,
+                false);
         return emit(new Event.Began(now, template, "head", batchJob, RESUME));
     }
 

@@ -51,7 +51,7 @@ class ResultsTest {
         assertThat(table(Selection.ALL).rows())
                 .extracting(row -> row.get(1).content())
                 .containsExactly("d2", "d3", "d1");
-        assertThat(table(new Selection(null, State.unsuccessful(), null)).rows())
+        assertThat(table(new Selection(null, null, State.unsuccessful(), null)).rows())
                 .extracting(row -> row.get(4).content())
                 .containsExactly("not-started", "failed");
     }

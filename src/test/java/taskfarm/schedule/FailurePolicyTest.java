@@ -121,7 +121,7 @@ class FailurePolicyTest {
         assertThat(master.result()).isNull();
 
         for (Job added : jobs(2)) {
-            master.planner.add(added);
+            master.planner.add(List.of(added), (job, input) -> true, master.now);
             master.after(0);
         }
 

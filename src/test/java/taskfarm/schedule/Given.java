@@ -17,6 +17,9 @@ import taskfarm.job.Job;
 import taskfarm.job.Needs;
 import taskfarm.job.Outcome;
 import taskfarm.os.Signal;
+import taskfarm.state.CriticalPath;
+import taskfarm.state.DependencyGraph;
+import taskfarm.state.RunState;
 
 /** Values for tests, from settings written as in a job file. Times are in seconds and sizes in GiB. */
 public final class Given {
@@ -39,7 +42,12 @@ public final class Given {
                 given.getOrDefault("arch", ""),
                 number(given, "mhz", 0),
                 List.of(),
-                Signal.number(given.getOrDefault("checkpoint", "")));
+                Signal.number(given.getOrDefault("checkpoint", "")),
+                given.getOrDefault("name", ""),
+                given.containsKey("after") ? List.of(given.get("after").split(",", 0)) : List.of(),
+                List.of(),
+                number(given, "priority", 0),
+                List.of());
     }
 
     public static Job job(int serial, Needs needs) {
@@ -94,7 +102,8 @@ public final class Given {
                 given.containsKey("stay"),
                 given.containsKey("same"),
                 given.containsKey("pin"),
-                number(given, "per", 1));
+                number(given, "per", 1),
+                given.containsKey("limit") ? Map.of("a", number(given, "limit", 0)) : Map.of());
     }
 
     public static Event.Began began(Instant time, List<Build> builds, String batchJob) {
@@ -108,7 +117,9 @@ public final class Given {
                 true,
                 CommandTemplate.Stderr.INHERIT,
                 "",
-                1);
+                1,
+                false,
+                false);
         return new Event.Began(time, template, "master", batchJob, "scheduler --resume");
     }
 
@@ -139,5 +150,13 @@ public final class Given {
             }
         }
         return given;
+    }
+
+    /** The graph of the listed jobs, as a master gets it. */
+    public static DependencyGraph graph(RunState state) {
+        DependencyGraph graph = new DependencyGraph(state.began().template());
+        state.inFileOrder().forEach(record -> graph.add(record.job()));
+        CriticalPath.measure(graph);
+        return graph;
     }
 }

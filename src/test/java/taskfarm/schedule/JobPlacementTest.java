@@ -178,6 +178,6 @@ class JobPlacementTest {
         "*a*b,aab,true"
     })
     void globs(String glob, String name, boolean matches) {
-        assertThat(HostGlob.matches(glob, name)).isEqualTo(matches);
+        assertThat(Demand.hasName(Given.host(name, ""), glob)).isEqualTo(matches);
     }
 }

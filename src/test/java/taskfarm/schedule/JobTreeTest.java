@@ -17,7 +17,7 @@ import taskfarm.state.JobRecord;
 class JobTreeTest {
 
     private static WaitingJob entry(int serial, int seconds, long memory) {
-        return new WaitingJob(new JobRecord(job(serial, needs(seconds == 0 ? "" : "time=" + seconds))), memory);
+        return new WaitingJob(new JobRecord(job(serial, needs(seconds == 0 ? "" : "time=" + seconds))), memory, 0);
     }
 
     private static int depth(WaitingJob node) {

@@ -23,6 +23,7 @@ public final class Ledger {
     private final Map<String, HostUsage> hosts = new HashMap<>();
     private final Map<String, Integer> byBuild = new HashMap<>();
     private final BitSet busyWorkers = new BitSet();
+    private final Map<Integer, Map<Integer, Long>> sawAtStart = new HashMap<>();
     private final Set<Integer> cancelled = new HashSet<>();
     private CommandTemplate template;
     private long lastId;
@@ -47,7 +48,7 @@ public final class Ledger {
         } else if (event instanceof Event.Retried retry) {
             retry.serials().forEachUpTo(listed.size(), this::reopen);
         } else if (event instanceof Event.Reopened reopened) {
-            cancelled.remove(reopened.serial());
+            reopen(reopened.serial());
         } else if (event instanceof Event.Revoked revoked) {
             succeededBy.remove(revoked.serial(), revoked.attemptId());
         }
@@ -55,9 +56,26 @@ public final class Ledger {
 
     /** No job is lost or invented, and a success is one only where an attempt succeeded. */
     public void compare(RunState state) {
+        sawAtStart.forEach((serial, saw) -> check(
+                !succeededBy.containsKey(serial) || saw.equals(prerequisitesOf(serial)),
+                "a success stands on a result that is gone",
+                serial));
         check(state.jobs() == listed.size(), "a job is lost", state.jobs());
         check(state.count(State.SUCCEEDED) == succeededBy.size(), "successes differ", succeededBy.size());
         check(state.count(State.RUNNING) == running.size(), "running jobs differ", running);
+    }
+
+    /** The attempt that each prerequisite has succeeded with, or 0. */
+    private Map<Integer, Long> prerequisitesOf(int serial) {
+        Map<Integer, Long> attempts = new HashMap<>();
+        for (String name : listed.get(serial).needs().after()) {
+            listed.forEach((other, job) -> {
+                if (other != serial && job.needs().name().matches(name.replace("*", ".*"))) {
+                    attempts.put(other, succeededBy.getOrDefault(other, 0L));
+                }
+            });
+        }
+        return attempts;
     }
 
     private void reopen(int serial) {
@@ -71,6 +89,13 @@ public final class Ledger {
         check(running.put(attempt.serial(), attempt) == null, "two attempts at once", attempt);
         check(attempt.id() > lastId, "an id is used again", attempt);
         check(!busyWorkers.get(attempt.worker()), "two attempts on one worker", attempt);
+        if (listed.get(attempt.serial()).needs().mayWait()) {
+            sawAtStart.put(attempt.serial(), prerequisitesOf(attempt.serial()));
+            check(
+                    !sawAtStart.get(attempt.serial()).containsValue(0L),
+                    "a job starts before its prerequisites",
+                    attempt);
+        }
         lastId = attempt.id();
         busyWorkers.set(attempt.worker());
         Build build = template.build(attempt.build());

@@ -17,6 +17,7 @@ import taskfarm.job.Job;
 import taskfarm.job.Outcome;
 import taskfarm.job.State;
 import taskfarm.os.Signal;
+import taskfarm.state.GraphMistake;
 import taskfarm.state.RunState;
 
 /** A master that a test drives by hand. Each action is followed by a step, as in the real one. */
@@ -41,7 +42,7 @@ final class ManualMaster implements Decisions {
         this.batchJob = batchJob;
         record(Given.began(now, builds, batchJob));
         list.forEach(listed -> record(new Event.Listed(listed)));
-        planner = new Planner(state, policy(options), this);
+        planner = new Planner(state, Given.graph(state), policy(options), this);
     }
 
     static ManualMaster inAllocation(String options, List<Job> list) {
@@ -73,7 +74,7 @@ final class ManualMaster implements Decisions {
     ManualMaster resume(String options) {
         now = now.plusSeconds(1);
         record(Given.began(now, builds, batchJob));
-        planner = new Planner(state, policy(options), this);
+        planner = new Planner(state, Given.graph(state), policy(options), this);
         hosts = 0;
         return this;
     }
@@ -116,6 +117,19 @@ final class ManualMaster implements Decisions {
     ManualMaster halt(int signal, boolean fromBatchSystem) {
         planner.halt(signal, fromBatchSystem, now);
         return after(0);
+    }
+
+    /** Adds lines to the live run, and returns what is wrong with those that it doesn't take. */
+    List<String> add(String... settings) {
+        int first = state.lastSerial() + 1;
+        List<Job> jobs = IntStream.range(0, settings.length)
+                .mapToObj(i -> Given.job(first + i, Given.needs(settings[i])))
+                .toList();
+        List<String> mistakes = planner.add(jobs, (job, input) -> true, now).stream()
+                .map(GraphMistake::text)
+                .toList();
+        after(0);
+        return mistakes;
     }
 
     ManualMaster cancel(int... serials) {

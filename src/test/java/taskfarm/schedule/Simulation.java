@@ -71,7 +71,7 @@ final class Simulation implements Decisions {
                 .filter(line -> state.find(line.serial()) == null)
                 .map(Event.Listed::new)
                 .forEach(this::record);
-        planner = new Planner(state, options, this);
+        planner = new Planner(state, Given.graph(state), options, this);
         return this;
     }
 

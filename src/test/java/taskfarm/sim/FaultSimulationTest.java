@@ -13,7 +13,6 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 import taskfarm.job.Event;
 import taskfarm.job.Job;
-import taskfarm.job.Needs;
 import taskfarm.job.State;
 import taskfarm.os.ExitStatus;
 import taskfarm.os.Signal;
@@ -26,6 +25,7 @@ import taskfarm.state.JobRecord;
 class FaultSimulationTest {
     private static final int JOBS = 60;
     private static final int MASTERS_WITH_FAULTS = 3;
+    private static final String DOOMED = "doomed";
     private static final List<String> SETTINGS =
             List.of("", "", "", "cores=2", "cores=4 mem=6", "mem=2", "time=8", "gpus=1", "checkpoint=USR1", "host=n0");
 
@@ -71,7 +71,10 @@ class FaultSimulationTest {
         assertThat(cluster.replay().inFileOrder()).hasSameSizeAs(cluster.jobs).allSatisfy(record -> assertThat(
                         record.state())
                 .as("%s: %s", record.job(), record.outcome())
-                .isEqualTo(isBad(record.job().serial()) ? State.FAILED : State.SUCCEEDED));
+                .isEqualTo(
+                        record.job().needs().name().equals(DOOMED)
+                                ? State.NOT_STARTED
+                                : isBad(record.job().serial()) ? State.FAILED : State.SUCCEEDED));
         assertThat(cluster.falseSuccesses()).isEmpty();
     }
 
@@ -83,7 +86,12 @@ class FaultSimulationTest {
     private List<Event> simulate(long seed, Path runFolder) {
         Random settings = new Random(seed);
         cluster = new Cluster(
-                seed, runFolder, Given.jobs(JOBS, serial -> SETTINGS.get(settings.nextInt(SETTINGS.size()))));
+                seed,
+                runFolder,
+                Given.jobs(
+                        JOBS,
+                        serial -> SETTINGS.get(settings.nextInt(SETTINGS.size()))
+                                + (seed % 2 == 0 ? dependencies(serial, settings) : "")));
         try (Cluster closed = cluster) {
             Random random = closed.random;
             cluster.behaviour = attempt -> isBad(attempt.serial())
@@ -98,6 +106,18 @@ class FaultSimulationTest {
             assertThat(cluster.liveProcesses()).isEmpty();
         }
         return cluster.journal;
+    }
+
+    /** Five stages. A job waits for all of an earlier stage, for one job of it, or for nothing; one waits for a bad job. */
+    private static String dependencies(int serial, Random random) {
+        int stage = (serial - 1) / 12;
+        if (isBad(serial) || serial == JOBS) {
+            return serial == JOBS ? " name=" + DOOMED + " after=bad" : " name=bad";
+        }
+        int earlier = random.nextInt(Math.max(1, stage));
+        String after = List.of("", " after=s" + earlier + "-*", " after=s" + earlier + "-" + (12 * earlier + 6))
+                .get(stage == 0 ? 0 : random.nextInt(3));
+        return " name=s" + stage + "-" + serial + after;
     }
 
     private void runWithFaults(Random random) {
@@ -157,9 +177,10 @@ class FaultSimulationTest {
             }
             case DRAIN -> run.order(Planner::drain);
             case ADD_JOB -> {
-                Job job = Given.job(cluster.jobs.size() + 1, Needs.NONE);
+                Job job = Given.job(
+                        cluster.jobs.size() + 1, Given.needs(isBad(cluster.jobs.size() + 1) ? "" : "name=s0-added"));
                 cluster.jobs.add(job);
-                run.master.add(() -> List.of(job));
+                run.order((planner, now) -> planner.add(List.of(job), (added, input) -> true, now));
             }
         }
     }

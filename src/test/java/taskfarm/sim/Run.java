@@ -64,10 +64,10 @@ final class Run implements Journal, RunObserver {
         state.inFileOrder().stream()
                 .filter(job -> cluster.resumedByUser && job.state() == State.CANCELLED)
                 .forEach(job -> record(new Event.Reopened(job.job().serial())));
-        Message.Welcome terms =
-                new Message.Welcome(began.template(), policy.grace(), true, HOST_TIMEOUT, end, successor.toString());
+        Message.Welcome terms = new Message.Welcome(
+                began.template(), policy.grace(), true, HOST_TIMEOUT, end, successor.toString(), "");
         ExpectedHosts roll = new ExpectedHosts(1, List.of("n1", "n2", "n3"), jvm.instant(), Duration.ofSeconds(30));
-        master = new Master(state, policy, this, this, jvm, terms, roll);
+        master = new Master(state, Given.graph(state), policy, this, this, jvm, terms, roll);
         master.followEnd(() -> end);
         for (int i = 0; i < 4; i++) {
             nodes.add(new Node(i));

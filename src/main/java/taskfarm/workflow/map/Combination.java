@@ -6,8 +6,12 @@ import java.util.Map;
 import java.util.StringJoiner;
 import java.util.TreeMap;
 
-/** One raw value for each key of a map. */
-record Combination(Map<String, String> values) {
+/**
+ * One raw value for each key of a map.
+ *
+ * @param namingKeys those that are in its directory's name
+ */
+record Combination(Map<String, String> values, List<String> namingKeys) {
     /** File systems take 255 bytes, and eCryptfs 143; a directory that is set aside gets a suffix. */
     private static final int LONGEST_NAME = 128;
 
@@ -15,12 +19,12 @@ record Combination(Map<String, String> values) {
     private static final HexFormat HEX = HexFormat.of().withUpperCase();
 
     /** Sorted by key, so that the order in which they were given leaves no trace. */
-    static Combination of(List<String> keys, List<String> row) {
+    static Combination of(List<String> keys, List<String> row, List<String> namingKeys) {
         Map<String, String> values = new TreeMap<>();
         for (int i = 0; i < keys.size(); i++) {
             values.put(keys.get(i), row.get(i));
         }
-        return new Combination(values);
+        return new Combination(values, namingKeys);
     }
 
     /**
@@ -29,7 +33,11 @@ record Combination(Map<String, String> values) {
      */
     String directory() {
         StringJoiner pairs = new StringJoiner(",");
-        values.forEach((key, value) -> pairs.add(escaped(key) + "=" + escaped(value)));
+        values.forEach((key, value) -> {
+            if (namingKeys.contains(key)) {
+                pairs.add(escaped(key) + "=" + escaped(value));
+            }
+        });
         String name = pairs.toString();
         return name.length() <= LONGEST_NAME
                 ? name
@@ -37,7 +45,7 @@ record Combination(Map<String, String> values) {
                         + new Digest().field(name).hex().substring(0, DIGEST_DIGITS);
     }
 
-    private static String escaped(String text) {
+    static String escaped(String text) {
         StringBuilder escaped = new StringBuilder();
         for (int i = 0; i < text.length(); i++) {
             char c = text.charAt(i);

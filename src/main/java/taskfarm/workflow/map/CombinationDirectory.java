@@ -11,7 +11,7 @@ import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import taskfarm.workflow.submit.FileTrees;
+import taskfarm.os.Folders;
 
 /**
  * One combination's directory. It appears whole or not at all, with a note of what it was made from, and the map
@@ -44,7 +44,7 @@ record CombinationDirectory(MapPlan plan, Combination combination) {
     /** Returns whether there was one before, which is now in {@link #EARLIER}. */
     boolean make(int seed) throws IOException {
         Path draft = plan.folder().resolve(DRAFT);
-        FileTrees.delete(draft);
+        Folders.delete(draft);
         Files.createDirectory(draft);
         Map<String, String> values = new HashMap<>(combination.values());
         values.putIfAbsent(MapPlan.SEED, Integer.toString(seed));

@@ -14,8 +14,9 @@ import taskfarm.os.UserError;
  *
  * @param folder NAME as typed
  * @param expected the files of {@code --expect}
+ * @param settingColumns keys such as {@code @cores}
  */
-record JobLineWriter(String folder, List<String> arguments, List<String> expected) {
+record JobLineWriter(String folder, List<String> arguments, List<String> expected, List<String> settingColumns) {
     /**
      * These characters stand in for {@code {seed}} and {@code {cores}} while a word is searched for text that the run
      * would mistake for a placeholder. Neither can occur in raw text.
@@ -25,6 +26,17 @@ record JobLineWriter(String folder, List<String> arguments, List<String> expecte
     String line(Combination combination) {
         StringJoiner line = new StringJoiner(" ");
         line.add(Word.quote(folder + "/" + combination.directory()));
+        // Without a FILE, even an empty one, a setting such as name= would be taken for it.
+        if (!settingColumns.isEmpty()) {
+            line.add(Word.quote(""));
+        }
+        for (String key : settingColumns) {
+            String value = combination.values().getOrDefault(key, "");
+            if (!value.isEmpty()) {
+                line.add(Word.quote(key.substring(1) + "="
+                        + filled(List.of(value), combination).get(0)));
+            }
+        }
         for (String file : filled(expected, combination)) {
             line.add(Word.quote("expect=" + file));
         }

@@ -3,11 +3,21 @@ package taskfarm.workflow.map;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Collections;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import taskfarm.input.InputFile;
+import taskfarm.input.ParameterTable;
 import taskfarm.input.Parameters;
 import taskfarm.job.CommandTemplate;
 import taskfarm.job.Job;
@@ -21,17 +31,21 @@ public final class MapPlan {
     static final String JOB_FILE = "jobs.txt";
     static final String SEED = "seed";
 
+    private static final int ROWS_SEARCHED_FOR_PATHS = 1000;
+
     private final Request request;
     private final String name;
     private final Path folder;
     private final JobLineWriter lines;
     private final Template template;
     private final Parameters parameters;
+    private final List<String> namingKeys;
 
     /**
      * The command line's raw words.
      *
      * @param expected the files of {@code --expect}
+     * @param grid the values of {@code --over}; null where they come from the table
      */
     public record Request(
             String launchDirectory,
@@ -39,8 +53,8 @@ public final class MapPlan {
             String executable,
             List<String> arguments,
             List<String> expected,
-            Parameters parameters,
-            boolean fromTable,
+            @Nullable Parameters grid,
+            @Nullable InputFile table,
             @Nullable String template) {}
 
     public MapPlan(Request request, Consumer<String> warnings) {
@@ -51,22 +65,87 @@ public final class MapPlan {
             throw new UserError("`" + request.name() + "` can't be a map's NAME; name a folder for it, such as sweep");
         }
         this.folder = real(Raw.path(PathNames.resolve(request.launchDirectory(), name)));
-        this.lines = new JobLineWriter(name, request.arguments(), request.expected());
-        Parameters given = request.parameters();
+        Parameters given = request.grid() == null ? readTable(request, folder, warnings) : request.grid();
+        boolean fromTable = request.grid() == null;
         PlaceholderCheck use = new PlaceholderCheck(given.keys());
         request.arguments().forEach(word -> Braces.names(word, use::note));
-        String typed = request.template();
-        this.template = typed == null
-                ? Template.NONE
-                : Template.read(PathNames.resolve(request.launchDirectory(), typed), typed, folder, use::note);
-        this.parameters = request.fromTable() ? given.withKeys(use.respelled(given.keys(), warnings)) : given;
-        use.check(parameters.keys(), request.fromTable(), warnings);
+        this.template = readTemplate(request, folder, use::note);
+        this.parameters = fromTable ? given.withKeys(use.respelled(given.keys(), warnings)) : given;
+        use.check(parameters.keys(), fromTable, warnings);
+        this.lines = new JobLineWriter(
+                name,
+                request.arguments(),
+                request.expected(),
+                fromTable ? use.settingColumns(parameters.keys()) : List.of());
+        this.namingKeys = fromTable
+                ? DirectoryKeys.choose(
+                        parameters,
+                        key -> use.isUsed(key)
+                                || request.expected().stream().anyMatch(file -> file.contains("{" + key + "}")),
+                        lines.settingColumns(),
+                        folder.resolve(JOB_FILE))
+                : parameters.keys();
         if (template.names().contains("cores")) {
             warnings.accept("--template: `{cores}` is not filled in files, as it is known only when a job starts; pass"
                     + " it as an argument, or read $SCHEDULER_CORES");
         }
         // A line that can't be written is refused now.
         lines().forEach(line -> {});
+        warnOfRelativePaths(warnings);
+    }
+
+    private static Parameters readTable(Request request, Path folder, Consumer<String> warnings) {
+        Set<String> names = new HashSet<>();
+        request.arguments().forEach(word -> Braces.names(word, names::add));
+        boolean[] scanned = {request.template() == null};
+        Supplier<Set<String>> all = () -> {
+            if (!scanned[0]) {
+                scanned[0] = true;
+                names.addAll(readTemplate(request, folder, name -> name.matches("[\\w .#-]+"))
+                        .names());
+            }
+            return names;
+        };
+        return ParameterTable.read(
+                Objects.requireNonNull(request.table()),
+                keys -> !Collections.disjoint(keys, names) || !Collections.disjoint(keys, all.get()),
+                all,
+                warnings);
+    }
+
+    private static Template readTemplate(Request request, Path folder, Predicate<String> wanted) {
+        String typed = request.template();
+        return typed == null
+                ? Template.NONE
+                : Template.read(PathNames.resolve(request.launchDirectory(), typed), typed, folder, wanted);
+    }
+
+    /** A name that is right where {@code map} is typed is wrong in a job's own directory. */
+    private void warnOfRelativePaths(Consumer<String> warnings) {
+        Set<String> copied = template.entries().stream()
+                .map(entry -> entry.name().toString())
+                .collect(Collectors.toSet());
+        IntStream.range(0, Math.min(size(), ROWS_SEARCHED_FOR_PATHS))
+                .mapToObj(this::combination)
+                .flatMap(row -> Stream.concat(
+                        lines.arguments(row).stream(),
+                        row.values().entrySet().stream()
+                                .filter(cell -> template.names().contains(cell.getKey())
+                                        && cell.getValue().contains("/"))
+                                .map(Map.Entry::getValue)))
+                .map(word -> word.replaceFirst("^[\\w-]+=", ""))
+                .distinct()
+                .filter(word -> word.matches("[^/\\x00]*[./][^\\x00]*")
+                        && !word.startsWith("/")
+                        && !word.matches("[./]*")
+                        && !copied.contains(word.replaceFirst("^\\./", "")))
+                .filter(word -> Files.exists(Raw.path(PathNames.resolve(request.launchDirectory(), word))))
+                .findFirst()
+                .ifPresent(
+                        word -> warnings.accept(
+                                "`" + word + "` is a relative path, and each job runs in a directory of its own under "
+                                        + name
+                                        + "/, where it won't be found; put \"$PWD\"/ before it, or a link to it in --template"));
     }
 
     /** As seen from the launch directory. */
@@ -110,7 +189,7 @@ public final class MapPlan {
     }
 
     Combination combination(int row) {
-        return Combination.of(parameters().keys(), parameters().rows().get(row));
+        return Combination.of(parameters().keys(), parameters().rows().get(row), namingKeys);
     }
 
     boolean isJobOf(Combination combination, Job job) {

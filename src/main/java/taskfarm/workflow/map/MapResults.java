@@ -47,6 +47,7 @@ public final class MapResults {
 
     public Table table() {
         List<String> columns = new ArrayList<>(plan.parameters().keys());
+        columns.replaceAll(key -> Parameters.OWN_COLUMNS.contains(key) ? "table_" + key : key);
         columns.addAll(Parameters.OWN_COLUMNS);
         return new Table(
                 columns,

@@ -7,6 +7,8 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Consumer;
 import java.util.regex.Pattern;
+import taskfarm.input.Parameters;
+import taskfarm.input.Settings;
 import taskfarm.os.UserError;
 
 /**
@@ -41,13 +43,20 @@ final class PlaceholderCheck {
         return false;
     }
 
-    /** A table's keys as the placeholders spell them, where only letter case differs and the match is unambiguous. */
+    /** A table's keys as the placeholders spell them, where only letter case or a leading {@code #} differs and the match is unambiguous. */
     List<String> respelled(List<String> keys, Consumer<String> warnings) {
         return keys.stream().map(key -> respelled(key, keys, warnings)).toList();
     }
 
     void check(List<String> keys, boolean fromTable, Consumer<String> warnings) {
         List<String> unused = keys.stream().filter(key -> !names.contains(key)).toList();
+        keys.stream().filter(key -> !fromTable || names.contains(key)).forEach(Parameters::checkUsedKey);
+        if (keys.contains("cores")) {
+            warnings.accept("--table: the column `cores` reserves no cores; call it @cores for that");
+        }
+        boolean noneIsUsed = unused.size() == keys.size();
+        List<String> settings = fromTable ? settingColumns(keys) : List.of();
+        unused = unused.stream().filter(key -> !settings.contains(key)).toList();
         for (String key : unused) {
             for (String name : names) {
                 if (!keys.contains(name) && normalized(name).equals(normalized(key))) {
@@ -57,7 +66,7 @@ final class PlaceholderCheck {
             }
         }
         String nowhere = "no argument and no file of a --template holds " + inBraces(unused);
-        if (fromTable && unused.size() == keys.size()) {
+        if (fromTable && noneIsUsed) {
             throw new UserError("--table: " + nowhere + "; use a key in braces, and check that the first row names the"
                     + " keys, separated by commas, semicolons or tabs");
         }
@@ -70,8 +79,23 @@ final class PlaceholderCheck {
         }
     }
 
+    boolean isUsed(String key) {
+        return names.contains(key);
+    }
+
+    /** The columns such as {@code @cores} that give their row's settings, as no job takes them for a parameter. */
+    List<String> settingColumns(List<String> keys) {
+        return keys.stream()
+                .filter(key -> key.startsWith("@")
+                        && !isUsed(key)
+                        && Settings.KEYS.contains(key.substring(1).toLowerCase(Locale.ROOT)))
+                .toList();
+    }
+
     private String respelled(String key, List<String> keys, Consumer<String> warnings) {
-        List<String> spellings = names.stream().filter(key::equalsIgnoreCase).toList();
+        List<String> spellings = names.stream()
+                .filter(name -> key.equalsIgnoreCase(name) || key.equalsIgnoreCase("#" + name))
+                .toList();
         if (spellings.size() != 1 || keys.contains(spellings.get(0))) {
             return key;
         }

@@ -128,7 +128,10 @@ public final class AddedJobs {
         }
         long ran =
                 Duration.between(end.event.attempt().start(), end.event.time()).toMillis();
-        long revocableMillis = record.state().isFailure() ? Stage.Ended.LONGEST_MILLIS : Stage.Ended.usualMillis(ran);
+        long revocableMillis =
+                record.state().isFailure() || record.job().needs().mayWait()
+                        ? Stage.Ended.LONGEST_MILLIS
+                        : Stage.Ended.usualMillis(ran);
         return end.seen.plusMillis(revocableMillis).isBefore(readUpTo);
     }
 
@@ -161,7 +164,8 @@ public final class AddedJobs {
         } else if (event instanceof Event.Refused
                 || event instanceof Event.Revoked
                 || event instanceof Event.Cancelled
-                || event instanceof Event.Retried) {
+                || event instanceof Event.Retried
+                || event instanceof Event.Reopened) {
             state.apply(event);
         } else if (event instanceof Event.Finished) {
             over = true;

@@ -51,12 +51,11 @@ public record NewLines(String source, List<String> texts) {
                 throw new UserError(source + ":" + number + ": " + mistake.getMessage() + ". Nothing was added");
             }
         }
+        syntax.finish(source, warnings);
         if (jobs.isEmpty()) {
             throw new UserError("there is no job to add; give each line as one quoted word, or on stdin");
         }
-        if (!syntax.ignoredWords().isEmpty()) {
-            warnings.accept(source + ":" + syntax.ignoredWords());
-        }
+
         return jobs;
     }
 }

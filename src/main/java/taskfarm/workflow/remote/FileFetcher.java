@@ -13,6 +13,7 @@ import java.util.Optional;
 import taskfarm.batch.RemoteFolder;
 import taskfarm.journal.JsonFiles;
 import taskfarm.os.FarmError;
+import taskfarm.os.Folders;
 import taskfarm.os.PathNames;
 import taskfarm.os.Raw;
 import taskfarm.workflow.submit.FileTrees;
@@ -73,7 +74,7 @@ final class FileFetcher {
             }
         });
         try {
-            FileTrees.delete(Raw.path(staging));
+            Folders.delete(Raw.path(staging));
         } catch (IOException e) {
             warnings.add(staging + " can't be removed (" + FarmError.reason(e) + "); remove it by hand");
         }

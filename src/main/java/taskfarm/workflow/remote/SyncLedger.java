@@ -8,8 +8,8 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.Function;
-import taskfarm.joblist.HashIndex;
 import taskfarm.journal.JsonFiles;
+import taskfarm.os.Hashes;
 import taskfarm.os.PathNames;
 import taskfarm.os.Raw;
 import taskfarm.workflow.submit.FileTrees;
@@ -51,7 +51,7 @@ record SyncLedger(String remote, Map<String, FileStamp> sown, Map<String, FileSt
 
     /** Tells the remotes of a tree apart in file names. */
     static String key(String remote) {
-        return Long.toUnsignedString(HashIndex.hash(0, remote), 36);
+        return Long.toUnsignedString(Hashes.of(0, remote), 36);
     }
 
     Optional<FileStamp> lastSynced(String name) {

@@ -60,7 +60,15 @@ record BatchPlan(Size size, List<String> directives) {
         NodeKind node = Sizing.usualNode(kinds, jobs, config.paths().jobFile());
         TimeEstimates estimates =
                 new TimeEstimates(jobs, latestGeneration(config.paths().requiredFolder()));
-        Size size = new Sizing(estimates, given, node, workers, config.policy().grace(), notices).size();
+        Size size = new Sizing(
+                        estimates,
+                        given,
+                        node,
+                        workers,
+                        estimates.unknown() > 0 ? 0 : estimates.sequentialMillis(config),
+                        config.policy().grace(),
+                        notices)
+                .size();
         return new BatchPlan(size, withGpus(backend, given, jobs, node.gpus()));
     }
 

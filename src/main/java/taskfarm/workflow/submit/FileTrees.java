@@ -4,12 +4,10 @@ import java.io.IOException;
 import java.nio.file.DirectoryStream;
 import java.nio.file.FileVisitResult;
 import java.nio.file.Files;
-import java.nio.file.LinkOption;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.SimpleFileVisitor;
 import java.nio.file.attribute.BasicFileAttributes;
-import java.nio.file.attribute.PosixFilePermissions;
 import java.util.function.BiConsumer;
 import java.util.function.BiPredicate;
 import java.util.function.Consumer;
@@ -93,21 +91,6 @@ public final class FileTrees {
     public static String real(String tree, String name) throws IOException {
         return PathNames.relativeIfUnder(
                 tree, Raw.of(Raw.path(PathNames.resolve(tree, name)).toRealPath()));
-    }
-
-    /** Removes a file or a whole folder, read-only ones too, if it is there. */
-    public static void delete(Path path) throws IOException {
-        if (Files.isDirectory(path, LinkOption.NOFOLLOW_LINKS)) {
-            if (!Files.isWritable(path)) {
-                Files.setPosixFilePermissions(path, PosixFilePermissions.fromString("rwx------"));
-            }
-            try (DirectoryStream<Path> inside = Files.newDirectoryStream(path)) {
-                for (Path each : inside) {
-                    delete(each);
-                }
-            }
-        }
-        Files.deleteIfExists(path);
     }
 
     private static boolean isOwn(String name) {

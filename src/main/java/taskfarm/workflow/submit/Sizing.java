@@ -25,11 +25,18 @@ final class Sizing {
     /** @param cpusPerNode 0 for whole nodes */
     record Size(int nodes, int cpusPerNode, Duration walltime) {}
 
-    Sizing(TimeEstimates estimates, BatchSettings given, NodeKind node, int workers, Duration grace, Notices notices) {
+    Sizing(
+            TimeEstimates estimates,
+            BatchSettings given,
+            NodeKind node,
+            int workers,
+            long sequentialMillis,
+            Duration grace,
+            Notices notices) {
         this.estimates = estimates;
         this.given = given;
         this.node = node;
-        this.workload = new Workload(estimates, node, workers);
+        this.workload = new Workload(estimates, node, workers, sequentialMillis);
         this.overhead = START_AND_STOP.plus(grace);
         this.notices = notices;
     }
@@ -65,7 +72,11 @@ final class Sizing {
         }
         if (estimates.unknown() == 0) {
             notices.note("sizing: " + Units.duration(workload.total()) + " of jobs, the longest "
-                    + Units.duration(workload.longest()) + " (" + estimates.sources() + ")");
+                    + Units.duration(workload.longest())
+                    + (workload.sequential().isZero()
+                            ? ""
+                            : ", and " + Units.duration(workload.sequential()) + " that must run one after another")
+                    + " (" + estimates.sources() + ")");
         }
         int nodes = given.nodes() > 0 ? given.nodes() : chooseNodes();
         Duration walltime = given.walltime().isZero() ? chooseWalltime(nodes) : given.walltime();
@@ -90,7 +101,11 @@ final class Sizing {
 
     /** The walltime to aim for: long enough that the last jobs leave nodes idle for only a small part of it. */
     private Duration targetWalltime() {
-        Duration target = longer(SHORTEST_TARGET, withMargin(workload.longest().multipliedBy(5)));
+        Duration target = longer(
+                SHORTEST_TARGET,
+                withMargin(longer(
+                        workload.longest().multipliedBy(5),
+                        workload.sequential().multipliedBy(2))));
         return exceedsQueue(target) ? node.timeLimit() : target;
     }
 

@@ -1,14 +1,20 @@
 package taskfarm.workflow.submit;
 
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.StringJoiner;
+import java.util.stream.LongStream;
 import taskfarm.job.Job;
 import taskfarm.job.Needs;
 import taskfarm.job.Outcome;
 import taskfarm.job.State;
 import taskfarm.joblist.KnownJobs;
+import taskfarm.joblist.RunConfig;
 import taskfarm.os.Units;
+import taskfarm.state.CriticalPath;
+import taskfarm.state.DependencyGraph;
 import taskfarm.state.JobRecord;
 import taskfarm.state.RunState;
 
@@ -47,6 +53,33 @@ final class TimeEstimates {
 
     long millis(int index) {
         return millis[index];
+    }
+
+    /**
+     * The time that no number of nodes can shorten: that of the longest chain of jobs that wait for each other, or of the
+     * jobs of one {@code --limit}. It is 0 for a flat list.
+     */
+    long sequentialMillis(RunConfig config) {
+        DependencyGraph graph = new DependencyGraph(config.template());
+        jobs.forEach(graph::add);
+        Map<String, Long> byName = new HashMap<>();
+        Map<Integer, Long> bySerial = new HashMap<>();
+        for (int i = 0; i < jobs.size(); i++) {
+            Job job = jobs.get(i);
+            Integer limit = config.policy().limits().get(job.needs().name());
+            if (limit != null) {
+                byName.merge(job.needs().name(), millis[i] / limit, Long::sum);
+            }
+            if (graph.find(job.serial()) != null) {
+                bySerial.put(job.serial(), millis[i] + Workload.PER_JOB.toMillis());
+            }
+        }
+        CriticalPath.measure(graph, job -> bySerial.getOrDefault(job.serial(), 0L));
+        return LongStream.concat(
+                        bySerial.entrySet().stream().mapToLong(job -> job.getValue() + graph.tailOf(job.getKey())),
+                        byName.values().stream().mapToLong(Long::longValue))
+                .max()
+                .orElse(0);
     }
 
     /** The number of jobs without any estimate. */

@@ -17,6 +17,7 @@ final class Workload {
 
     private final int cpus;
     private final int workers;
+    private final long sequential;
     private double nodesAtOnce;
     private double nodeMillis;
     private double coreMillis;
@@ -25,8 +26,12 @@ final class Workload {
     private long longest;
     private long longestWithoutCheckpoint;
 
-    /** @param workers the limit that {@code -j} sets, or 0 */
-    Workload(TimeEstimates estimates, NodeKind node, int workers) {
+    /**
+     * @param workers the limit that {@code -j} sets, or 0
+     * @param sequential see {@link TimeEstimates#sequentialMillis}
+     */
+    Workload(TimeEstimates estimates, NodeKind node, int workers, long sequential) {
+        this.sequential = sequential;
         this.cpus = node.cpus();
         this.workers = workers;
         for (int i = 0; i < estimates.jobs().size(); i++) {
@@ -56,9 +61,10 @@ final class Workload {
         return needs.gpus() == 0 ? count : Math.min(count, node.gpus() == 0 ? 1 : node.gpus() / needs.gpus());
     }
 
-    /** The most nodes that the run can keep busy. */
+    /** The most nodes that the run can keep busy. With more, a pipeline would mostly wait for its longest chain. */
     int mostNodes() {
-        long all = Math.max(1, (long) Math.ceil(nodesAtOnce - ROUNDING));
+        double wanted = sequential == 0 ? nodesAtOnce : Math.min(nodesAtOnce, 2 * nodeMillis / (double) sequential);
+        long all = Math.max(1, (long) Math.ceil(wanted - ROUNDING));
         boolean boundByCores = nodesAtOnce * cpus <= (double) cores + 1;
         return (int) (workers > 0 ? Math.min(all, boundByCores ? (workers + cpus - 1) / cpus : workers) : all);
     }
@@ -72,6 +78,10 @@ final class Workload {
         return Duration.ofMillis(total);
     }
 
+    Duration sequential() {
+        return Duration.ofMillis(sequential);
+    }
+
     Duration longest() {
         return Duration.ofMillis(longest);
     }
@@ -82,13 +92,12 @@ final class Workload {
     }
 
     /**
-     * The time that each of so many allocations needs: an even share of the work, plus the longest job, which may start
-     * last.
+     * The time that each of so many allocations needs: an even share of the work, plus the longest job or chain of jobs, which may start last.
      */
     Duration timeOn(int nodes, int allocations) {
         boolean atOnce = nodesAtOnce - ROUNDING <= nodes && (workers == 0 || workers >= cores);
         double even = atOnce ? 0 : Math.max(nodeMillis / nodes, workers == 0 ? 0 : coreMillis / workers);
-        long tail = Math.max(longestWithoutCheckpoint, longest / allocations);
+        long tail = Math.max(longestWithoutCheckpoint, Math.max(longest, sequential) / allocations);
         return Duration.ofMillis((long) Math.ceil(even / allocations) + tail);
     }
 }

@@ -41,12 +41,13 @@ class CombinationTest {
             "x".repeat(301));
 
     private static Combination of(String a, String b) {
-        return Combination.of(List.of("a", "b"), List.of(a, b));
+        return Combination.of(List.of("a", "b"), List.of(a, b), List.of("a", "b"));
     }
 
     @Test
     void aNameIsReadableAndIgnoresTheOrderOfKeys() {
-        assertThat(Combination.of(List.of("n", "T"), List.of("a/b", "-1.5")).directory())
+        assertThat(Combination.of(List.of("n", "T"), List.of("a/b", "-1.5"), List.of("n", "T"))
+                        .directory())
                 .isEqualTo("T=-1.5,n=a%2Fb");
     }
 
@@ -60,8 +61,8 @@ class CombinationTest {
 
     @Test
     void theJobFileGivesEachValueBack() {
-        JobLineWriter lines =
-                new JobLineWriter("my map", List.of("{a}", "<{a}>", "${a}", "{seed}{c}"), List.of("{b}.out"));
+        JobLineWriter lines = new JobLineWriter(
+                "my map", List.of("{a}", "<{a}>", "${a}", "{seed}{c}"), List.of("{b}.out"), List.of());
         for (String value : AWKWARD) {
             var line = new JobSyntax(false, Needs.NONE, directory -> false).parse(lines.line(of(value, "7")), 1);
 
@@ -74,7 +75,7 @@ class CombinationTest {
     @ParameterizedTest
     @ValueSource(strings = {"{}", "x{.}", "{/}", "{seed}", "{cores}", "{", "{seed", "a\nb", "a\rb", "\u0001"})
     void whatTheJobFileWouldChangeIsRefused(String value) {
-        JobLineWriter lines = new JobLineWriter("map", List.of("{a}}"), List.of());
+        JobLineWriter lines = new JobLineWriter("map", List.of("{a}}"), List.of(), List.of());
 
         assertThatThrownBy(() -> lines.line(of(value, "")))
                 .isInstanceOf(UserError.class)

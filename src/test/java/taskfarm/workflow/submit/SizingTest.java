@@ -36,7 +36,8 @@ class SizingTest {
         BatchSettings given =
                 new BatchSettings("", nodes, Duration.ofMinutes(minutes), "", "", "", List.of(), List.of(), chain);
         TimeEstimates estimates = new TimeEstimates(jobs, new RunState());
-        return new Sizing(estimates, given, NODE, workers, Duration.ofSeconds(10), Notices.asLines(notes::add)).size();
+        return new Sizing(estimates, given, NODE, workers, 0, Duration.ofSeconds(10), Notices.asLines(notes::add))
+                .size();
     }
 
     @Test

@@ -1,15 +1,28 @@
-package taskfarm.schedule;
+package taskfarm.os;
 
-import java.util.Locale;
+/** Matches text against shell patterns: {@code *}, {@code ?}, and {@code [a-c]} or {@code [!a-c]}. */
+public final class Glob {
+    private Glob() {}
 
-/** Matches host names against shell patterns: {@code *}, {@code ?}, and {@code [a-c]} or {@code [!a-c]}. */
-final class HostGlob {
-    private HostGlob() {}
+    /** The part before the first wildcard; all of it where there is none. */
+    public static String literalStart(String glob) {
+        for (int i = 0; i < glob.length(); i++) {
+            if ("*?[".indexOf(glob.charAt(i)) >= 0) {
+                return glob.substring(0, i);
+            }
+        }
+        return glob;
+    }
 
-    /** Letter case is ignored, as in DNS. Only the latest star is ever retried, so no pattern takes long. */
-    static boolean matches(String pattern, String name) {
-        String glob = pattern.toLowerCase(Locale.ROOT);
-        String text = name.toLowerCase(Locale.ROOT);
+    public static boolean hasWildcard(String text) {
+        return literalStart(text).length() < text.length();
+    }
+
+    /** Only the latest star is ever retried, so no pattern takes long. A name with brackets also matches itself. */
+    public static boolean matches(String glob, String text) {
+        if (glob.equals(text)) {
+            return true;
+        }
         int at = 0;
         int read = 0;
         int afterStar = -1;
