@@ -97,6 +97,10 @@ public final class ThisProcess {
      * launch, as under {@code nohup}, stays ignored.
      */
     public static void onSignal(int signal, IntConsumer handler) {
+        onSignals(handler, signal);
+    }
+
+    private static void onSignals(IntConsumer handler, int... signals) {
         // Naming sun.misc.Signal draws a compiler warning that can't be turned off, and a Proxy is slow to make.
         try {
             Class<?> signalType = Class.forName("sun.misc.Signal");
@@ -106,22 +110,23 @@ public final class ThisProcess {
             MethodHandle deliver =
                     lookup.findStatic(ThisProcess.class, "deliver", captured.appendParameterTypes(Object.class));
             MethodType handle = MethodType.methodType(void.class, signalType);
-            Object adapter = LambdaMetafactory.metafactory(
+            MethodHandle adapters = LambdaMetafactory.metafactory(
                             lookup, "handle", captured.changeReturnType(handlerType), handle, deliver, handle)
-                    .getTarget()
-                    .invoke(handler, signal);
-            Object named = signalType.getConstructor(String.class).newInstance(Signal.name(signal));
-            signalType.getMethod("handle", signalType, handlerType).invoke(null, named, adapter);
+                    .getTarget();
+            for (int signal : signals) {
+                Object named = signalType.getConstructor(String.class).newInstance(Signal.name(signal));
+                signalType
+                        .getMethod("handle", signalType, handlerType)
+                        .invoke(null, named, adapters.invoke(handler, signal));
+            }
         } catch (Throwable failure) {
-            throw new FarmError("cannot handle SIG" + Signal.name(signal) + "; run the JVM without -Xrs", failure);
+            throw new FarmError("cannot handle SIG" + Signal.name(signals[0]) + "; run the JVM without -Xrs", failure);
         }
     }
 
     /** For the signals that ask a farm to end. Batch systems warn with USR1 or USR2, which would kill a plain JVM. */
     public static void onStopSignal(IntConsumer handler) {
-        for (int signal : new int[] {Signal.TERM, Signal.INT, Signal.HUP, Signal.USR1, Signal.USR2}) {
-            onSignal(signal, handler);
-        }
+        onSignals(handler, Signal.TERM, Signal.INT, Signal.HUP, Signal.USR1, Signal.USR2);
     }
 
     /** As {@code uname -m} has it. */
