@@ -32,13 +32,13 @@ class ArchitectureTest {
             entry("journal", "os job"),
             entry("protocol", "os job journal"),
             entry("mpj", "os protocol"),
-            entry("process", "os job"),
+            entry("process", "os job journal"),
             entry("batch", "os job"),
             entry("joblist", "os job input state schedule journal batch"),
             entry("client", "os job state journal protocol batch joblist"),
             entry("agent", "os job journal protocol mpj process batch"),
             entry("master", "os job input state schedule journal protocol mpj process batch joblist client agent"),
-            entry("report", "os job state schedule client"),
+            entry("report", "os job state schedule journal client"),
             entry("workflow", "os job input state schedule journal protocol batch joblist client agent master report"),
             entry("api", "os job input state journal client workflow"));
 

@@ -14,14 +14,32 @@ import taskfarm.job.Invocation;
 import taskfarm.job.Job;
 import taskfarm.job.Needs;
 import taskfarm.process.Launch;
+import taskfarm.process.LogPack;
 import taskfarm.protocol.Message;
 
 /** Turns what the master sends into what this host runs. */
-record LaunchFactory(Message.Welcome welcome, AgentConfig config, AtomicReference<@Nullable Instant> end) {
+record LaunchFactory(
+        Message.Welcome welcome,
+        AgentConfig config,
+        AtomicReference<@Nullable Instant> end,
+        @Nullable LogPack pack) {
     private static final List<String> OPEN_MPI_BINDINGS =
             List.of("OMPI_MCA_hwloc_base_binding_policy", "PRTE_MCA_hwloc_default_binding_policy");
     private static final List<String> INTEL_MPI_BINDINGS =
             List.of("I_MPI_PIN", "I_MPI_PIN_DOMAIN", "I_MPI_PIN_PROCESSOR_LIST");
+
+    LaunchFactory(Message.Welcome welcome, AgentConfig config) {
+        this(
+                welcome,
+                config,
+                new AtomicReference<>(welcome.end()),
+                welcome.template().packsLogs()
+                        ? new LogPack(
+                                welcome.template(),
+                                welcome.number(),
+                                config.host().name())
+                        : null);
+    }
 
     /** The part of the environment that all jobs here share. */
     List<String> environment() {
@@ -40,12 +58,14 @@ record LaunchFactory(Message.Welcome welcome, AgentConfig config, AtomicReferenc
         return new Launch(
                 new Invocation(welcome.template(), job, attempt),
                 withOwn(variables(attempt), job.needs().variables()),
+                attempt.id(),
                 attempt.number(),
                 earlierLog(attempt),
                 job.needs().timeout(),
                 attempt.memory(),
                 attempt.cpus(),
-                assign.changedFolders());
+                assign.changedFolders(),
+                pack);
     }
 
     /** The line of {@code --host-setup}, as a command in the launch directory whose output goes to the farm's stderr. */
@@ -63,17 +83,20 @@ record LaunchFactory(Message.Welcome welcome, AgentConfig config, AtomicReferenc
                 "",
                 0,
                 run.strict(),
-                false);
+                false,
+                0);
         Job line = new Job(1, 0, ".", "", List.of("exec >&2; " + welcome.setUp()), Needs.NONE, ".", "", 0);
         return new Launch(
                 new Invocation(bash, line, Build.DEFAULT, 0),
                 List.of(),
+                0,
                 1,
                 Launch.EarlierLog.OVERWRITE,
                 null,
                 0,
                 List.of(),
-                List.of());
+                List.of(),
+                null);
     }
 
     /** A job's own {@code env=} wins over the farm's choices, such as {@code OMP_NUM_THREADS}. */

@@ -5,7 +5,6 @@ import java.time.Instant;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.Executor;
-import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 import taskfarm.job.Cause;
 import taskfarm.job.Outcome;
@@ -36,7 +35,7 @@ final class WorkerPool implements AutoCloseable {
             JobProcesses.Factory processes) {
         this.readySender = readySender;
         this.platform = platform;
-        this.launches = new LaunchFactory(welcome, config, new AtomicReference<>(welcome.end()));
+        this.launches = new LaunchFactory(welcome, config);
         this.channel = channel;
         // A guardian with a lease doesn't watch for the claim file, since a stalled file system could block it.
         String successor = welcome.hostTimeout().isZero() ? welcome.successor() : "";

@@ -1,8 +1,7 @@
 package taskfarm.cli;
 
 import java.io.IOException;
-import java.io.InputStream;
-import java.nio.file.Files;
+import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.Callable;
@@ -13,6 +12,7 @@ import picocli.CommandLine.Parameters;
 import taskfarm.client.RunHandle;
 import taskfarm.job.Outcome;
 import taskfarm.job.State;
+import taskfarm.journal.Log;
 import taskfarm.journal.RunPaths;
 import taskfarm.os.ExitStatus;
 import taskfarm.os.FarmError;
@@ -26,6 +26,8 @@ import taskfarm.workflow.pool.NewLines;
 
 @Command(mixinStandardHelpOptions = true, description = "Append lines to a job file; a live run takes them at once.")
 final class AddCommand implements Callable<Integer> {
+    private static final int BLOCK = 64 * 1024;
+
     @Mixin
     RunLocation location = new RunLocation();
 
@@ -89,7 +91,7 @@ final class AddCommand implements Callable<Integer> {
         String place = location.jobFile + ":" + result.line() + ": ";
         Outcome outcome = result.outcome();
         boolean succeeded = outcome.state() == State.SUCCEEDED;
-        String log = result.log();
+        Log log = result.log();
         int printed = ExitStatus.OK;
         if (log != null) {
             printed = print(log, place, succeeded);
@@ -104,13 +106,18 @@ final class AddCommand implements Callable<Integer> {
         return RunResult.statusOf(outcome);
     }
 
-    private static int print(String log, String place, boolean needed) {
-        try (InputStream in = Files.newInputStream(Raw.path(log))) {
-            return Answer.print(in::transferTo);
+    private static int print(Log log, String place, boolean needed) {
+        try (Log.Reader in = log.open()) {
+            ByteBuffer block = ByteBuffer.allocate(BLOCK);
+            int status = ExitStatus.OK;
+            for (long at = 0; status == ExitStatus.OK && in.read(block.clear(), at) > 0; at += block.position()) {
+                status = Answer.print(out -> out.write(block.array(), 0, block.position()));
+            }
+            return status;
         } catch (IOException e) {
             if (needed) {
-                Console.say(place + "the job succeeded, but its log " + log + " can't be read (" + FarmError.reason(e)
-                        + "); add from a host that sees the job's directory");
+                Console.say(place + "the job succeeded, but its log " + log.file() + " can't be read ("
+                        + FarmError.reason(e) + "); add from a host that sees the job's directory");
             }
             return ExitStatus.FARM_FAILED;
         }

@@ -106,7 +106,7 @@ final class LogCommand implements Callable<Integer> {
                 "the journal keeps only a failure's last lines, and under --stderr merge they are in the log; --stderr file keeps all");
         tell(
                 LogPrinter.Printed.NOT_KEPT,
-                "the run discarded it, or its log can't be read from here; `scheduler results --columns line,log` names the logs");
+                "the run discarded it, or its log is damaged or can't be read from here; `scheduler results --columns line,log` names the logs");
         return outcomes.containsKey(LogPrinter.Printed.NOT_KEPT) ? ExitStatus.JOBS_FAILED : ExitStatus.OK;
     }
 

@@ -43,6 +43,11 @@ final class MapCommand extends JobsCommand {
     @Nullable
     String template;
 
+    @Option(
+            names = "--here",
+            description = "Run the jobs in this directory, with none of their own; implies --pack-logs.")
+    boolean here;
+
     @Option(names = "--format", paramLabel = "FORMAT", description = "table (the default), tsv, csv or json.")
     Format format = Format.TABLE;
 
@@ -120,6 +125,10 @@ final class MapCommand extends JobsCommand {
         if (over.isEmpty() == (table == null)) {
             throw new UserError("the values come from --over KEY=VALUES or from --table FILE; give one of the two");
         }
+        if (here && template != null) {
+            throw new UserError(
+                    "--template is copied into each job's directory, and --here makes none; give one of them");
+        }
         return new MapPlan(
                 new MapPlan.Request(
                         ThisProcess.directory(),
@@ -129,7 +138,8 @@ final class MapCommand extends JobsCommand {
                         typed.run.defaults.expect,
                         table == null ? Grid.of(over) : null,
                         table == null ? null : new InputFile(ThisProcess.directory(), table),
-                        template),
+                        template,
+                        here),
                 Console::warn);
     }
 }

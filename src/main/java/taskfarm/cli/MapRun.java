@@ -72,6 +72,10 @@ final class MapRun {
             options.resume = true;
             implied.add("--resume");
         }
+        if (!plan.hasDirectories() && !options.packLogs) {
+            options.packLogs = true;
+            implied.add("--pack-logs");
+        }
         if (!options.quiet) {
             implied.add("--quiet");
         }

@@ -12,14 +12,16 @@ import picocli.CommandLine.Model.UsageMessageSpec;
 final class OptionGroups {
     private static final List<Group> GROUPS = List.of(
             new Group("The most used", "-j --resume --keep-going --commands --timeout --retries"),
-            new Group("Parameters and values", "--over --table --template --extract --format"),
+            new Group("Parameters and values", "--over --table --template --here --extract --format"),
             new Group("Copying to a cluster", "--remote --exclude"),
             new Group(
                     "The batch job",
                     "--backend --nodes --queue --account --job-name --batch-option --setup --chain --wait --dry-run"),
             new Group("Only some jobs (implies --resume)", "--lines --name --state --failed --matching --redo"),
             new Group("After a failure", "-noexit --max-failures --strict"),
-            new Group("Input and output", "-nostdout --stderr --stdin --shell --quiet --seed --scratch --run-dir"),
+            new Group(
+                    "Input and output",
+                    "-nostdout --pack-logs --stderr --stdin --shell --quiet --seed --scratch --run-dir"),
             new Group(
                     "What each job needs",
                     "--cores --mem --gpus --time --expect --checkpoint --host --cpu --arch --mhz"),

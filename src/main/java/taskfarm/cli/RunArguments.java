@@ -89,7 +89,8 @@ record RunArguments(RunOptions options, List<String> arguments, Map<String, Stri
                 "",
                 0,
                 options.strict,
-                options.scratch);
+                options.scratch,
+                options.packLogs ? 1 : 0);
     }
 
     private List<Build> shellForCommands() {

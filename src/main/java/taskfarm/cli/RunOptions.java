@@ -59,6 +59,11 @@ final class RunOptions {
     @Option(names = "--retries", paramLabel = "N", description = "Further attempts for a failed job (default: 0).")
     int retries;
 
+    @Option(
+            names = "--pack-logs",
+            description = "Keep the logs in one file for each host; `scheduler log` prints them.")
+    boolean packLogs;
+
     @Option(names = "--stdin", description = "FILE is the job's stdin instead of its argument.")
     boolean stdin;
 

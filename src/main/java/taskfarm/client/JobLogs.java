@@ -3,9 +3,9 @@ package taskfarm.client;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import taskfarm.job.Cause;
 import taskfarm.job.CommandTemplate;
@@ -16,35 +16,49 @@ import taskfarm.job.Outcome;
 import taskfarm.job.State;
 import taskfarm.joblist.SharedLogs;
 import taskfarm.journal.KeptStderr;
+import taskfarm.journal.Log;
+import taskfarm.journal.Packs;
 import taskfarm.os.PathNames;
 import taskfarm.os.Raw;
 import taskfarm.state.JobRecord;
+import taskfarm.state.PackedLogs;
 import taskfarm.state.RunState;
 
 /** Where each job's output is today, even where the tree has moved. It holds for the state as it was when this was made. */
 public final class JobLogs {
     private final RunState state;
     private final String jobFolder;
-    private final String commandLogs;
+    private final String logFolder;
     private final @Nullable KeptStderr keptStderr;
+    private final Packs packs;
     private @Nullable SharedLogs shared;
 
     /**
      * @param jobFolder where the job file is today; empty for where it was
-     * @param commandLogs the folder for the logs of {@code --commands}
+     * @param logFolder the folder for packs, and for the logs of {@code --commands}
      * @param keptStderr null where there is no journal
      */
-    JobLogs(RunState state, String jobFolder, String commandLogs, @Nullable KeptStderr keptStderr) {
+    JobLogs(RunState state, String jobFolder, String logFolder, @Nullable KeptStderr keptStderr, Packs packs) {
+        this.packs = packs;
         this.state = state;
         this.jobFolder = jobFolder;
-        this.commandLogs = commandLogs;
+        this.logFolder = logFolder;
         this.keptStderr = keptStderr;
     }
 
     /** For a state without a run folder. */
     public static JobLogs of(RunState state) {
         Event.Began began = state.began();
-        return new JobLogs(state, "", began == null ? "" : began.template().commandLogs(), null);
+        return new JobLogs(state, "", began == null ? "" : began.template().logFolder(), null, packsOf(state));
+    }
+
+    static Packs packsOf(RunState state) {
+        return new Packs(chunk -> {
+            JobRecord job = state.find(chunk.serial());
+            return job == null
+                    || job.lastAttemptId() != chunk.attemptId()
+                    || !state.packedLogs().hasPlace(chunk.serial());
+        });
     }
 
     /** The job file's folder, or empty where that is unknown. */
@@ -57,15 +71,14 @@ public final class JobLogs {
         return PathNames.resolve(jobFolder(), job.place());
     }
 
-    /** The file for the stdout of the job's latest attempt; empty where it has had none, or the farm opened no file. */
-    public Optional<String> stdout(JobRecord job) {
-        return file(job, Invocation::log);
+    /** The stdout of the job's latest attempt; empty where it has had none, or the farm has not kept it. */
+    public Optional<Log> stdout(JobRecord job) {
+        return log(job, false);
     }
 
-    /** The same for stderr, which has a file only under {@code --stderr file}. */
-    public Optional<String> stderr(JobRecord job) {
-        return file(
-                job, invocation -> invocation.stderr() == CommandTemplate.Stderr.FILE ? invocation.errorLog() : null);
+    /** The same for stderr, which is kept only under {@code --stderr file}. */
+    public Optional<Log> stderr(JobRecord job) {
+        return log(job, true);
     }
 
     /** The last lines of stderr, which the journal has only of an attempt that failed. */
@@ -79,7 +92,10 @@ public final class JobLogs {
      * Whether the job's latest attempt has opened this log of its. One that an earlier run left behind would pass for a
      * result, and an attempt is recorded before its process starts.
      */
-    public boolean isWritten(JobRecord job, String log) {
+    public boolean isWritten(JobRecord job, Log log) {
+        if (log.isPacked()) {
+            return true;
+        }
         Outcome outcome = job.outcome();
         if (outcome != null && (outcome.exit() != null || outcome.signal() != null)) {
             return outcome.cause() != Cause.CANNOT_START;
@@ -87,7 +103,7 @@ public final class JobLogs {
         Event.Began master = state.masterOf(job);
         try {
             return master != null
-                    && !Files.getLastModifiedTime(Raw.path(log))
+                    && !Files.getLastModifiedTime(Raw.path(log.file()))
                             .toInstant()
                             .isBefore(master.time().truncatedTo(ChronoUnit.SECONDS));
         } catch (IOException missing) {
@@ -99,11 +115,7 @@ public final class JobLogs {
     public boolean isShared(Job job) {
         Event.Began began = state.began();
         if (shared == null) {
-            shared = new SharedLogs(
-                    state,
-                    began == null
-                            ? CommandTemplate.Mode.DIRECT
-                            : began.template().mode());
+            shared = new SharedLogs(state, began == null || began.template().hasLogsBesideJobs());
         }
         return shared.isShared(job);
     }
@@ -114,15 +126,32 @@ public final class JobLogs {
         return began == null ? List.of() : SharedLogs.warnings(state, began.template(), jobFile);
     }
 
-    private Optional<String> file(JobRecord job, Function<Invocation, @Nullable String> which) {
+    private Optional<Log> log(JobRecord job, boolean stderr) {
         Event.Began master = state.masterOf(job);
         if (master == null || job.state() == State.NOT_STARTED) {
             return Optional.empty();
         }
-        CommandTemplate template =
-                master.template().inGeneration(commandLogs, master.template().seedKey());
-        return Optional.ofNullable(which.apply(new Invocation(template, job.job(), job.build(), job.cores())))
-                .map(name ->
-                        PathNames.resolve(job.job().place().equals(".") ? jobFolder() : directoryOf(job.job()), name));
+        Invocation invocation = new Invocation(today(master), job.job(), job.build(), job.cores());
+        if (stderr ? invocation.packsStderr() : invocation.packsStdout()) {
+            return Optional.of(packs.log(job.job().serial(), packedParts(job), stderr));
+        }
+        return Optional.ofNullable(stderr ? invocation.errorLog() : invocation.log())
+                .map(name -> Log.inFile(
+                        PathNames.resolve(job.job().place().equals(".") ? jobFolder() : directoryOf(job.job()), name)));
+    }
+
+    private List<Packs.Part> packedParts(JobRecord job) {
+        List<Packs.Part> parts = new ArrayList<>();
+        for (PackedLogs.Part part : state.packedLogs().of(job)) {
+            Event.Began master = state.masterOf(part.attemptId());
+            if (master != null && master.template().packsLogs()) {
+                parts.add(new Packs.Part(today(master), part.host(), part.attemptId(), part.place()));
+            }
+        }
+        return parts;
+    }
+
+    private CommandTemplate today(Event.Began master) {
+        return master.template().inGeneration(logFolder, master.template().seedKey());
     }
 }

@@ -3,13 +3,11 @@ package taskfarm.client;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.ByteBuffer;
-import java.nio.channels.FileChannel;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 import taskfarm.job.State;
+import taskfarm.journal.Log;
 import taskfarm.os.Raw;
 import taskfarm.os.Threads;
 import taskfarm.state.JobRecord;
@@ -26,8 +24,9 @@ public final class LogPrinter {
     private final ByteBuffer buffer = ByteBuffer.allocate(BLOCK);
     private RunStatus status;
 
-    // The log that is being followed. It stays open, as the next attempt renames it before all of it has been seen.
-    private @Nullable FileChannel open;
+    // The log that is being followed. A file stays open, as the next attempt renames it before all of it has been seen.
+    private Log.@Nullable Reader open;
+    private @Nullable Log followed;
     private long attemptId;
     private long position;
 
@@ -36,7 +35,7 @@ public final class LogPrinter {
         OUTPUT,
         NEVER_RAN,
         NO_FILE_FOR_STDERR,
-        /** The run discarded it, or the file is gone. */
+        /** The run discarded it, or its file is gone or damaged. */
         NOT_KEPT
     }
 
@@ -84,15 +83,15 @@ public final class LogPrinter {
             return Printed.NEVER_RAN;
         }
         if (job.lastAttemptId() != attemptId) {
-            if (open != null) {
-                copyRest(open);
+            if (followed != null) {
+                copy(followed);
                 close();
             }
             attemptId = job.lastAttemptId();
             position = job.retries().continues() ? position : 0;
         }
         JobLogs logs = status.logs();
-        String log = (stderr ? logs.stderr(job) : logs.stdout(job)).orElse(null);
+        Log log = (stderr ? logs.stderr(job) : logs.stdout(job)).orElse(null);
         if (log == null && stderr) {
             String tail = last ? logs.keptStderr(job) : "";
             out.write(Raw.bytes(tail.isEmpty() || tail.endsWith("\n") ? tail : tail + "\n"));
@@ -100,7 +99,7 @@ public final class LogPrinter {
         } else if (log == null) {
             return Printed.NOT_KEPT;
         }
-        return logs.isWritten(job, log) && (last || isSettledIn(job)) ? copy(Raw.path(log)) : Printed.NEVER_RAN;
+        return logs.isWritten(job, log) && (last || isSettledIn(job)) ? copy(log) : Printed.NEVER_RAN;
     }
 
     /** An attempt is recorded a moment before its worker sets the last one's log aside. */
@@ -111,17 +110,19 @@ public final class LogPrinter {
                 || Duration.between(started, status.now()).abs().compareTo(LOOK_AGAIN) >= 0;
     }
 
-    private Printed copy(Path log) throws IOException {
+    private Printed copy(Log log) throws IOException {
+        if (log.isPacked()) {
+            close();
+        }
+        followed = log;
         try {
-            // A named pipe in a log's place would never answer. Opening the file afresh makes NFS look for changes.
-            if (Files.isRegularFile(log)) {
-                FileChannel fresh = FileChannel.open(log);
-                if (open == null) {
-                    open = fresh;
-                    position = fresh.size() < position ? 0 : position;
-                } else {
-                    fresh.close();
-                }
+            // Opening the file afresh makes NFS look for changes.
+            Log.Reader fresh = log.open();
+            if (open == null) {
+                open = fresh;
+                position = fresh.size() < position ? 0 : position;
+            } else {
+                fresh.close();
             }
         } catch (IOException unreadable) {
             // One that is open already can still be read.
@@ -130,7 +131,7 @@ public final class LogPrinter {
     }
 
     /** Returns false where the log can't be read. */
-    private boolean copyRest(FileChannel log) throws IOException {
+    private boolean copyRest(Log.Reader log) throws IOException {
         while (true) {
             int size;
             try {
@@ -151,5 +152,6 @@ public final class LogPrinter {
             open.close();
             open = null;
         }
+        followed = null;
     }
 }

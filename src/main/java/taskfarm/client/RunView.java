@@ -6,6 +6,7 @@ import taskfarm.job.Event;
 import taskfarm.job.Selection;
 import taskfarm.joblist.JobFilter;
 import taskfarm.journal.KeptStderr;
+import taskfarm.journal.Packs;
 import taskfarm.journal.Replay;
 import taskfarm.journal.RunFolder;
 import taskfarm.state.JobRecord;
@@ -19,6 +20,7 @@ public final class RunView {
     private final Consumer<String> warnings;
     private RunState state = new RunState();
 
+    private Packs packs = JobLogs.packsOf(state);
     private Replay replay;
     private KeptStderr keptStderr;
     private int generation;
@@ -45,6 +47,7 @@ public final class RunView {
             generation = latest;
             state = new RunState();
             keptStderr = new KeptStderr(folder, generation);
+            packs = JobLogs.packsOf(state);
             replay = new Replay(folder, generation, this::apply, warnings);
         }
         replay.read();
@@ -74,7 +77,7 @@ public final class RunView {
 
     /** Where the jobs' output is, as of the last reading. */
     public JobLogs logs() {
-        return new JobLogs(state, jobFolder, folder.logs(generation), keptStderr);
+        return new JobLogs(state, jobFolder, folder.logs(generation), keptStderr, packs);
     }
 
     /** The selected jobs, in job-file order. */

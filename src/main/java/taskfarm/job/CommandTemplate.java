@@ -8,8 +8,9 @@ import java.util.List;
  * @param jobFolder the job file's folder; the launch directory for a piped list
  * @param builds the default build first
  * @param arguments the command line's {@code -- ARG...}
- * @param commandLogs under {@code --commands}, the absolute folder for the logs
+ * @param logFolder the absolute folder for packs, and for the logs of {@code --commands}
  * @param scratch whether each attempt has a {@code TMPDIR} of its own
+ * @param packSeries under {@code --pack-logs}, the number of the master, with which its packs' names start; else 0
  */
 public record CommandTemplate(
         String launchDirectory,
@@ -20,10 +21,11 @@ public record CommandTemplate(
         boolean fileIsStdin,
         boolean keepsStdout,
         Stderr stderr,
-        String commandLogs,
+        String logFolder,
         long seedKey,
         boolean strict,
-        boolean scratch) {
+        boolean scratch,
+        int packSeries) {
 
     /** How much of a line passes through a shell: nothing, FILE, or all of it. */
     public enum Mode {
@@ -52,6 +54,11 @@ public record CommandTemplate(
 
     /** A copy with the log folder and the seed key, which are known only once the generation is. */
     public CommandTemplate inGeneration(String logs, long key) {
+        return underMaster(logs, key, packSeries);
+    }
+
+    /** The same with the number of the master. */
+    public CommandTemplate underMaster(String logs, long key, int master) {
         return new CommandTemplate(
                 launchDirectory,
                 jobFolder,
@@ -64,7 +71,17 @@ public record CommandTemplate(
                 logs,
                 key,
                 strict,
-                scratch);
+                scratch,
+                packsLogs() ? master : 0);
+    }
+
+    public boolean packsLogs() {
+        return packSeries > 0;
+    }
+
+    /** Whether jobs' stdout goes to files in their own directories, where two of them may clash. */
+    public boolean hasLogsBesideJobs() {
+        return mode != Mode.COMMANDS && !packsLogs();
     }
 
     public int seed(int serial) {

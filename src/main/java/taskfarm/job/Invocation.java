@@ -31,6 +31,10 @@ public final class Invocation {
         this(template, job, attempt.build(), attempt.cores());
     }
 
+    public int serial() {
+        return job.serial();
+    }
+
     public int line() {
         return job.line();
     }
@@ -52,6 +56,13 @@ public final class Invocation {
             case SHELL -> ShellLine.shArgv(template, job, shellCommand());
             case COMMANDS -> ShellLine.bashArgv(build.path(), job.arguments().get(0), template.strict());
         };
+    }
+
+    /** The line, for a command whose own variables can't change what bash does with it; else empty. */
+    public String bareCommand() {
+        return isCommand() && job.needs().variables().isEmpty()
+                ? job.arguments().get(0)
+                : "";
     }
 
     /** Whether it is a command in which the shell could hide a failure before the end of a pipe. */
@@ -89,7 +100,7 @@ public final class Invocation {
     public List<String> ownFiles() {
         List<String> files = new ArrayList<>(outputs());
         files.add(absolute(logStem() + ".slog"));
-        files.add(absolute(errorLog()));
+        files.add(absolute(logStem() + ".elog"));
         return files;
     }
 
@@ -98,9 +109,9 @@ public final class Invocation {
         return readsFile() && template.mode() == CommandTemplate.Mode.DIRECT ? job.file() : null;
     }
 
-    /** The file that the farm opens as stdout; null for {@code /dev/null}. */
+    /** The file that the farm opens as stdout; null for {@code /dev/null}, and for a pack. */
     public @Nullable String log() {
-        return template.keepsStdout() && !shellNamesLogs() ? logStem() + ".slog" : null;
+        return template.keepsStdout() && !shellNamesLogs() && !template.packsLogs() ? logStem() + ".slog" : null;
     }
 
     /** Where stderr goes as far as the farm is concerned. */
@@ -110,9 +121,18 @@ public final class Invocation {
                 : template.stderr();
     }
 
-    /** The file for stderr, where that goes to one. */
-    public String errorLog() {
-        return logStem() + ".elog";
+    /** The file that the farm opens as stderr; null where that has none of its own. */
+    public @Nullable String errorLog() {
+        return stderr() == CommandTemplate.Stderr.FILE && !template.packsLogs() ? logStem() + ".elog" : null;
+    }
+
+    public boolean packsStdout() {
+        return template.packsLogs() && template.keepsStdout();
+    }
+
+    /** Whether stderr goes into a pack apart from stdout. */
+    public boolean packsStderr() {
+        return template.packsLogs() && template.stderr() == CommandTemplate.Stderr.FILE;
     }
 
     public List<String> expected() {
@@ -124,7 +144,7 @@ public final class Invocation {
         List<String> words = isCommand() ? job.arguments() : words(build.executable(), false);
         String gap = words.size() == 1 && !isCommand() && !readsFile() ? " " : "";
         return String.join(" ", words) + gap + (readsFile() ? " < " + job.file() : "") + " > "
-                + (template.keepsStdout() ? logStem() + ".slog" : NOWHERE);
+                + (packsStdout() ? template.logFolder() : template.keepsStdout() ? logStem() + ".slog" : NOWHERE);
     }
 
     /** A shell line that repeats the job with its output on the terminal, so that it overwrites no log. */
@@ -144,10 +164,11 @@ public final class Invocation {
         String stdin = stdin();
         String log = log();
         return "cd " + Shell.quote(directory()) + " && " + variables() + Shell.join(argv())
-                + (stdin == null ? "" : " < " + Shell.quote(stdin)) + " > " + (log == null ? NOWHERE : Shell.quote(log))
+                + (stdin == null ? "" : " < " + Shell.quote(stdin))
+                + (packsStdout() ? "" : " > " + (log == null ? NOWHERE : Shell.quote(log)))
                 + switch (stderr()) {
                     case INHERIT -> "";
-                    case FILE -> " 2> " + Shell.quote(errorLog());
+                    case FILE -> packsStderr() ? "" : " 2> " + Shell.quote(logStem() + ".elog");
                     case MERGE -> " 2>&1";
                     case NONE -> " 2> " + NOWHERE;
                 };
@@ -211,11 +232,11 @@ public final class Invocation {
     }
 
     private boolean shellNamesLogs() {
-        return template.mode() == CommandTemplate.Mode.SHELL && ShellLine.namesLogs(job.file());
+        return template.mode() == CommandTemplate.Mode.SHELL && ShellLine.namesLogs(template, job);
     }
 
     private String logStem() {
-        return isCommand() ? template.commandLogs() + "/" + job.serial() : job.logStem();
+        return isCommand() ? template.logFolder() + "/" + job.serial() : job.logStem();
     }
 
     private boolean readsFile() {

@@ -11,6 +11,7 @@ import org.jspecify.annotations.Nullable;
  * @param stderrTail the last lines, kept only where the attempt failed; the same for {@code stdoutTail}
  * @param warning what the user should know even of a success, such as leftovers that were killed
  * @param saw digests of what a success depended on. An agent gives one for each {@code input=}, and the master completes them; see {@code state.DependencyGraph}
+ * @param log null unless the output went into a pack
  */
 public record Outcome(
         Cause cause,
@@ -23,7 +24,8 @@ public record Outcome(
         String stderrTail,
         String stdoutTail,
         String warning,
-        List<Long> saw) {
+        List<Long> saw,
+        @Nullable PackedLog log) {
     /** How the warnings start that {@code --strict} makes failures of. Journals store them. */
     public static final String LEFTOVERS_KILLED = "killed what the job left running";
 
@@ -41,7 +43,7 @@ public record Outcome(
             String stderrTail,
             String stdoutTail,
             String warning) {
-        this(cause, exit, signal, wall, cpu, maxRssKb, reason, stderrTail, stdoutTail, warning, List.of());
+        this(cause, exit, signal, wall, cpu, maxRssKb, reason, stderrTail, stdoutTail, warning, List.of(), null);
     }
 
     /** Whether a success with this warning would be a failure under {@code --strict}. */
@@ -58,19 +60,37 @@ public record Outcome(
 
     /** The same measurements under another cause. */
     public Outcome as(Cause newCause, String newReason) {
-        return new Outcome(newCause, exit, signal, wall, cpu, maxRssKb, newReason, stderrTail, stdoutTail, warning);
+        return new Outcome(
+                newCause,
+                exit,
+                signal,
+                wall,
+                cpu,
+                maxRssKb,
+                newReason,
+                stderrTail,
+                stdoutTail,
+                warning,
+                List.of(),
+                log);
     }
 
     public Outcome withTails(String stderr, String stdout) {
-        return new Outcome(cause, exit, signal, wall, cpu, maxRssKb, reason, stderr, stdout, warning);
+        return new Outcome(cause, exit, signal, wall, cpu, maxRssKb, reason, stderr, stdout, warning, saw, log);
     }
 
     public Outcome withWarning(String text) {
-        return new Outcome(cause, exit, signal, wall, cpu, maxRssKb, reason, stderrTail, stdoutTail, text, saw);
+        return new Outcome(cause, exit, signal, wall, cpu, maxRssKb, reason, stderrTail, stdoutTail, text, saw, log);
     }
 
     public Outcome having(List<Long> digests) {
-        return new Outcome(cause, exit, signal, wall, cpu, maxRssKb, reason, stderrTail, stdoutTail, warning, digests);
+        return new Outcome(
+                cause, exit, signal, wall, cpu, maxRssKb, reason, stderrTail, stdoutTail, warning, digests, log);
+    }
+
+    public Outcome loggedIn(PackedLog place) {
+        return new Outcome(
+                cause, exit, signal, wall, cpu, maxRssKb, reason, stderrTail, stdoutTail, warning, saw, place);
     }
 
     public State state() {

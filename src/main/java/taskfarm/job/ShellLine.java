@@ -26,14 +26,15 @@ final class ShellLine {
      * Whether only the shell can name the log. As in NCSA's Scheduler, the log of {@code $CASE/in} is named after what
      * that expands to.
      */
-    static boolean namesLogs(String file) {
-        return file.contains("$") || file.contains("`") || file.startsWith("~/");
+    static boolean namesLogs(CommandTemplate template, Job job) {
+        String file = job.file();
+        return !template.packsLogs() && (file.contains("$") || file.contains("`") || file.startsWith("~/"));
     }
 
     /** @param command the program and its arguments, all quoted but FILE */
     static List<String> shArgv(CommandTemplate template, Job job, String command) {
         String file = job.file();
-        String logs = namesLogs(file) ? openLogs(template, job) : "";
+        String logs = namesLogs(template, job) ? openLogs(template, job) : "";
         boolean isCompound = file.contains(";") || file.contains("|") || file.contains("&");
         return List.of("/bin/sh", "-c", logs + (isCompound ? keepingStatus(command) : command));
     }

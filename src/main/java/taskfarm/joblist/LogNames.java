@@ -66,6 +66,13 @@ final class LogNames {
         if (template.mode() == CommandTemplate.Mode.COMMANDS) {
             return job;
         }
+        // Such jobs have nothing in common but the launch directory, so a new one must not seem to replace an old one.
+        if (template.packsLogs()
+                && job.logSuffixes() == 0
+                && job.file().isEmpty()
+                && job.directory().equals(".")) {
+            return job.numbered(job.serial(), 1);
+        }
         if (!byFolder) {
             if (job.logSuffixes() == 0 && claim(job)) {
                 return job;

@@ -257,11 +257,11 @@ public final class PreflightCheck {
             addFinding(
                     "clashes", location + "note: its log would clash with another job's, so it writes `" + log + "`");
         }
-        if (invocation.stderr() == CommandTemplate.Stderr.FILE
-                && !isWritable(PathNames.resolve(invocation.directory(), invocation.errorLog()))) {
+        String errorLog = invocation.errorLog();
+        if (errorLog != null && !isWritable(PathNames.resolve(invocation.directory(), errorLog))) {
             mistake(
                     "logs",
-                    location + "the log `" + invocation.errorLog()
+                    location + "the log `" + errorLog
                             + "` can't be written; check its name and folder, or choose another --stderr");
         }
     }

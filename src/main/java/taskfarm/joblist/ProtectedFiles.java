@@ -19,7 +19,7 @@ final class ProtectedFiles {
 
     ProtectedFiles(RunPaths paths, CommandTemplate template) {
         this.template = template;
-        if (template.mode() != CommandTemplate.Mode.COMMANDS) {
+        if (template.hasLogsBesideJobs()) {
             add(paths.jobPath());
             for (Build build : template.builds()) {
                 add(build.path());

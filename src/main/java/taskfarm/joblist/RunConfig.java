@@ -20,7 +20,7 @@ import taskfarm.schedule.Policy;
 /**
  * What the command line asks for.
  *
- * @param template without the seed's key and the folder for {@code --commands} logs, which depend on the generation
+ * @param template without the seed's key and the folder for logs, which depend on the generation
  * @param defaults the settings of a line that has none
  * @param redo whether the selected jobs run even where they have succeeded
  * @param resumesBatchJobs without {@code resume}, it still continues a generation that one of these batch jobs ran last
@@ -67,7 +67,7 @@ public record RunConfig(
     }
 
     public boolean keepsLogsInFolder() {
-        return template.mode() == CommandTemplate.Mode.COMMANDS
+        return !template.hasLogsBesideJobs()
                 && (template.keepsStdout() || template.stderr() == CommandTemplate.Stderr.FILE);
     }
 
@@ -78,7 +78,8 @@ public record RunConfig(
                 ? paths.jobFile() + ": a piped list has no run folder"
                 : folder.name() + ": the run folder " + folder.whyUnwritable();
         if (keepsLogsInFolder()) {
-            throw new UserError(why + ". --commands keeps its logs in the run folder; give --run-dir or -nostdout");
+            throw new UserError(why + ". " + (template.packsLogs() ? "--pack-logs" : "--commands")
+                    + " keeps its logs in the run folder; give --run-dir or -nostdout");
         }
         return why;
     }

@@ -18,9 +18,9 @@ public final class SharedLogs {
     private final List<Job> readers = new ArrayList<>();
     private final RunState state;
 
-    public SharedLogs(RunState state, CommandTemplate.Mode mode) {
+    public SharedLogs(RunState state, boolean logsBesideJobs) {
         this.state = state;
-        int last = mode == CommandTemplate.Mode.COMMANDS ? 0 : state.lastSerial();
+        int last = logsBesideJobs ? state.lastSerial() : 0;
         this.writers = new HashIndex(last);
         for (int serial = 1; serial <= last; serial++) {
             JobRecord record = state.find(serial);
@@ -34,7 +34,7 @@ public final class SharedLogs {
     public static List<String> warnings(RunState state, CommandTemplate template, String jobFile) {
         List<String> warnings = new ArrayList<>();
         if (template.keepsStdout()) {
-            SharedLogs logs = new SharedLogs(state, template.mode());
+            SharedLogs logs = new SharedLogs(state, template.hasLogsBesideJobs());
             logs.warnOfRepeats(jobFile, warnings);
             logs.warnOfReaders(jobFile, warnings);
         }

@@ -84,6 +84,10 @@ public final class Lease implements AutoCloseable {
         return Objects.requireNonNullElse(file.getParent(), file.resolveSibling("."));
     }
 
+    public int master() {
+        return master;
+    }
+
     public RunFolder folder() {
         return folder;
     }

@@ -86,7 +86,7 @@ public record RunFolder(String name) {
         }
     }
 
-    /** The folder for the logs of {@code --commands}. */
+    /** The folder for packs, and for the logs of {@code --commands}. */
     public String logs(int generation) {
         return name + "/logs/" + generation;
     }

@@ -12,6 +12,7 @@ import taskfarm.job.Host;
 import taskfarm.job.Job;
 import taskfarm.job.Needs;
 import taskfarm.job.Outcome;
+import taskfarm.job.PackedLog;
 import taskfarm.os.Raw;
 
 /**
@@ -96,6 +97,10 @@ public final class ValueCodec {
                 .put("stderr", outcome.stderrTail())
                 .put("stdout", outcome.stdoutTail())
                 .put("warning", outcome.warning());
+        PackedLog log = outcome.log();
+        if (log != null) {
+            out.put("pack", log.pack()).put("chunk", log.lastChunk());
+        }
         for (int i = 0; i < outcome.saw().size(); i++) {
             out.put("saw", Long.toHexString(outcome.saw().get(i)));
         }
@@ -113,7 +118,8 @@ public final class ValueCodec {
                 in.text("stderr"),
                 in.text("stdout"),
                 in.text("warning"),
-                in.has("saw") ? digests(in.texts("saw")) : List.of());
+                in.has("saw") ? digests(in.texts("saw")) : List.of(),
+                in.has("pack") ? new PackedLog(in.count("pack"), in.amount("chunk")) : null);
     }
 
     public static void put(RecordWriter out, Host host) {
@@ -169,10 +175,11 @@ public final class ValueCodec {
                 .put("stdin", template.fileIsStdin())
                 .put("stdout", template.keepsStdout())
                 .put("stderr", template.stderr().name())
-                .put("logs", template.commandLogs())
+                .put("logs", template.logFolder())
                 .put("seed", template.seedKey())
                 .put("strict", template.strict())
-                .put("scratch", template.scratch());
+                .put("scratch", template.scratch())
+                .put("packs", template.packSeries());
     }
 
     public static CommandTemplate template(Fields in) {
@@ -196,7 +203,8 @@ public final class ValueCodec {
                 in.text("logs"),
                 in.number("seed"),
                 in.has("strict"),
-                in.has("scratch"));
+                in.has("scratch"),
+                in.count("packs"));
     }
 
     static int serial(Fields in, String key) {

@@ -165,7 +165,7 @@ public final class LeasedRun implements AutoCloseable {
         Long given = config.seedKey(state.began());
         long seedKey = given == null ? ThreadLocalRandom.current().nextLong(KEYS) : given;
         String note = plan.check(
-                template.inGeneration(template.commandLogs(), seedKey), resumed() ? listing : null, notices::warn);
+                template.inGeneration(template.logFolder(), seedKey), resumed() ? listing : null, notices::warn);
         if (lease == null) {
             lease = acquireIfPossible(folder);
         }
@@ -175,7 +175,8 @@ public final class LeasedRun implements AutoCloseable {
         if (!resumed() && lease != null) {
             EarlierRun.ifUnfinished(lease.folder()).ifPresent(notices::warn);
         }
-        template = template.inGeneration(beginSegment(), seedKey);
+        String logs = beginSegment();
+        template = template.underMaster(logs, seedKey, lease == null ? 0 : lease.master());
         String resume = lease == null ? "" : origin.resumeCommand();
         Event began = new Event.Began(
                 Instant.ofEpochMilli(System.currentTimeMillis()),
@@ -206,7 +207,7 @@ public final class LeasedRun implements AutoCloseable {
         }
     }
 
-    /** Returns the folder for the logs of {@code --commands}. */
+    /** Returns the folder for logs, where the run folder is to have any. */
     private String beginSegment() {
         if (lease == null) {
             LaunchMarker.remove();

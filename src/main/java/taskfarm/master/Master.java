@@ -60,6 +60,7 @@ public final class Master {
     private @Nullable Runnable beforeCheckpointJob;
     private @Nullable Instant runEnd;
     private boolean allReported;
+    private int admitted;
     private @Nullable RunResult result;
 
     /** @param welcome what each agent is told; its host timeout holds for those outside this JVM */
@@ -272,7 +273,8 @@ public final class Master {
                         agent.hostTimeout,
                         hello.host().endingBy(runEnd).end(),
                         welcome.successor(),
-                        setUps.lineFor(agent.hostId)));
+                        setUps.lineFor(agent.hostId),
+                        ++admitted));
         boolean isLaunched = agent.isRemote() && !hello.sharesHost();
         boolean fromStart = !isLaunched
                 || !expected.stopWaitingFor(List.of(hello.host().name())).isEmpty();

@@ -146,7 +146,8 @@ public final class MasterProcess {
                 config.hostTimeout(),
                 end,
                 lease == null ? "" : Raw.of(lease.successor()),
-                config.hostSetUp());
+                config.hostSetUp(),
+                0);
         ExpectedHosts expected = new ExpectedHosts(expectedRanks, hosts, Instant.now(), arrivalTime());
         Master master = new Master(
                 run.state(),

@@ -68,7 +68,8 @@ final class AttemptMonitor {
         if (supervisor.oomKiller().isTightFor(supervisor.runnerCount())) {
             OomKiller.prefer(resources.tree().leader());
         }
-        resources.poller().watch(resources.tree().leader());
+        OutputPipe stdout = resources.files().stdoutPipe();
+        resources.poller().watch(resources.tree().leader(), stdout == null ? -1 : stdout.readEnd());
         try {
             awaitLeader();
             awaitLeftovers();
@@ -135,8 +136,10 @@ final class AttemptMonitor {
                 status = resources.tree().reapLeader();
             }
         }
-        if (!resources.poller().sawExit() || resources.poller().sawStderr()) {
-            resources.pipe().drain();
+        if (!resources.poller().sawExit()
+                || resources.poller().sawStderr()
+                || resources.poller().sawStdout()) {
+            drainPipes();
         }
     }
 
@@ -154,7 +157,15 @@ final class AttemptMonitor {
             superviseLeftovers(left);
         }
         if (resources.tree().hadOrphans()) {
-            resources.pipe().drain();
+            drainPipes();
+        }
+    }
+
+    private void drainPipes() {
+        resources.pipe().drain();
+        OutputPipe stdout = resources.files().stdoutPipe();
+        if (stdout != null) {
+            stdout.drain();
         }
     }
 
@@ -217,6 +228,7 @@ final class AttemptMonitor {
 
     /** Acts on pending stops and limits, then sleeps for at most this long. True if the leader may have ended. */
     private boolean sleep(long nanos) {
+        long untilStore = storeOutput();
         long untilLong = isLong ? 0 : SHORT_JOB - ageNanos();
         if (!isLong && untilLong <= 0) {
             becomeLong();
@@ -242,7 +254,7 @@ final class AttemptMonitor {
                             + " is stopped, as any job is that uses the terminal, for example to ask for a password; stop"
                             + " it with Ctrl-C or `scheduler cancel`, and give it its input another way\n"));
         }
-        long limit = isLong ? nanos : Math.min(nanos, untilLong);
+        long limit = Math.min(untilStore, isLong ? nanos : Math.min(nanos, untilLong));
         // If nobody reads stderr, the job blocks on its pipe, as in a shell. The worker must keep running.
         boolean wantsStderr = !resources.pipe().isBlocked();
         limit = wantsStderr ? limit : Math.min(limit, SLOWEST_POLL / 10);
@@ -252,7 +264,24 @@ final class AttemptMonitor {
         if (resources.poller().sawStderr()) {
             resources.pipe().readOnce();
         }
+        OutputPipe stdout = resources.files().stdoutPipe();
+        if (stdout != null && resources.poller().sawStdout()) {
+            stdout.readOnce();
+        }
         return woken;
+    }
+
+    /** Returns the nanoseconds until it is due again. A job whose output is being lost is stopped, as it can't succeed. */
+    private long storeOutput() {
+        PackedOutput packed = resources.files().packed();
+        if (packed == null) {
+            return Long.MAX_VALUE;
+        }
+        long untilDue = packed.storeIfDue();
+        if (packed.hasFailed()) {
+            impose(Cause.MISSING_OUTPUT, Signal.TERM);
+        }
+        return untilDue;
     }
 
     private void becomeLong() {

@@ -40,6 +40,8 @@ final class AttemptRunner {
             ExpectedFiles expected = expectedFiles(launch);
             WorkerResources resources = start(launch);
             Outcome outcome = new AttemptMonitor(supervisor, this, resources, launch, listener).await();
+            PackedOutput packed = resources.files().packed();
+            outcome = packed == null ? outcome : packed.finish(outcome);
             if (outcome.cause() == Cause.SUCCESS) {
                 outcome = judged(inputs.isEmpty() ? outcome : outcome.having(inputs), launch, resources.files());
             }

@@ -37,7 +37,11 @@ final class FileWait {
         ticks = 0;
     }
 
-    synchronized void afterEnd(String what, Outcome soFar) {
+    synchronized void whileRunning(String what) {
+        afterEnd(what, null);
+    }
+
+    synchronized void afterEnd(String what, @Nullable Outcome soFar) {
         file = what;
         ended = soFar;
         ticks = 0;

@@ -24,7 +24,7 @@ final class JobFiles implements AutoCloseable {
 
     private final NativeBlock name;
     private final WriteErrorCheck writeErrors;
-    private final StderrPipe pipe;
+    private final OutputPipe pipe;
     private final FileWait wait;
     private final int devNull;
     private int input = -1;
@@ -32,10 +32,13 @@ final class JobFiles implements AutoCloseable {
     private int errorLog = -1;
     private int stderr = -1;
     private int pipeReport = -1;
+    private @Nullable OutputPipe stdoutPipe;
+    private @Nullable PackedOutput packed;
+    private int stdout = -1;
     private @Nullable String logName;
     private @Nullable String errorLogName;
 
-    JobFiles(StderrPipe pipe, FileWait wait) throws StartFailure {
+    JobFiles(OutputPipe pipe, FileWait wait) throws StartFailure {
         this.pipe = pipe;
         this.wait = wait;
         devNull = devNull();
@@ -63,18 +66,26 @@ final class JobFiles implements AutoCloseable {
         if (stdin != null && input < 0) {
             input = openInput(PathNames.resolve(directory, stdin));
         }
-        String stdout = invocation.log();
-        logName = stdout == null ? null : PathNames.resolve(directory, stdout);
+        logName = resolved(directory, invocation.log());
         if (logName != null && log < 0) {
             log = openLog(logName, launch);
         }
         CommandTemplate.Stderr mode = invocation.stderr();
-        errorLogName = mode == CommandTemplate.Stderr.FILE ? PathNames.resolve(directory, invocation.errorLog()) : null;
+        errorLogName = resolved(directory, invocation.errorLog());
         if (errorLogName != null && errorLog < 0) {
             errorLog = openLog(errorLogName, launch);
         }
-        int piped = pipe.begin(mode == CommandTemplate.Stderr.INHERIT);
-        int file = mode == CommandTemplate.Stderr.MERGE ? log : errorLog;
+        LogPack pack = launch.pack();
+        packed = pack == null ? null : new PackedOutput(pack, launch, wait);
+        stdout = log;
+        if (packed != null && invocation.packsStdout()) {
+            stdoutPipe = stdoutPipe == null ? new OutputPipe(unused -> {}) : stdoutPipe;
+            stdout = stdoutPipe.begin(false, packed.stdout);
+        }
+        int piped = pipe.begin(
+                mode == CommandTemplate.Stderr.INHERIT,
+                packed != null && invocation.packsStderr() ? packed.stderr : null);
+        int file = mode == CommandTemplate.Stderr.MERGE ? stdout : errorLog;
         stderr = file >= 0 ? file : piped;
     }
 
@@ -83,7 +94,19 @@ final class JobFiles implements AutoCloseable {
     }
 
     int stdout() {
-        return log >= 0 ? log : devNull;
+        return stdout >= 0 ? stdout : devNull;
+    }
+
+    /** Null unless the attempt's output goes into a pack. */
+    @Nullable
+    PackedOutput packed() {
+        return packed;
+    }
+
+    /** Null unless stdout goes into a pack. A run packs the logs of all of its jobs, or of none. */
+    @Nullable
+    OutputPipe stdoutPipe() {
+        return stdoutPipe;
     }
 
     int stderr() {
@@ -139,7 +162,7 @@ final class JobFiles implements AutoCloseable {
     }
 
     String stdoutTail() {
-        return OutputTail.ofFile(logName);
+        return stdoutPipe == null ? OutputTail.ofFile(logName) : stdoutPipe.tail();
     }
 
     String stderrTail() {
@@ -150,7 +173,14 @@ final class JobFiles implements AutoCloseable {
     public void close() {
         release();
         writeErrors.close();
+        if (stdoutPipe != null) {
+            stdoutPipe.close();
+        }
         name.close();
+    }
+
+    private static @Nullable String resolved(String directory, @Nullable String file) {
+        return file == null ? null : PathNames.resolve(directory, file);
     }
 
     private int openInput(String path) throws StartFailure {

@@ -5,7 +5,7 @@ import java.util.concurrent.LinkedBlockingQueue;
 import org.jspecify.annotations.Nullable;
 import taskfarm.os.Threads;
 
-/** Lets a worker sleep in one {@code poll} until its job ends or writes to stderr, or another thread wakes it. */
+/** Lets a worker sleep in one {@code poll} until its job ends or writes to a pipe, or another thread wakes it. */
 final class JobPoller implements AutoCloseable {
     private static final int POLLIN = 1;
     private static final int P_PID = 1;
@@ -13,11 +13,13 @@ final class JobPoller implements AutoCloseable {
     private static final int WNOWAIT = 0x1000000;
     private static final int NO_MORE = 0;
 
-    // The offsets of three struct pollfd. Stderr is last, so a poll that sees the exit also sees the job's last output.
+    // The offsets of four struct pollfd. The pipes are last, so a poll that sees the exit also sees the job's last
+    // output.
     private static final int EXIT = 0;
     private static final int WAKE = 8;
     private static final int STDERR = 16;
-    private static final int SCRATCH = 24;
+    private static final int STDOUT = 24;
+    private static final int SCRATCH = 32;
 
     private final boolean triesPidfd = SystemFeature.PIDFD.allowed();
     private final NativeBlock polled;
@@ -25,6 +27,7 @@ final class JobPoller implements AutoCloseable {
     private int pidfd = -1;
     private boolean sawExit;
     private boolean sawStderr;
+    private boolean sawStdout;
     private boolean watchedStderr;
     private @Nullable BlockingQueue<Integer> awaited;
 
@@ -34,14 +37,25 @@ final class JobPoller implements AutoCloseable {
             throw StartFailure.of("cannot make an event descriptor", Libc.errno(), "use fewer workers");
         }
         polled = new NativeBlock(SCRATCH + Long.BYTES);
-        polled.bytes().putInt(EXIT, -1).putInt(WAKE, event).putInt(STDERR, stderr);
-        polled.bytes().putInt(EXIT + 4, POLLIN).putInt(WAKE + 4, POLLIN).putInt(STDERR + 4, POLLIN);
+        polled.bytes()
+                .putInt(EXIT, -1)
+                .putInt(WAKE, event)
+                .putInt(STDERR, stderr)
+                .putInt(STDOUT, -1);
+        polled.bytes()
+                .putInt(EXIT + 4, POLLIN)
+                .putInt(WAKE + 4, POLLIN)
+                .putInt(STDERR + 4, POLLIN)
+                .putInt(STDOUT + 4, POLLIN);
     }
 
-    void watch(int pid) {
+    /** @param stdout the pipe to watch for it; negative where it goes to a file */
+    void watch(int pid, int stdout) {
+        polled.bytes().putInt(STDOUT, stdout);
         closePidfd();
         sawExit = false;
         sawStderr = false;
+        sawStdout = false;
         pidfd = triesPidfd ? (int) Libc.syscall(Libc.SYS_PIDFD_OPEN, pid, 0, 0, 0) : -1;
         polled.bytes().putInt(EXIT, pidfd);
         if (pidfd < 0) {
@@ -62,17 +76,26 @@ final class JobPoller implements AutoCloseable {
     boolean sleep(long nanos, boolean wantsStderr) {
         polled.bytes().putInt(STDERR + 4, wantsStderr ? POLLIN : 0);
         int millis = (int) Math.min(Integer.MAX_VALUE, Math.max(0, nanos) / 1_000_000 + (nanos > 0 ? 1 : 0));
-        if (Libc.poll(polled.address(), 3, millis) < 0) {
-            polled.bytes().putInt(EXIT + 4, POLLIN).putInt(WAKE + 4, POLLIN).putInt(STDERR + 4, POLLIN);
+        if (Libc.poll(polled.address(), 4, millis) < 0) {
+            polled.bytes()
+                    .putInt(EXIT + 4, POLLIN)
+                    .putInt(WAKE + 4, POLLIN)
+                    .putInt(STDERR + 4, POLLIN)
+                    .putInt(STDOUT + 4, POLLIN);
         }
         watchedStderr = wantsStderr;
         sawExit = isReady(EXIT);
         sawStderr = isReady(STDERR);
+        sawStdout = isReady(STDOUT);
         boolean woken = isReady(WAKE);
         if (woken) {
             Libc.read(event, polled.address() + SCRATCH, Long.BYTES);
         }
         return sawExit || woken;
+    }
+
+    boolean sawStdout() {
+        return sawStdout;
     }
 
     boolean sawStderr() {

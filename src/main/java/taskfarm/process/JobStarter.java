@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 import taskfarm.job.Invocation;
 import taskfarm.os.Raw;
 
@@ -29,6 +30,8 @@ final class JobStarter implements AutoCloseable {
     private final Spawner spawner;
     private final WorkerMark mark;
     private final FileWait wait;
+    private final List<String> environment;
+    private @Nullable PlainCommands plainCommands;
 
     JobStarter(List<String> environment, WorkerMark mark, FileWait wait) {
         List<String> inherited = new ArrayList<>();
@@ -40,6 +43,7 @@ final class JobStarter implements AutoCloseable {
         this.spawner = Spawner.ofJobs(inherited, pwd.putString(PWD));
         this.mark = mark;
         this.wait = wait;
+        this.environment = environment;
     }
 
     void enter(String directory) throws StartFailure {
@@ -65,8 +69,11 @@ final class JobStarter implements AutoCloseable {
         setPwd(directory);
         long actions = spawner.prepare(
                 files.stdin(), files.stdout(), files.stderr(), chdirBy == ChdirBy.NEW_PROCESS ? directory : null);
-        spawner.setCommand(chdirBy == ChdirBy.SHELL ? throughShell(directory, argv) : argv, variables);
-        int pid = spawn(actions, launch.cpus());
+        int pid = chdirBy == ChdirBy.SHELL || job.bareCommand().isEmpty() ? -1 : startWithoutBash(launch, actions);
+        if (pid < 0) {
+            spawner.setCommand(chdirBy == ChdirBy.SHELL ? throughShell(directory, argv) : argv, variables);
+            pid = spawn(actions, launch.cpus());
+        }
         if (pid == -Libc.ENOEXEC && StartDiagnosis.isPlainScript(program)) {
             spawner.setCommand(joined(List.of("/bin/sh"), argv), variables);
             pid = spawn(actions, launch.cpus());
@@ -83,6 +90,20 @@ final class JobStarter implements AutoCloseable {
         pwd.close();
         affinity.close();
         spawner.close();
+    }
+
+    /** Returns a negative number where that can't be done. */
+    private int startWithoutBash(Launch launch, long actions) throws StartFailure {
+        if (plainCommands == null) {
+            plainCommands = new PlainCommands(environment, file -> Libc.access(path.putString(file), X_OK) == 0);
+        }
+        PlainCommands.Direct direct = plainCommands.find(launch.invocation().bareCommand());
+        if (direct == null) {
+            return -1;
+        }
+        spawner.setCommand(
+                direct.program(), direct.argv(), joined(launch.variables(), List.of("_=" + direct.program())));
+        return spawn(actions, launch.cpus());
     }
 
     /** Sets {@code PWD} without symbolic links, dots and spare slashes, as the shell of NCSA's Scheduler does. */

@@ -14,23 +14,26 @@ import taskfarm.job.Invocation;
  * @param memory the most bytes that the process tree may hold; 0 for no limit
  * @param cpus the CPUs to bind it to; empty for all that the agent has
  * @param changedFolders those in which its prerequisites have worked, maybe on other hosts
+ * @param pack null without {@code --pack-logs}
  */
 public record Launch(
         Invocation invocation,
         List<String> variables,
+        long attemptId,
         int attempt,
         EarlierLog earlierLog,
         @Nullable Duration timeout,
         long memory,
         List<Integer> cpus,
-        List<String> changedFolders) {
+        List<String> changedFolders,
+        @Nullable LogPack pack) {
 
     Launch withVariable(String entry) {
         List<String> all = new ArrayList<>(variables);
         String key = entry.substring(0, entry.indexOf('=') + 1);
         all.removeIf(variable -> variable.startsWith(key));
         all.add(entry);
-        return new Launch(invocation, all, attempt, earlierLog, timeout, memory, cpus, changedFolders);
+        return new Launch(invocation, all, attemptId, attempt, earlierLog, timeout, memory, cpus, changedFolders, pack);
     }
 
     /** What becomes of a log that is already there. */

@@ -153,6 +153,8 @@ public final class Libc {
 
     static native long write(int descriptor, byte[] bytes, long size);
 
+    static native long pwrite(int descriptor, byte[] bytes, long size, long offset);
+
     static native long pread(int descriptor, long buffer, long size, long offset);
 
     static native long send(int descriptor, byte[] message, long size, int flags);

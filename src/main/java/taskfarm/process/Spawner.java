@@ -44,7 +44,11 @@ final class Spawner implements AutoCloseable {
     }
 
     void setCommand(List<String> argv, List<String> variables) {
-        arguments.set(argv, variables);
+        setCommand(argv.get(0), argv, variables);
+    }
+
+    void setCommand(String program, List<String> argv, List<String> variables) {
+        arguments.set(program, argv, variables);
     }
 
     /** Returns the file actions for {@link #spawn}. A null directory means this thread's working directory. */
@@ -99,19 +103,20 @@ final class Spawner implements AutoCloseable {
          * Makes only two bulk copies, of the text and the addresses, because this runs between two jobs, and at first
          * without the JIT compiler's help.
          */
-        void set(List<String> words, List<String> variables) {
-            String[] entries = variables.toArray(new String[variables.size() + 1 + words.size()]);
+        void set(String file, List<String> words, List<String> variables) {
+            String[] entries = variables.toArray(new String[variables.size() + 3 + words.size()]);
             int firstWord = variables.size() + 1;
-            for (int i = firstWord; i < entries.length; i++) {
-                entries[i] = words.get(i - firstWord);
+            for (int i = 0; i < words.size(); i++) {
+                entries[firstWord + i] = words.get(i);
             }
+            entries[entries.length - 1] = file;
             long[] addresses = text.putStrings(entries);
             boolean moved = vectors.reserve(Long.BYTES * (extraEntries.length + inherited.size() + addresses.length));
             if (moved || inheritedCount < 0 || !hasSameNames(entries, firstWord - 1)) {
                 inheritAllBut(variables);
             }
             vectors.putLongs(inheritedCount, addresses);
-            program = addresses[firstWord];
+            program = addresses[entries.length - 1];
             argv = vectors.address() + (long) Long.BYTES * (inheritedCount + firstWord);
         }
 

@@ -2,7 +2,7 @@ package taskfarm.process;
 
 /** The descriptors and native memory that an {@link AttemptRunner} opens for its first job and then reuses. */
 record WorkerResources(
-        StderrPipe pipe,
+        OutputPipe pipe,
         JobPoller poller,
         JobFiles files,
         WorkerMark mark,
@@ -13,10 +13,10 @@ record WorkerResources(
     /** Must be called on the worker's thread, which gets a working directory of its own here. */
     static WorkerResources open(Supervisor supervisor, FileWait wait) throws StartFailure {
         DescriptorLimit.allow(JVM_DESCRIPTORS + Overhead.DESCRIPTORS_PER_WORKER * supervisor.runnerCount());
-        StderrPipe pipe = null;
+        OutputPipe pipe = null;
         JobPoller poller = null;
         try {
-            pipe = new StderrPipe(supervisor.stderr());
+            pipe = new OutputPipe(supervisor.stderr());
             poller = new JobPoller(pipe.readEnd());
             JobFiles files = new JobFiles(pipe, wait);
             TimeSlice.shorten();

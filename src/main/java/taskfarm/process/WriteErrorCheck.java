@@ -42,7 +42,7 @@ final class WriteErrorCheck implements AutoCloseable {
 
     /** The error number that says why some of the file's content is lost; 0 where none is known to be. */
     int writeError(int descriptor) {
-        if (Libc.statx(descriptor, block.address() + NO_NAME, FROM_CACHE, TYPE_AND_SIZE, block.address()) != 0) {
+        if (!describe(descriptor)) {
             return sync(descriptor);
         }
         if ((block.bytes().getShort(MODE) & TYPE_BITS) != REGULAR_FILE) {
@@ -60,7 +60,12 @@ final class WriteErrorCheck implements AutoCloseable {
         return errno == 0 && size % BLOCK == 0 ? allocationError(descriptor, size) : errno;
     }
 
-    /** The same for a file that the job has closed. Linux keeps such an error until someone syncs the file. */
+    /** For a file whose writes the farm has checked itself, so that only a file server can still refuse them. */
+    int delayedError(int descriptor) {
+        return describe(descriptor) && isLocal(descriptor) ? 0 : sync(descriptor);
+    }
+
+    /** As {@link #writeError(int)}, for a file that the job has closed. Linux keeps such an error until someone syncs the file. */
     int writeError(String path) {
         try (NativeBlock name = new NativeBlock(1)) {
             int descriptor = Libc.open(name.putString(path), Libc.O_RDONLY | Libc.O_NONBLOCK | Libc.O_CLOEXEC, 0);
@@ -81,6 +86,10 @@ final class WriteErrorCheck implements AutoCloseable {
     @Override
     public void close() {
         block.close();
+    }
+
+    private boolean describe(int descriptor) {
+        return Libc.statx(descriptor, block.address() + NO_NAME, FROM_CACHE, TYPE_AND_SIZE, block.address()) == 0;
     }
 
     private boolean isLocal(int descriptor) {

@@ -28,6 +28,7 @@ public sealed interface Message {
      * @param end when the host's time or the master's runs out, whichever is first
      * @param successor the claim file that appears when another master takes over; empty without a run folder
      * @param setUp the line of {@code --host-setup}, which is answered with SET_UP before any job comes; or empty
+     * @param number the agent's among those of this master, from 1
      */
     record Welcome(
             CommandTemplate template,
@@ -36,7 +37,8 @@ public sealed interface Message {
             Duration hostTimeout,
             @Nullable Instant end,
             String successor,
-            String setUp)
+            String setUp,
+            int number)
             implements Message {}
 
     /** The end that WELCOME gave has moved. */

@@ -37,7 +37,7 @@ final class MessageCodec {
         } else if (message instanceof Message.Welcome welcome) {
             out.begin("WELCOME").put("grace", welcome.grace()).put("keep", welcome.keepsLogs());
             out.put("timeout", welcome.hostTimeout()).put("end", welcome.end()).put("successor", welcome.successor());
-            ValueCodec.put(out.put("setup", welcome.setUp()), welcome.template());
+            ValueCodec.put(out.put("setup", welcome.setUp()).put("number", welcome.number()), welcome.template());
         } else if (message instanceof Message.SetUp setUp) {
             out.begin("SET_UP").put("failure", setUp.failure());
         } else if (message instanceof Message.NewEnd moved) {
@@ -76,7 +76,8 @@ final class MessageCodec {
                         duration(in, "timeout"),
                         in.has("end") ? in.instant("end") : null,
                         in.text("successor"),
-                        in.text("setup"));
+                        in.text("setup"),
+                        in.count("number"));
             case "END" -> new Message.NewEnd(in.has("end") ? in.instant("end") : null);
             case "STOP" -> new Message.Stop(in.number("id"), in.count("worker"), in.count("signal"));
             case "DISMISS" -> new Message.Dismiss(in.count("signal"));

@@ -16,6 +16,7 @@ import java.util.function.ToLongFunction;
 import java.util.stream.Stream;
 import taskfarm.client.RunStatus;
 import taskfarm.job.Outcome;
+import taskfarm.journal.Log;
 import taskfarm.os.Raw;
 import taskfarm.state.JobRecord;
 
@@ -100,7 +101,7 @@ record JobListSection(String json, String omission) {
             String folder,
             Map<String, Integer> words)
             throws IOException {
-        String log = status.logs().stdout(job).orElse("");
+        String log = status.logs().stdout(job).map(Log::file).orElse("");
         json.writeStartArray();
         json.writeNumber(job.job().line());
         json.writeString(Raw.toText(Phrases.fields(job.job(), WIDEST_JOB)));

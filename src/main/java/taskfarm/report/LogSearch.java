@@ -4,9 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.nio.channels.FileChannel;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
@@ -15,6 +12,7 @@ import java.util.regex.MatchResult;
 import java.util.regex.Matcher;
 import org.jspecify.annotations.Nullable;
 import taskfarm.client.JobLogs;
+import taskfarm.journal.Log;
 import taskfarm.os.Raw;
 import taskfarm.os.Regex;
 import taskfarm.os.UserError;
@@ -57,7 +55,7 @@ public final class LogSearch {
     public @Nullable Match find(JobRecord job, JobLogs logs) {
         return logs.stdout(job)
                 .filter(log -> !logs.isShared(job.job()) && logs.isWritten(job, log))
-                .map(log -> find(Raw.path(log)))
+                .map(this::find)
                 .orElse(null);
     }
 
@@ -68,11 +66,8 @@ public final class LogSearch {
 
     /** The last match; null where there is none or no readable log. */
     @Nullable
-    Match find(Path log) {
-        if (!Files.isRegularFile(log)) {
-            return null;
-        }
-        try (FileChannel channel = FileChannel.open(log)) {
+    Match find(Log log) {
+        try (Log.Reader channel = log.open()) {
             long size = channel.size();
             Match value = null;
             for (long end = size; end > 0 && value == null; end -= BLOCK) {
@@ -82,11 +77,11 @@ public final class LogSearch {
         } catch (IOException unreadable) {
             return null;
         } catch (UserError tooHard) {
-            throw tooHard.at(Raw.of(log));
+            throw tooHard.at(log.file());
         }
     }
 
-    private @Nullable Match search(FileChannel channel, long start, long end, long size) throws IOException {
+    private @Nullable Match search(Log.Reader channel, long start, long end, long size) throws IOException {
         long from = Math.max(0, start - MARGIN);
         long to = Math.min(size, end + MARGIN);
         ByteBuffer bytes = ByteBuffer.allocate((int) (to - from));

@@ -18,6 +18,7 @@ import taskfarm.job.CommandTemplate;
 import taskfarm.job.Event;
 import taskfarm.job.Job;
 import taskfarm.job.Outcome;
+import taskfarm.journal.Log;
 import taskfarm.os.Shell;
 import taskfarm.os.UserError;
 import taskfarm.state.JobRecord;
@@ -73,7 +74,8 @@ public final class Results {
         columns.put("reason", job -> Cell.stated(waits.orReasonOf(job)));
         columns.put("serial", job -> Cell.number(job.job().serial()));
         columns.put("name", job -> Cell.stated(job.job().needs().name()));
-        columns.put("log", job -> Cell.text(status.logs().stdout(job).orElse(null)));
+        columns.put(
+                "log", job -> Cell.text(status.logs().stdout(job).map(Log::file).orElse(null)));
         columns.put("started", job -> Cell.text(Objects.toString(job.started(), null)));
         columns.put(
                 "cores",

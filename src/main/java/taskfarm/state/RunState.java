@@ -14,6 +14,7 @@ import taskfarm.job.Attempt;
 import taskfarm.job.Cause;
 import taskfarm.job.Event;
 import taskfarm.job.Outcome;
+import taskfarm.job.PackedLog;
 import taskfarm.job.Ranges;
 import taskfarm.job.State;
 import taskfarm.os.ExitStatus;
@@ -30,6 +31,7 @@ public final class RunState {
 
     private final JobTable table = new JobTable();
     private final CostMeter costs = new CostMeter();
+    private final PackedLogs packedLogs = new PackedLogs();
     private final TreeMap<Long, Event.Began> mastersByFirstAttempt = new TreeMap<>();
 
     private final RunStatistics statistics = new RunStatistics();
@@ -228,7 +230,11 @@ public final class RunState {
 
     /** The first record of the master that started the job's latest attempt; null where it has had none. */
     public Event.@Nullable Began masterOf(JobRecord record) {
-        Map.Entry<Long, Event.Began> master = mastersByFirstAttempt.floorEntry(record.lastAttemptId);
+        return masterOf(record.lastAttemptId);
+    }
+
+    public Event.@Nullable Began masterOf(long attemptId) {
+        Map.Entry<Long, Event.Began> master = mastersByFirstAttempt.floorEntry(attemptId);
         return master == null ? null : master.getValue();
     }
 
@@ -239,6 +245,10 @@ public final class RunState {
 
     public Cost cost(Instant now) {
         return costs.until(now, waiting() > 0 && !drained);
+    }
+
+    public PackedLogs packedLogs() {
+        return packedLogs;
     }
 
     public CostMeter costMeter() {
@@ -371,6 +381,9 @@ public final class RunState {
         costs.start(attempt);
         HostRecord host = statistics.start(attempt);
         if (record != null) {
+            if (began != null && began.template().packsLogs()) {
+                packedLogs.start(record, attempt);
+            }
             // A replayed event has strings of its own, which a million records must not each keep.
             table.start(record, attempt, host.name(), statistics.buildName(attempt.build()));
         }
@@ -398,6 +411,10 @@ public final class RunState {
         }
         if (!ended.outcome().saw().isEmpty() || attempt.serial() < seen.length) {
             keepSeen(attempt.serial(), ended.outcome().saw());
+        }
+        PackedLog log = ended.outcome().log();
+        if (log != null) {
+            packedLogs.end(attempt.serial(), log);
         }
         record.retries = record.retries.after(ended);
         if (record.job.needs().checkpoint() != 0

@@ -121,4 +121,25 @@ class JobOptionsIT {
         assertThat(piped.status()).isZero();
         assertThat(farm.bash(piped.err().split("`", -1)[1]).out()).isEqualTo("hello\n");
     }
+
+    @Test
+    void aCommandWithoutBashCannotTellTheDifference() {
+        farm.write("bin/script", "echo ${BASH_VERSION:+bash} $0\n").toFile().setExecutable(true);
+        farm.script("bin/dies", "kill -SEGV $$");
+        farm.write("bin/data", "");
+        farm.write(
+                "jobs.txt",
+                "env\ncat /proc/self/cmdline\nscript\ndies\nabsent\nbin/data\n./bin\ngrep -E '^Sig(Blk|Ign)' /proc/self/status\n");
+        String run =
+                "PATH=$PWD/bin:$PATH scheduler jobs.txt --commands -noexit -j 1 --seed 1 --stderr merge &>/dev/null;"
+                        + " scheduler log jobs.txt | grep -av -e ^SCHEDULER_MARK -e ^BASH_ENV | sort;"
+                        + " scheduler results jobs.txt --columns state,exit,signal,reason";
+
+        String without = farm.bash(run).out();
+        farm.environment.put("BASH_ENV", "/dev/null");
+
+        assertThat(without)
+                .contains("_=/usr/bin/env", "command not found", "SIGSEGV")
+                .isEqualTo(farm.bash(run).out());
+    }
 }

@@ -31,7 +31,8 @@ class InvocationTest {
                 "",
                 7,
                 false,
-                false);
+                false,
+                0);
         return new Invocation(template, new Job(1, 1, "d/", file, List.of(own), Needs.NONE, "d", "", 0), "default", 4);
     }
 

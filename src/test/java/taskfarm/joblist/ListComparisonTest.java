@@ -49,7 +49,8 @@ class ListComparisonTest {
                         "",
                         0,
                         false,
-                        false),
+                        false,
+                        0),
                 hasGaps,
                 (job, record) -> {});
         JobSyntax syntax = new JobSyntax(false, Needs.NONE, name -> true);

@@ -13,6 +13,7 @@ import taskfarm.job.Host;
 import taskfarm.job.Job;
 import taskfarm.job.Needs;
 import taskfarm.job.Outcome;
+import taskfarm.job.PackedLog;
 import taskfarm.job.Ranges;
 
 /** Values with every field set, and the given text wherever text goes. */
@@ -59,7 +60,8 @@ public record Samples(String text, long number) {
     }
 
     public Outcome outcome() {
-        return new Outcome(Cause.TIMEOUT, 0, 15, Duration.ZERO, span(), 0L, text, text, text, text);
+        return new Outcome(Cause.TIMEOUT, 0, 15, Duration.ZERO, span(), 0L, text, text, text, text)
+                .loggedIn(new PackedLog(2, 1L << 40));
     }
 
     public Host host() {
@@ -93,7 +95,8 @@ public record Samples(String text, long number) {
                 text,
                 number,
                 true,
-                true);
+                true,
+                3);
     }
 
     List<Event> events() {

@@ -54,7 +54,8 @@ final class FakeRun {
                 "",
                 7,
                 false,
-                false);
+                false,
+                0);
         return emit(new Event.Began(now, template, "head", batchJob, RESUME));
     }
 

@@ -9,6 +9,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import taskfarm.journal.Log;
 import taskfarm.os.Raw;
 import taskfarm.os.Regex;
 import taskfarm.os.UserError;
@@ -17,13 +18,13 @@ class LogSearchTest {
     @TempDir
     Path folder;
 
-    private Path log(String text) throws IOException {
-        return Files.writeString(folder.resolve("a.slog"), text);
+    private Log log(String text) throws IOException {
+        return Log.inFile(Files.writeString(folder.resolve("a.slog"), text).toString());
     }
 
     @Test
     void takesTheFirstGroupOrTheWholeOfTheLastMatch() throws IOException {
-        Path log = log("E = -1.5\r\nE = -2.5 E = -3.5\r\nStep\n  7 Å\r\n\n");
+        Log log = log("E = -1.5\r\nE = -2.5 E = -3.5\r\nStep\n  7 Å\r\n\n");
         assertThat(LogSearch.of("E = (\\S+)").find(log).value()).isEqualTo("-3.5");
         assertThat(LogSearch.of("^E = \\S+$").find(log).value()).isEqualTo("E = -1.5");
         assertThat(LogSearch.of("F=(\\d)|Step\\n +(\\d)").find(log).value()).isEqualTo("7");
@@ -38,15 +39,15 @@ class LogSearchTest {
         assertThat(LogSearch.lastLine().find(log("a\n4")).value()).isEqualTo("4");
         assertThat(LogSearch.lastLine().find(log("10%\r99%\r")).value()).isEqualTo("99%");
         assertThat(LogSearch.lastLine().find(log(""))).isNull();
-        assertThat(LogSearch.lastLine().find(folder.resolve("missing"))).isNull();
-        assertThat(LogSearch.lastLine().find(folder)).isNull();
+        assertThat(LogSearch.lastLine().find(Log.inFile(folder + "/missing"))).isNull();
+        assertThat(LogSearch.lastLine().find(Log.inFile(folder.toString()))).isNull();
     }
 
     @Test
     void aMatchIsWholeWhereverABlockEnds() throws IOException {
         for (int edge : new int[] {LogSearch.BLOCK, LogSearch.BLOCK + (32 << 10)}) {
             for (int shift = 0; shift < 12; shift += 2) {
-                Path log = log("9 " + "é".repeat(20_000) + "123456789" + "x".repeat(edge - shift));
+                Log log = log("9 " + "é".repeat(20_000) + "123456789" + "x".repeat(edge - shift));
                 assertThat(LogSearch.of("\\d+").find(log).value()).isEqualTo("123456789");
             }
         }
@@ -54,8 +55,8 @@ class LogSearchTest {
 
     @Test
     void readsOnlyTheEndOfAHugeBinaryLog() throws IOException {
-        Path log = log("E=1\n");
-        try (RandomAccessFile sparse = new RandomAccessFile(log.toFile(), "rw")) {
+        Log log = log("E=1\n");
+        try (RandomAccessFile sparse = new RandomAccessFile(log.file(), "rw")) {
             sparse.seek(5L << 30);
             sparse.write(Raw.bytes("\u00ff\u00feE=2\u0000\u00c3"));
             sparse.setLength(sparse.length() + (1 << 20));
@@ -68,7 +69,7 @@ class LogSearchTest {
         assertThatThrownBy(() -> LogSearch.of("E=(\\d"))
                 .isInstanceOf(UserError.class)
                 .hasMessageStartingWith("--extract 'E=(\\d': Unclosed group");
-        Path log = log("ab".repeat(100_000));
+        Log log = log("ab".repeat(100_000));
         assertThatThrownBy(() -> LogSearch.of("(a|b)*c").find(log)).isInstanceOf(UserError.class);
         assertThatThrownBy(() -> new LogSearch(new Regex("--extract", ".*c", 1_000_000)).find(log))
                 .isInstanceOf(UserError.class)

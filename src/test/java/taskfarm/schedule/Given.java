@@ -119,7 +119,8 @@ public final class Given {
                 "",
                 1,
                 false,
-                false);
+                false,
+                0);
         return new Event.Began(time, template, "master", batchJob, "scheduler --resume");
     }
 

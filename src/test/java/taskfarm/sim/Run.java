@@ -65,7 +65,7 @@ final class Run implements Journal, RunObserver {
                 .filter(job -> cluster.resumedByUser && job.state() == State.CANCELLED)
                 .forEach(job -> record(new Event.Reopened(job.job().serial())));
         Message.Welcome terms = new Message.Welcome(
-                began.template(), policy.grace(), true, HOST_TIMEOUT, end, successor.toString(), "");
+                began.template(), policy.grace(), true, HOST_TIMEOUT, end, successor.toString(), "", 0);
         ExpectedHosts roll = new ExpectedHosts(1, List.of("n1", "n2", "n3"), jvm.instant(), Duration.ofSeconds(30));
         master = new Master(state, Given.graph(state), policy, this, this, jvm, terms, roll);
         master.followEnd(() -> end);

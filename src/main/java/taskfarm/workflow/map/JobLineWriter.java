@@ -4,6 +4,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.StringJoiner;
+import org.jspecify.annotations.Nullable;
 import taskfarm.input.Lines;
 import taskfarm.input.Word;
 import taskfarm.job.Placeholders;
@@ -12,11 +13,12 @@ import taskfarm.os.UserError;
 /**
  * Writes a combination as a line of the job file, and refuses what that file would not give back as it was.
  *
- * @param folder NAME as typed
+ * @param folder NAME as typed; null where the jobs run in the launch directory
  * @param expected the files of {@code --expect}
  * @param settingColumns keys such as {@code @cores}
  */
-record JobLineWriter(String folder, List<String> arguments, List<String> expected, List<String> settingColumns) {
+record JobLineWriter(
+        @Nullable String folder, List<String> arguments, List<String> expected, List<String> settingColumns) {
     /**
      * These characters stand in for {@code {seed}} and {@code {cores}} while a word is searched for text that the run
      * would mistake for a placeholder. Neither can occur in raw text.
@@ -25,7 +27,7 @@ record JobLineWriter(String folder, List<String> arguments, List<String> expecte
 
     String line(Combination combination) {
         StringJoiner line = new StringJoiner(" ");
-        line.add(Word.quote(folder + "/" + combination.directory()));
+        line.add(folder == null ? "." : Word.quote(folder + "/" + combination.directory()));
         // Without a FILE, even an empty one, a setting such as name= would be taken for it.
         if (!settingColumns.isEmpty()) {
             line.add(Word.quote(""));

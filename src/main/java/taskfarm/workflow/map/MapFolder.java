@@ -129,7 +129,7 @@ public final class MapFolder {
      * work must not be discarded silently for that.
      */
     private void requireSameTemplate() throws IOException {
-        if (!hasJournal()) {
+        if (!hasJournal() || !plan.hasDirectories()) {
             return;
         }
         Set<String> succeeded = new HashSet<>();
@@ -191,7 +191,7 @@ public final class MapFolder {
 
     private BitSet outdated(IntUnaryOperator seeds) throws IOException {
         BitSet rows = new BitSet();
-        for (int row = 0; row < plan.size(); row++) {
+        for (int row = 0; row < plan.size() && plan.hasDirectories(); row++) {
             rows.set(row, !new CombinationDirectory(plan, plan.combination(row)).isCurrent(seeds.applyAsInt(row)));
         }
         return rows;

@@ -46,6 +46,7 @@ public final class MapPlan {
      *
      * @param expected the files of {@code --expect}
      * @param grid the values of {@code --over}; null where they come from the table
+     * @param here whether the jobs run in the launch directory
      */
     public record Request(
             String launchDirectory,
@@ -55,7 +56,8 @@ public final class MapPlan {
             List<String> expected,
             @Nullable Parameters grid,
             @Nullable InputFile table,
-            @Nullable String template) {}
+            @Nullable String template,
+            boolean here) {}
 
     public MapPlan(Request request, Consumer<String> warnings) {
         this.request = request;
@@ -73,7 +75,7 @@ public final class MapPlan {
         this.parameters = fromTable ? given.withKeys(use.respelled(given.keys(), warnings)) : given;
         use.check(parameters.keys(), fromTable, warnings);
         this.lines = new JobLineWriter(
-                name,
+                request.here() ? null : name,
                 request.arguments(),
                 request.expected(),
                 fromTable ? use.settingColumns(parameters.keys()) : List.of());
@@ -91,7 +93,9 @@ public final class MapPlan {
         }
         // A line that can't be written is refused now.
         lines().forEach(line -> {});
-        warnOfRelativePaths(warnings);
+        if (!request.here()) {
+            warnOfRelativePaths(warnings);
+        }
     }
 
     private static Parameters readTable(Request request, Path folder, Consumer<String> warnings) {
@@ -162,6 +166,11 @@ public final class MapPlan {
         return IntStream.range(0, size()).mapToObj(row -> lines.line(combination(row)));
     }
 
+    /** Whether each job has a directory of its own. */
+    public boolean hasDirectories() {
+        return !request.here();
+    }
+
     Parameters parameters() {
         return parameters;
     }
@@ -193,8 +202,19 @@ public final class MapPlan {
     }
 
     boolean isJobOf(Combination combination, Job job) {
-        return PathNames.lastPart(job.place()).equals(combination.directory())
+        return (request.here()
+                        ? job.directory().equals(".")
+                        : PathNames.lastPart(job.place()).equals(combination.directory()))
                 && job.arguments().equals(lines.arguments(combination));
+    }
+
+    /** The same for a combination and its job. Without directories, rows that run the same command share it. */
+    Object keyOf(Combination combination) {
+        return request.here() ? lines.arguments(combination) : combination.directory();
+    }
+
+    Object keyOf(Job job) {
+        return request.here() ? job.arguments() : PathNames.lastPart(job.place());
     }
 
     /** A digest of the executable's name and the arguments. It stays the same when the launch directory moves. */

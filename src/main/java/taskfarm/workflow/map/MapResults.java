@@ -1,7 +1,10 @@
 package taskfarm.workflow.map;
 
 import java.nio.file.Files;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -15,7 +18,6 @@ import taskfarm.input.Parameters;
 import taskfarm.job.Event;
 import taskfarm.job.State;
 import taskfarm.journal.RunPaths;
-import taskfarm.os.PathNames;
 import taskfarm.os.Raw;
 import taskfarm.os.ThisProcess;
 import taskfarm.report.Cell;
@@ -28,7 +30,9 @@ public final class MapResults {
     private final MapPlan plan;
     private final LogSearch search;
     private final JobLogs logs;
-    private final Map<String, JobRecord> byDirectory = new HashMap<>();
+
+    /** Null where no master has listed the job, as when the batch job died first. */
+    private final @Nullable JobRecord[] byRow;
 
     public MapResults(MapPlan plan, LogSearch search, Consumer<String> warnings) {
         RunPaths paths = plan.paths();
@@ -38,10 +42,19 @@ public final class MapResults {
         this.logs = view.logs();
         // A remote run that never began leaves the journal of the request before.
         Event.Began began = view.state().began();
+        Map<Object, Deque<JobRecord>> byKey = new HashMap<>();
         if (began != null && plan.hasExecutableOf(began.template())) {
             for (JobRecord record : view.state().inFileOrder()) {
-                byDirectory.put(PathNames.lastPart(record.job().place()), record);
+                byKey.computeIfAbsent(plan.keyOf(record.job()), key -> new ArrayDeque<>(1))
+                        .add(record);
             }
+        }
+        byRow = new JobRecord[plan.size()];
+        for (int row = 0; row < byRow.length; row++) {
+            Combination combination = plan.combination(row);
+            Deque<JobRecord> alike = byKey.get(plan.keyOf(combination));
+            JobRecord record = alike == null ? null : alike.size() > 1 ? alike.remove() : alike.element();
+            byRow[row] = record != null && plan.isJobOf(combination, record.job()) ? record : null;
         }
     }
 
@@ -55,35 +68,29 @@ public final class MapResults {
     }
 
     public boolean allSucceeded() {
-        return IntStream.range(0, plan.size()).allMatch(row -> stateOf(record(row)) == State.SUCCEEDED);
+        return IntStream.range(0, plan.size()).allMatch(row -> stateOf(byRow[row]) == State.SUCCEEDED);
     }
 
     /** Whether there is nothing left to run or to fetch. */
     public boolean isComplete() {
-        return IntStream.range(0, plan.size())
-                .mapToObj(this::record)
+        return Arrays.stream(byRow)
                 .allMatch(record -> record != null && record.state() == State.SUCCEEDED && hasLog(record));
     }
 
     private boolean hasLog(JobRecord record) {
-        return logs.stdout(record).map(log -> Files.exists(Raw.path(log))).orElse(true);
+        return logs.stdout(record)
+                .map(log -> Files.exists(Raw.path(log.file())))
+                .orElse(true);
     }
 
     private List<Cell> cells(int row) {
         List<Cell> cells = new ArrayList<>();
         plan.parameters().rows().get(row).forEach(value -> cells.add(Cell.text(value)));
-        JobRecord record = record(row);
+        JobRecord record = byRow[row];
         cells.add(Cell.text(stateOf(record).word()));
         LogSearch.Match match = record == null ? null : search.find(record, logs);
         cells.add(match == null ? Cell.UNKNOWN : Cell.text(match.value()));
         return cells;
-    }
-
-    /** Null where no master has listed the job, as when the batch job died first. */
-    private @Nullable JobRecord record(int row) {
-        Combination combination = plan.combination(row);
-        JobRecord record = byDirectory.get(combination.directory());
-        return record != null && plan.isJobOf(combination, record.job()) ? record : null;
     }
 
     private static State stateOf(@Nullable JobRecord record) {

@@ -10,17 +10,17 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
+import taskfarm.client.JobLogs;
 import taskfarm.client.Phase;
 import taskfarm.client.RunHandle;
 import taskfarm.input.JobLine;
 import taskfarm.job.Event;
-import taskfarm.job.Invocation;
 import taskfarm.job.Job;
 import taskfarm.job.Outcome;
 import taskfarm.job.State;
 import taskfarm.journal.JournalReader;
+import taskfarm.journal.Log;
 import taskfarm.journal.RefusedLines;
-import taskfarm.os.PathNames;
 import taskfarm.os.Threads;
 import taskfarm.state.JobRecord;
 import taskfarm.state.RunState;
@@ -38,6 +38,7 @@ public final class AddedJobs {
     private final Event.Began began;
     private final JournalReader tail;
     private final List<JobLine> lines;
+    private final JobLogs logs;
     private final RunState state = new RunState();
     private final Map<Integer, JobLine> awaited = new HashMap<>();
     private final Map<Integer, Integer> serialsByLine = new HashMap<>();
@@ -48,9 +49,9 @@ public final class AddedJobs {
     /** What the master wrote before this time has been read. */
     private Instant readUpTo = Instant.MIN;
 
-    /** How a job ended. Its log is absolute; null where the run discards stdout, or the job never started. */
+    /** How a job ended. Its log is null where the run discards stdout, or the job never started. */
     public record Result(
-            int line, Outcome outcome, @Nullable String log) {}
+            int line, Outcome outcome, @Nullable Log log) {}
 
     private record LastEnd(Event.Ended event, Instant seen) {}
 
@@ -59,6 +60,8 @@ public final class AddedJobs {
         this.began = JournalReader.began(segment).orElseThrow();
         this.tail = JournalReader.fromNow(segment, this::apply);
         this.lines = lines;
+        state.apply(began);
+        this.logs = JobLogs.of(state);
     }
 
     void appendedAt(int firstLine) {
@@ -102,12 +105,8 @@ public final class AddedJobs {
         if (end == null || record.state() == State.NOT_STARTED || record.state() == State.CANCELLED) {
             return new Result(record.job().line(), Objects.requireNonNull(record.outcome()), null);
         }
-        Invocation invocation = new Invocation(began.template(), record.job(), end.event.attempt());
-        String log = invocation.log();
         return new Result(
-                record.job().line(),
-                end.event.outcome(),
-                log == null ? null : PathNames.resolve(invocation.directory(), log));
+                record.job().line(), end.event.outcome(), logs.stdout(record).orElse(null));
     }
 
     private boolean isSettled(JobRecord record) {

@@ -1,10 +1,12 @@
 package taskfarm.process;
 
+import java.io.ByteArrayOutputStream;
 import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
 import taskfarm.os.StderrSink;
 
-/** The pipe for the stderr of one worker's jobs. It forwards whole lines, and keeps the last for the outcome. */
-final class StderrPipe implements AutoCloseable {
+/** A pipe for the stderr or stdout of one worker's jobs. It forwards whole lines or collects the bytes, and keeps the last for the outcome. */
+final class OutputPipe implements AutoCloseable {
     private static final int BUFFER_BYTES = 65_536;
     /** A pipe's largest size unless root raises it. Draining stops here, in case an unkillable process writes on. */
     private static final int LARGEST_PIPE = 1 << 20;
@@ -16,15 +18,16 @@ final class StderrPipe implements AutoCloseable {
     private final int readEnd;
     private final int writeEnd;
     private boolean forwards;
+    private @Nullable ByteArrayOutputStream collected;
     private int unfinished;
     private byte[] last = NOTHING;
 
-    StderrPipe(StderrSink sink) throws StartFailure {
+    OutputPipe(StderrSink sink) throws StartFailure {
         this.sink = sink;
         if (Libc.pipe2(buffer.address(), Libc.O_CLOEXEC | Libc.O_NONBLOCK) != 0) {
             int errno = Libc.errno();
             buffer.close();
-            throw StartFailure.of("cannot make a pipe for stderr", errno, "use fewer workers");
+            throw StartFailure.of("cannot make a pipe for output", errno, "use fewer workers");
         }
         readEnd = buffer.bytes().getInt(0);
         writeEnd = buffer.bytes().getInt(Integer.BYTES);
@@ -35,7 +38,8 @@ final class StderrPipe implements AutoCloseable {
     }
 
     /** Resets the pipe for the next job, and returns its write end. */
-    int begin(boolean forward) {
+    int begin(boolean forward, @Nullable ByteArrayOutputStream collector) {
+        collected = collector;
         forwards = forward;
         last = NOTHING;
         Libc.fcntl(writeEnd, Libc.F_SETFL, 0); // the job before may have made it non-blocking
@@ -57,6 +61,8 @@ final class StderrPipe implements AutoCloseable {
         remember(unfinished, count);
         if (forwards) {
             forwardLines(count);
+        } else if (collected != null) {
+            collected.writeBytes(copy(0, count));
         }
         return count;
     }
