@@ -31,7 +31,7 @@ abstract class JobsCommand implements Callable<Integer> {
     /** A piped list of commands has to keep its logs somewhere, so it gets a run folder in the launch directory. */
     void nameFolderOfPipedCommands(RunOptions options) {
         boolean keepsLogs = !options.noStdout || options.stderr == CommandTemplate.Stderr.FILE;
-        if (options.commands
+        if ((options.commands || options.packLogs)
                 && keepsLogs
                 && !options.resume
                 && options.location.paths().folder() == null) {

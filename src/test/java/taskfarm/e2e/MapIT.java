@@ -134,7 +134,7 @@ class MapIT {
     @Test
     void aMistakeOrADryRunWritesNothing() {
         job("");
-        farm.write("p.csv", "T n\n1 2\n");
+        farm.write("p.csv", "T:n\n1:2\n");
         farm.write("mine/jobs.txt", "a b\n");
 
         assertThat(map("--over T=1 -- {t}").err()).contains("`{t}` would not be filled");

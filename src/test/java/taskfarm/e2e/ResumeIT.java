@@ -276,7 +276,7 @@ class ResumeIT {
         assertThat(otherSeed.status()).isEqualTo(2);
         assertThat(otherSeed.err()).contains("has the key 1");
 
-        Farm.Result noLogs = farm.bash("echo true | scheduler check - --commands");
+        Farm.Result noLogs = farm.bash("echo true >cmds.txt; touch cmds.txt.run; scheduler check cmds.txt --commands");
         assertThat(noLogs.status()).isEqualTo(2);
         assertThat(noLogs.err()).contains("give --run-dir or -nostdout");
 

@@ -160,9 +160,9 @@ class RunIT {
         farm.write("jobs.txt", "echo {a,b} | tr a c\n");
         assertThat(farm.run("jobs.txt", "--commands").status()).isZero();
         assertThat(farm.read("jobs.txt.run/logs/1/1.slog")).isEqualTo("c b\n");
-        assertThat(farm.bash("echo 'touch ran' | scheduler - --commands").status())
-                .isEqualTo(2);
-        assertThat(farm.exists("ran")).isFalse();
+        assertThat(farm.bash("echo 'echo ran' | scheduler - --commands --quiet && scheduler log scheduler-*.run")
+                        .out())
+                .isEqualTo("ran\n");
         Farm.Result piped = farm.bash("scheduler <(echo a ok.sh) bash");
         assertThat(piped.status()).isZero();
         assertThat(piped.err()).contains("keeps no journal");
