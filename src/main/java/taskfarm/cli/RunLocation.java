@@ -31,7 +31,7 @@ final class RunLocation {
     }
 
     RunHandle handle() {
-        return handle(event -> {});
+        return handle(null);
     }
 
     /** Where the run folder was typed in place of the job file, this takes what was meant. */
@@ -49,7 +49,7 @@ final class RunLocation {
         return this;
     }
 
-    RunHandle handle(Consumer<Event> events) {
+    RunHandle handle(@Nullable Consumer<Event> events) {
         return new RunHandle(paths(), ThisProcess.environment(), events, Console::warn);
     }
 }

@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 import taskfarm.job.Event;
 import taskfarm.job.Selection;
 import taskfarm.journal.Mailbox;
@@ -33,13 +34,13 @@ public final class RunHandle {
     /**
      * @param jobFolder where the job file is today; empty for a piped list
      * @param environment finds the batch system's commands
-     * @param events is given each event of the journal, after the state
+     * @param events is given each event of the journal, after the state; null where none are wanted, which is quicker
      */
     public RunHandle(
             RunFolder folder,
             String jobFolder,
             Map<String, String> environment,
-            Consumer<Event> events,
+            @Nullable Consumer<Event> events,
             Consumer<String> warnings) {
         this.folder = folder;
         this.detector = new PhaseDetector(folder, environment);
@@ -47,13 +48,16 @@ public final class RunHandle {
     }
 
     public RunHandle(
-            RunPaths paths, Map<String, String> environment, Consumer<Event> events, Consumer<String> warnings) {
+            RunPaths paths,
+            Map<String, String> environment,
+            @Nullable Consumer<Event> events,
+            Consumer<String> warnings) {
         this(paths.requiredFolder(), paths.piped() ? "" : paths.jobFolder(), environment, events, warnings);
     }
 
     /** For a caller that wants neither events nor warnings. */
     public RunHandle(RunPaths paths, Map<String, String> environment) {
-        this(paths, environment, event -> {}, warning -> {});
+        this(paths, environment, null, warning -> {});
     }
 
     public RunFolder folder() {

@@ -2,12 +2,13 @@ package taskfarm.client;
 
 import java.util.List;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 import taskfarm.job.Event;
 import taskfarm.job.Selection;
 import taskfarm.joblist.JobFilter;
+import taskfarm.joblist.StoredRun;
 import taskfarm.journal.KeptStderr;
 import taskfarm.journal.Packs;
-import taskfarm.journal.Replay;
 import taskfarm.journal.RunFolder;
 import taskfarm.state.JobRecord;
 import taskfarm.state.RunState;
@@ -16,28 +17,28 @@ import taskfarm.state.RunState;
 public final class RunView {
     private final RunFolder folder;
     private final String jobFolder;
-    private final Consumer<Event> events;
+    private final @Nullable Consumer<Event> events;
     private final Consumer<String> warnings;
     private RunState state = new RunState();
 
     private Packs packs = JobLogs.packsOf(state);
-    private Replay replay;
+    private StoredRun stored;
     private KeptStderr keptStderr;
     private int generation;
     private boolean live;
     private boolean isRead;
 
-    RunView(RunFolder folder, String jobFolder, Consumer<Event> events, Consumer<String> warnings) {
+    RunView(RunFolder folder, String jobFolder, @Nullable Consumer<Event> events, Consumer<String> warnings) {
         this.folder = folder;
         this.jobFolder = jobFolder;
         this.events = events;
         this.warnings = warnings;
 
-        this.replay = new Replay(folder, 0, events, warnings);
+        this.stored = new StoredRun(folder, 0, events, warnings);
         this.keptStderr = new KeptStderr(folder, 0);
     }
 
-    /** Reads what is new. After a new generation has begun, {@link #state} is another object. */
+    /** Reads what is new. After that, {@link #state} may be another object. */
     void read(boolean hasMaster) {
         boolean wasLive = live;
         live = hasMaster;
@@ -45,17 +46,17 @@ public final class RunView {
         int latest = folder.latestGeneration();
         if (latest != generation || (live && !wasLive)) {
             generation = latest;
-            state = new RunState();
             keptStderr = new KeptStderr(folder, generation);
-            packs = JobLogs.packsOf(state);
-            replay = new Replay(folder, generation, this::apply, warnings);
+            stored = new StoredRun(folder, generation, events, warnings);
         }
-        replay.read();
-        if (live) {
-            replay.reportDamage();
-        } else {
-            replay.finish();
-            state.abandon();
+        stored.read();
+        stored.cache();
+        if (!live) {
+            stored.finish();
+        }
+        if (stored.state() != state) {
+            state = stored.state();
+            packs = JobLogs.packsOf(state);
         }
     }
 
@@ -83,11 +84,5 @@ public final class RunView {
     /** The selected jobs, in job-file order. */
     List<JobRecord> select(Selection selection) {
         return new JobFilter(selection, keptStderr).select(state);
-    }
-
-    private void apply(Event event) {
-
-        state.apply(event);
-        events.accept(event);
     }
 }

@@ -20,7 +20,6 @@ import taskfarm.job.Invocation;
 import taskfarm.job.Job;
 import taskfarm.job.State;
 import taskfarm.journal.KeptStderr;
-import taskfarm.journal.Replay;
 import taskfarm.journal.RunFolder;
 import taskfarm.os.Hashes;
 import taskfarm.os.PathNames;
@@ -36,7 +35,7 @@ public final class PreflightCheck {
     private static final int SHOWN_OF_A_KIND = 10;
 
     private final RunConfig config;
-    private final RunState state = new RunState();
+    private RunState state = new RunState();
     private final List<Job> toRun = new ArrayList<>();
     private final List<String> findings = new ArrayList<>();
     private final Map<String, Integer> countByKind = new LinkedHashMap<>();
@@ -114,10 +113,10 @@ public final class PreflightCheck {
         boolean resumes = folder != null && config.resume() && generation > 0;
         boolean hasGaps = false;
         if (folder != null && resumes) {
-            Replay replay = new Replay(folder, generation, state::apply, warnings);
-            replay.read();
-            replay.reportDamage();
-            hasGaps = replay.hasSkipped();
+            StoredRun stored = new StoredRun(folder, generation, null, warnings);
+            stored.read();
+            state = stored.state();
+            hasGaps = stored.hasGaps();
             state.abandon();
         } else if (folder != null) {
             folder.checkFormat();

@@ -37,6 +37,11 @@ final class EventScanner {
         return records.feed(segment, position, 64 * 1024, wanted);
     }
 
+    /** The bytes of a last line whose end has not been read yet. */
+    long unfinishedBytes() {
+        return records.unfinishedBytes();
+    }
+
     /** Deals with pending damage: at the next intact record, or when the reader has reached the current end. */
     void resolveDamage() {
         DamagedBytes lost = damage;

@@ -140,6 +140,17 @@ public final class JournalReader {
         reported = all;
     }
 
+    /** Goes on from the start of a record; call it before any reading. */
+    void skipTo(long offset) {
+        checkFormat(segment);
+        position = offset;
+    }
+
+    /** Where the first record starts that has not been delivered. */
+    long delivered() {
+        return position - scanner.unfinishedBytes();
+    }
+
     boolean hasSkipped() {
         return !scanner.warnings().isEmpty();
     }

@@ -111,6 +111,10 @@ public final class RecordScanner {
         keptLine();
     }
 
+    long unfinishedBytes() {
+        return fedBytes - lineOffset;
+    }
+
     /** How much was skipped so far. */
     public long damagedBytes() {
         return damagedBytes;

@@ -1,6 +1,7 @@
 package taskfarm.journal;
 
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -14,6 +15,7 @@ public final class Replay {
     private final Consumer<String> warnings;
     private final RecentSuccesses recent = new RecentSuccesses();
     private @Nullable JournalReader current;
+    private final List<Long> earlierLengths = new ArrayList<>();
     private int opened;
     private boolean skippedEarlier;
 
@@ -32,10 +34,30 @@ public final class Replay {
         while (opened < segments.size()) {
             finish();
             skippedEarlier = hasSkipped();
+            if (current != null) {
+                earlierLengths.add(current.delivered());
+            }
             JournalReader next = new JournalReader(segments.get(opened++), events, recent);
             current = next;
             next.read();
         }
+    }
+
+    /** How much of each segment has been delivered. */
+    public List<Long> position() {
+        List<Long> lengths = new ArrayList<>(earlierLengths);
+        if (current != null) {
+            lengths.add(current.delivered());
+        }
+        return lengths;
+    }
+
+    /** Starts from a {@link #position} that another replay has reached, in place of the beginning. */
+    public void skipTo(List<Long> position) {
+        opened = position.size();
+        earlierLengths.addAll(position.subList(0, opened - 1));
+        current = new JournalReader(folder.segments(generation).get(opened - 1), events, recent);
+        current.skipTo(position.get(opened - 1));
     }
 
     /** The last segment's master is gone. */

@@ -234,7 +234,7 @@ public final class ValueCodec {
     }
 
     @SuppressWarnings("ReferenceEquality") // A short cut for the usual job; equal needs are merely written out.
-    private static void put(RecordWriter out, Needs needs) {
+    public static void put(RecordWriter out, Needs needs) {
         if (needs == Needs.NONE) {
             return;
         }
@@ -257,7 +257,7 @@ public final class ValueCodec {
                 .putAll("env", needs.variables());
     }
 
-    private static Needs needs(Fields in) {
+    public static Needs needs(Fields in) {
         if (!in.has("needs")) {
             return Needs.NONE;
         }

@@ -18,11 +18,11 @@ import taskfarm.joblist.EarlierRun;
 import taskfarm.joblist.ListComparison;
 import taskfarm.joblist.RunConfig;
 import taskfarm.joblist.RunPlan;
+import taskfarm.joblist.StoredRun;
 import taskfarm.journal.Journal;
 import taskfarm.journal.KeptStderr;
 import taskfarm.journal.Lease;
 import taskfarm.journal.LeaseRecord;
-import taskfarm.journal.Replay;
 import taskfarm.journal.RunFolder;
 import taskfarm.os.FarmError;
 import taskfarm.os.Notices;
@@ -49,6 +49,7 @@ public final class LeasedRun implements AutoCloseable {
     private Journal journal = Journal.NONE;
     private @Nullable Lease lease;
     private PhaseDetector.@Nullable Crash crash;
+    private @Nullable StoredRun stored;
     private int resumedGeneration;
     private int generation;
     private boolean hasGaps;
@@ -136,6 +137,10 @@ public final class LeasedRun implements AutoCloseable {
     @Override
     public void close() {
         if (lease != null) {
+            if (generation > 0 && state.finished() != null) {
+                (stored == null ? new StoredRun(lease.folder(), generation, null, notices::warn) : stored)
+                        .cacheAtEnd(state);
+            }
             lease.close();
         }
     }
@@ -193,17 +198,16 @@ public final class LeasedRun implements AutoCloseable {
 
     private void replay(RunFolder folder) {
         int latest = folder.latestGeneration();
-        RunState earlier = new RunState();
-        Replay replay = new Replay(folder, latest, earlier::apply, notices::warn);
-        replay.read();
-        replay.finish();
-        Event.Began last = earlier.began();
+        StoredRun earlier = new StoredRun(folder, latest, null, notices::warn);
+        earlier.read();
+        earlier.finish();
+        Event.Began last = earlier.state().began();
         continuesBatchJob = last != null && config.resumesBatchJobs().contains(last.batchJob());
         if (config.resume() || continuesBatchJob) {
-            earlier.abandon();
-            state = earlier;
+            stored = earlier;
+            state = earlier.state();
             resumedGeneration = latest;
-            hasGaps = replay.hasSkipped();
+            hasGaps = earlier.hasGaps();
         }
     }
 

@@ -1,5 +1,6 @@
 package taskfarm.os;
 
+import java.io.IOException;
 import java.net.URISyntaxException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -33,6 +34,11 @@ public final class Installation {
         } catch (URISyntaxException e) {
             throw new IllegalStateException(e);
         }
+    }
+
+    /** Tells this program's code from that of any other build. */
+    public static String build() throws IOException {
+        return Raw.of(Files.readAllBytes(Raw.path(home() + "/lib/build-id"))).strip();
     }
 
     static String launcher() {

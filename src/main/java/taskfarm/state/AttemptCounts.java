@@ -46,4 +46,12 @@ public final class AttemptCounts {
             streak++;
         }
     }
+
+    void walk(Image image) {
+        started = image.of(started);
+        successes = image.of(successes);
+        failures = image.of(failures);
+        running = image.of(running);
+        streak = image.of(streak);
+    }
 }

@@ -61,4 +61,11 @@ public final class BuildHealth {
         long rest = (long) SUCCESSES_BEFORE_PROBE << Math.min(failedProbes, MOST_DOUBLINGS);
         return host.successes - hostSuccessesAtLastFailure >= rest;
     }
+
+    void walk(Image image) {
+        counts.walk(image);
+        hostSuccessesAtFirstFailure = image.of(hostSuccessesAtFirstFailure);
+        hostSuccessesAtLastFailure = image.of(hostSuccessesAtLastFailure);
+        failedProbes = image.of(failedProbes);
+    }
 }

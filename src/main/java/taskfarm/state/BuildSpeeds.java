@@ -75,6 +75,17 @@ public final class BuildSpeeds {
         return times;
     }
 
+    void walk(Image image) {
+        timed = image.of(timed);
+        for (String build : image.names(byBuild.keySet())) {
+            Times times = times(build);
+            times.started = image.of(times.started);
+            times.count = image.of(times.count);
+            times.sum = image.of(times.sum);
+            times.squares = image.of(times.squares);
+        }
+    }
+
     private static final class Times {
         private long started;
         private long count;

@@ -220,4 +220,36 @@ public final class CostMeter {
     private static int cores(Attempt attempt) {
         return Math.max(1, attempt.cores());
     }
+
+    void walk(Image image) {
+        for (long id : image.numbers(running.keySet())) {
+            running.put(id, image.of(Attempt.class, running.get(id)));
+        }
+        for (long id : image.numbers(hosts.keySet())) {
+            HeldHost host = hosts.getOrDefault((int) id, new HeldHost(0, 0));
+            hosts.put((int) id, new HeldHost(image.of(host.workerCores()), image.of(host.cores())));
+        }
+        began = image.optional(Event.Began.class, began);
+        runs = image.of(runs);
+        clock = image.of(clock);
+        heldCores = image.of(heldCores);
+        busyCores = image.of(busyCores);
+        anyStarted = image.of(anyStarted);
+        firstStart = image.of(firstStart);
+        idleSinceLastStart = image.of(idleSinceLastStart);
+        held = image.of(held);
+        used = image.of(used);
+        start = image.of(start);
+        tail = image.of(tail);
+        failed = image.of(failed);
+        stopped = image.of(stopped);
+        underused = image.of(underused);
+        mostHeldCores = image.of(mostHeldCores);
+        mostBusyCores = image.of(mostBusyCores);
+        widestAttempt = image.of(widestAttempt);
+        mostCoresOfUnderusers = image.of(mostCoresOfUnderusers);
+        firstUnderuser = image.of(firstUnderuser);
+        cancelled = image.of(cancelled);
+        usedByEarlierRuns = image.of(usedByEarlierRuns);
+    }
 }

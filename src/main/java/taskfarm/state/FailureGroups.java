@@ -14,7 +14,6 @@ import taskfarm.job.Event;
 import taskfarm.job.Job;
 import taskfarm.job.Outcome;
 import taskfarm.job.Ranges;
-import taskfarm.state.JobTable.RecordsBySerial;
 
 /**
  * Groups failed jobs by cause, reason and {@link FailureMessage}. To bound memory, there is a limit on groups, and each keeps the output of
@@ -45,7 +44,7 @@ public final class FailureGroups {
         record.failure = group;
         record.shareReason(group.reason);
         if (group.samples.size() < MOST_SAMPLES) {
-            group.samples.put(record, new Sample(attempt, outcome));
+            group.samples.put(record.job.serial(), new Sample(attempt, outcome));
         }
     }
 
@@ -55,7 +54,7 @@ public final class FailureGroups {
             return;
         }
         record.failure = null;
-        group.samples.remove(record);
+        group.samples.remove(record.job.serial());
         if (--group.count == 0) {
             groups.remove(group.key);
         }
@@ -68,7 +67,8 @@ public final class FailureGroups {
             if (group.samples.isEmpty()) {
                 resample(group, bySerial);
             }
-            JobRecord record = group.samples.keySet().iterator().next();
+            JobRecord record = Objects.requireNonNull(
+                    bySerial.get(group.samples.keySet().iterator().next()));
             Sample sample = group.samples.values().iterator().next();
             list.add(new FailureGroup(
                     group.cause,
@@ -91,7 +91,7 @@ public final class FailureGroups {
     private static void resample(Group group, RecordsBySerial bySerial) {
         for (JobRecord record : bySerial.records()) {
             if (record.failure == group) {
-                group.samples.put(record, new Sample(null, Objects.requireNonNull(record.outcome())));
+                group.samples.put(record.job.serial(), new Sample(null, Objects.requireNonNull(record.outcome())));
                 return;
             }
         }
@@ -136,13 +136,37 @@ public final class FailureGroups {
         return cause.name() + " " + reason;
     }
 
+    /** Returns the groups, and null for none, in the order by which the jobs' images refer to them. */
+    List<@Nullable Group> walk(Image image) {
+        List<@Nullable Group> all = new ArrayList<>();
+        all.add(null);
+        for (String key : image.names(groups.keySet())) {
+            Group group = groups.getOrDefault(key, new Group(key, Cause.EXIT, ""));
+            Cause cause = image.among(List.of(Cause.values()), group.cause);
+            String reason = image.of(group.reason);
+            group = groups.computeIfAbsent(key, loaded -> new Group(key, cause, reason));
+            group.count = image.of(group.count);
+            group.namesDiffer = image.of(group.namesDiffer);
+            for (long serial : image.numbers(group.samples.keySet())) {
+                Sample sample = group.samples.get((int) serial);
+                group.samples.put(
+                        (int) serial,
+                        new Sample(
+                                image.optional(Attempt.class, sample == null ? null : sample.attempt()),
+                                image.of(Outcome.class, sample == null ? null : sample.outcome())));
+            }
+            all.add(group);
+        }
+        return all;
+    }
+
     private record Sample(@Nullable Attempt attempt, Outcome outcome) {}
 
     static final class Group {
         private final String key;
         private final Cause cause;
         private final String reason;
-        private final Map<JobRecord, Sample> samples = new LinkedHashMap<>();
+        private final Map<Integer, Sample> samples = new LinkedHashMap<>();
         private int count;
         private boolean namesDiffer;
 

@@ -86,4 +86,12 @@ public final class HostHealth {
         double rest = seen == 1 ? 0 : (1 - seen) * Math.log((1 - seen) / (1 - expected));
         return seen * Math.log(seen / expected) + rest;
     }
+
+    void walk(Image image) {
+        othersFailuresBefore = image.of(othersFailuresBefore);
+        othersSuccessesBefore = image.of(othersSuccessesBefore);
+        lastEvidenceId = image.of(lastEvidenceId);
+        evidence = image.of(evidence);
+        rampUp = image.of(rampUp);
+    }
 }

@@ -87,4 +87,17 @@ public final class HostRecord {
         }
         return ofBuild;
     }
+
+    void walk(Image image) {
+        counts.walk(image);
+        health.walk(image);
+        for (String build : image.names(healthByBuild.keySet())) {
+            buildHealth(build).walk(image);
+        }
+        host = image.optional(Host.class, host);
+        kind = image.of(kind);
+        workers = image.of(workers);
+        memberships = image.of(memberships);
+        whyLeft = image.of(whyLeft);
+    }
 }

@@ -3,16 +3,22 @@ package taskfarm.state;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
+import java.util.Arrays;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 import taskfarm.job.Attempt;
 import taskfarm.job.Cause;
 import taskfarm.job.Job;
+import taskfarm.job.Needs;
 import taskfarm.job.Outcome;
 import taskfarm.job.State;
 
 /** A job and its latest attempt. There can be ten million, so it holds numbers and shared strings, not objects. */
 public final class JobRecord {
     private static final int UNKNOWN = -1;
+    private static final List<Stage> STAGES = Transition.stages();
+    private static final List<@Nullable Cause> CAUSES =
+            Arrays.asList(Arrays.copyOf(Cause.values(), Cause.values().length + 1));
 
     Job job;
     Stage stage = Transition.REOPEN.to;
@@ -180,5 +186,45 @@ public final class JobRecord {
     /** Negative where nothing was measured. */
     static long micros(@Nullable Duration time) {
         return time == null ? UNKNOWN : time.toSeconds() * 1_000_000 + time.toNanosPart() / 1000;
+    }
+
+    /** @param before the job before it in the image, which it mostly resembles */
+    @SuppressWarnings("ReferenceEquality") // The usual case needs no comparison of fields.
+    void walk(Image image, int serial, JobRecord before, List<FailureGroups.@Nullable Group> groups) {
+        Job like = before.job;
+        int line = like.line() + image.of(job.line() - like.line());
+        String directory = image.like(like.directory(), job.directory());
+        String file = image.like(like.file(), job.file());
+        List<String> arguments = image.like(like.arguments(), job.arguments());
+        Needs needs = image.of(job.needs() == Needs.NONE)
+                ? Needs.NONE
+                : image.of(image.loads() || job.needs().equals(like.needs()))
+                        ? like.needs()
+                        : image.of(Needs.class, job.needs());
+        String place = image.like(directory, job.place());
+        String command = image.like(like.command(), job.command());
+        int suffixes = image.of(job.logSuffixes());
+        job = image.loads() ? new Job(serial, line, directory, file, arguments, needs, place, command, suffixes) : job;
+        stage = image.among(STAGES, stage);
+        failure = image.among(groups, failure);
+        cause = image.among(CAUSES, cause);
+        retries = retries.walk(image);
+        listed = image.of(listed);
+        selected = image.of(selected);
+        retryRank = image.of(retryRank);
+        attempts = image.of(attempts);
+        keptStderr = image.of(keptStderr);
+        wallMicros = image.of(wallMicros);
+        cpuMicros = image.of(cpuMicros);
+        maxRssKb = image.of(maxRssKb);
+        lastAttemptId = before.lastAttemptId + image.of(lastAttemptId - before.lastAttemptId);
+        startMillis = before.startMillis + image.of(startMillis - before.startMillis);
+        host = image.amongFew(before.host, host);
+        build = image.amongFew(before.build, build);
+        reason = image.amongFew(before.reason, reason);
+        warning = image.amongFew(before.warning, warning);
+        exit = (short) image.of(exit);
+        signal = (byte) image.of(signal);
+        cores = (char) image.of(cores);
     }
 }

@@ -5,6 +5,7 @@ import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import taskfarm.job.Attempt;
 import taskfarm.job.PackedLog;
@@ -57,5 +58,27 @@ public final class PackedLogs {
         }
         packs[serial] = place.pack();
         lastChunks[serial] = place.lastChunk();
+    }
+
+    void walk(Image image) {
+        int size = image.of(packs.length);
+        packs = image.loads() ? new int[size] : packs;
+        Arrays.setAll(packs, serial -> image.of(packs[serial]));
+        lastChunks = image.of(lastChunks);
+        for (long serial : image.numbers(continued.keySet())) {
+            image.ofEach(
+                    continued.computeIfAbsent((int) serial, none -> new ArrayList<>()),
+                    part -> walk(image, part == null ? new Part(0, "", null) : part));
+        }
+    }
+
+    private static Part walk(Image image, Part part) {
+        PackedLog place = Objects.requireNonNullElse(part.place(), new PackedLog(0, 0));
+        return new Part(
+                image.of(part.attemptId()),
+                image.of(part.host()),
+                image.of(place.pack() == 0)
+                        ? null
+                        : new PackedLog(image.of(place.pack()), image.of(place.lastChunk())));
     }
 }

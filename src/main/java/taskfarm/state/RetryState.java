@@ -78,4 +78,18 @@ public record RetryState(
         builds.add(build);
         return builds;
     }
+
+    @SuppressWarnings("ReferenceEquality") // Nearly all jobs share NONE.
+    RetryState walk(Image image) {
+        return image.of(this == NONE)
+                ? NONE
+                : new RetryState(
+                        image.of(charged),
+                        image.of(excused),
+                        image.of(hostsLost),
+                        image.of(doublings),
+                        image.of(continues),
+                        image.amongFew("", failedOn),
+                        image.like(List.of(), failedBuilds));
+    }
 }

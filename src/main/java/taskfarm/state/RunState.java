@@ -317,6 +317,59 @@ public final class RunState {
         return statistics;
     }
 
+    /** Hands out the whole state as a series of images. */
+    public void save(Image.Values values, Consumer<byte[]> images) {
+        Image image = new Image(values);
+        walk(image);
+        images.accept(image.saved());
+        table.bySerial().savePages(values, images);
+    }
+
+    /** The state that {@link #save} gave these images of. */
+    public static RunState load(Image.Values values, List<byte[]> images) {
+        RunState state = new RunState();
+        state.walk(new Image(values, images.get(0)));
+        state.table.bySerial().loadPages(values, images.subList(1, images.size()));
+        return state;
+    }
+
+    private void walk(Image image) {
+        table.walk(image);
+        costs.walk(image);
+        packedLogs.walk(image);
+        statistics.walk(image);
+        totals.walk(image);
+        for (long first : image.numbers(mastersByFirstAttempt.keySet())) {
+            mastersByFirstAttempt.put(first, image.of(Event.Began.class, mastersByFirstAttempt.get(first)));
+        }
+        image.ofEach(notes, note -> image.of(Event.Noted.class, note));
+        began = image.optional(Event.Began.class, began);
+        statistics.begin(began == null ? List.of() : began.template().builds());
+        finished = image.optional(Event.Finished.class, finished);
+        waits = image.of(Event.Waiting.class, new Event.Waiting(waits)).waits();
+        lastAttemptId = image.of(lastAttemptId);
+        lastRetry = image.of(lastRetry);
+        selectedBy = image.of(selectedBy);
+        drained = image.of(drained);
+        hadWarnings = image.of(hadWarnings);
+        hadPrerequisites = image.of(hadPrerequisites);
+        hadNames = image.of(hadNames);
+        walkSeen(image);
+    }
+
+    private void walkSeen(Image image) {
+        int size = image.of(seen.length);
+        seen = image.loads() ? new long[size][] : seen;
+        long[] before = null;
+        for (int serial = 0; serial < size; serial++) {
+            long[] digests = seen[serial];
+            if (!image.of(digests == before)) {
+                before = image.of(digests == null) ? null : image.of(digests == null ? new long[0] : digests);
+            }
+            seen[serial] = before;
+        }
+    }
+
     private void noteTime(Instant time) {
         totals.noteTime(time);
         costs.advanceTo(time);

@@ -189,6 +189,23 @@ public final class RunStatistics {
         return Math.log((double) Math.max(1, duration.toMillis()));
     }
 
+    void walk(Image image) {
+        all.walk(image);
+        times.walk(image);
+        for (String name : image.names(hosts.keySet())) {
+            host(name).walk(image);
+        }
+        for (long id : image.numbers(memberships.keySet())) {
+            Membership known = memberships.get((int) id);
+            HostRecord host = host(image.of(known == null ? "" : known.host().name()));
+            memberships.put((int) id, new Membership(host, image.of(known == null ? 0 : known.workers())));
+        }
+        for (String kind : image.names(speedsByKind.keySet())) {
+            speedsByKind.computeIfAbsent(kind, unknown -> new BuildSpeeds()).walk(image);
+        }
+        latestSuccessId = image.of(latestSuccessId);
+    }
+
     /**
      * What was learned of one build on one kind of host.
      *

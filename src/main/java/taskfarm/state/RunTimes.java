@@ -76,4 +76,15 @@ public final class RunTimes {
         int shift = Math.max(0, bucket / BUCKETS_PER_DOUBLING - 1);
         return (bucket - (long) shift * BUCKETS_PER_DOUBLING) << shift;
     }
+
+    void walk(Image image) {
+        image.of(unstated);
+        image.of(unstatedSums);
+        unstatedCount = image.of(unstatedCount);
+        shortMillis = image.of(shortMillis);
+        countForNextShort = image.of(countForNextShort);
+        statedMillis = image.of(statedMillis);
+        measuredMillis = image.of(measuredMillis);
+        statedCount = image.of(statedCount);
+    }
 }

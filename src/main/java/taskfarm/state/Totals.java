@@ -148,4 +148,21 @@ public final class Totals {
         sampleCompleted[samples % SAMPLES] = completed;
         samples++;
     }
+
+    void walk(Image image) {
+        image.of(sampleMillis);
+        image.of(sampleCompleted);
+        samples = image.of(samples);
+        attempts = image.of(attempts);
+        completed = image.of(completed);
+        successes = image.of(successes);
+        checkpoints = image.of(checkpoints);
+        wallMicros = image.of(wallMicros);
+        longestMicros = image.of(longestMicros);
+        longestSerial = image.of(longestSerial);
+        largestRssKb = image.of(largestRssKb);
+        largestSerial = image.of(largestSerial);
+        long millis = image.of(lastEvent == null ? -1 : lastEvent.toEpochMilli());
+        lastEvent = image.loads() && millis >= 0 ? Instant.ofEpochMilli(millis) : lastEvent;
+    }
 }

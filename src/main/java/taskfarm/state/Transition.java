@@ -1,5 +1,7 @@
 package taskfarm.state;
 
+import java.util.ArrayList;
+import java.util.List;
 import taskfarm.state.Stage.Ended;
 import taskfarm.state.Stage.Ready;
 import taskfarm.state.Stage.Running;
@@ -37,6 +39,15 @@ public enum Transition {
     Transition(Stage to, Class<?>... from) {
         this.to = to;
         this.from = from;
+    }
+
+    /** Every stage that a job can be at. */
+    static List<Stage> stages() {
+        List<Stage> stages = new ArrayList<>();
+        for (Transition transition : values()) {
+            stages.add(transition.to);
+        }
+        return stages;
     }
 
     public boolean leadsFrom(Stage stage) {

@@ -38,7 +38,7 @@ public final class MapResults {
         RunPaths paths = plan.paths();
         this.plan = plan;
         this.search = search;
-        RunView view = new RunHandle(paths, ThisProcess.environment(), event -> {}, warnings).journal();
+        RunView view = new RunHandle(paths, ThisProcess.environment(), null, warnings).journal();
         this.logs = view.logs();
         // A remote run that never began leaves the journal of the request before.
         Event.Began began = view.state().began();

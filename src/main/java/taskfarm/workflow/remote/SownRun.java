@@ -187,7 +187,7 @@ public final class SownRun implements LaunchedRun {
             return Optional.empty();
         }
         String jobFolder = PathNames.parent(tree + "/" + sown.jobFile());
-        return Optional.of(new RunHandle(folder, jobFolder, Map.of(), event -> {}, warning -> {}).journal());
+        return Optional.of(new RunHandle(folder, jobFolder, Map.of(), null, warning -> {}).journal());
     }
 
     @Override

@@ -7,7 +7,7 @@ import taskfarm.batch.Backend;
 import taskfarm.batch.NodeKind;
 import taskfarm.job.Job;
 import taskfarm.joblist.RunConfig;
-import taskfarm.journal.Replay;
+import taskfarm.joblist.StoredRun;
 import taskfarm.journal.RunFolder;
 import taskfarm.os.Notices;
 import taskfarm.os.UserError;
@@ -92,8 +92,8 @@ record BatchPlan(Size size, List<String> directives) {
     }
 
     static RunState latestGeneration(RunFolder folder) {
-        RunState state = new RunState();
-        new Replay(folder, folder.latestGeneration(), state::apply, warning -> {}).read();
-        return state;
+        StoredRun stored = new StoredRun(folder, folder.latestGeneration(), null, warning -> {});
+        stored.read();
+        return stored.state();
     }
 }

@@ -37,7 +37,7 @@ public final class SubmittedRun implements LaunchedRun {
         this.files = files;
         this.environment = environment;
         this.notices = notices;
-        this.run = new RunHandle(paths, environment, event -> {}, notices::warn);
+        this.run = new RunHandle(paths, environment, null, notices::warn);
         this.cancellation = new Cancellation(run, notices);
     }
 
