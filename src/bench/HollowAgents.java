@@ -77,7 +77,7 @@ public final class HollowAgents {
 
     private static Contact contact(RunFolder folder) throws IOException {
         Instant deadline = Instant.now().plus(PATIENCE);
-        RunHandle run = new RunHandle(folder, "", Map.of(), event -> {}, warning -> {});
+        RunHandle run = new RunHandle(folder, "", Map.of(), null, warning -> {});
         while (!run.detector().ofMaster().hasMaster()) {
             pauseUnlessPast(deadline);
         }
@@ -120,7 +120,7 @@ public final class HollowAgents {
                 if (firstJob.get() == 0) {
                     firstJob.compareAndSet(0, System.nanoTime());
                 }
-                results.add(new Message.Ready(assign.attempt().id(), SUCCESS));
+                results.add(new Message.Ready(assign.attempt().id(), SUCCESS, 0, null));
                 jobsToAnswer.countDown();
             } else if (message instanceof Message.Welcome welcome) {
                 Threads.start("heartbeat", () -> beat(channel, HeartbeatMonitor.betweenBeats(welcome.hostTimeout())));

@@ -4,9 +4,9 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
-import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
+import taskfarm.journal.Journal;
 import taskfarm.journal.Lease;
 import taskfarm.os.FarmError;
 import taskfarm.os.Platform;
@@ -28,7 +28,7 @@ public final class Agent {
 
     private final Channel channel;
     private final AgentConfig config;
-    private final Executor readySender;
+    private final @Nullable Journal journal;
     private final Platform platform;
     private final JobProcesses.Factory processes;
     private final AtomicReference<@Nullable Exit> exit = new AtomicReference<>();
@@ -49,14 +49,18 @@ public final class Agent {
     /** The attempts that still run get the signal, and KILL after the grace. */
     public record Exit(Reason reason, String detail, int signal, Duration grace) {}
 
-    /** @param readySender runs the task that sends each READY, and must run it at once on the calling thread */
-    public Agent(Link link, AgentConfig config, Executor readySender) {
-        this(link, config, readySender, SystemPlatform.INSTANCE, Supervisor::start);
+    /** @param journal the master's, for the agent in its JVM; else null */
+    public Agent(Link link, AgentConfig config, @Nullable Journal journal) {
+        this(link, config, journal, SystemPlatform.INSTANCE, Supervisor::start);
     }
 
     public Agent(
-            Link link, AgentConfig config, Executor readySender, Platform platform, JobProcesses.Factory processes) {
-        this.readySender = readySender;
+            Link link,
+            AgentConfig config,
+            @Nullable Journal journal,
+            Platform platform,
+            JobProcesses.Factory processes) {
+        this.journal = journal;
         this.platform = platform;
         this.processes = processes;
         this.channel = new Channel(link);
@@ -118,6 +122,10 @@ public final class Agent {
             }
         } else if (message instanceof Message.Assign assign) {
             workers.assign(assign);
+        } else if (message instanceof Message.Ahead ahead) {
+            workers.enqueue(ahead);
+        } else if (message instanceof Message.Recall recall) {
+            workers.recall(recall.worker());
         } else if (message instanceof Message.Stop stop) {
             workers.stop(stop);
         } else if (message instanceof Message.NewEnd moved) {
@@ -129,7 +137,7 @@ public final class Agent {
     }
 
     private void begin(Message.Welcome welcome) {
-        WorkerPool workers = new WorkerPool(welcome, config, channel, readySender, platform, processes);
+        WorkerPool workers = new WorkerPool(welcome, config, channel, journal, platform, processes);
         grace = welcome.grace();
         pool = workers;
         if (!welcome.setUp().isEmpty()) {

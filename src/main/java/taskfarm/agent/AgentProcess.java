@@ -121,7 +121,7 @@ public final class AgentProcess {
 
     /** Runs an agent that is alone in its process, and so may handle the signals. Returns the exit status. */
     public static int work(Link link, AgentConfig config, Notices notices) {
-        Agent agent = new Agent(link, config, Runnable::run);
+        Agent agent = new Agent(link, config, null);
         AtomicInteger received = new AtomicInteger();
         ThisProcess.onStopSignal(signal -> {
             received.set(signal);

@@ -52,9 +52,7 @@ record LaunchFactory(
         return entries;
     }
 
-    Launch of(Message.Assign assign) {
-        Job job = assign.job();
-        Attempt attempt = assign.attempt();
+    Launch of(Job job, Attempt attempt, List<String> changedFolders) {
         return new Launch(
                 new Invocation(welcome.template(), job, attempt),
                 withOwn(variables(attempt), job.needs().variables()),
@@ -64,7 +62,7 @@ record LaunchFactory(
                 job.needs().timeout(),
                 attempt.memory(),
                 attempt.cpus(),
-                assign.changedFolders(),
+                changedFolders,
                 pack);
     }
 

@@ -1,37 +1,55 @@
 package taskfarm.agent;
 
-import java.util.concurrent.Executor;
+import java.time.Duration;
+import java.util.List;
+import java.util.Objects;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
+import taskfarm.job.Attempt;
+import taskfarm.job.Cause;
+import taskfarm.job.Event;
+import taskfarm.job.Job;
 import taskfarm.job.Outcome;
+import taskfarm.journal.Journal;
+import taskfarm.os.FarmError;
 import taskfarm.os.Platform;
 import taskfarm.os.Signal;
 import taskfarm.process.AttemptListener;
 import taskfarm.process.JobProcesses;
-import taskfarm.protocol.Channel;
 import taskfarm.protocol.Message;
 
-/** A thread that runs one attempt at a time, and sends READY after each. */
-public final class Worker {
-
+/** A thread that runs one attempt at a time, and reports each with READY. Short jobs wait for it in its queue. */
+final class Worker {
     private final JobProcesses.Slot slot;
     private final Platform platform;
     private final LaunchFactory launches;
-    private final Channel channel;
-    private final Executor readySender;
+    private final Outbox outbox;
+    private final @Nullable Journal journal;
+    private final Runnable onFailure;
+    private final WorkerQueue queue;
     private final Consumer<Outcome> replacement = this::takeOver;
     private volatile @Nullable Thread thread;
-    private volatile Message.@Nullable Assign next;
-    private volatile long attemptId;
+    private volatile @Nullable Task next;
+    private volatile @Nullable Task current;
     private volatile long reportedId;
-    private volatile int checkpointSignal;
 
-    Worker(JobProcesses.Slot slot, LaunchFactory launches, Channel channel, Executor readySender, Platform platform) {
-        this.readySender = readySender;
+    private record Task(Job job, Attempt attempt, List<String> changedFolders, long since) {}
+
+    /** @param journal the master's, where that is in this JVM */
+    Worker(
+            JobProcesses.Slot slot,
+            LaunchFactory launches,
+            Outbox outbox,
+            @Nullable Journal journal,
+            Runnable onFailure,
+            Platform platform) {
         this.slot = slot;
         this.launches = launches;
-        this.channel = channel;
+        this.outbox = outbox;
+        this.journal = journal;
+        this.onFailure = onFailure;
         this.platform = platform;
+        this.queue = new WorkerQueue(journal != null);
     }
 
     void start(int number) {
@@ -39,72 +57,137 @@ public final class Worker {
     }
 
     /** @param signal if not 0, the attempt is stopped before it starts */
-    void assign(Message.Assign assign, int signal) {
-        slot.reset();
+    synchronized void assign(Message.Assign assign, int signal) {
+        begin(assign.job(), assign.attempt(), assign.changedFolders());
+        queue.open(assign.attempt().id());
         if (signal != 0) {
-            slot.stop(signal);
+            stop(signal);
         }
-        checkpointSignal = assign.job().needs().checkpoint();
-        attemptId = assign.attempt().id();
-        next = assign;
         platform.unpark(thread);
     }
 
-    void stop(long stoppedAttemptId, int signal) {
-        if (stoppedAttemptId == attemptId) {
+    synchronized void enqueue(Message.Ahead ahead) {
+        queue.add(ahead, platform.nanoTime());
+    }
+
+    /** Gives back the queue. The caller flushes the outbox. */
+    synchronized void recall() {
+        Task task = current;
+        if (queue.close() && task != null) {
+            outbox.add(new Message.Returned(task.attempt().id()));
+        }
+    }
+
+    /** Returns whether it still has a queue. */
+    synchronized boolean recallIfOverdue() {
+        if (queue.isOverdue(platform.nanoTime())) {
+            recall();
+        }
+        return !queue.isEmpty();
+    }
+
+    synchronized void stop(long attemptId, int signal) {
+        Task task = current;
+        if (task != null && task.attempt().id() == attemptId) {
             stop(signal);
         }
     }
 
-    void stop(int signal) {
+    /** Nothing of its queue starts after that. */
+    synchronized void stop(int signal) {
+        recall();
         if (isBusy()) {
             slot.stop(signal);
         }
     }
 
     /** Stops the attempt with the signal that lets it save its state, where it has one. */
-    void askToEnd() {
-        stop(checkpointSignal == 0 ? Signal.TERM : checkpointSignal);
+    synchronized void askToEnd() {
+        Task task = current;
+        int checkpoint = task == null ? 0 : task.job().needs().checkpoint();
+        stop(checkpoint == 0 ? Signal.TERM : checkpoint);
     }
 
-    /** True from an assignment until its READY has been sent. */
+    /** True from an assignment until the READY that leaves it free has been sent. */
     boolean isBusy() {
-        return reportedId != attemptId;
+        Task task = current;
+        return task != null && task.attempt().id() != reportedId;
+    }
+
+    private void begin(Job job, Attempt attempt, List<String> changedFolders) {
+        slot.reset();
+        Task task = new Task(job, attempt, changedFolders, platform.nanoTime());
+        current = task;
+        next = task;
     }
 
     private void work() {
         while (true) {
-            Message.Assign assign = next;
-            if (assign == null) {
+            Task task = next;
+            if (task == null) {
                 platform.park(Long.MAX_VALUE);
-            } else {
-                next = null;
-                if (!run(assign)) {
-                    return;
-                }
+                continue;
             }
+            next = null;
+            Outcome outcome = slot.run(
+                    launches.of(task.job(), task.attempt(), task.changedFolders()),
+                    new Reporter(task.attempt().id()),
+                    replacement);
+            if (outcome == null) {
+                return; // This thread got stuck on a file, and another has replaced it.
+            }
+            report(task, outcome);
         }
-    }
-
-    /** Returns false if this thread got stuck on a file, and another has replaced it. */
-    private boolean run(Message.Assign assign) {
-        long id = assign.attempt().id();
-        Outcome outcome = slot.run(launches.of(assign), new Reporter(id), replacement);
-        if (outcome != null) {
-            report(id, outcome);
-        }
-        return outcome != null;
     }
 
     private void takeOver(Outcome outcome) {
         thread = Thread.currentThread();
-        report(attemptId, outcome);
+        report(Objects.requireNonNull(current), outcome);
         work();
     }
 
-    private void report(long id, Outcome outcome) {
-        readySender.execute(() -> channel.send(new Message.Ready(id, outcome)));
-        reportedId = id;
+    private void report(Task task, Outcome outcome) {
+        long nanos = platform.nanoTime() - task.since();
+        boolean succeeded = outcome.cause() == Cause.SUCCESS;
+        if (outcome.state().isFailure()) {
+            onFailure.run();
+        }
+        boolean mayGoOn = succeeded && hasQueue() && store(task, outcome, nanos);
+        if (!goOn(task, outcome, nanos, mayGoOn)) {
+            outbox.flush();
+            reportedId = task.attempt().id();
+        }
+    }
+
+    private synchronized boolean hasQueue() {
+        return !queue.isEmpty();
+    }
+
+    /** On the master's host, notes the success in the journal. Returns false where that fails. */
+    private boolean store(Task task, Outcome success, long nanos) {
+        try {
+            if (journal != null) {
+                journal.store(new Event.Passed(
+                        task.attempt().startedAt(platform.instant().minusNanos(nanos)), success));
+            }
+            return true;
+        } catch (FarmError reportedByMaster) {
+            return false;
+        }
+    }
+
+    /** Returns whether it has begun the next job of its queue. */
+    private synchronized boolean goOn(Task task, Outcome outcome, long nanos, boolean mayGoOn) {
+        long id = task.attempt().id();
+        queue.ended(id, outcome.cause() == Cause.SUCCESS, nanos);
+        Message.Ahead ahead = mayGoOn ? queue.next() : null;
+        outbox.add(new Message.Ready(id, outcome, queue.wanted(), ahead == null ? null : Duration.ZERO));
+        if (ahead == null) {
+            queue.close();
+            return false;
+        }
+        begin(ahead.job(), ahead.attempt(), List.of());
+        return true;
     }
 
     private final class Reporter implements AttemptListener {
@@ -116,12 +199,12 @@ public final class Worker {
 
         @Override
         public void stillRunning() {
-            channel.send(new Message.Running(id));
+            outbox.send(new Message.Running(id));
         }
 
         @Override
         public void busyThreads(int threads, int processes) {
-            channel.send(new Message.BusyThreads(id, threads, processes));
+            outbox.send(new Message.BusyThreads(id, threads, processes));
         }
     }
 }

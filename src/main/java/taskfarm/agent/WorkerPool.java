@@ -4,10 +4,10 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.HashMap;
 import java.util.Map;
-import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 import taskfarm.job.Cause;
 import taskfarm.job.Outcome;
+import taskfarm.journal.Journal;
 import taskfarm.os.Platform;
 import taskfarm.os.Signal;
 import taskfarm.process.JobProcesses;
@@ -20,8 +20,9 @@ final class WorkerPool implements AutoCloseable {
 
     private final LaunchFactory launches;
     private final Channel channel;
-    private final Executor readySender;
+    private final @Nullable Journal journal;
     private final Platform platform;
+    private final Outbox outbox;
     private final JobProcesses supervisor;
     private final Map<Integer, Worker> workers = new HashMap<>();
     private int stopSignal;
@@ -30,13 +31,14 @@ final class WorkerPool implements AutoCloseable {
             Message.Welcome welcome,
             AgentConfig config,
             Channel channel,
-            Executor readySender,
+            @Nullable Journal journal,
             Platform platform,
             JobProcesses.Factory processes) {
-        this.readySender = readySender;
+        this.journal = journal;
         this.platform = platform;
         this.launches = new LaunchFactory(welcome, config);
         this.channel = channel;
+        this.outbox = new Outbox(channel, platform, this::recallOverdue);
         // A guardian with a lease doesn't watch for the claim file, since a stalled file system could block it.
         String successor = welcome.hostTimeout().isZero() ? welcome.successor() : "";
         this.supervisor = processes.start(launches.environment(), welcome.grace(), config.stderr(), successor);
@@ -74,11 +76,27 @@ final class WorkerPool implements AutoCloseable {
         int number = assign.attempt().worker();
         Worker worker = workers.get(number);
         if (worker == null) {
-            worker = new Worker(supervisor.newSlot(), launches, channel, readySender, platform);
+            worker = new Worker(supervisor.newSlot(), launches, outbox, journal, this::failed, platform);
             workers.put(number, worker);
             worker.start(number);
         }
         worker.assign(assign, stopSignal);
+    }
+
+    void enqueue(Message.Ahead ahead) {
+        Worker worker = find(ahead.attempt().worker());
+        if (worker != null) {
+            worker.enqueue(ahead);
+            outbox.keepTicking();
+        }
+    }
+
+    void recall(int number) {
+        Worker worker = find(number);
+        if (worker != null) {
+            worker.recall();
+            outbox.flush();
+        }
     }
 
     synchronized void stop(Message.Stop stop) {
@@ -122,5 +140,24 @@ final class WorkerPool implements AutoCloseable {
     @Override
     public void close() {
         supervisor.close();
+    }
+
+    private synchronized @Nullable Worker find(int number) {
+        return workers.get(number);
+    }
+
+    /** The master would hear of the failure only after the other workers had started more of their queues. */
+    private synchronized void failed() {
+        if (launches.welcome().stopsOnFailure()) {
+            workers.values().forEach(Worker::recall);
+        }
+    }
+
+    private synchronized boolean recallOverdue() {
+        boolean anyQueue = false;
+        for (Worker worker : workers.values()) {
+            anyQueue |= worker.recallIfOverdue();
+        }
+        return anyQueue;
     }
 }

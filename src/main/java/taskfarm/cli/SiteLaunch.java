@@ -36,7 +36,7 @@ public final class SiteLaunch {
         if (!world.inOneJvm()) {
             return AgentProcess.work(world.linkTo(0), config, Console.TERMINAL);
         }
-        new Agent(world.linkTo(0), config, Runnable::run).run();
+        new Agent(world.linkTo(0), config, null).run();
         // The JVM is the master's too, and ends when the master says.
         while (true) {
             LockSupport.park();

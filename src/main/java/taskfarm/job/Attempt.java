@@ -6,7 +6,7 @@ import java.util.List;
 /**
  * One execution of a job, and the share of a host that it was given.
  *
- * @param id unique and rising in a generation
+ * @param id unique in a generation, and rising for each job and each worker
  * @param number 1 for the job's first attempt
  * @param cores 0 where neither the job, its build nor the allocation states any: it then takes one worker
  * @param memory the enforced limit in bytes; 0 for none
@@ -25,4 +25,10 @@ public record Attempt(
         List<String> gpus,
         List<Integer> cpus,
         boolean continues,
-        Instant start) {}
+        Instant start) {
+
+    /** The attempt as it is once it has started, which may be well after it was handed out. */
+    public Attempt startedAt(Instant time) {
+        return new Attempt(id, serial, number, worker, host, build, cores, memory, gpus, cpus, continues, time);
+    }
+}

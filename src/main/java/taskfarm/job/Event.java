@@ -68,6 +68,12 @@ public sealed interface Event {
     /** An attempt ended. It repeats the whole attempt, so that it is usable even if {@link Started} is damaged. */
     record Ended(Instant time, Attempt attempt, Outcome outcome, Verdict verdict) implements Event {}
 
+    /**
+     * A worker on the master's host notes a success itself before it starts its next job. The note counts only where the
+     * master dies before it has recorded the attempt's end.
+     */
+    record Passed(Attempt attempt, Outcome outcome) implements Event {}
+
     /** The attempt's result is withdrawn, and the job is interrupted: the allocation's end may have caused it. */
     record Revoked(int serial, long attemptId, String reason) implements Event {
         /** A master withdraws results of at most this age, as that is how much earlier than the farm a job may get TERM. */

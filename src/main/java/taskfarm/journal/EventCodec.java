@@ -21,6 +21,9 @@ public final class EventCodec {
                     ended.verdict() == Event.Verdict.FINAL
                             ? ""
                             : ended.verdict().name());
+        } else if (event instanceof Event.Passed passed) {
+            ValueCodec.put(out.begin("passed"), passed.attempt());
+            ValueCodec.put(out, passed.outcome());
         } else if (event instanceof Event.Listed listed) {
             ValueCodec.put(out.begin("listed"), listed.job());
         } else {
@@ -39,6 +42,7 @@ public final class EventCodec {
                         ValueCodec.attempt(in),
                         ValueCodec.outcome(in),
                         in.has("verdict") ? in.constant("verdict", Event.Verdict.class) : Event.Verdict.FINAL);
+            case "passed" -> new Event.Passed(ValueCodec.attempt(in), ValueCodec.outcome(in));
             case "listed" -> new Event.Listed(ValueCodec.job(in));
             case "began" ->
                 new Event.Began(

@@ -3,7 +3,9 @@ package taskfarm.journal;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
@@ -20,6 +22,10 @@ final class EventScanner {
     private final Consumer<Event> events;
     private final RecentSuccesses recent;
     private final RecordScanner records = new RecordScanner(this::take, this::skip);
+
+    /** By attempt, the serials of the successes that only a worker's note vouches for so far. */
+    private final Map<Long, Integer> passed = new HashMap<>();
+
     private @Nullable DamagedBytes damage;
     private boolean withdrew;
     private int unreadableRecords;
@@ -49,6 +55,7 @@ final class EventScanner {
             return;
         }
         damage = null;
+        distrustNotes();
         Optional<List<byte[]>> restored = lost.restored();
         if (restored.isPresent()) {
             RecordScanner again = new RecordScanner(this::takeRestored);
@@ -95,6 +102,11 @@ final class EventScanner {
         Event event = read(fields);
         if (event != null) {
             recent.see(event);
+            if (event instanceof Event.Passed note) {
+                passed.put(note.attempt().id(), note.attempt().serial());
+            } else if (event instanceof Event.Ended ended && !passed.isEmpty()) {
+                passed.remove(ended.attempt().id());
+            }
             deliver(event);
         }
     }
@@ -116,11 +128,18 @@ final class EventScanner {
             if (unreadableRecords++ == 0) {
                 firstUnreadable = "`" + fields.type() + "`: " + printable(String.valueOf(unreadable.getMessage()));
             }
+            distrustNotes();
             if (fields.type().equals("revoked")) {
                 withdraw(true);
             }
             return null;
         }
+    }
+
+    /** The record that is lost may have been the master's verdict against one of them. */
+    private void distrustNotes() {
+        passed.forEach((id, serial) -> deliver(new Event.Revoked(serial, id, "")));
+        passed.clear();
     }
 
     private void withdraw(boolean showsRevoked) {

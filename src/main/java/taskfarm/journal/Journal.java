@@ -10,6 +10,9 @@ public interface Journal {
         public void append(Event event) {}
 
         @Override
+        public void store(Event event) {}
+
+        @Override
         public void commit() {}
 
         @Override
@@ -20,6 +23,9 @@ public interface Journal {
 
     /** Hands what was appended to the operating system, where it outlives this process. */
     void commit();
+
+    /** Hands over this event alone, ahead of what was appended. Any thread may call it. */
+    void store(Event event);
 
     /** Waits until what was committed would outlive this host. Any thread may call it. */
     void sync();

@@ -22,6 +22,8 @@ public final class JournalWriter implements Journal, AutoCloseable {
     private final HeldFile held;
     private final Runnable beforeWriting;
     private final RecordWriter records = new RecordWriter();
+    private final RecordWriter ofOtherThreads = new RecordWriter();
+    private final Object writing = new Object();
     private final AtomicLong writtenBytes = new AtomicLong();
     private volatile long syncedBytes;
     private volatile @Nullable FarmError failure;
@@ -53,7 +55,26 @@ public final class JournalWriter implements Journal, AutoCloseable {
         repeatFailure();
         beforeWriting.run();
         if (records.size() > 0) {
-            write(records.take());
+            synchronized (writing) {
+                write(records.take());
+            }
+        }
+    }
+
+    /** Events that come while a write is under way share the next one. */
+    @Override
+    public void store(Event event) {
+        beforeWriting.run();
+        synchronized (ofOtherThreads) {
+            EventCodec.write(ofOtherThreads, event);
+        }
+        synchronized (writing) {
+            repeatFailure();
+            byte[] bytes;
+            synchronized (ofOtherThreads) {
+                bytes = ofOtherThreads.take();
+            }
+            write(bytes);
         }
     }
 

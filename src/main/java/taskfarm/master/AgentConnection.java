@@ -19,10 +19,13 @@ final class AgentConnection {
 
     final Duration hostTimeout;
     final HeartbeatMonitor heartbeats;
-    /** It is 0 before the agent's HELLO. Only the master's step touches this field and the next two. */
+    /** It is 0 before the agent's HELLO. Only the master's step touches this field and the next three. */
     int hostId;
 
     boolean gone;
+
+    /** Whether its workers may get jobs ahead of time. */
+    boolean worksAhead;
     /** As its HELLO gave it, with the end of its own allocation. */
     @Nullable
     Host host;

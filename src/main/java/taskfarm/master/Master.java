@@ -78,7 +78,7 @@ public final class Master {
         this.observer = observer;
         this.clock = clock;
         this.agents = new AgentConnections(clock);
-        this.inbox = new InputQueue(clock, this::stepOrFail);
+        this.inbox = new InputQueue(clock);
         this.lostHosts = new LostHostDetector(agents.attached(), inbox, clock, welcome.hostTimeout());
         this.welcome = welcome;
         this.expected = expected;
@@ -90,7 +90,10 @@ public final class Master {
 
     /** Returns when no job runs any more. The thread must be one that may use the links. */
     public RunResult run() {
-        inbox.serve(TICK);
+        clock.favourThisThread();
+        while (stepOrFail()) {
+            inbox.await(TICK);
+        }
         over.complete(true);
         RunResult end = Objects.requireNonNull(result);
         dismissAgents();
@@ -120,11 +123,6 @@ public final class Master {
         if (remote) {
             lostHosts.start();
         }
-    }
-
-    /** The worker's short cut; see {@link InputQueue}. */
-    public void stepAfter(Runnable sendReady) {
-        inbox.stepAfter(sendReady);
     }
 
     /** For a master that isn't suspended along with its hosts. The supplier may ask the batch system, and is seldom called. */
@@ -240,7 +238,10 @@ public final class Master {
 
     private void hear(AgentConnection agent, Message message, Instant now) {
         if (message instanceof Message.Ready ready) {
-            planner.ended(ready.attemptId(), ready.outcome(), now);
+            planner.ended(
+                    ready.attemptId(), ready.outcome(), agent.worksAhead ? ready.wanted() : 0, ready.wentOn(), now);
+        } else if (message instanceof Message.Returned returned) {
+            planner.returned(returned.attemptId());
         } else if (message instanceof Message.Running running) {
             observer.running(running.attemptId());
         } else if (message instanceof Message.BusyThreads busy) {
@@ -264,6 +265,11 @@ public final class Master {
     private void admit(AgentConnection agent, Message.Hello hello) {
         agent.host = hello.host();
         agent.hostId = agents.hostIdFor(hello);
+        // On the master's host a result is stored before the next job starts, which only its own agent can see to.
+        agent.worksAhead = !(agent.isRemote() || hello.sharesHost())
+                || !hello.host()
+                        .name()
+                        .equals(Objects.requireNonNull(state.began()).host());
         agents.send(
                 agent,
                 new Message.Welcome(
@@ -274,7 +280,8 @@ public final class Master {
                         hello.host().endingBy(runEnd).end(),
                         welcome.successor(),
                         setUps.lineFor(agent.hostId),
-                        ++admitted));
+                        ++admitted,
+                        welcome.stopsOnFailure()));
         boolean isLaunched = agent.isRemote() && !hello.sharesHost();
         boolean fromStart = !isLaunched
                 || !expected.stopWaitingFor(List.of(hello.host().name())).isEmpty();
@@ -362,16 +369,25 @@ public final class Master {
         @Override
         public void record(Event event) {
             Master.this.record(event);
-            if (event instanceof Event.Started started) {
-                Attempt attempt = started.attempt();
-                Job job = Objects.requireNonNull(state.find(attempt.serial())).job();
-                if (beforeCheckpointJob != null && job.needs().checkpoint() != 0) {
-                    beforeCheckpointJob.run();
-                    beforeCheckpointJob = null;
-                }
-                agents.sendToWorker(
-                        attempt.worker(), new Message.Assign(job, attempt, graph.foldersBefore(job.serial())));
+        }
+
+        @Override
+        public void start(Job job, Attempt attempt) {
+            if (beforeCheckpointJob != null && job.needs().checkpoint() != 0) {
+                beforeCheckpointJob.run();
+                beforeCheckpointJob = null;
             }
+            agents.sendToWorker(attempt.worker(), new Message.Assign(job, attempt, graph.foldersBefore(job.serial())));
+        }
+
+        @Override
+        public void handAhead(Job job, Attempt attempt, long after, long running) {
+            agents.sendToWorker(attempt.worker(), new Message.Ahead(job, attempt, after, running));
+        }
+
+        @Override
+        public void recall(int worker) {
+            agents.sendToWorker(worker, new Message.Recall(worker));
         }
 
         @Override

@@ -4,7 +4,6 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.CompletableFuture;
 import java.util.function.IntConsumer;
 import org.jspecify.annotations.Nullable;
 import taskfarm.agent.Agent;
@@ -98,17 +97,17 @@ public final class MasterProcess {
     private RunResult inOwnWorld(MpiWorld.Own own) {
         LocalWorld world = own.world();
         HostShare local = allocation.local();
-        CompletableFuture<Master> built = new CompletableFuture<>();
+
         if (local != null) {
             // The host is probed while the master queues its jobs.
             var unused = world.start("agent", () -> {
                 AgentConfig host = local.withCoresPerWorker(allocation.coresPerWorker())
                         .config(environment, environment, null, false, terminal);
-                return new Agent(world.agentEnd(), host, built.join()::stepAfter).run();
+                return new Agent(world.agentEnd(), host, run.journal()).run();
             });
         }
         Master master = newMaster(own, local == null ? 0 : 1, allocation.remoteHosts());
-        built.complete(master);
+
         if (local == null) {
             master.excuseSilenceWhile(allocation::isSuspended);
         }
@@ -147,7 +146,8 @@ public final class MasterProcess {
                 end,
                 lease == null ? "" : Raw.of(lease.successor()),
                 config.hostSetUp(),
-                0);
+                0,
+                config.policy().mayStopOnFailure());
         ExpectedHosts expected = new ExpectedHosts(expectedRanks, hosts, Instant.now(), arrivalTime());
         Master master = new Master(
                 run.state(),

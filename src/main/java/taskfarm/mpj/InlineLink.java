@@ -10,8 +10,7 @@ import xdev.ProcessID;
 
 /**
  * One end of the link in the farm's own smpdev world. It has no receiving thread: the thread that sends a frame then
- * acts as the other rank, and receives it. A worker thus runs the master's code for its READY and returns with its next
- * job. Three hand-overs between threads would cost a short job a tenth of its time.
+ * acts as the other rank, and receives it. That spares each message a hand-over between threads.
  */
 final class InlineLink implements Link {
     /** After this many frames a new thread takes over, so that other senders can't keep a worker from its job. */

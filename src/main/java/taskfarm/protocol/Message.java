@@ -29,6 +29,7 @@ public sealed interface Message {
      * @param successor the claim file that appears when another master takes over; empty without a run folder
      * @param setUp the line of {@code --host-setup}, which is answered with SET_UP before any job comes; or empty
      * @param number the agent's among those of this master, from 1
+     * @param stopsOnFailure whether a failed job may bar any further start
      */
     record Welcome(
             CommandTemplate template,
@@ -38,7 +39,8 @@ public sealed interface Message {
             @Nullable Instant end,
             String successor,
             String setUp,
-            int number)
+            int number,
+            boolean stopsOnFailure)
             implements Message {}
 
     /** The end that WELCOME gave has moved. */
@@ -54,14 +56,37 @@ public sealed interface Message {
      */
     record Assign(Job job, Attempt attempt, List<String> changedFolders) implements Message {}
 
+    /**
+     * A JOB ahead of time, which waits in its worker's queue. The worker ignores it unless it still has {@code after} as
+     * its last attempt; the master learns that from the READY or RETURNED that is then on its way.
+     *
+     * @param running the attempt that the master knows to be running there; all results before it are in the journal
+     */
+    record Ahead(Job job, Attempt attempt, long after, long running) implements Message {}
+
+    /** Asks a worker to give back its queue. */
+    record Recall(int worker) implements Message {}
+
+    /** The worker has dropped the jobs behind this attempt, and takes none until it has ended. */
+    record Returned(long attemptId) implements Message {}
+
     /** The attempt's process has started. A short attempt skips this, and sends only READY. */
     record Running(long attemptId) implements Message {}
 
     /** The attempt keeps far more threads busy than it has cores, in so many processes. */
     record BusyThreads(long attemptId, int threads, int processes) implements Message {}
 
-    /** A worker is free, and this is how its last attempt ended. */
-    record Ready(long attemptId, Outcome outcome) implements Message {}
+    /**
+     * A worker's attempt has ended.
+     *
+     * @param wanted how many jobs it asks to have in its queue, as its last ones were short
+     * @param wentOn how long ago it started the first job of its queue; null where it is free, and has no queue any more
+     */
+    record Ready(
+            long attemptId,
+            Outcome outcome,
+            int wanted,
+            @Nullable Duration wentOn) implements Message {}
 
     record Stop(long attemptId, int worker, int signal) implements Message {}
 

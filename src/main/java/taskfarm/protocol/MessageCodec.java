@@ -23,6 +23,21 @@ final class MessageCodec {
             ValueCodec.put(out.putAll("changed", assign.changedFolders()), assign.attempt());
         } else if (message instanceof Message.Ready ready) {
             ValueCodec.put(out.begin("READY").put("id", ready.attemptId()), ready.outcome());
+            out.put("wanted", ready.wanted()).put("on", ready.wentOn());
+        } else if (message instanceof Message.Ahead ahead) {
+            ValueCodec.put(out.begin("AHEAD"), ahead.job());
+            ValueCodec.put(out.put("behind", ahead.after()).put("running", ahead.running()), ahead.attempt());
+        } else {
+            writeRare(out, message);
+        }
+        out.end();
+    }
+
+    private static void writeRare(RecordWriter out, Message message) {
+        if (message instanceof Message.Recall recall) {
+            out.begin("RECALL").put("worker", recall.worker());
+        } else if (message instanceof Message.Returned returned) {
+            out.begin("RETURNED").put("id", returned.attemptId());
         } else if (message instanceof Message.Running running) {
             out.begin("RUNNING").put("id", running.attemptId());
         } else if (message instanceof Message.BusyThreads busy) {
@@ -37,7 +52,11 @@ final class MessageCodec {
         } else if (message instanceof Message.Welcome welcome) {
             out.begin("WELCOME").put("grace", welcome.grace()).put("keep", welcome.keepsLogs());
             out.put("timeout", welcome.hostTimeout()).put("end", welcome.end()).put("successor", welcome.successor());
-            ValueCodec.put(out.put("setup", welcome.setUp()).put("number", welcome.number()), welcome.template());
+            ValueCodec.put(
+                    out.put("setup", welcome.setUp())
+                            .put("number", welcome.number())
+                            .put("stops", welcome.stopsOnFailure()),
+                    welcome.template());
         } else if (message instanceof Message.SetUp setUp) {
             out.begin("SET_UP").put("failure", setUp.failure());
         } else if (message instanceof Message.NewEnd moved) {
@@ -52,7 +71,6 @@ final class MessageCodec {
         } else {
             out.begin(message instanceof Message.Beat ? "BEAT" : "BYE");
         }
-        out.end();
     }
 
     /** Null for a kind of message that a later release has added. */
@@ -60,7 +78,13 @@ final class MessageCodec {
         return switch (in.type()) {
             case "JOB" -> new Message.Assign(ValueCodec.job(in), ValueCodec.attempt(in), in.texts("changed"));
             case "SET_UP" -> new Message.SetUp(in.text("failure"));
-            case "READY" -> new Message.Ready(in.number("id"), ValueCodec.outcome(in));
+            case "READY" ->
+                new Message.Ready(in.number("id"), ValueCodec.outcome(in), in.count("wanted"), in.duration("on"));
+            case "AHEAD" ->
+                new Message.Ahead(
+                        ValueCodec.job(in), ValueCodec.attempt(in), in.number("behind"), in.number("running"));
+            case "RECALL" -> new Message.Recall(in.count("worker"));
+            case "RETURNED" -> new Message.Returned(in.number("id"));
             case "RUNNING" -> new Message.Running(in.number("id"));
             case "THREADS" -> new Message.BusyThreads(in.number("id"), in.count("threads"), in.count("processes"));
             case "HELLO" ->
@@ -77,7 +101,8 @@ final class MessageCodec {
                         in.has("end") ? in.instant("end") : null,
                         in.text("successor"),
                         in.text("setup"),
-                        in.count("number"));
+                        in.count("number"),
+                        in.has("stops"));
             case "END" -> new Message.NewEnd(in.has("end") ? in.instant("end") : null);
             case "STOP" -> new Message.Stop(in.number("id"), in.count("worker"), in.count("signal"));
             case "DISMISS" -> new Message.Dismiss(in.count("signal"));

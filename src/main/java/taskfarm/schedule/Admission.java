@@ -26,6 +26,7 @@ final class Admission {
     private final Backlog parked;
     private final DependencyGraph graph;
     private final BitSet held = new BitSet();
+    private final TreeMap<Integer, Integer> heldByPriority = new TreeMap<>();
     private final Map<Integer, Long> fencesBySerial = new HashMap<>();
     private final TreeMap<Long, List<JobRecord>> delayed = new TreeMap<>();
 
@@ -89,9 +90,14 @@ final class Admission {
         return held.get(record.job().serial());
     }
 
+    /** Whether a job of a higher priority waits for prerequisites, and so may be due at any moment. */
+    boolean holdsAnyAbove(long priority) {
+        return !heldByPriority.isEmpty() && heldByPriority.lastKey() > priority;
+    }
+
     /** The caller has made sure, or soon will, that the job waits nowhere else. */
     void hold(JobRecord record) {
-        held.set(record.job().serial());
+        setHeld(record, true);
     }
 
     /** A lost host may be running the job until then. */
@@ -112,9 +118,12 @@ final class Admission {
     }
 
     void admit(JobRecord record) {
+        if (backlog.isHandedOut(record.job().serial())) {
+            return; // It is admitted when its worker gives it back.
+        }
         DependencyGraph.Node node = graph.find(record.job().serial());
         if (node != null) {
-            held.set(record.job().serial(), node.obstacle() != null);
+            setHeld(record, node.obstacle() != null);
             if (isHeld(record)) {
                 return;
             }
@@ -135,7 +144,7 @@ final class Admission {
     }
 
     void admitAt(JobRecord record, long millis) {
-        held.clear(record.job().serial());
+        setHeld(record, false);
         delayed.computeIfAbsent(millis, due -> new ArrayList<>()).add(record);
     }
 
@@ -172,6 +181,16 @@ final class Admission {
             List<HostState> hosts = isRefused(queue, memory) ? pool.ever() : pool.open();
             return UnmetNeeds.explain(queue, memory, hosts, policy.coresPerWorker());
         });
+    }
+
+    private void setHeld(JobRecord record, boolean isHeld) {
+        if (isHeld != isHeld(record)) {
+            held.set(record.job().serial(), isHeld);
+            heldByPriority.merge(
+                    record.job().needs().priority(),
+                    isHeld ? 1 : -1,
+                    (count, change) -> count + change == 0 ? null : count + change);
+        }
     }
 
     private boolean knowsHosts() {

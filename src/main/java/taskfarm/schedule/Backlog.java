@@ -7,6 +7,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import taskfarm.job.Build;
+import taskfarm.job.Job;
 import taskfarm.job.Needs;
 import taskfarm.schedule.JobTree.WaitingJob;
 import taskfarm.schedule.WalltimeFilter.TimeWindow;
@@ -24,7 +25,11 @@ final class Backlog {
     private final List<Build> builds;
     private final Policy policy;
     private final DependencyGraph graph;
+    private final BitSet handedOut = new BitSet();
     private long longestTime;
+    private int lowestPriority = Integer.MAX_VALUE;
+
+    private boolean hasEmptiedQueue;
 
     Backlog(List<Build> builds, Policy policy, DependencyGraph graph) {
         this.builds = builds;
@@ -70,6 +75,31 @@ final class Backlog {
         return false;
     }
 
+    /** Whether the job waits in a worker's queue, and so must not enter one here. */
+    boolean isHandedOut(int serial) {
+        return handedOut.get(serial);
+    }
+
+    void setHandedOut(int serial, boolean out) {
+        handedOut.set(serial, out);
+    }
+
+    /** Whether no job that was ever added has a lower priority. */
+    boolean isLeastUrgent(WaitingJob waiting) {
+        return waiting.priority == lowestPriority;
+    }
+
+    boolean outranksAny(Job job) {
+        return job.needs().priority() > lowestPriority;
+    }
+
+    /** Whether any queue has run empty since the last call. */
+    boolean takeEmptiedQueue() {
+        boolean has = hasEmptiedQueue;
+        hasEmptiedQueue = false;
+        return has;
+    }
+
     /** The longest {@code time=} that was ever added, in milliseconds. */
     long longestTime() {
         return longestTime;
@@ -93,6 +123,7 @@ final class Backlog {
             queues.add(queue);
         }
         queue.add(record, memory);
+        lowestPriority = Math.min(lowestPriority, record.job().needs().priority());
         longestTime = Math.max(longestTime, WaitingJob.timeOf(record));
     }
 
@@ -128,6 +159,7 @@ final class Backlog {
         if (queue.size() == 0) {
             byKey.remove(queue.key);
             queues.remove(queue);
+            hasEmptiedQueue = true;
         }
     }
 

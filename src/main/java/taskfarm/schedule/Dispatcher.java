@@ -28,14 +28,17 @@ final class Dispatcher {
     final HostRanking hosts;
     final WalltimeFilter walltimeFilter;
     final NameLimits limits;
+    final Prefetch prefetch;
     private final RunState state;
     private final Decisions decisions;
     private final HostPool pool;
     private final Backlog backlog;
+    private final Admission admission;
     private final JobPlacement placement;
     private final Map<Long, RunningAttempt> running = new HashMap<>();
     private final ArrayDeque<HostState> awake = new ArrayDeque<>();
     private boolean wakeAllPending;
+    private long lastAttemptId;
     private long nextRound;
     private int lastServed = -1;
 
@@ -45,7 +48,10 @@ final class Dispatcher {
             List<Build> allBuilds,
             HostPool pool,
             Backlog backlog,
+            Admission admission,
             NameLimits limits) {
+        this.admission = admission;
+        this.lastAttemptId = state.lastAttemptId();
         this.limits = limits;
         this.state = state;
         this.decisions = decisions;
@@ -55,6 +61,7 @@ final class Dispatcher {
         this.builds = new BuildSelector(allBuilds, state.statistics());
         this.hosts = new HostRanking(pool, walltimeFilter, state.statistics().all());
         this.placement = new JobPlacement(backlog, builds, hosts, walltimeFilter, limits);
+        this.prefetch = new Prefetch(decisions, backlog, admission, pool, placement, limits, () -> ++lastAttemptId);
     }
 
     boolean isIdle() {
@@ -82,6 +89,7 @@ final class Dispatcher {
             wakeAllPending = true;
             serve(now, millis);
         }
+        prefetch.update(now);
     }
 
     /** Frees the attempt's resources. Returns null where no such attempt is running. */
@@ -89,6 +97,7 @@ final class Dispatcher {
     RunningAttempt finish(long attemptId) {
         RunningAttempt ended = running.remove(attemptId);
         if (ended != null) {
+            takeBack(ended);
             ended.host.release(ended);
             builds.count(ended.candidate.demand(), -1);
             wakeAllPending |= limits.count(ended.candidate.queue(), -1);
@@ -98,8 +107,43 @@ final class Dispatcher {
         return ended;
     }
 
+    /**
+     * Records that the worker of an attempt that has ended has started the next job of its queue, which takes over the
+     * resources. The caller has recorded the end.
+     */
+    RunningAttempt goOn(RunningAttempt ended, Prefetch.Queued next, int wanted, Instant start) {
+        running.remove(ended.attempt.id());
+        RunningAttempt started =
+                ended.host.succeed(ended, next.candidate(), next.attempt().startedAt(start));
+        running.put(started.attempt.id(), started);
+        prefetch.passOn(ended, started, wanted);
+        decisions.record(new Event.Started(started.attempt));
+        if (started.record().isBeingCancelled()) {
+            started.discardedBecause = RunState.CANCELLED;
+        } else if (ended.host.stopSignal != 0) {
+            state.stop(started.record());
+        }
+        if (started.isStopping() && !ended.host.isLost) {
+            decisions.stop(started.attempt, ended.host.stopSignal == Signal.KILL ? Signal.KILL : Signal.TERM);
+        }
+        return started;
+    }
+
+    /** Queues again the jobs that waited behind this attempt. */
+    void takeBack(RunningAttempt attempt) {
+        for (Prefetch.Queued queued : prefetch.takeBack(attempt)) {
+            JobRecord job = queued.candidate().waiting().record;
+            if (!job.hasResult()) {
+                admission.admit(job);
+                wakeAllPending = true;
+            }
+        }
+    }
+
     /** Signals the host's attempts that aren't stopping yet. */
     void stop(HostState host) {
+        host.stopSignal = host.stopSignal == 0 ? Signal.TERM : host.stopSignal;
+        prefetch.recall(host);
         for (RunningAttempt attempt : host.running()) {
             if (!attempt.isStopping()) {
                 state.stop(attempt.record());
@@ -131,6 +175,8 @@ final class Dispatcher {
     }
 
     void kill(HostState host) {
+        host.stopSignal = Signal.KILL;
+        prefetch.recall(host);
         for (RunningAttempt attempt : host.running()) {
             if (!attempt.isStopping()) {
                 state.stop(attempt.record());
@@ -147,7 +193,7 @@ final class Dispatcher {
             }
             HostState host = awake.remove();
             host.awake = false;
-            Candidate candidate = takesJobs(host, millis) ? placement.next(host, millis) : null;
+            Candidate candidate = host.takesJobs(millis) ? placement.next(host, millis) : null;
             if (candidate != null) {
                 start(host, candidate, now);
                 wake(host);
@@ -155,16 +201,10 @@ final class Dispatcher {
         }
     }
 
-    private static boolean takesJobs(HostState host, long now) {
-        return host.open
-                && now >= host.pausedUntil
-                && host.record.counts().running() < host.record.health().concurrencyLimit();
-    }
-
     private void start(HostState host, Candidate candidate, Instant now) {
         backlog.remove(candidate.queue(), candidate.waiting());
         wakeAllPending |= candidate.waiting().reservations > 0;
-        RunningAttempt started = host.take(candidate, state.lastAttemptId() + 1, now);
+        RunningAttempt started = host.take(candidate, ++lastAttemptId, now);
         started.probe = hosts.startProbeIfSuspect(host, candidate, now.toEpochMilli());
         running.put(started.attempt.id(), started);
         builds.count(candidate.demand(), 1);
@@ -172,6 +212,8 @@ final class Dispatcher {
         walltimeFilter.started();
         lastServed = host.index;
         decisions.record(new Event.Started(started.attempt));
+        decisions.start(started.record().job(), started.attempt);
+        prefetch.open(started, host.wanted(started.slot));
     }
 
     private void wakeRoundRobin() {

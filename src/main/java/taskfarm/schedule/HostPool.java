@@ -20,6 +20,7 @@ final class HostPool {
     private @Nullable HostState first;
     private int joins;
     private int nextWorker = 1;
+    private int workersUp;
     private boolean lastRanOut;
 
     /** The hosts that aren't lost, and so may be running jobs. */
@@ -45,6 +46,10 @@ final class HostPool {
         return up.get(hostId);
     }
 
+    int workersUp() {
+        return workersUp;
+    }
+
     int nextWorker() {
         return nextWorker;
     }
@@ -65,6 +70,7 @@ final class HostPool {
         }
         host.addWorkers(nextWorker, joined.workers());
         nextWorker += joined.workers();
+        workersUp += joined.workers();
         return host;
     }
 
@@ -81,6 +87,7 @@ final class HostPool {
 
     void remove(HostState host) {
         up.remove(host.id);
+        workersUp -= host.capacity().workers();
     }
 
     /** Whether no host is open, and the last one was closed because its allocation ended. */

@@ -30,10 +30,16 @@ final class HostState {
     final int index;
     /** Whether it takes jobs. */
     boolean open = true;
+
+    boolean isLost;
+
     /** Whether it was closed because its allocation is over. */
     boolean ranOut;
     /** Set once the walltime or the batch system is stopping its jobs. Their exit statuses then mean nothing. */
     boolean resultsUntrusted;
+    /** The signal that all of its attempts have been sent; 0 for none. A queued job that still starts gets it too. */
+    int stopSignal;
+
     /** Whether it is in the dispatcher's queue of hosts to look at. */
     boolean awake;
 
@@ -44,6 +50,7 @@ final class HostState {
     private final List<String> freeGpus;
     private final @Nullable CpuPool cpus;
     private int[] workers = {};
+    private int[] wanted = {};
     private @Nullable RunningAttempt[] bySlot = {};
     private Resources capacity;
     private Resources free;
@@ -64,6 +71,7 @@ final class HostState {
         int had = workers.length;
         workers = Arrays.copyOf(workers, had + count);
         bySlot = Arrays.copyOf(bySlot, had + count);
+        wanted = Arrays.copyOf(wanted, had + count);
         for (int i = 0; i < count; i++) {
             workers[had + i] = first + i;
         }
@@ -78,6 +86,21 @@ final class HostState {
     String deduplicationKey() {
         return hardware.name() + " " + capacity.workers() + " " + capacity.memory() + " " + capacity.gpus() + " "
                 + ranOut;
+    }
+
+    boolean takesJobs(long now) {
+        return open
+                && now >= pausedUntil
+                && record.counts().running() < record.health().concurrencyLimit();
+    }
+
+    /** Notes how many jobs a worker that is now free has asked to have ahead. */
+    void setWanted(int slot, int jobs) {
+        wanted[slot] = jobs;
+    }
+
+    int wanted(int slot) {
+        return wanted[slot];
     }
 
     Resources capacity() {
@@ -124,6 +147,13 @@ final class HostState {
         bySlot[slot] = running;
         free = free.minus(resources);
         quarantine.count(candidate.queue(), 1);
+        return running;
+    }
+
+    /** Passes an attempt's worker and resources to the job that had waited behind it. */
+    RunningAttempt succeed(RunningAttempt ended, Candidate candidate, Attempt attempt) {
+        RunningAttempt running = new RunningAttempt(attempt, candidate, this, ended.slot);
+        bySlot[ended.slot] = running;
         return running;
     }
 

@@ -53,6 +53,7 @@ public final class JobControl {
             }
         }
         admission.withdraw(serials);
+        dispatcher.prefetch.recall(serials);
         Ranges.of(serials).inParts().forEach(part -> decisions.record(new Event.Cancelled(now, part)));
         dispatcher.wakeAll();
         return found;
@@ -68,6 +69,7 @@ public final class JobControl {
             serials.set(job.job().serial(), !stays);
         }
         admission.withdraw(serials);
+        dispatcher.prefetch.recallAll();
         List<Ranges> parts = Ranges.of(serials).inParts();
         // Each record goes before the last one's jobs.
         for (int i = parts.size() - 1; i >= 0; i--) {

@@ -48,6 +48,12 @@ final class JobPlacement {
         return backfill(first, host, window, now);
     }
 
+    /** The job that the host would take if it were idle. */
+    @Nullable
+    Candidate firstInOrder(HostState host, long now) {
+        return first(host, host.capacity(), walltimeFilter.on(host, now), now);
+    }
+
     private boolean excludesAny(TimeWindow window) {
         return !window.admitsUnstated() || window.maxStatedMillis() < backlog.longestTime();
     }

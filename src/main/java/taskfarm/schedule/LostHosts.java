@@ -30,18 +30,20 @@ final class LostHosts {
     void lose(HostState host, String reason, Duration fence, Instant now) {
         long millis = now.toEpochMilli();
         pool.close(host, millis);
+        host.isLost = true;
         if (host.ranOut && !host.resultsUntrusted) {
             host.resultsUntrusted = true;
             results.revoke(host, millis);
         }
 
         for (RunningAttempt running : host.running()) {
-            admission.fence(running.attempt.serial(), millis + fence.toMillis());
+            // Any job of the worker's queue may have been running, and may even have been what crashed the host.
+            for (Prefetch.Queued next; (next = dispatcher.prefetch.takeNext(running)) != null; ) {
+                giveUp(running, reason, fence, now);
+                running = dispatcher.goOn(running, next, 0, now);
+            }
             dispatcher.finish(running.attempt.id());
-            Outcome outcome = outcomeOf(running, reason);
-            results.record(
-                    running, outcome, now, outcome.cause() == Cause.KILLS_HOSTS ? millis : millis + fence.toMillis());
-            fencedUntil = Math.max(fencedUntil, millis + fence.toMillis());
+            giveUp(running, reason, fence, now);
         }
         pool.remove(host);
         decisions.record(new Event.Left(now, host.id, reason));
@@ -50,6 +52,15 @@ final class LostHosts {
     /** The run must not end within this time, or a resume could start jobs that a lost host is still running. */
     Duration fenceLeft(Instant now) {
         return Duration.ofMillis(Math.max(0, fencedUntil - now.toEpochMilli()));
+    }
+
+    private void giveUp(RunningAttempt running, String reason, Duration fence, Instant now) {
+        long millis = now.toEpochMilli();
+        admission.fence(running.attempt.serial(), millis + fence.toMillis());
+        Outcome outcome = outcomeOf(running, reason);
+        results.record(
+                running, outcome, now, outcome.cause() == Cause.KILLS_HOSTS ? millis : millis + fence.toMillis());
+        fencedUntil = Math.max(fencedUntil, millis + fence.toMillis());
     }
 
     private static Outcome outcomeOf(RunningAttempt running, String reason) {

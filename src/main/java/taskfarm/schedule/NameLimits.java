@@ -18,9 +18,13 @@ final class NameLimits {
         return limit != null && running.getOrDefault(queue.needs.name(), 0) >= limit;
     }
 
+    boolean covers(JobQueue queue) {
+        return limits.containsKey(queue.needs.name());
+    }
+
     /** Returns whether the queue's jobs are limited. */
     boolean count(JobQueue queue, int change) {
-        boolean limited = limits.containsKey(queue.needs.name());
+        boolean limited = covers(queue);
         if (limited) {
             running.merge(queue.needs.name(), change, Integer::sum);
         }

@@ -30,6 +30,7 @@ public final class Planner {
     private final Policy policy;
     private final Decisions decisions;
     private final HostPool pool = new HostPool();
+    private final Backlog backlog;
     private final Admission admission;
     private final Dispatcher dispatcher;
     private final AttemptResults results;
@@ -57,9 +58,10 @@ public final class Planner {
         this.decisions = new Overheard(sink);
         state.expectNoGaps();
         List<Build> builds = Objects.requireNonNull(state.began()).template().builds();
-        Backlog backlog = new Backlog(builds, policy, graph);
+        backlog = new Backlog(builds, policy, graph);
         admission = new Admission(state, policy, decisions, pool, backlog, graph);
-        dispatcher = new Dispatcher(state, decisions, builds, pool, backlog, new NameLimits(policy.limits()));
+        dispatcher =
+                new Dispatcher(state, decisions, builds, pool, backlog, admission, new NameLimits(policy.limits()));
         results = new AttemptResults(state, policy, decisions, admission, dispatcher);
         lostHosts = new LostHosts(pool, dispatcher, results, admission, decisions);
         control = new JobControl(decisions, admission, dispatcher, results.failures);
@@ -90,13 +92,35 @@ public final class Planner {
         dispatched = false;
     }
 
-    /** Reports the end of an attempt. An unknown id, or that of an attempt that was given up, is ignored. */
-    public void ended(long attemptId, Outcome outcome, Instant now) {
-        RunningAttempt running = dispatcher.finish(attemptId);
+    /**
+     * Reports the end of an attempt. An unknown id, or that of an attempt that was given up, is ignored.
+     *
+     * @param wanted how many jobs its worker asks to have ahead
+     * @param wentOn how long ago the worker started the next of those; null where it is free
+     */
+    public void ended(long attemptId, Outcome outcome, int wanted, @Nullable Duration wentOn, Instant now) {
+        RunningAttempt running = dispatcher.find(attemptId);
+        if (running == null) {
+            return;
+        }
+        Prefetch.Queued next = wentOn == null ? null : dispatcher.prefetch.takeNext(running);
+        if (next == null) {
+            running.host.setWanted(running.slot, wanted);
+            dispatcher.finish(attemptId);
+        }
+        results.reported(running, prerequisites.stamped(running.attempt.serial(), outcome), now);
+        if (next != null && wentOn != null) {
+            dispatcher.goOn(running, next, wanted, startAfter(running.attempt, outcome, wentOn, now));
+        }
+        prerequisites.settle(now);
+        dispatched = false;
+    }
+
+    /** The worker that runs this attempt has given back its queue. */
+    public void returned(long attemptId) {
+        RunningAttempt running = dispatcher.find(attemptId);
         if (running != null) {
-            results.reported(running, prerequisites.stamped(running.attempt.serial(), outcome), now);
-            prerequisites.settle(now);
-            dispatched = false;
+            dispatcher.takeBack(running);
         }
     }
 
@@ -142,6 +166,9 @@ public final class Planner {
             }
         }
         prerequisites.settle(now);
+        if (fresh.stream().anyMatch(backlog::outranksAny)) {
+            dispatcher.prefetch.recallAll();
+        }
         dispatcher.wakeAll();
         dispatched = false;
         return mistakes;
@@ -240,6 +267,7 @@ public final class Planner {
             }
         }
         if (!startsJobs() || !mayStart) {
+            dispatcher.prefetch.recallAll();
             return;
         }
         if (admission.update(millis)) {
@@ -295,6 +323,13 @@ public final class Planner {
         prerequisites.settle(Objects.requireNonNull(state.began()).time());
     }
 
+    /** Messages are under way for varying times, which must not make a worker's attempts seem to overlap. */
+    private static Instant startAfter(Attempt before, Outcome outcome, Duration ago, Instant now) {
+        Instant ended = before.start().plus(Objects.requireNonNullElse(outcome.wall(), Duration.ZERO));
+        Instant reported = now.minus(ago);
+        return reported.isAfter(ended) ? reported : ended.isBefore(now) ? ended : now;
+    }
+
     private void hostsChanged() {
         admission.hostsChanged();
         dispatched = false;
@@ -312,6 +347,21 @@ public final class Planner {
         public void record(Event event) {
             sink.record(event);
             prerequisites.hear(event);
+        }
+
+        @Override
+        public void start(Job job, Attempt attempt) {
+            sink.start(job, attempt);
+        }
+
+        @Override
+        public void handAhead(Job job, Attempt attempt, long after, long running) {
+            sink.handAhead(job, attempt, after, running);
+        }
+
+        @Override
+        public void recall(int worker) {
+            sink.recall(worker);
         }
 
         @Override

@@ -21,6 +21,11 @@ public record Policy(
         int coresPerWorker,
         Map<String, Integer> limits) {
 
+    /** Whether a failed job may bar any further start. */
+    public boolean mayStopOnFailure() {
+        return onFailure == OnFailure.DRAIN || (onFailure == OnFailure.STOP && !stay);
+    }
+
     /** What a failed job does to the run. */
     public enum OnFailure {
         /** The default: nothing more starts, and running jobs are stopped. */

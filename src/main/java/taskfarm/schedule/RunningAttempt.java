@@ -1,5 +1,6 @@
 package taskfarm.schedule;
 
+import org.jspecify.annotations.Nullable;
 import taskfarm.job.Attempt;
 import taskfarm.job.Cause;
 import taskfarm.job.Outcome;
@@ -22,6 +23,9 @@ final class RunningAttempt {
 
     /** The threads that its processes were seen to keep busy, where those are far more than its cores; else 0. */
     int threads;
+
+    /** The jobs that wait behind it at its worker; null where that has asked for none. */
+    Prefetch.@Nullable Queue queue;
 
     RunningAttempt(Attempt attempt, Candidate candidate, HostState host, int slot) {
         this.attempt = attempt;

@@ -138,7 +138,7 @@ final class JobTable {
     void start(JobRecord record, Attempt attempt, String host, String build) {
         State before = record.state();
         record.start(attempt, host, build);
-        advance(record, before, Transition.START);
+        advance(record, before, before == State.CANCELLED ? Transition.START_CANCELLED : Transition.START);
     }
 
     void advance(JobRecord record, Transition transition) {

@@ -1,9 +1,11 @@
 package taskfarm.state;
 
+import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -36,6 +38,7 @@ public final class RunState {
 
     private final RunStatistics statistics = new RunStatistics();
     private final List<Event.Noted> notes = new ArrayList<>();
+    private final Map<Long, Event.Passed> passed = new LinkedHashMap<>();
     private Totals totals = new Totals();
     private Event.@Nullable Began began;
     private Event.@Nullable Finished finished;
@@ -73,7 +76,9 @@ public final class RunState {
     }
 
     private void applyToJob(Event event) {
-        if (event instanceof Event.Dropped dropped) {
+        if (event instanceof Event.Passed note) {
+            passed.put(note.attempt().id(), note);
+        } else if (event instanceof Event.Dropped dropped) {
             table.drop(dropped.serial());
         } else if (event instanceof Event.Reopened reopened) {
             reopen(find(reopened.serial()));
@@ -150,8 +155,10 @@ public final class RunState {
         table.expectNoGaps();
     }
 
-    /** The master is gone, so what it left running is interrupted, and its results are settled. */
+    /** The master is gone, so what it left running is interrupted unless a worker has noted its success, and its results are settled. */
     public void abandon() {
+        List.copyOf(passed.values()).forEach(this::acceptNote);
+        passed.clear();
         table.abandon(Outcome.of(Cause.STOPPED, "the master ended while it ran"));
         statistics.abandon();
         costs.abandon();
@@ -342,6 +349,9 @@ public final class RunState {
         for (long first : image.numbers(mastersByFirstAttempt.keySet())) {
             mastersByFirstAttempt.put(first, image.of(Event.Began.class, mastersByFirstAttempt.get(first)));
         }
+        for (long id : image.numbers(passed.keySet())) {
+            passed.put(id, image.of(Event.Passed.class, passed.get(id)));
+        }
         image.ofEach(notes, note -> image.of(Event.Noted.class, note));
         began = image.optional(Event.Began.class, began);
         statistics.begin(began == null ? List.of() : began.template().builds());
@@ -448,8 +458,24 @@ public final class RunState {
         table.reserve(attempt.serial());
     }
 
+    private void acceptNote(Event.Passed note) {
+        Attempt attempt = note.attempt();
+        JobRecord record = find(attempt.serial());
+        if (record != null
+                && !record.hasResult()
+                && !record.isBeingCancelled()
+                && record.lastAttemptId <= attempt.id()) {
+            Instant time = attempt.start()
+                    .plus(Objects.requireNonNullElse(note.outcome().wall(), Duration.ZERO));
+            end(new Event.Ended(time, attempt, note.outcome(), Event.Verdict.FINAL));
+        }
+    }
+
     private void end(Event.Ended ended) {
         Attempt attempt = ended.attempt();
+        if (!passed.isEmpty()) {
+            passed.remove(attempt.id());
+        }
         JobRecord record = find(attempt.serial());
         if (record != null && (!Transition.END.leadsFrom(record.stage) || record.lastAttemptId != attempt.id())) {
             start(attempt, record); // The record of its start was lost.
@@ -495,6 +521,7 @@ public final class RunState {
     }
 
     private void revoke(Event.Revoked revoked) {
+        passed.remove(revoked.attemptId());
         JobRecord record = find(revoked.serial());
         Outcome outcome = record == null ? null : record.outcome();
         if (record != null && outcome != null && record.lastAttemptId == revoked.attemptId()) {

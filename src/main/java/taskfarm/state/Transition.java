@@ -12,6 +12,9 @@ import taskfarm.state.Stage.Stopping;
 @SuppressWarnings("ImmutableEnumChecker") // Stages are records of values, and the arrays never leave this enum.
 public enum Transition {
     START(new Running(), Ready.class),
+
+    /** The job was cancelled in a worker's queue, too late to keep it from starting. */
+    START_CANCELLED(new Stopping(true), Settled.class),
     /** The run stops the attempt, or a retry has taken back its cancellation. */
     STOP(new Stopping(false), Running.class, Stopping.class),
     STOP_TO_CANCEL(new Stopping(true), Running.class, Stopping.class),

@@ -111,6 +111,7 @@ public record Samples(String text, long number) {
                 new Event.Cancelled(time(), Ranges.of(7)),
                 new Event.Retried(time(), Ranges.parse("2-5")),
                 new Event.Drained(time()),
+                new Event.Passed(attempt(), outcome()),
                 new Event.Finished(time(), 0, true),
                 new Event.Started(attempt()),
                 new Event.Ended(time(), attempt(), outcome(), Event.Verdict.RETRY),

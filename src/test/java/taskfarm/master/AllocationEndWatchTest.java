@@ -87,7 +87,7 @@ class AllocationEndWatchTest {
 
     @Test
     void aQuestionThatFailsOrGetsNoThreadIsUnanswered() {
-        InputQueue inbox = new InputQueue(SystemPlatform.INSTANCE, () -> true);
+        InputQueue inbox = new InputQueue(SystemPlatform.INSTANCE);
 
         AllocationEndWatch.askOnThread(() -> Instant.EPOCH, work -> noThread(), inbox);
         AllocationEndWatch.askOnThread(AllocationEndWatchTest::noThread, Runnable::run, inbox);

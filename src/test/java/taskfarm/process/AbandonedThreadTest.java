@@ -14,7 +14,6 @@ import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.Semaphore;
 import org.junit.jupiter.api.Test;
-import taskfarm.agent.Worker;
 import taskfarm.job.Cause;
 import taskfarm.os.Raw;
 import taskfarm.os.Signal;

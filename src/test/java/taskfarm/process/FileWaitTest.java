@@ -7,7 +7,6 @@ import java.nio.file.Files;
 import java.time.Duration;
 import java.util.concurrent.Future;
 import org.junit.jupiter.api.Test;
-import taskfarm.agent.Worker;
 import taskfarm.job.Cause;
 import taskfarm.job.CommandTemplate;
 import taskfarm.job.Outcome;

@@ -14,7 +14,6 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import taskfarm.agent.Worker;
 import taskfarm.job.Cause;
 import taskfarm.job.Outcome;
 import taskfarm.os.ProcFiles;

@@ -9,7 +9,6 @@ import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
-import taskfarm.agent.Worker;
 import taskfarm.job.Cause;
 import taskfarm.os.ProcFiles;
 import taskfarm.os.Raw;

@@ -9,7 +9,6 @@ import java.util.concurrent.Future;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
-import taskfarm.agent.Worker;
 import taskfarm.job.Cause;
 import taskfarm.job.Outcome;
 import taskfarm.os.ProcFiles;

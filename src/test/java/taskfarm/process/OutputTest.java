@@ -7,7 +7,6 @@ import java.util.concurrent.atomic.AtomicLong;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import taskfarm.agent.Worker;
 import taskfarm.job.CommandTemplate;
 import taskfarm.job.Outcome;
 

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.io.IOException;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -50,12 +51,17 @@ class ChannelTest {
                         samples.time(),
                         samples.text(),
                         "make",
-                        2),
+                        2,
+                        true),
                 new Message.Assign(samples.job(), samples.attempt(), List.of("/a b")),
                 new Message.Running(samples.number()),
                 new Message.SetUp("exit 1"),
                 new Message.BusyThreads(1, 2, 3),
-                new Message.Ready(samples.number(), samples.outcome()),
+                new Message.Ready(samples.number(), samples.outcome(), 0, null),
+                new Message.Ready(1, samples.outcome(), 5, Duration.ZERO),
+                new Message.Ahead(samples.job(), samples.attempt(), 2, 1),
+                new Message.Recall(3),
+                new Message.Returned(4),
                 new Message.Stop(samples.number(), samples.count(), 15),
                 new Message.Dismiss(9),
                 new Message.Halted(),

@@ -101,7 +101,7 @@ class AllocationEndTest {
                 new ManualMaster("", jobs(4)).join("a", 3, "end=" + end).go().after(90);
 
         for (int serial = 1; serial <= 3; serial++) {
-            master.planner.ended(serial, success(90), master.now);
+            master.planner.ended(serial, success(90), 0, null, master.now);
         }
 
         assertThat(master.after(0).running().contains(4)).isEqualTo(tries);

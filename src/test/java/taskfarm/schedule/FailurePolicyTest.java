@@ -106,8 +106,8 @@ class FailurePolicyTest {
         ManualMaster master =
                 new ManualMaster("", jobs(2)).join("a", 1, "").go().succeed(1);
 
-        master.planner.ended(1, exit(3), master.now);
-        master.planner.ended(99, success(1), master.now);
+        master.planner.ended(1, exit(3), 0, null, master.now);
+        master.planner.ended(99, success(1), 0, null, master.now);
 
         assertThat(master.all(Event.Ended.class)).hasSize(1);
     }

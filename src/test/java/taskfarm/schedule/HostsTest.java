@@ -26,7 +26,7 @@ class HostsTest {
                 .join("b", 1, "")
                 .go()
                 .lose(1, 30);
-        master.planner.ended(1, success(1), master.now);
+        master.planner.ended(1, success(1), 0, null, master.now);
         assertThat(master.after(29.9).running()).isEmpty();
         assertThat(master.result()).isNull();
 

@@ -25,12 +25,15 @@ public final class Ledger {
     private final BitSet busyWorkers = new BitSet();
     private final Map<Integer, Map<Integer, Long>> sawAtStart = new HashMap<>();
     private final Set<Integer> cancelled = new HashSet<>();
+    private final Set<Long> ids = new HashSet<>();
+    private final Map<Long, Integer> noted = new HashMap<>();
+    private int lastFreed;
     private CommandTemplate template;
-    private long lastId;
 
     public void accept(Event event) {
         if (event instanceof Event.Began began) {
             template = began.template();
+            acceptNotes();
             running.clear();
             hosts.clear();
             byBuild.clear();
@@ -43,6 +46,8 @@ public final class Ledger {
             start(started.attempt());
         } else if (event instanceof Event.Ended ended) {
             end(ended);
+        } else if (event instanceof Event.Passed note) {
+            noted.put(note.attempt().id(), note.attempt().serial());
         } else if (event instanceof Event.Cancelled cancel) {
             cancel.serials().forEachUpTo(listed.size(), cancelled::add);
         } else if (event instanceof Event.Retried retry) {
@@ -78,16 +83,30 @@ public final class Ledger {
         return attempts;
     }
 
+    /** The successes that a master had no time to record. */
+    private void acceptNotes() {
+        noted.forEach((id, serial) -> {
+            if (!cancelled.contains(serial)) {
+                succeededBy.put(serial, id);
+            }
+        });
+        noted.clear();
+    }
+
     private void reopen(int serial) {
         cancelled.remove(serial);
         succeededBy.remove(serial);
     }
 
     private void start(Attempt attempt) {
-        check(!cancelled.contains(attempt.serial()), "a cancelled job starts", attempt);
+        // Its worker may have started it from its queue, a moment before the cancellation.
+        check(
+                !cancelled.contains(attempt.serial()) || attempt.worker() == lastFreed,
+                "a cancelled job starts",
+                attempt);
         check(!succeededBy.containsKey(attempt.serial()), "a success runs again", attempt);
         check(running.put(attempt.serial(), attempt) == null, "two attempts at once", attempt);
-        check(attempt.id() > lastId, "an id is used again", attempt);
+        check(ids.add(attempt.id()), "an id is used again", attempt);
         check(!busyWorkers.get(attempt.worker()), "two attempts on one worker", attempt);
         if (listed.get(attempt.serial()).needs().mayWait()) {
             sawAtStart.put(attempt.serial(), prerequisitesOf(attempt.serial()));
@@ -96,7 +115,7 @@ public final class Ledger {
                     "a job starts before its prerequisites",
                     attempt);
         }
-        lastId = attempt.id();
+
         busyWorkers.set(attempt.worker());
         Build build = template.build(attempt.build());
         int withBuild = byBuild.merge(build.name(), 1, Integer::sum);
@@ -113,6 +132,8 @@ public final class Ledger {
         Attempt attempt = ended.attempt();
         check(running.remove(attempt.serial(), attempt), "an attempt ends that isn't running", attempt);
         busyWorkers.clear(attempt.worker());
+        lastFreed = attempt.worker();
+        noted.remove(attempt.id());
         byBuild.merge(attempt.build(), -1, Integer::sum);
         hosts.get(attempt.host()).release(attempt);
         if (ended.outcome().cause() == Cause.SUCCESS) {

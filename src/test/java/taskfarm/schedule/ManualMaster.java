@@ -56,6 +56,19 @@ final class ManualMaster implements Decisions {
     }
 
     @Override
+    public void start(Job job, Attempt attempt) {}
+
+    @Override
+    public void handAhead(Job job, Attempt attempt, long after, long running) {
+        throw new AssertionError("no worker has asked for it");
+    }
+
+    @Override
+    public void recall(int worker) {
+        throw new AssertionError("no worker has a queue");
+    }
+
+    @Override
     public void stop(Attempt attempt, int signal) {
         stops.add(attempt.serial() + ":" + Signal.name(signal));
     }
@@ -94,7 +107,7 @@ final class ManualMaster implements Decisions {
     }
 
     ManualMaster end(int serial, Outcome outcome) {
-        planner.ended(attempt(serial).id(), outcome, now);
+        planner.ended(attempt(serial).id(), outcome, 0, null, now);
         return after(0);
     }
 

@@ -136,10 +136,22 @@ final class Simulation implements Decisions {
         ledger.accept(event);
         ledger.compare(state);
         observer.accept(event);
-        if (event instanceof Event.Started next) {
-            nanos += costPerJob.toNanos();
-            launch(next.attempt());
-        }
+    }
+
+    @Override
+    public void start(Job job, Attempt attempt) {
+        nanos += costPerJob.toNanos();
+        launch(attempt);
+    }
+
+    @Override
+    public void handAhead(Job job, Attempt attempt, long after, long running) {
+        throw new AssertionError("no worker has asked for it");
+    }
+
+    @Override
+    public void recall(int worker) {
+        throw new AssertionError("no worker has a queue");
     }
 
     @Override
@@ -159,7 +171,7 @@ final class Simulation implements Decisions {
 
     private void finish(Attempt attempt, Outcome outcome) {
         if (alive.remove(attempt.serial(), attempt)) {
-            planner.ended(attempt.id(), outcome, now());
+            planner.ended(attempt.id(), outcome, 0, null, now());
         }
     }
 

@@ -7,6 +7,7 @@ import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
@@ -42,6 +43,9 @@ final class Cluster implements AutoCloseable {
     /** Every signal that the farm has sent to a job. */
     final List<Integer> signals = new ArrayList<>();
 
+    /** Every process that was started, with the time at which it really was. */
+    final List<Attempt> processes = new ArrayList<>();
+
     /** How an attempt ends, and after how long, if nothing disturbs it. */
     Function<Attempt, Outcome> behaviour = attempt -> Given.success(5);
 
@@ -50,9 +54,9 @@ final class Cluster implements AutoCloseable {
 
     private final Path folder;
     private final Ledger ledger = new Ledger();
-    private final Map<List<Integer>, Attempt> ordered = new HashMap<>();
+    private final Map<Long, Attempt> ordered = new HashMap<>();
     private final Map<Integer, Attempt> alive = new HashMap<>();
-    private final Set<Long> workDone = new HashSet<>();
+    private final Set<List<Number>> workDone = new HashSet<>();
     private Run latest;
     private int masters;
 
@@ -93,7 +97,8 @@ final class Cluster implements AutoCloseable {
     /** The jobs that the journal calls a success, though their work was cut short. */
     List<JobRecord> falseSuccesses() {
         return replay().inFileOrder().stream()
-                .filter(record -> record.state() == State.SUCCEEDED && !workDone.contains(record.lastAttemptId()))
+                .filter(record -> record.state() == State.SUCCEEDED
+                        && !workDone.contains(List.of(record.job().serial(), record.lastAttemptId())))
                 .toList();
     }
 
@@ -105,7 +110,7 @@ final class Cluster implements AutoCloseable {
         ledger.accept(event);
         journal.add(event);
         if (event instanceof Event.Started started) {
-            ordered.put(List.of(started.attempt().serial(), started.attempt().number()), started.attempt());
+            ordered.put(started.attempt().id(), started.attempt());
         }
     }
 
@@ -113,14 +118,29 @@ final class Cluster implements AutoCloseable {
         ledger.compare(state);
     }
 
-    Attempt processStarts(Launch launch) {
-        Attempt attempt = ordered.remove(List.of(launch.invocation().line(), launch.attempt()));
-        assertThat(attempt)
+    /** @param mayBeQueued whether the worker's last job was short, so that this one need not be in the journal yet */
+    Attempt processStarts(Launch launch, String host, boolean mayBeQueued, Instant now) {
+        assertThat(ordered.remove(launch.attemptId()) != null || mayBeQueued)
                 .as("a process starts once, and only after its record is stored")
-                .isNotNull();
+                .isTrue();
+        int worker = Integer.parseInt(launch.variables().get(2).replace("SCHEDULER_WORKER=", ""));
+        Attempt attempt = new Attempt(
+                launch.attemptId(),
+                launch.invocation().serial(),
+                launch.attempt(),
+                worker,
+                host,
+                "",
+                0,
+                0,
+                List.of(),
+                List.of(),
+                false,
+                now);
         assertThat(alive.put(attempt.serial(), attempt))
                 .as("a process that %s overlaps", attempt)
                 .isNull();
+        processes.add(attempt);
         return attempt;
     }
 
@@ -129,7 +149,7 @@ final class Cluster implements AutoCloseable {
     }
 
     void workIsDone(Attempt attempt) {
-        workDone.add(attempt.id());
+        workDone.add(List.of(attempt.serial(), attempt.id()));
     }
 
     @Override

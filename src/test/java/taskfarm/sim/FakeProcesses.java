@@ -24,13 +24,15 @@ final class FakeProcesses implements JobProcesses {
 
     private final Cluster cluster;
     private final Platform jvm;
+    private final String host;
     private final Duration grace;
     private final List<FakeSlot> slots = new ArrayList<>();
     private long renewals;
     private boolean expired;
     private boolean suspended;
 
-    FakeProcesses(Cluster cluster, Platform jvm, Duration grace) {
+    FakeProcesses(Cluster cluster, Platform jvm, String host, Duration grace) {
+        this.host = host;
         this.cluster = cluster;
         this.jvm = jvm;
         this.grace = grace;
@@ -83,14 +85,16 @@ final class FakeProcesses implements JobProcesses {
         private Attempt process;
         private Outcome outcome;
         private int stopSignal;
+        private boolean hadShortJob;
 
         @Override
         public Outcome run(Launch launch, AttemptListener listener, Consumer<Outcome> replacement) {
             if (stopSignal != 0 || expired) {
                 return Outcome.of(Cause.STOPPED, "stopped before its start");
             }
-            Attempt attempt = cluster.processStarts(launch);
+            Attempt attempt = cluster.processStarts(launch, host, hadShortJob, jvm.instant());
             Outcome due = cluster.behaviour.apply(attempt);
+            hadShortJob |= due.wall().toMillis() <= 150;
             worker = Thread.currentThread();
             process = attempt;
             cluster.time.in(due.wall(), () -> {

@@ -24,6 +24,7 @@ import taskfarm.state.JobRecord;
 /** Real masters and agents work through a list amid faults that a seed draws; see {@link Cluster} for what must hold. */
 class FaultSimulationTest {
     private static final int JOBS = 60;
+    private static final int TINY_JOBS = 1000;
     private static final int MASTERS_WITH_FAULTS = 3;
     private static final String DOOMED = "doomed";
     private static final List<String> SETTINGS =
@@ -34,6 +35,7 @@ class FaultSimulationTest {
 
     private Cluster cluster;
     private boolean masterHangs;
+    private int faultsWithinMillis;
 
     private enum Fault {
         DELAY_LINK,
@@ -85,18 +87,26 @@ class FaultSimulationTest {
 
     private List<Event> simulate(long seed, Path runFolder) {
         Random settings = new Random(seed);
+        // These seeds add a screen of short jobs, which are handed out ahead, and have all faults come during it.
+        boolean tiny = seed % 5 >= 3;
+        faultsWithinMillis = tiny ? 1500 : 20_000;
         cluster = new Cluster(
                 seed,
                 runFolder,
                 Given.jobs(
-                        JOBS,
-                        serial -> SETTINGS.get(settings.nextInt(SETTINGS.size()))
-                                + (seed % 2 == 0 ? dependencies(serial, settings) : "")));
+                        tiny ? JOBS + TINY_JOBS : JOBS,
+                        serial -> serial > JOBS
+                                ? ""
+                                : SETTINGS.get(settings.nextInt(SETTINGS.size()))
+                                        + (seed % 2 == 0 ? dependencies(serial, settings) : "")));
         try (Cluster closed = cluster) {
             Random random = closed.random;
             cluster.behaviour = attempt -> isBad(attempt.serial())
                     ? Given.exit(3)
-                    : Given.success(random.nextInt(4) == 0 ? 0.005 : 1 + random.nextInt(25_000) / 1000.0);
+                    : Given.success(
+                            (tiny ? random.nextInt(300) > 0 : random.nextInt(4) == 0)
+                                    ? 0.001 * (1 + random.nextInt(20))
+                                    : 1 + random.nextInt(25_000) / 1000.0);
             for (int master = 0; master < MASTERS_WITH_FAULTS; master++) {
                 runWithFaults(random);
             }
@@ -128,7 +138,7 @@ class FaultSimulationTest {
         masterHangs = false;
         for (int faults = 1 + random.nextInt(4); faults > 0; faults--) {
             Fault fault = Fault.values()[random.nextInt(Fault.values().length)];
-            cluster.time.in(Duration.ofMillis(random.nextInt(20_000)), () -> {
+            cluster.time.in(Duration.ofMillis(random.nextInt(faultsWithinMillis)), () -> {
                 if (!run.jvm.isDead() && !masterHangs && run == cluster.latest()) {
                     inflict(
                             fault,
@@ -205,6 +215,6 @@ class FaultSimulationTest {
     }
 
     private static boolean isBad(int serial) {
-        return serial % 13 == 0;
+        return serial % (serial > JOBS ? 211 : 13) == 0;
     }
 }

@@ -65,7 +65,15 @@ final class Run implements Journal, RunObserver {
                 .filter(job -> cluster.resumedByUser && job.state() == State.CANCELLED)
                 .forEach(job -> record(new Event.Reopened(job.job().serial())));
         Message.Welcome terms = new Message.Welcome(
-                began.template(), policy.grace(), true, HOST_TIMEOUT, end, successor.toString(), "", 0);
+                began.template(),
+                policy.grace(),
+                true,
+                HOST_TIMEOUT,
+                end,
+                successor.toString(),
+                "",
+                0,
+                policy.mayStopOnFailure());
         ExpectedHosts roll = new ExpectedHosts(1, List.of("n1", "n2", "n3"), jvm.instant(), Duration.ofSeconds(30));
         master = new Master(state, Given.graph(state), policy, this, this, jvm, terms, roll);
         master.followEnd(() -> end);
@@ -157,16 +165,26 @@ final class Run implements Journal, RunObserver {
     }
 
     @Override
+    public void store(Event event) {
+        awaitDisk();
+        cluster.commit(event);
+    }
+
+    @Override
     public void commit() {
+        awaitDisk();
+        uncommitted.forEach(cluster::commit);
+        uncommitted.clear();
+        cluster.compareBooks(state);
+    }
+
+    private void awaitDisk() {
         if (jvm.instant().isBefore(journalStalledUntil)) {
             jvm.sleep(Duration.between(jvm.instant(), journalStalledUntil));
         }
         if (journalFault != null) {
             throw new FarmError(journalFault);
         }
-        uncommitted.forEach(cluster::commit);
-        uncommitted.clear();
-        cluster.compareBooks(state);
     }
 
     @Override
@@ -204,10 +222,10 @@ final class Run implements Journal, RunObserver {
             agent = new Agent(
                     link.otherEnd(),
                     station,
-                    number == 0 ? master::stepAfter : Runnable::run,
+                    number == 0 ? Run.this : null,
                     jvm,
                     (environment, grace, stderr, successor) -> {
-                        processes = new FakeProcesses(cluster, jvm, grace);
+                        processes = new FakeProcesses(cluster, jvm, host.name(), grace);
                         return processes;
                     });
             jvm.start("agent", () -> {
