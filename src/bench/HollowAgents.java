@@ -75,7 +75,7 @@ public final class HollowAgents {
         agents.linksToClose.await();
     }
 
-    private static Contact contact(RunFolder folder) throws IOException {
+    static Contact contact(RunFolder folder) throws IOException {
         Instant deadline = Instant.now().plus(PATIENCE);
         RunHandle run = new RunHandle(folder, "", Map.of(), null, warning -> {});
         while (!run.detector().ofMaster().hasMaster()) {

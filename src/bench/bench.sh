@@ -15,6 +15,8 @@ source "$bench/hosts.sh"
 source "$bench/scale-rows.sh"
 # shellcheck source=pipeline-rows.sh
 source "$bench/pipeline-rows.sh"
+# shellcheck source=screen-rows.sh
+source "$bench/screen-rows.sh"
 
 usage() {
     cat <<TEXT
@@ -65,7 +67,7 @@ done
 find_peers
 
 work=$(mktemp -d)
-trap 'stop_watched; stop_hosts; cd /; rm -rf -- "$work"' EXIT
+trap 'stop_watched; stop_hosts; unmount_slow; cd /; rm -rf -- "$work"' EXIT
 cd -- "$work"
 cores=$(nproc)
 echo "$cores cores,$(grep -m1 'model name' /proc/cpuinfo | cut -d: -f2), Linux $(uname -r), load $(cut -d' ' -f1 /proc/loadavg)"

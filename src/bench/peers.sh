@@ -28,10 +28,10 @@ make_list() {
 
 # time_list SERIES NAME WORKERS EXECUTABLE LIST
 time_list() {
-    rm -rf "$5.jobs.run"
+    rm -rf ./*.run
     time_whole "$1" "run_$2" "${@:3}"
     find . -maxdepth 1 -name '*.slog' -delete
-    if [[ $2 =~ ^(scheduler|with_logs|original)$ ]]; then
+    if [[ $2 =~ ^(scheduler|with_logs|packed|commands|original)$ ]]; then
         (($(grep -c _seconds_ out) == $(wc -l <"$5.jobs"))) || die "$2 did not run every job"
     fi
 }
@@ -65,16 +65,18 @@ run_original() {
     exec mpirun "${as_root[@]}" --oversubscribe -np $(($1 + 1)) "$original" "$3.jobs" "$2" -nostdout
 }
 
-# From nothing to nothing, like the others: the server and the worker start and stop inside the measured time.
+run_packed() {
+    exec "$scheduler" -np $(($1 + 1)) "$3.jobs" "$2" --pack-logs
+}
+
+run_commands() {
+    exec "$scheduler" -np $(($1 + 1)) "$3.commands.jobs" --commands -nostdout
+}
+
 run_hq() {
-    export HQ_SERVER_DIR=$PWD/hq-$BASHPID
-    hq server start --host localhost &
-    local server=$!
-    trap 'hq server stop; wait' EXIT
-    until hq server info 2>/dev/null; do
-        kill -0 "$server" || return
-        sleep 0.01
-    done
-    hq worker start --cpus "$1" &
-    hq submit --wait --array "1-$(wc -l <"$3.args")" --stdout none --stderr none -- "$2" "$(head -n 1 "$3.args")"
+    exec "$bench/with-hq.sh" "$1" submit --wait --array "1-$(wc -l <"$3.args")" --stdout none --stderr none -- "$2" "$(head -n 1 "$3.args")"
+}
+
+run_hq_stream() {
+    exec "$bench/with-hq.sh" "$1" submit --wait --array "1-$(wc -l <"$3.args")" --stream hq.run/stream -- "$2" "$(head -n 1 "$3.args")"
 }

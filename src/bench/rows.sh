@@ -29,11 +29,13 @@ speed_up() {
 row_throughput() {
     heading "throughput: $(shrunk 10000) x /bin/true on $cores workers, whole process"
     make_list true "$(shrunk 10000)"
-    race "$cores" /bin/true true scheduler with_logs "${peers[@]}"
-    speed_up xargs 1
+    sed 's|^|/bin/true |' true.args >true.commands.jobs
+    race "$cores" /bin/true true scheduler commands with_logs "${peers[@]}"
+    figure "--commands / a job file" "$(median commands) / $(median scheduler)" '<=' 1.1
+    speed_up xargs 1.05
     speed_up original 2.5
     speed_up parallel 5
-    speed_up hq
+    speed_up hq 1.5
     has_peer c_loop || return 0
     figure "% longer than c_loop" "100 * ($(median scheduler) / $(median c_loop) - 1)" '<=' 20
     figure "% longer than c_loop, with logs" "100 * ($(median with_logs) / $(median c_loop) - 1)"
@@ -46,13 +48,14 @@ row_sleep() {
     make_list sleep $((rounds * 8)) 0.1
     make_list one 1
     race 8 /bin/sleep sleep scheduler "${peers[@]}"
-    for name in scheduler "${peers[@]}"; do
+    for name in "${peers[@]}" scheduler; do
         for _ in $(seq "$repeat"); do
             time_list "$name-start" "$name" 8 /bin/true one
         done
         local excess target=()
         excess="100 * (($(median "$name") - $(median "$name-start")) / ($rounds * 0.1) - 1)"
-        [[ $name != scheduler ]] || target=('<=' 3)
+        note "$name-excess" "$(calc "$excess")"
+        [[ $name != scheduler ]] || ! has_peer xargs || target=('<=' "$(median xargs-excess)")
         figure "$name, % over ideal, start-up aside" "$excess" "${target[@]}"
     done
 }

@@ -184,41 +184,52 @@ common_flags() {
     fi
 }
 
-# Whether these words may replay a long journal or feed many hosts. Other runs mostly wait, and the optimising compiler
-# would only take CPU time from their jobs.
-computes_much() {
-    case ${1-} in
-        status | results | log | report | check) return 0 ;;
-        --agent | join) return 1 ;;
-    esac
-    [[ ${SLURM_JOB_ID-}${PBS_JOBID-}${LSB_JOBID-}${PE_HOSTFILE-} ]] && return
+# Sets workload from the command's words: "long-list", "busy" where it may replay a long journal or feed many hosts, or
+# else "waits". A run that mostly waits does without the optimising compiler, which would take CPU time from its jobs.
+judge_workload() {
     local word resumes='' list=''
+    workload=waits
+    case ${1-} in
+        status | results | log | report | check) workload=busy && return ;;
+        --agent | join | add | cancel | retry) return ;;
+    esac
+    [[ ${SLURM_JOB_ID-}${PBS_JOBID-}${LSB_JOBID-}${PE_HOSTFILE-} ]] && workload=busy
     for word; do
         case $word in
-            --stay | --hostfile* | -machinesfile) return 0 ;;
+            --stay | --hostfile* | -machinesfile) workload=busy ;;
             --resume) resumes=1 ;;
             --) break ;;
             *) [[ $list || ! -f $word ]] || list=$word ;;
         esac
     done
-    # A list of up to a megabyte is compared with its journal before that compiler has paid for itself.
-    [[ $resumes ]] && ! { [[ $list ]] && (($(wc -c 2>/dev/null <"$list") + 0 < 1 << 20)); }
+    # Only a list that fills the first read is worth a process to measure it.
+    if [[ $list ]] && { read -r -N 65536 word && (($(wc -c) > 1 << 20)); } 2>/dev/null <"$list"; then
+        workload=long-list
+    elif [[ $resumes && ! $list ]]; then
+        workload=busy
+    fi
 }
 
 # plan_launch HOME WORD... sets the array scheduler_jvm: the command line up to the main class.
 plan_launch() {
-    local home=$1 java java_id lib build cache archive flags extra
+    local home=$1 java java_id lib build cache archive flags extra workload
     find_java
     find_lib
     find_archive
     common_flags
     # One large step spares a long list the full collections of a heap that doubles; untouched, it takes no memory.
-    flags+=(-XX:MinHeapDeltaBytes=256m)
-    if computes_much "${@:2}"; then
+    flags+=(-XX:MinHeapDeltaBytes=512m)
+    judge_workload "${@:2}"
+    if [[ $workload == waits ]]; then
+        flags+=(-Xms16m -Xmn8m -XX:TieredStopAtLevel=1)
+    else
         # Left alone, the compiler copies the codec's loops into every caller, and takes as long as the work does.
         flags+=(-Xms48m -Xmn32m -XX:InlineSmallCode=500)
-    else
-        flags+=(-Xms16m -Xmn8m -XX:TieredStopAtLevel=1)
+    fi
+    if [[ $workload == long-list ]]; then
+        # Reading the list is one burst of work: it wants its memory in large pages, and its code compiled early.
+        flags+=(-Xmn16m -XX:+UseTransparentHugePages)
+        flags+=(-XX:Tier4InvocationThreshold=2000 -XX:Tier4MinInvocationThreshold=200 -XX:Tier4CompileThreshold=4000)
     fi
     [[ $archive ]] && flags+=(-Xshare:auto "-XX:SharedArchiveFile=$archive")
     extra=()

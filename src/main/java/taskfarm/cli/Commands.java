@@ -24,9 +24,7 @@ final class Commands {
 
     static int execute(Object command, String name, List<String> words) {
         List<String> own = command instanceof JobsCommand jobs ? jobs.take(words) : words;
-        if (command instanceof RunCommand run && OriginalCommandLine.read(own, run.options)) {
-            return call(run);
-        }
+
         if (command instanceof RunCommand && words.isEmpty()) {
             Console.err(Manual.inBrief().stripTrailing());
             return ExitStatus.USAGE;

@@ -152,7 +152,7 @@ record Snapshot(RunFolder folder, int generation) {
     }
 
     /** Values in the journal's syntax. */
-    private static final class AsRecords implements Image.Values {
+    static final class AsRecords implements Image.Values {
         private final RecordWriter out = new RecordWriter();
         private final RecordScanner scanner = new RecordScanner(this::take);
         private @Nullable Object read;

@@ -21,6 +21,7 @@ public final class RecordWriter {
     static final String ESCAPES = "\\trn0";
     private static final byte[] HEX_DIGITS = Raw.bytes("0123456789abcdef");
     private static final int MOST_DIGITS = 19;
+    private static final byte[] DIGIT_PAIRS = digitPairs();
 
     private final CRC32 checksum = new CRC32();
     private byte[] bytes = new byte[1024];
@@ -122,15 +123,29 @@ public final class RecordWriter {
             digits++;
         }
         byte[] out = bytes;
-        int first = size;
+        size += digits;
+        int at = size;
         long rest = value;
-        for (int at = first + digits - 1; at >= first; at--) {
-            long tens = rest / 10;
-            out[at] = (byte) ('0' + rest - 10 * tens);
-            rest = tens;
+        for (; rest >= 10; at -= 2) {
+            long hundreds = rest / 100;
+            int pair = 2 * (int) (rest - 100 * hundreds);
+            out[at - 2] = DIGIT_PAIRS[pair];
+            out[at - 1] = DIGIT_PAIRS[pair + 1];
+            rest = hundreds;
         }
-        size = first + digits;
+        if (digits % 2 == 1) {
+            out[at - 1] = (byte) ('0' + rest);
+        }
         return this;
+    }
+
+    private static byte[] digitPairs() {
+        byte[] pairs = new byte[200];
+        for (int i = 0; i < 100; i++) {
+            pairs[2 * i] = (byte) ('0' + i / 10);
+            pairs[2 * i + 1] = (byte) ('0' + i % 10);
+        }
+        return pairs;
     }
 
     private void key(String key, int valueRoom) {
@@ -139,14 +154,11 @@ public final class RecordWriter {
         bytes[size++] = '=';
     }
 
+    @SuppressWarnings("deprecation") // Names are ASCII, and this copies them in one piece.
     private void name(char separator, String name) {
-        byte[] out = bytes;
-        int at = size;
-        out[at++] = (byte) separator;
-        for (int i = 0; i < name.length(); i++) {
-            out[at++] = (byte) name.charAt(i);
-        }
-        size = at;
+        bytes[size] = (byte) separator;
+        name.getBytes(0, name.length(), bytes, size + 1);
+        size += 1 + name.length();
     }
 
     private void reserve(int more) {

@@ -6,6 +6,7 @@ import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 import taskfarm.job.Build;
 import taskfarm.job.Job;
 import taskfarm.job.Needs;
@@ -26,6 +27,9 @@ final class Backlog {
     private final Policy policy;
     private final DependencyGraph graph;
     private final BitSet handedOut = new BitSet();
+    private @Nullable JobQueue latest;
+    private Needs latestNeeds = Needs.NONE;
+    private String latestBuild = "";
     private long longestTime;
     private int lowestPriority = Integer.MAX_VALUE;
 
@@ -109,12 +113,23 @@ final class Backlog {
      * The queue for a job that must use this build, or may use any where the name is empty. A new queue becomes part of
      * the backlog only with {@link #add}.
      */
+    @SuppressWarnings("ReferenceEquality") // A long list's jobs share these objects, and so need no key built for each.
     JobQueue queueFor(JobRecord record, String build) {
         Needs needs = record.job().needs();
+        JobQueue queue = latest;
+        if (queue != null
+                && queue.size() > 0
+                && needs == latestNeeds
+                && record.retries() == queue.retries
+                && build.equals(latestBuild)) {
+            return queue;
+        }
         String key = key(needs, record.retries(), build);
         key = policy.limits().containsKey(needs.name()) ? key + "\0" + needs.name() : key;
-        JobQueue queue = byKey.get(key);
-        return queue != null ? queue : new JobQueue(key, needs, record.retries(), demands(needs, build), graph);
+        latest = byKey.get(key);
+        latestNeeds = needs;
+        latestBuild = build;
+        return latest != null ? latest : new JobQueue(key, needs, record.retries(), demands(needs, build), graph);
     }
 
     void add(JobQueue queue, JobRecord record, long memory) {

@@ -22,4 +22,20 @@ class PipelineAcrossHostsIT extends OnCluster {
         assertThat(farm.read("set-ups").lines()).containsExactlyInAnyOrder("n1", "n2", "n3");
         assertThat(farm.read("c")).isEqualTo("n1\nn2\nn1\n");
     }
+
+    @Test
+    void aScreenLeavesOnePackForEachHost() {
+        farm.bash(
+                "seq -f '. %g' 3000 >jobs.txt; for n in 1 2 3 4; do echo . n$n host=n$n; done >>jobs.txt; cut -d' ' -f2 jobs.txt >expected");
+
+        exited(
+                0,
+                sbatch("-N4 --exclusive", "scheduler jobs.txt /bin/echo --pack-logs --quiet")
+                        .finish());
+
+        assertThat(farm.path("jobs.txt.run/logs/1").toFile().list()).hasSize(4);
+        assertThat(ask("head", "scheduler log jobs.txt"))
+                .isEqualTo(farm.read("expected").strip());
+        assertThat(farm.column("attempts")).containsOnly("1");
+    }
 }

@@ -35,11 +35,16 @@ class LostWorkIT {
                  -lfuse3 -o faulty-fs && mkdir mnt && QUOTA=1 ./faulty-fs real mnt || exit
                 trap 'umount -l mnt' EXIT
                 scheduler jobs.txt /bin/bash --keep-going --stderr merge
+                ran=$?
+                scheduler jobs.txt /bin/bash --pack-logs --run-dir mnt/run -j 1 2>packed
+                exit $ran
                 """);
 
         assertThat(result.status()).as(result.err()).isEqualTo(1);
         assertThat(farm.column("state")).containsExactly("failed", "succeeded", "failed");
         assertThat(result.err()).contains("exit 0, but its log was not stored whole: Disk quota exceeded");
+        assertThat(farm.read("packed"))
+                .contains("1 failed", "could not be stored in the run folder: Disk quota exceeded");
     }
 
     @Test

@@ -175,4 +175,14 @@ class SowIT {
         assertThat(farm.directory().toFile().list()).containsExactlyInAnyOrder("desk", "outside.txt");
         assertThat(farm.path("desk").toFile().list()).containsExactly("jobs.txt");
     }
+
+    @Test
+    void reapBringsPackedLogsHome() {
+        farm.write("desk/jobs.txt", ". one\n. two\n");
+        farm.script("desk/job", "echo $1");
+
+        succeeds(SOW + "--pack-logs --wait");
+
+        assertThat(succeeds("scheduler log jobs.txt").stdout()).isEqualTo("one\ntwo\n");
+    }
 }

@@ -30,6 +30,7 @@ import taskfarm.job.Event;
 import taskfarm.job.Job;
 import taskfarm.job.Outcome;
 import taskfarm.job.State;
+import taskfarm.joblist.Snapshots;
 import taskfarm.journal.JournalReader;
 import taskfarm.journal.JournalWriter;
 import taskfarm.os.ExitStatus;
@@ -77,6 +78,11 @@ class CrashSimulationTest {
         assertThat(live(false)).isEqualTo(new RunResult(1, true, ""));
 
         // A master that crashed between the jobs' TERM and its own can't have withdrawn what they reported.
+        if (seed % 10 == 0) {
+            List<Event> events = new ArrayList<>();
+            replay(events::add);
+            Snapshots.assertGoesOnAlike(events, random.nextInt(events.size()));
+        }
         RunState state = new RunState();
         replay(state::apply);
         assertThat(state.inFileOrder())

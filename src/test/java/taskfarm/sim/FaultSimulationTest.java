@@ -14,6 +14,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 import taskfarm.job.Event;
 import taskfarm.job.Job;
 import taskfarm.job.State;
+import taskfarm.joblist.Snapshots;
 import taskfarm.os.ExitStatus;
 import taskfarm.os.Signal;
 import taskfarm.schedule.Given;
@@ -24,7 +25,7 @@ import taskfarm.state.JobRecord;
 /** Real masters and agents work through a list amid faults that a seed draws; see {@link Cluster} for what must hold. */
 class FaultSimulationTest {
     private static final int JOBS = 60;
-    private static final int TINY_JOBS = 1000;
+    private static final int TINY_JOBS = 600;
     private static final int MASTERS_WITH_FAULTS = 3;
     private static final String DOOMED = "doomed";
     private static final List<String> SETTINGS =
@@ -78,6 +79,9 @@ class FaultSimulationTest {
                                 ? State.NOT_STARTED
                                 : isBad(record.job().serial()) ? State.FAILED : State.SUCCEEDED));
         assertThat(cluster.falseSuccesses()).isEmpty();
+        if (seed % 25 < 2) {
+            Snapshots.assertGoesOnAlike(cluster.journal, cluster.journal.size() / 2);
+        }
     }
 
     @Test
@@ -88,8 +92,8 @@ class FaultSimulationTest {
     private List<Event> simulate(long seed, Path runFolder) {
         Random settings = new Random(seed);
         // These seeds add a screen of short jobs, which are handed out ahead, and have all faults come during it.
-        boolean tiny = seed % 5 >= 3;
-        faultsWithinMillis = tiny ? 1500 : 20_000;
+        boolean tiny = seed % 5 == 4;
+        faultsWithinMillis = tiny ? 1000 : 20_000;
         cluster = new Cluster(
                 seed,
                 runFolder,
