@@ -29,6 +29,7 @@ final class Audit {
     record Breach(Kind kind, int job, String detail) {}
 
     private final Set<Key> ordered = new HashSet<>();
+    private final Map<Long, Key> noted = new HashMap<>();
     private final Map<Integer, Key> successes = new HashMap<>();
     private final List<Breach> breaches = new ArrayList<>();
 
@@ -50,6 +51,17 @@ final class Audit {
     }
 
     private void read(Event event) {
+        if (event instanceof Event.Passed note) {
+            noted.put(note.attempt().id(), Key.of(note.attempt()));
+        } else if (event instanceof Event.Revoked revoked) {
+            noted.remove(revoked.attemptId());
+        } else if (event instanceof Event.Ended ended) {
+            noted.remove(ended.attempt().id());
+        } else if (event instanceof Event.Began) {
+            ordered.addAll(noted.values());
+            noted.values().forEach(key -> successes.put(key.job, key));
+            noted.clear();
+        }
         if (event instanceof Event.Started started) {
             Key key = Key.of(started.attempt());
             ordered.add(key);
@@ -65,12 +77,21 @@ final class Audit {
     private Set<Key> follow(List<Trace> record) {
         Map<Integer, Key> latest = new HashMap<>();
         Set<Key> ended = new HashSet<>();
+        Map<List<Integer>, Integer> startsLeft = new HashMap<>();
+        record.stream()
+                .filter(trace -> trace.kind() == Trace.Kind.START)
+                .forEach(trace -> startsLeft.merge(List.of(trace.job(), trace.attempt()), 1, Integer::sum));
+        Set<Integer> unstored = new HashSet<>();
         for (Trace trace : record) {
             Key key = new Key(trace.job(), trace.attempt(), trace.host());
             if (trace.kind() == Trace.Kind.START) {
                 latest.put(key.job, key);
-                if (!ordered.remove(key)) {
-                    add(Kind.UNRECORDED, key, "ran with no record of its start, or twice");
+                unstored.remove(key.job);
+                if (startsLeft.merge(List.of(key.job, key.attempt), -1, Integer::sum) > 0) {
+                    unstored.add(key.job);
+                    add(Kind.UNSTORED, key, "ran again under the same number");
+                } else if (!ordered.remove(key)) {
+                    add(Kind.UNRECORDED, key, "ran with no record of its start");
                 }
                 if (ended.contains(successes.get(key.job))) {
                     add(Kind.REPEATED, key, "started after the success");
@@ -80,7 +101,7 @@ final class Audit {
             } else if (!key.equals(latest.get(key.job))) {
                 add(Kind.OVERLAP, key, "went on after another attempt had started");
             }
-            if (trace.kind() == Trace.Kind.END) {
+            if (trace.kind() == Trace.Kind.END && !unstored.contains(key.job)) {
                 ended.add(key);
             }
         }

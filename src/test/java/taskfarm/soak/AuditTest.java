@@ -25,7 +25,7 @@ class AuditTest {
             start 1, SUCCESS 1                         | START 1, BEAT 1                 | FALSE_SUCCESS
             start 1, start 2, SUCCESS 2                | START 1, END 1                  | FALSE_SUCCESS
             start 2, SUCCESS 2                         | START 1, START 2, END 2         | UNRECORDED
-            start 1, SUCCESS 1                         | START 1, START 1, END 1         | UNRECORDED
+            start 1, SUCCESS 1                         | START 1, END 1, START 1, END 1  | UNSTORED
             start 1, HOST_LOST 1, start 2, SUCCESS 2   | START 1, START 2, BEAT 1, END 2 | OVERLAP
             start 1, HOST_LOST 1, start 2, SUCCESS 2   | START 1, START 2, CLASH 2, END 2 | OVERLAP
             start 1, SUCCESS 1, start 2, SUCCESS 2     | START 1, END 1, START 2, END 2  | REPEATED

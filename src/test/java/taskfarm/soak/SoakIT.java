@@ -12,7 +12,9 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import taskfarm.cluster.TestCluster;
@@ -73,6 +75,18 @@ class SoakIT {
                 .filter(breach -> breach.kind() == Audit.Kind.OVERLAP || breach.kind() == Audit.Kind.REPEATED)
                 .toList();
         breaches.removeAll(woken);
+        Set<Integer> longJobs = record.stream()
+                .filter(t -> t.kind() == Trace.Kind.BEAT)
+                .map(Trace::job)
+                .collect(Collectors.toSet());
+        List<Audit.Breach> unstored = breaches.stream()
+                .filter(breach -> breach.kind() == Audit.Kind.UNSTORED && !longJobs.contains(breach.job()))
+                .toList();
+        breaches.removeAll(unstored);
+        // A tenth of a second is at most a hundred jobs for each of 16 workers.
+        assertThat(unstored)
+                .hasSizeLessThanOrEqualTo(100 * 16 * (site.folder.segments(1).size() - 1));
+        say(unstored.size() + " short jobs ran again, as their master had died before it heard of them");
         say("seed " + Site.SEED + ": " + workload.jobs() + " jobs, "
                 + record.stream().filter(t -> t.kind() == Trace.Kind.START).count() + " attempts, "
                 + site.folder.segments(1).size() + " journal segments, endings " + endings(journal));
