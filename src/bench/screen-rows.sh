@@ -95,8 +95,8 @@ row_submission() {
 
 # The share of the time from their first start to their last end that these jobs kept one worker busy.
 note_busy() {
-    "$scheduler" results far.jobs --columns started,seconds --format tsv | sed 1d >times
-    cut -f1 times | date -f - +%s.%N | paste - times |
+    "$scheduler" results far.jobs --columns started,seconds --format tsv | sed 1d >spans
+    cut -f1 spans | date -f - +%s.%N | paste - spans |
         awk 'NR == 1 { first = $1 } { busy += $3; last = $1 + $3 } END { print busy / (last - first) }' >>"$1.series"
 }
 
