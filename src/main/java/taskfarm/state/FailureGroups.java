@@ -142,7 +142,7 @@ public final class FailureGroups {
         all.add(null);
         for (String key : image.names(groups.keySet())) {
             Group group = groups.getOrDefault(key, new Group(key, Cause.EXIT, ""));
-            Cause cause = image.among(List.of(Cause.values()), group.cause);
+            Cause cause = Objects.requireNonNull(image.among(List.of(Cause.values()), group.cause));
             String reason = image.of(group.reason);
             group = groups.computeIfAbsent(key, loaded -> new Group(key, cause, reason));
             group.count = image.of(group.count);

@@ -140,7 +140,7 @@ public final class Image {
 
     /** For one of a list of constants, which may hold null. */
     @SuppressWarnings("ReferenceEquality")
-    <T extends @Nullable Object> T among(List<T> constants, T constant) {
+    <T> @Nullable T among(List<? extends @Nullable T> constants, @Nullable T constant) {
         int index = 0;
         while (!loads && constants.get(index) != constant) {
             index++;

@@ -5,6 +5,7 @@ import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import taskfarm.job.Attempt;
 import taskfarm.job.Cause;
@@ -205,7 +206,7 @@ public final class JobRecord {
         String command = image.like(like.command(), job.command());
         int suffixes = image.of(job.logSuffixes());
         job = image.loads() ? new Job(serial, line, directory, file, arguments, needs, place, command, suffixes) : job;
-        stage = image.among(STAGES, stage);
+        stage = Objects.requireNonNull(image.among(STAGES, stage));
         failure = image.among(groups, failure);
         cause = image.among(CAUSES, cause);
         retries = retries.walk(image);

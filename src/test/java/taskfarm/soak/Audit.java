@@ -22,9 +22,9 @@ final class Audit {
         LOST,
         FALSE_SUCCESS,
         UNRECORDED,
- /** It ran from a queue, and its master died before it heard of that. Only the number of these is limited. */
- UNSTORED,
- OVERLAP,
+        /** It ran from a queue, and its master died before it heard of that. Only the number of these is limited. */
+        UNSTORED,
+        OVERLAP,
         REPEATED
     }
 
