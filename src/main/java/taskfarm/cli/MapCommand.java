@@ -113,6 +113,7 @@ final class MapCommand extends JobsCommand {
         }
         MapResults answer = new MapResults(plan, search, Console::warn);
         int printed = Answer.print(out -> answer.table().write(format, out));
+        search.warning().ifPresent(Console::warn);
         if (status != ExitStatus.OK) {
             return status;
         }

@@ -83,6 +83,11 @@ final class ResultsCommand implements Callable<Integer> {
                 columns == null
                         ? results.defaultColumns(format)
                         : List.of(columns.strip().split("\\s*,\\s*", -1)));
-        return Answer.print(out -> table.write(format, out));
+        int printed = Answer.print(out -> table.write(format, out));
+        searches.stream()
+                .flatMap(search -> search.warning().stream())
+                .distinct()
+                .forEach(Console::warn);
+        return printed;
     }
 }

@@ -1,6 +1,7 @@
 package taskfarm.process;
 
 import java.io.ByteArrayOutputStream;
+import java.nio.file.Files;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 import taskfarm.job.CommandTemplate;
@@ -15,6 +16,7 @@ import taskfarm.os.Raw;
  */
 public final class LogPack {
     private static final int READ_AND_WRITE_FOR_ALL = 0b110_110_110;
+    private static final long NANOS_BETWEEN_LOOKS = 100_000_000;
 
     private final String name;
     private final int number;
@@ -23,6 +25,7 @@ public final class LogPack {
     private Batch next = new Batch(Chunk.FORMAT.length());
     private @Nullable WriteErrorCheck errors;
     private int descriptor = -1;
+    private long lastLook;
 
     /** Chunks that are written together, and so are stored or lost together. */
     static final class Batch {
@@ -96,12 +99,24 @@ public final class LogPack {
 
     /** A batch that is lost leaves a hole, to which no chunk leads. */
     private int write(Batch batch) {
+        closeIfRemoved();
         int errno = descriptor < 0 ? create() : 0;
         errno = errno == 0 ? write(descriptor, batch.bytes.toByteArray(), batch.offset) : errno;
         if (errors == null) {
             errors = new WriteErrorCheck();
         }
         return errno == 0 ? errors.delayedError(descriptor) : errno;
+    }
+
+    /** A user who clears the logs to make room must not lose all later ones too. A look for each job would be slow on NFS. */
+    private void closeIfRemoved() {
+        if (descriptor >= 0 && System.nanoTime() - lastLook > NANOS_BETWEEN_LOOKS) {
+            lastLook = System.nanoTime();
+            if (Files.notExists(Raw.path(name))) {
+                Libc.close(descriptor);
+                descriptor = -1;
+            }
+        }
     }
 
     private int create() {
@@ -114,6 +129,7 @@ public final class LogPack {
             int errno = write(opened, Raw.bytes(Chunk.FORMAT), 0);
             if (errno == 0) {
                 descriptor = opened;
+                lastLook = System.nanoTime();
             } else {
                 Libc.close(opened);
             }

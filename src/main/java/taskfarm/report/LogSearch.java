@@ -5,16 +5,21 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
+import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.regex.MatchResult;
 import java.util.regex.Matcher;
 import org.jspecify.annotations.Nullable;
 import taskfarm.client.JobLogs;
+import taskfarm.job.Ranges;
+import taskfarm.job.State;
 import taskfarm.journal.Log;
 import taskfarm.os.Raw;
 import taskfarm.os.Regex;
+import taskfarm.os.Units;
 import taskfarm.os.UserError;
 import taskfarm.state.JobRecord;
 
@@ -28,6 +33,7 @@ public final class LogSearch {
 
     private final Regex regex;
     private final List<String> groupNames;
+    private final BitSet linesWithoutLog = new BitSet();
 
     /**
      * The raw text of one match.
@@ -53,10 +59,22 @@ public final class LogSearch {
 
     /** The last match in a log that only this job's latest attempt has written; null where there is none. */
     public @Nullable Match find(JobRecord job, JobLogs logs) {
-        return logs.stdout(job)
-                .filter(log -> !logs.isShared(job.job()) && logs.isWritten(job, log))
-                .map(this::find)
-                .orElse(null);
+        Log log = logs.stdout(job).orElse(null);
+        try {
+            return log == null || logs.isShared(job.job()) || !logs.isWritten(job, log) ? null : find(log);
+        } catch (IOException unreadable) {
+            linesWithoutLog.set(job.job().line(), job.state() == State.SUCCEEDED);
+            return null;
+        }
+    }
+
+    /** A success whose log is lost must not look like one that printed no match. Call it after the searches. */
+    public Optional<String> warning() {
+        return linesWithoutLog.isEmpty()
+                ? Optional.empty()
+                : Optional.of("no value for " + Units.count(linesWithoutLog.cardinality(), "job")
+                        + " whose log is damaged or can't be read from here; to run them again, give --redo --lines "
+                        + Ranges.of(linesWithoutLog));
     }
 
     /** For the last line that isn't blank, less the blanks around it. */
@@ -64,9 +82,9 @@ public final class LogSearch {
         return of("^\\h*+(\\S(?:.*\\S)?)");
     }
 
-    /** The last match; null where there is none or no readable log. */
+    /** The last match; null where there is none. */
     @Nullable
-    Match find(Log log) {
+    Match find(Log log) throws IOException {
         try (Log.Reader channel = log.open()) {
             long size = channel.size();
             Match value = null;
@@ -74,8 +92,6 @@ public final class LogSearch {
                 value = search(channel, Math.max(0, end - BLOCK), end, size);
             }
             return value;
-        } catch (IOException unreadable) {
-            return null;
         } catch (UserError tooHard) {
             throw tooHard.at(log.file());
         }

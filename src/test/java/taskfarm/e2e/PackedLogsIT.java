@@ -114,6 +114,18 @@ class PackedLogsIT {
         assertThat(log.out()).isEqualTo("one\nthree\n");
         assertThat(log.err()).contains("line 2", "damaged");
         assertThat(log.status()).isEqualTo(1);
+        assertThat(farm.run("results", "jobs.txt", "--extract", ".+").err())
+                .contains("no value for 1 job", "--redo --lines 2");
+    }
+
+    @Test
+    void aPackThatIsRemovedDuringTheRunIsMadeAgain() {
+        farm.write("jobs.txt", "echo one\nrm jobs.txt.run/logs/1/*.pack; sleep 0.2\necho three\n");
+
+        assertThat(farm.run("jobs.txt", "--commands", "-j", "1", "--pack-logs").status())
+                .isZero();
+
+        assertThat(farm.run("log", "jobs.txt", "--lines", "3").out()).isEqualTo("three\n");
     }
 
     @Test

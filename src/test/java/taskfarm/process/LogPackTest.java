@@ -30,20 +30,7 @@ class LogPackTest {
     @Test
     void damageNeverChangesALog() throws IOException {
         Random random = new Random(1);
-        CommandTemplate template = new CommandTemplate(
-                "/",
-                "/",
-                List.of(Given.DEFAULT),
-                List.of(),
-                CommandTemplate.Mode.DIRECT,
-                false,
-                true,
-                CommandTemplate.Stderr.FILE,
-                folder.toString(),
-                0,
-                false,
-                false,
-                1);
+        CommandTemplate template = template();
         LogPack pack = new LogPack(template, 1, "n1");
         long[] last = new long[JOBS + 1];
         String[] written = new String[JOBS + 1];
@@ -90,6 +77,23 @@ class LogPackTest {
             }
             assertThat(Math.min(whollyRead, whollyFound)).isGreaterThanOrEqualTo(JOBS - 3);
         }
+    }
+
+    private CommandTemplate template() {
+        return new CommandTemplate(
+                "/",
+                "/",
+                List.of(Given.DEFAULT),
+                List.of(),
+                CommandTemplate.Mode.DIRECT,
+                false,
+                true,
+                CommandTemplate.Stderr.FILE,
+                folder.toString(),
+                0,
+                false,
+                false,
+                1);
     }
 
     private static String read(Packs packs, int serial, Packs.Part part) {
