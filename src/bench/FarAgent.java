@@ -6,6 +6,7 @@ import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import taskfarm.agent.Agent;
 import taskfarm.agent.AgentConfig;
+import taskfarm.batch.MpiEnvironment;
 import taskfarm.job.Host;
 import taskfarm.journal.RunFolder;
 import taskfarm.mpj.AgentConnector;
@@ -24,7 +25,7 @@ public final class FarAgent {
         Contact contact = HollowAgents.contact(new RunFolder(args[0]));
         Link link = AgentConnector.connect(List.of("127.0.0.1"), contact.port(), contact.secret(), contact.patience());
         Host host = HostProbe.probe(Map.of()).granted("far", 1, null);
-        AgentConfig config = new AgentConfig(host, 1, false, Map.of(), stderr -> {});
+        AgentConfig config = new AgentConfig(host, 1, false, Map.of(), stderr -> {}, new MpiEnvironment(Map.of(), Map.of()));
         new Agent(
                         new Delayed(link, Long.parseLong(args[1]), Executors.newSingleThreadScheduledExecutor()),
                         config,

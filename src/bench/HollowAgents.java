@@ -104,7 +104,7 @@ public final class HollowAgents {
                     AgentConnector.connect(List.of("127.0.0.1"), contact.port(), contact.secret(), contact.patience()));
             connecting.release();
             Host host = new Host(name, workers, List.of(), 1L << 38, List.of(), "", "x86_64", "", Set.of(), 0, null);
-            channel.send(new Message.Hello(host, workers, false));
+            channel.send(new Message.Hello(host, workers, false, ""));
             while (answer(channel)) {}
             channel.send(new Message.Bye());
             linksToClose.countDown();

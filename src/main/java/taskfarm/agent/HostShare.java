@@ -1,5 +1,7 @@
 package taskfarm.agent;
 
+import taskfarm.batch.MpiEnvironment;
+
 import java.time.Instant;
 import java.util.HashMap;
 import java.util.List;
@@ -76,7 +78,7 @@ public record HostShare(String host, int cpus, int workers, long memory, int gpu
                 count,
                 sharesHost,
                 JobEnvironment.of(launch, launch == agent ? agent : withOwnName(launch, agent), launch == agent),
-                terminal.stderr());
+                terminal.stderr(), new MpiEnvironment(launch, agent));
     }
 
     /** srun and qrsh hand an agent the launch environment, with the name of the master's host in it. */

@@ -1,5 +1,11 @@
 package taskfarm.agent;
 
+import taskfarm.os.PathNames;
+import java.util.LinkedHashSet;
+import taskfarm.journal.RunFolder;
+import taskfarm.batch.MpiEnvironment;
+import taskfarm.process.MpiLaunch;
+
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -43,8 +49,12 @@ record LaunchFactory(
 
     /** The part of the environment that all jobs here share. */
     List<String> environment() {
-        List<String> entries = new ArrayList<>();
-        for (Map.Entry<String, String> variable : config.environment().entrySet()) {
+return entries(config.environment());
+}
+
+private List<String> entries(Map<String, String> environment) {
+List<String> entries = new ArrayList<>();
+        for (Map.Entry<String, String> variable : environment.entrySet()) {
             if (welcome.end() == null || !variable.getKey().equals("SCHEDULER_DEADLINE")) {
                 entries.add(variable.getKey() + "=" + variable.getValue());
             }
@@ -52,7 +62,9 @@ record LaunchFactory(
         return entries;
     }
 
-    Launch of(Job job, Attempt attempt, List<String> changedFolders) {
+    Launch of(Message.Assign order) {
+Job job = order.job();
+Attempt attempt = order.attempt();
         return new Launch(
                 new Invocation(welcome.template(), job, attempt),
                 withOwn(variables(attempt), job.needs().variables()),
@@ -62,9 +74,19 @@ record LaunchFactory(
                 job.needs().timeout(),
                 attempt.memory(),
                 attempt.cpus(),
-                changedFolders,
-                pack);
-    }
+                order.changedFolders(), pack, attempt.parts().isEmpty() ? null : mpi(attempt, order.marks()));
+}
+
+private MpiLaunch mpi(Attempt attempt, List<Long> marks) {
+if (attempt.isFurtherPart()) {
+return new MpiLaunch(false, marks, List.of(), "", Map.of());
+}
+String name = welcome.mark() + "-" + attempt.id();
+// A run without a run folder has only this host.
+String folder = welcome.successor().isEmpty() ? config.environment().getOrDefault("TMPDIR", "/tmp") + "/scheduler-ranks-" + name
+: new RunFolder(PathNames.parent(welcome.successor())).ranks() + "/" + name;
+return new MpiLaunch(true, marks, entries(config.mpi().of(config.environment(), attempt, folder)), folder, MpiEnvironment.files(attempt, config.host().gpuVariable()));
+}
 
     /** The line of {@code --host-setup}, as a command in the launch directory whose output goes to the farm's stderr. */
     Launch ofSetUp() {
@@ -92,9 +114,7 @@ record LaunchFactory(
                 Launch.EarlierLog.OVERWRITE,
                 null,
                 0,
-                List.of(),
-                List.of(),
-                null);
+                List.of(), List.of(), null, null);
     }
 
     /** A job's own {@code env=} wins over the farm's choices, such as {@code OMP_NUM_THREADS}. */
@@ -129,7 +149,7 @@ record LaunchFactory(
             }
         }
         if (!attempt.gpus().isEmpty()) {
-            variables.add(config.host().gpuVariable() + "=" + String.join(",", attempt.gpus()));
+            variables.add(config.host().gpuVariable() + "=" + String.join(",", new LinkedHashSet<>(attempt.gpus())));
         }
         return variables;
     }

@@ -8,7 +8,6 @@ import org.jspecify.annotations.Nullable;
 import taskfarm.job.Attempt;
 import taskfarm.job.Cause;
 import taskfarm.job.Event;
-import taskfarm.job.Job;
 import taskfarm.job.Outcome;
 import taskfarm.journal.Journal;
 import taskfarm.os.FarmError;
@@ -33,7 +32,11 @@ final class Worker {
     private volatile @Nullable Task current;
     private volatile long reportedId;
 
-    private record Task(Job job, Attempt attempt, List<String> changedFolders, long since) {}
+    private record Task(Message.Assign order, long since) {
+Attempt attempt() {
+return order.attempt();
+}
+}
 
     /** @param journal the master's, where that is in this JVM */
     Worker(
@@ -58,7 +61,7 @@ final class Worker {
 
     /** @param signal if not 0, the attempt is stopped before it starts */
     synchronized void assign(Message.Assign assign, int signal) {
-        begin(assign.job(), assign.attempt(), assign.changedFolders());
+        begin(assign);
         queue.open(assign.attempt().id());
         if (signal != 0) {
             stop(signal);
@@ -104,7 +107,7 @@ final class Worker {
     /** Stops the attempt with the signal that lets it save its state, where it has one. */
     synchronized void askToEnd() {
         Task task = current;
-        int checkpoint = task == null ? 0 : task.job().needs().checkpoint();
+        int checkpoint = task == null ? 0 : task.order().job().needs().checkpoint();
         stop(checkpoint == 0 ? Signal.TERM : checkpoint);
     }
 
@@ -114,9 +117,9 @@ final class Worker {
         return task != null && task.attempt().id() != reportedId;
     }
 
-    private void begin(Job job, Attempt attempt, List<String> changedFolders) {
+    private void begin(Message.Assign order) {
         slot.reset();
-        Task task = new Task(job, attempt, changedFolders, platform.nanoTime());
+        Task task = new Task(order, platform.nanoTime());
         current = task;
         next = task;
     }
@@ -130,7 +133,7 @@ final class Worker {
             }
             next = null;
             Outcome outcome = slot.run(
-                    launches.of(task.job(), task.attempt(), task.changedFolders()),
+                    launches.of(task.order()),
                     new Reporter(task.attempt().id()),
                     replacement);
             if (outcome == null) {
@@ -186,7 +189,7 @@ final class Worker {
             queue.close();
             return false;
         }
-        begin(ahead.job(), ahead.attempt(), List.of());
+        begin(new Message.Assign(ahead.job(), ahead.attempt(), List.of(), List.of()));
         return true;
     }
 
@@ -206,5 +209,10 @@ final class Worker {
         public void busyThreads(int threads, int processes) {
             outbox.send(new Message.BusyThreads(id, threads, processes));
         }
+
+@Override
+public void stepWaits() {
+outbox.send(new Message.StepWaits(id));
+}
     }
 }

@@ -102,7 +102,7 @@ record GridEngineAllocation(
     }
 
     /** A job's PATH is the queue's, which need not lead to Grid Engine's own commands. */
-    private static BatchTools tools(Map<String, String> environment) {
+    static BatchTools tools(Map<String, String> environment) {
         String path = text(environment, "PATH") + ":" + environment.getOrDefault("SGE_BINARY_PATH", "/usr/bin");
         return new BatchTools(environment).with("PATH", path);
     }

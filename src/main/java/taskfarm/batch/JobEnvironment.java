@@ -6,7 +6,7 @@ import java.util.Map;
 
 /** The environment that jobs get on a host. All text is raw. */
 public final class JobEnvironment {
-    private static final String HOST_VARIABLES =
+    static final String HOST_VARIABLES =
             "HOSTNAME HOST HOSTTYPE MACHTYPE TMPDIR TMP XDG_RUNTIME_DIR KRB5CCNAME SSH_AUTH_SOCK"
                     + " CUDA_VISIBLE_DEVICES ROCR_VISIBLE_DEVICES HIP_VISIBLE_DEVICES GPU_DEVICE_ORDINAL"
                     + " ZE_AFFINITY_MASK SLURMD_NODENAME SLURM_CPUS_ON_NODE SLURM_GPUS_ON_NODE SLURM_JOB_GPUS"

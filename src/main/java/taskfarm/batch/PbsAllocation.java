@@ -25,7 +25,7 @@ import taskfarm.os.Raw;
 import taskfarm.os.StderrSink;
 
 /** A job of OpenPBS, PBS Professional or Torque. */
-final class PbsAllocation implements Allocation {
+final class PbsAllocation implements Allocation, Releasable {
     private final Map<String, String> environment;
     private final BatchTools tools;
     private final String thisHost;
@@ -65,7 +65,7 @@ final class PbsAllocation implements Allocation {
     }
 
     /** A job's PATH may be that of the login node, or a script's own. The node's pbs.conf says where OpenPBS is. */
-    private static BatchTools withPbsOnPath(Map<String, String> environment) {
+    static BatchTools withPbsOnPath(Map<String, String> environment) {
         BatchTools tools = new BatchTools(environment);
         if (tools.isOnPath("pbs_tmrsh") || tools.isOnPath("pbsdsh")) {
             return tools;
@@ -99,7 +99,7 @@ final class PbsAllocation implements Allocation {
         return PbsAttributes.starts(attributes, isTorque(environment));
     }
 
-    private static boolean isTorque(Map<String, String> environment) {
+    static boolean isTorque(Map<String, String> environment) {
         return has(environment, "PBS_NUM_PPN")
                 || text(environment, "PBS_VERSION").startsWith("TORQUE");
     }
@@ -199,7 +199,20 @@ final class PbsAllocation implements Allocation {
         }
     }
 
-    /** Neither launcher uses a shell. Only {@code pbs_tmrsh} returns the agent's status, and Torque lacks it. */
+    @Override
+public boolean mayRelease(String host) {
+return !isTorque(environment) && hosts.vnodesByHost().containsKey(host) && !host.equals(grants().get(0).host());
+}
+
+@Override
+public String release(List<String> idle) {
+List<String> words = new ArrayList<>(List.of("pbs_release_nodes", "-j", id()));
+idle.forEach(host -> words.addAll(hosts.vnodesByHost().getOrDefault(host, List.of())));
+ExternalCommand.Result result = tools.query(words.toArray(String[]::new));
+return result.succeeded() ? "" : result.complaint();
+}
+
+/** Neither launcher uses a shell. Only {@code pbs_tmrsh} returns the agent's status, and Torque lacks it. */
     @Override
     public AgentLaunchers startAgents(
             List<Grant> others, List<String> command, StderrSink stderr, AgentLaunchers.Listener onExit) {

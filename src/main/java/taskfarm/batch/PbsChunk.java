@@ -1,5 +1,7 @@
 package taskfarm.batch;
 
+import java.util.stream.Stream;
+
 import static taskfarm.batch.BatchVariables.text;
 
 import java.util.ArrayList;
@@ -17,7 +19,7 @@ import java.util.regex.Pattern;
  * @param inNodeFile whether it has an MPI process, and with that a line in {@code PBS_NODEFILE}
  * @param threads its {@code ompthreads}; 1 where that isn't given
  */
-record PbsChunk(String node, int cpus, long memory, int gpus, boolean inNodeFile, int threads) {
+record PbsChunk(String node, int cpus, long memory, int gpus, boolean inNodeFile, int threads, List<String> vnodes) {
     /**
      * From three lists of the job's record, which have the chunks in the same order.
      *
@@ -43,7 +45,8 @@ record PbsChunk(String node, int cpus, long memory, int gpus, boolean inNodeFile
                         sum(given.get(i), "mem", PbsAttributes::bytes),
                         (int) sum(given.get(i), "ngpus", PbsAttributes::count),
                         processes.isEmpty() ? cpus > 0 : PbsAttributes.count(processes.get(0)) > 0,
-                        (int) Math.max(1, sum(asked.get(i), "ompthreads", PbsAttributes::count))));
+                        (int) Math.max(1, sum(asked.get(i), "ompthreads", PbsAttributes::count)),
+Stream.of(given.get(i).replace("(", "").split("\\+", -1)).map(vnode -> vnode.split("[:)]", 2)[0]).toList()));
             }
         }
         return chunks;
@@ -58,7 +61,8 @@ record PbsChunk(String node, int cpus, long memory, int gpus, boolean inNodeFile
                 limited ? memory + other.memory : 0,
                 gpus + other.gpus,
                 inNodeFile || other.inNodeFile,
-                Math.min(threads, other.threads));
+                Math.min(threads, other.threads),
+Stream.concat(vnodes.stream(), other.vnodes.stream()).distinct().toList());
     }
 
     /** Grants at least one CPU: a worker needs one, and in a {@link Grant} 0 would mean all of the host's. */

@@ -12,7 +12,7 @@ import java.util.Map;
  *
  * @param unreachable the nodes that have granted CPUs, and on which no agent can be started
  */
-record PbsHosts(List<Grant> grants, List<String> unreachable) {
+record PbsHosts(List<Grant> grants, List<String> unreachable, Map<String, List<String>> vnodesByHost) {
     /**
      * @param listed the node file's hosts, with the CPUs to assume where the server doesn't tell
      * @param firstHost the host of the first chunk, where the batch script runs
@@ -42,7 +42,9 @@ record PbsHosts(List<Grant> grants, List<String> unreachable) {
                 unreachable.add(node.node());
             }
         }
-        return new PbsHosts(List.copyOf(grants), List.copyOf(unreachable));
+        Map<String, List<String>> vnodes = new HashMap<>();
+byHost.forEach((host, node) -> vnodes.put(host, node.vnodes()));
+return new PbsHosts(List.copyOf(grants), List.copyOf(unreachable), vnodes);
     }
 
     /** Matches nodes with hosts by name, and the rest by position, as the node file follows the order of the chunks. */

@@ -1,5 +1,8 @@
 package taskfarm.batch;
 
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
 import static taskfarm.batch.BatchVariables.count;
 import static taskfarm.batch.BatchVariables.has;
 import static taskfarm.batch.BatchVariables.text;
@@ -15,7 +18,7 @@ import taskfarm.os.StderrSink;
 import taskfarm.os.UserError;
 
 /** A SLURM job, seen from its batch script, from an {@code salloc} shell or from one of its steps. */
-final class SlurmAllocation implements Allocation, Preemptible {
+final class SlurmAllocation implements Allocation, Preemptible, Releasable {
     /** From 24.11: 1 in a step of which the kernel kills every process as soon as one runs out of memory. */
     static final String OOM_KILL_STEP = "SLURM_OOM_KILL_STEP";
 
@@ -207,6 +210,27 @@ final class SlurmAllocation implements Allocation, Preemptible {
     }
 
     @Override
+public boolean mayRelease(String host) {
+return components.size() == 1 && !host.equals(grants().get(0).host());
+}
+
+/** The list of nodes to keep must not name one that has failed meanwhile. scontrol leaves two scripts in its directory. */
+@Override
+public String release(List<String> hosts) {
+BatchTools tools = tools(environment).without(List.of("SQUEUE_"));
+ExternalCommand.Result held = tools.query("scontrol", "--oneliner", "show", "job", id());
+Matcher nodes = Pattern.compile("(?m)^JobId=" + Pattern.quote(id()) + " .* NodeList=(\\S+)").matcher(held.stdout());
+if (!nodes.find()) {
+return held.complaint();
+}
+List<String> kept = new ArrayList<>(SlurmLists.hosts(nodes.group(1)));
+kept.removeAll(hosts);
+String inOwnFolder = "d=$(mktemp -d) && cd \"$d\" || exit; \"$@\"; s=$?; rm -rf \"$d\"; exit $s";
+ExternalCommand.Result result = tools.query("/bin/sh", "-c", inOwnFolder, "sh", "scontrol", "update", "JobId=" + id(), "NodeList=" + String.join(",", kept));
+return result.succeeded() ? "" : result.complaint();
+}
+
+@Override
     public boolean mayBeRequeuedAtEnd() {
         return SlurmJob.query(tools(environment), id()).isPreemptedAndRequeueable();
     }

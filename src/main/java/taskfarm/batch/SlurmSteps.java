@@ -15,7 +15,7 @@ record SlurmSteps(SlurmComponent component, List<String> command) {
     static final int MAX_STEPS = 32;
 
     /** Prefixes of what srun reads as options. They are meant for the user's own tasks, or the step that we are in. */
-    private static final List<String> TASK_SHAPE = List.of(
+    static final List<String> TASK_SHAPE = List.of(
             ("SLURM_ARBITRARY_NODELIST SLURM_CPUS_PER_ SLURM_CPU_BIND SLURM_DISTRIBUTION SLURM_DIST_ SLURM_EXACT"
                             + " SLURM_EXCLUSIVE SLURM_GPUS SLURM_GPU_BIND SLURM_GRES SLURM_HINT SLURM_HOSTFILE"
                             + " SLURM_LABELIO SLURM_MEM_ SLURM_NPROCS SLURM_NTASKS SLURM_PTY_"

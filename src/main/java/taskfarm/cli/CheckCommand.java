@@ -1,5 +1,7 @@
 package taskfarm.cli;
 
+import taskfarm.master.HostAllocation;
+
 import java.util.Optional;
 import java.util.Set;
 import picocli.CommandLine.Command;
@@ -25,14 +27,15 @@ final class CheckCommand extends JobsCommand {
     public Integer call() {
         nameFolderOfPipedCommands(options);
         RunArguments given = new RunArguments(options, arguments, ThisProcess.environment());
-        given.workers();
+        int workers = given.workers();
         Executables executables = given.executables(ThisProcess.directory());
         PreflightCheck check = PreflightCheck.of(
                 given.config(1, Set.of()),
                 resumeCommand("", !options.resume),
                 path -> StartDiagnosis.of(path).or(() -> missingInterpreter(path, executables)),
                 Console::warn);
-        int printed = Answer.print(out -> out.write(Raw.bytes(String.join("\n", check.lines()) + "\n")));
+        check.inspectRanks(() -> HostAllocation.find(ThisProcess.environment(), options.hostfile, workers, Console.TERMINAL).sizes());
+int printed = Answer.print(out -> out.write(Raw.bytes(String.join("\n", check.lines()) + "\n")));
         return check.passed() ? printed : ExitStatus.USAGE;
     }
 

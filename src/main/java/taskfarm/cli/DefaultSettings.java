@@ -14,11 +14,15 @@ final class DefaultSettings {
     @Nullable
     String cores;
 
-    @Option(names = "--mem", paramLabel = "SIZE", description = "Default for mem=: its memory, such as 2G; enforced.")
+    @Option(names = "--ranks", paramLabel = "N", description = "Default for ranks=: an MPI job of N ranks, each with those cores.")
+@Nullable
+String mpiRanks;
+
+@Option(names = "--mem", paramLabel = "SIZE", description = "Default for mem=: its memory, such as 2G; enforced.")
     @Nullable
     String memory;
 
-    @Option(names = "--gpus", paramLabel = "N", description = "Default for gpus=: the GPUs that it takes.")
+    @Option(names = "--gpus", paramLabel = "N", description = "Default for gpus=: its GPUs, or a share such as 0.25.")
     @Nullable
     String gpus;
 
@@ -59,7 +63,8 @@ final class DefaultSettings {
     Needs needs() {
         Settings settings = new Settings(Needs.NONE);
         set(settings, "cores", cores);
-        set(settings, "mem", memory);
+        set(settings, "ranks", mpiRanks);
+set(settings, "mem", memory);
         set(settings, "gpus", gpus);
         set(settings, "time", time);
         set(settings, "timeout", timeout);

@@ -24,10 +24,10 @@ final class OptionGroups {
                     "-nostdout --pack-logs --stderr --stdin --shell --quiet --seed --scratch --run-dir"),
             new Group(
                     "What each job needs",
-                    "--cores --mem --gpus --time --expect --checkpoint --host --cpu --arch --mhz"),
+                    "--cores --ranks --mem --gpus --time --expect --checkpoint --host --cpu --arch --mhz"),
             new Group(
                     "Hosts and time",
-                    "-np --walltime --grace --hostfile --host-timeout --host-setup --limit --stay --pin --builds --same-build"));
+                    "-np --walltime --grace --hostfile --host-timeout --host-setup --limit --stay --release-idle --pin --builds --same-build"));
 
     private record Group(String heading, String options) {}
 

@@ -36,7 +36,8 @@ record RunArguments(RunOptions options, List<String> arguments, Map<String, Stri
         refuseIf(
                 options.stay && paths.piped(),
                 "--stay: lines can't be added to a piped list; give a job file, which may be empty");
-        Selection selection = options.only.selection(options.redo);
+        refuseIf(options.stay && options.releaseIdle, "--release-idle would give back the hosts that --stay keeps for later jobs; give one of them");
+Selection selection = options.only.selection(options.redo);
         return new RunConfig(
                 paths,
                 template(paths),
@@ -128,7 +129,7 @@ record RunArguments(RunOptions options, List<String> arguments, Map<String, Stri
                 options.sameBuild,
                 options.pin,
                 coresPerWorker,
-                limits());
+                limits(), options.releaseIdle);
     }
 
     private String hostSetUp() {

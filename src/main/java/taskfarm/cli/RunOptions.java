@@ -136,7 +136,10 @@ final class RunOptions {
             description = "A shell line to run on each host before its first job.")
     List<String> hostSetUp = new ArrayList<>();
 
-    @Option(names = "--pin", description = "Bind each job to its own cores.")
+    @Option(names = "--release-idle", description = "Give hosts back to the batch system once no job that is left needs them.")
+boolean releaseIdle;
+
+@Option(names = "--pin", description = "Bind each job to its own cores.")
     boolean pin;
 
     @Mixin

@@ -1,5 +1,7 @@
 package taskfarm.input;
 
+import java.math.BigDecimal;
+
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -29,7 +31,7 @@ public final class Settings {
             "after",
             "input",
             "priority",
-            "env");
+            "env", "ranks");
 
     /** Release 0.1.0 took a second field with any other key for FILE, and so does every later one. */
     public static final List<String> KEYS_IN_PLACE_OF_FILE = KEYS.subList(0, KEYS.indexOf("name"));
@@ -42,6 +44,8 @@ public final class Settings {
     private int cores;
     private long memory;
     private int gpus;
+private int gpuShare;
+private int ranks;
     private @Nullable Duration time;
     private @Nullable Duration timeout;
     private String host;
@@ -61,6 +65,8 @@ public final class Settings {
         cores = defaults.cores();
         memory = defaults.memory();
         gpus = defaults.gpus();
+gpuShare = defaults.gpuShare();
+ranks = defaults.ranks();
         time = defaults.time();
         timeout = defaults.timeout();
         host = defaults.host();
@@ -142,14 +148,15 @@ public final class Settings {
                         after,
                         inputs,
                         priority,
-                        List.copyOf(variables.values()));
+                        List.copyOf(variables.values()), ranks, gpuShare);
     }
 
     private void setSingle(String key, String value) {
         switch (key) {
             case "cores" -> cores = Quantities.count(value, 1, MOST);
             case "mem" -> memory = Quantities.size(value);
-            case "gpus" -> gpus = Quantities.count(value, 0, MOST);
+            case "gpus" -> setGpus(value);
+case "ranks" -> ranks = Quantities.count(value, 1, MOST);
             case "time" -> time = Quantities.duration(value);
             case "timeout" -> timeout = Quantities.duration(value);
             case "host" -> host = value;
@@ -161,7 +168,25 @@ public final class Settings {
         }
     }
 
-    private static String ofOneDepth(String glob) {
+    private void setGpus(String value) {
+if (value.indexOf('.') < 0 && value.indexOf(',') < 0 && value.indexOf('/') < 0) {
+gpus = Quantities.count(value, 0, MOST);
+gpuShare = 0;
+return;
+}
+BigDecimal amount = value.matches("\\d{0,6}\\.\\d{1,30}") ? new BigDecimal(value) : null;
+if (amount != null && amount.stripTrailingZeros().scale() <= 0) {
+setGpus(amount.toBigInteger().toString());
+} else if (amount != null && amount.compareTo(BigDecimal.ONE) < 0) {
+gpus = 1;
+// Rounding down lets three of 0.3333333333333334 share a GPU, as whoever divided by 3 meant them to.
+gpuShare = Math.max(1, amount.multiply(BigDecimal.valueOf(Needs.WHOLE_GPU)).intValue());
+} else {
+throw new UserError("`" + value + "` is not allowed here; write a whole number of GPUs, or a share of one with a decimal point, such as 0.25");
+}
+}
+
+private static String ofOneDepth(String glob) {
         if (glob.contains("**")) {
             throw new UserError(
                     "** would not reach into deeper directories; give an input= for each depth, such as d/*/x and d/*/*/x");

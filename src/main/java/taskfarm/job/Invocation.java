@@ -44,7 +44,12 @@ public final class Invocation {
         return cores;
     }
 
-    /** The launch directory, a slash, and the field as typed. */
+    /** 0 for a job that is no MPI job. */
+public int ranks() {
+return job.needs().ranks();
+}
+
+/** The launch directory, a slash, and the field as typed. */
     public String directory() {
         return directory;
     }
@@ -54,14 +59,14 @@ public final class Invocation {
         return switch (template.mode()) {
             case DIRECT -> words(build.path(), false);
             case SHELL -> ShellLine.shArgv(template, job, shellCommand());
-            case COMMANDS -> ShellLine.bashArgv(build.path(), job.arguments().get(0), template.strict());
+            case COMMANDS -> ShellLine.bashArgv(build.path(), command(), template.strict());
         };
     }
 
     /** The line, for a command whose own variables can't change what bash does with it; else empty. */
     public String bareCommand() {
         return isCommand() && job.needs().variables().isEmpty()
-                ? job.arguments().get(0)
+                ? command()
                 : "";
     }
 
@@ -69,13 +74,13 @@ public final class Invocation {
     public boolean hasPipe() {
         return isCommand()
                 && !template.strict()
-                && ShellLine.hasPipe(job.arguments().get(0));
+                && ShellLine.hasPipe(command());
     }
 
     /** As {@link #argv}, for a job that {@link #hasPipe}: the shell writes to this file where such a failure happens. */
     public List<String> argvReportingTo(String file) {
         return ShellLine.bashArgv(
-                build.path(), ShellLine.reportingPipes(job.arguments().get(0), file), false);
+                build.path(), ShellLine.reportingPipes(command(), file), false);
     }
 
     public boolean isStrict() {
@@ -212,7 +217,7 @@ public final class Invocation {
         if (word.indexOf('{') < 0) {
             return quoted ? Shell.quote(word) : word;
         }
-        return new Placeholders(job.file(), template.seed(job.serial()), Math.max(1, cores))
+        return new Placeholders(job.file(), template.seed(job.serial()), Math.max(1, cores), ranks())
                 .fill(word, quoted ? Shell::quote : UnaryOperator.identity());
     }
 
@@ -243,7 +248,11 @@ public final class Invocation {
         return template.fileIsStdin() && !job.file().isEmpty();
     }
 
-    private boolean isCommand() {
+    private String command() {
+return Placeholders.fillCommand(job.arguments().get(0), ranks());
+}
+
+private boolean isCommand() {
         return template.mode() == CommandTemplate.Mode.COMMANDS;
     }
 }

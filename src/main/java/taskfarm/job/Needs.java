@@ -1,5 +1,7 @@
 package taskfarm.job;
 
+import java.math.BigDecimal;
+
 import java.time.Duration;
 import java.util.List;
 import java.util.StringJoiner;
@@ -18,6 +20,8 @@ import taskfarm.os.Units;
  * @param after globs over the names of the jobs that it waits for
  * @param inputs the files that it reads, or globs for them, with their placeholders unfilled
  * @param variables {@code KEY=VALUE} entries, sorted
+ * @param ranks of an MPI job, each of which has the cores, memory and GPUs
+ * @param gpuShare the millionths of its one GPU that it takes; 0 for whole GPUs
  */
 public record Needs(
         int cores,
@@ -35,11 +39,21 @@ public record Needs(
         List<String> after,
         List<String> inputs,
         int priority,
-        List<String> variables) {
-    public static final Needs NONE =
-            new Needs(0, 0, 0, null, null, "", List.of(), "", 0, List.of(), 0, "", List.of(), List.of(), 0, List.of());
+        List<String> variables,
+int ranks,
+int gpuShare) {
+/** A GPU in the unit of {@link #gpuShare}. */
+public static final int WHOLE_GPU = 1_000_000;
 
-    /** Whether other jobs may be its prerequisites. */
+public static final Needs NONE =
+            new Needs(0, 0, 0, null, null, "", List.of(), "", 0, List.of(), 0, "", List.of(), List.of(), 0, List.of(), 0, 0);
+
+    /** The cores of all its ranks together; at least 1. */
+public long allCores() {
+return (long) Math.max(1, ranks) * Math.max(1, cores);
+}
+
+/** Whether other jobs may be its prerequisites. */
     public boolean mayWait() {
         return !after.isEmpty() || !inputs.isEmpty();
     }
@@ -48,9 +62,10 @@ public record Needs(
     public String asWords() {
         StringJoiner words = new StringJoiner(" ");
         add(words, "name", name);
-        add(words, "cores", cores == 0 ? "" : Integer.toString(cores));
+        add(words, "ranks", ranks == 0 ? "" : Integer.toString(ranks));
+add(words, "cores", cores == 0 ? "" : Integer.toString(cores));
         add(words, "mem", memory == 0 ? "" : Units.size(memory));
-        add(words, "gpus", gpus == 0 ? "" : Integer.toString(gpus));
+        add(words, "gpus", gpus == 0 ? "" : gpusAsText(gpus, gpuShare));
         add(words, "time", time == null ? "" : Units.duration(time));
         add(words, "timeout", timeout == null ? "" : Units.duration(timeout));
         add(words, "host", host);
@@ -66,7 +81,12 @@ public record Needs(
         return words.toString();
     }
 
-    private static void add(StringJoiner words, String key, String value) {
+    /** The value of {@code gpus=}. */
+public static String gpusAsText(int gpus, int share) {
+return share == 0 ? Integer.toString(gpus) : BigDecimal.valueOf(share, 6).stripTrailingZeros().toPlainString();
+}
+
+private static void add(StringJoiner words, String key, String value) {
         if (!value.isEmpty()) {
             words.add(key + "=" + value);
         }

@@ -4,11 +4,16 @@ import java.util.List;
 import java.util.function.UnaryOperator;
 import taskfarm.os.PathNames;
 
-/** Fills in {@code {}}, {@code {.}}, {@code {/}}, {@code {seed}} and {@code {cores}}; other braces are plain text. */
-public record Placeholders(String file, int seed, int cores) {
+/** Fills in {@code {}}, {@code {.}}, {@code {/}}, {@code {seed}} and {@code {cores}}, and for an MPI job {@code {ranks}}; other braces are plain text. */
+public record Placeholders(String file, int seed, int cores, int ranks) {
     public static final String SEED = "{seed}";
     public static final String CORES = "{cores}";
-    public static final List<String> ALL = List.of("{}", "{.}", "{/}", SEED, CORES);
+    private static final String RANKS = "{ranks}";
+
+/** Those that every job has. */
+public static final List<String> ALL = List.of("{}", "{.}", "{/}", SEED, CORES);
+
+private static final List<String> OF_MPI_JOB = List.of("{}", "{.}", "{/}", SEED, CORES, RANKS);
 
     /** Whether any of the words says where FILE stands. */
     static boolean placeFile(List<String> words) {
@@ -21,12 +26,17 @@ public record Placeholders(String file, int seed, int cores) {
         return false;
     }
 
-    /** One pass, so that braces in FILE stay text. The text between placeholders goes through {@code protect}. */
+    /** A command has no other placeholder, and {@code ${ranks}} stays the shell's. */
+static String fillCommand(String command, int ranks) {
+return ranks == 0 ? command : command.replaceAll("(?<!\\$)\\{ranks}", Integer.toString(ranks));
+}
+
+/** One pass, so that braces in FILE stay text. The text between placeholders goes through {@code protect}. */
     String fill(String word, UnaryOperator<String> protect) {
         StringBuilder filled = new StringBuilder();
         int copied = 0;
         for (int brace = word.indexOf('{'); brace >= 0; brace = word.indexOf('{', brace + 1)) {
-            for (String placeholder : ALL) {
+            for (String placeholder : ranks == 0 ? ALL : OF_MPI_JOB) {
                 if (word.startsWith(placeholder, brace)) {
                     filled.append(brace == copied ? "" : protect.apply(word.substring(copied, brace)));
                     filled.append(value(placeholder));
@@ -45,7 +55,8 @@ public record Placeholders(String file, int seed, int cores) {
             case "{/}" -> PathNames.lastPart(file);
             case SEED -> Integer.toString(seed);
             case CORES -> Integer.toString(cores);
-            default -> file;
+            case RANKS -> Integer.toString(ranks);
+default -> file;
         };
     }
 

@@ -91,7 +91,12 @@ public record RunFolder(String name) {
         return name + "/logs/" + generation;
     }
 
-    public Path claimFile(int master) {
+    /** Where each running MPI job has a folder for its hostfiles. */
+public String ranks() {
+return name + "/ranks";
+}
+
+public Path claimFile(int master) {
         return fileOf(master, "claim");
     }
 

@@ -19,10 +19,13 @@ final class AgentConnection {
 
     final Duration hostTimeout;
     final HeartbeatMonitor heartbeats;
-    /** It is 0 before the agent's HELLO. Only the master's step touches this field and the next three. */
+    /** It is 0 before the agent's HELLO. Only the master's step touches this field and the next four. */
     int hostId;
 
     boolean gone;
+
+/** The number by which it knows its jobs' processes. */
+long mark;
 
     /** Whether its workers may get jobs ahead of time. */
     boolean worksAhead;

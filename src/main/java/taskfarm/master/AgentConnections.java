@@ -53,9 +53,13 @@ final class AgentConnections {
         return attached;
     }
 
-    void sendToWorker(int worker, Message message) {
-        send(byFirstWorker.floorEntry(worker).getValue(), message);
-    }
+    AgentConnection ofWorker(int worker) {
+return byFirstWorker.floorEntry(worker).getValue();
+}
+
+void sendToWorker(int worker, Message message) {
+send(ofWorker(worker), message);
+}
 
     void send(AgentConnection agent, Message message) {
         if (agent.queue(message)) {

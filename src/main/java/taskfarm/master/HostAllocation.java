@@ -1,5 +1,8 @@
 package taskfarm.master;
 
+import taskfarm.batch.Releasable;
+import java.util.Optional;
+
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -88,7 +91,16 @@ public final class HostAllocation {
         return hosts;
     }
 
-    public BatchJob batchJob() {
+    /** The hosts, with the CPUs that their workers have; none where this host alone would use all of its own. */
+public List<Grant> sizes() {
+List<HostShare> shares = new ArrayList<>(remoteShares);
+if (local != null && (allocation != null || local.workers() > 0)) {
+shares.add(local);
+}
+return shares.stream().map(share -> new Grant(share.host().isEmpty() ? "localhost" : share.host(), share.workers() > 0 ? share.workers() * coresPerWorker() : share.cpus(), share.memory(), share.gpus())).toList();
+}
+
+public BatchJob batchJob() {
         return allocation == null
                 ? BatchJob.NONE
                 : new BatchJob(allocation.system(), allocation.id(), allocation.starts());
@@ -135,7 +147,17 @@ public final class HostAllocation {
         }
     }
 
-    /** May ask the batch system. */
+    /** Warns where there are other hosts, and they can't be given back. */
+Optional<Releasable> releasable() {
+if (allocation instanceof Releasable releasable && remoteHosts().stream().anyMatch(releasable::mayRelease)) {
+return Optional.of(releasable);
+} else if (!remoteHosts().isEmpty()) {
+terminal.warn("--release-idle: only the further nodes of a plain SLURM or OpenPBS job can be given back, so the run keeps its hosts");
+}
+return Optional.empty();
+}
+
+/** May ask the batch system. */
     boolean mayBeRequeuedAtEnd() {
         return allocation instanceof Preemptible preemptible && preemptible.mayBeRequeuedAtEnd();
     }

@@ -1,5 +1,8 @@
 package taskfarm.master;
 
+import taskfarm.os.Folders;
+import java.io.UncheckedIOException;
+
 import java.io.IOException;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Files;
@@ -141,9 +144,19 @@ public final class LeasedRun implements AutoCloseable {
                 (stored == null ? new StoredRun(lease.folder(), generation, null, notices::warn) : stored)
                         .cacheAtEnd(state);
             }
-            lease.close();
-        }
-    }
+            removeHostfiles(lease.folder());
+lease.close();
+}
+}
+
+/** Those of MPI jobs whose first host was lost, under this master or an earlier one. */
+private static void removeHostfiles(RunFolder folder) {
+try {
+Folders.delete(Raw.path(folder.ranks()));
+} catch (IOException | UncheckedIOException busy) {
+// The next master tries again.
+}
+}
 
     private void awaitEarlierJobs() {
         if (lease != null && crash != null) {

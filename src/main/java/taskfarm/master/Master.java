@@ -1,5 +1,9 @@
 package taskfarm.master;
 
+import taskfarm.batch.Releasable;
+import taskfarm.schedule.Membership;
+import taskfarm.os.Signal;
+
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -57,7 +61,8 @@ public final class Master {
     private final List<Runnable> whenStored = new ArrayList<>();
     private final CompletableFuture<Boolean> over = new CompletableFuture<>();
     private @Nullable AllocationEndWatch endWatch;
-    private @Nullable Runnable beforeCheckpointJob;
+    private @Nullable HostReleases releases;
+private @Nullable Runnable beforeCheckpointJob;
     private @Nullable Instant runEnd;
     private boolean allReported;
     private int admitted;
@@ -135,7 +140,12 @@ public final class Master {
         endWatch = AllocationEndWatch.of(question, inbox, clock);
     }
 
-    /** Call it before {@link #run}. The action runs within a step, so it must return at once. */
+    /** Lets {@code --release-idle} give this allocation's hosts back; call it before {@link #run}. */
+public void releaseHostsOf(Releasable allocation) {
+releases = new HostReleases(allocation, clock, this);
+}
+
+/** Call it before {@link #run}. The action runs within a step, so it must return at once. */
     public void beforeFirstCheckpointJob(Runnable action) {
         beforeCheckpointJob = action;
     }
@@ -246,7 +256,9 @@ public final class Master {
             observer.running(running.attemptId());
         } else if (message instanceof Message.BusyThreads busy) {
             planner.threadsSeen(busy.attemptId(), busy.threads(), busy.processes(), now);
-        } else if (message instanceof Message.Hello hello && agent.hostId == 0) {
+        } else if (message instanceof Message.StepWaits waits) {
+planner.stepWaits(waits.attemptId(), now);
+} else if (message instanceof Message.Hello hello && agent.hostId == 0) {
             admit(agent, hello);
         } else if (message instanceof Message.SetUp setUp) {
             if (setUp.failure().isEmpty()) {
@@ -265,6 +277,7 @@ public final class Master {
     private void admit(AgentConnection agent, Message.Hello hello) {
         agent.host = hello.host();
         agent.hostId = agents.hostIdFor(hello);
+agent.mark = welcome.mark() + ++admitted;
         // On the master's host a result is stored before the next job starts, which only its own agent can see to.
         agent.worksAhead = !(agent.isRemote() || hello.sharesHost())
                 || !hello.host()
@@ -280,23 +293,22 @@ public final class Master {
                         hello.host().endingBy(runEnd).end(),
                         welcome.successor(),
                         setUps.lineFor(agent.hostId),
-                        ++admitted,
-                        welcome.stopsOnFailure()));
+                        admitted, welcome.stopsOnFailure(), agent.mark));
         boolean isLaunched = agent.isRemote() && !hello.sharesHost();
         boolean fromStart = !isLaunched
                 || !expected.stopWaitingFor(List.of(hello.host().name())).isEmpty();
         if (!isLaunched) {
             expected.rankAnswered();
         }
-        setUps.whenReady(
+        Membership membership = new Membership(hello.allocation(), fromStart, isLaunched && fromStart && releases != null && releases.mayRelease(hello.host().name()));
+setUps.whenReady(
                 agent.hostId,
                 () -> agents.setFirstWorker(
                         agent,
                         planner.join(
                                 agent.hostId,
                                 hello.host().endingBy(runEnd),
-                                hello.workers(),
-                                fromStart,
+                                hello.workers(), membership,
                                 clock.instant())));
     }
 
@@ -330,6 +342,9 @@ public final class Master {
         if (agent.hostId != 0) {
             doWithout(agent, "it was lost during --host-setup (" + reason + ")", now);
             planner.lost(agent.hostId, reason, fence, now);
+if (releases != null && agent.host != null) {
+releases.agentLeft(agent.hostId, agent.host.name());
+}
         } else if (!expected.ranksAreIn()) {
             throw new FarmError("a rank was lost before the first job (" + reason + "); start the run again");
         }
@@ -377,7 +392,8 @@ public final class Master {
                 beforeCheckpointJob.run();
                 beforeCheckpointJob = null;
             }
-            agents.sendToWorker(attempt.worker(), new Message.Assign(job, attempt, graph.foldersBefore(job.serial())));
+            List<Long> marks = attempt.parts().isEmpty() ? List.of() : attempt.parts().stream().map(part -> agents.ofWorker(part.worker()).mark).toList();
+agents.sendToWorker(attempt.worker(), new Message.Assign(job, attempt, graph.foldersBefore(job.serial()), marks));
         }
 
         @Override
@@ -394,5 +410,11 @@ public final class Master {
         public void stop(Attempt attempt, int signal) {
             agents.sendToWorker(attempt.worker(), new Message.Stop(attempt.id(), attempt.worker(), signal));
         }
+
+@Override
+public void release(int hostId) {
+Objects.requireNonNull(releases).dismissed(hostId);
+agents.attached().stream().filter(agent -> agent.hostId == hostId).forEach(agent -> agents.send(agent, new Message.Dismiss(Signal.TERM)));
+}
     }
 }

@@ -1,5 +1,7 @@
 package taskfarm.master;
 
+import taskfarm.process.Supervisor;
+
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -147,7 +149,7 @@ public final class MasterProcess {
                 lease == null ? "" : Raw.of(lease.successor()),
                 config.hostSetUp(),
                 0,
-                config.policy().mayStopOnFailure());
+                config.policy().mayStopOnFailure(), Supervisor.drawMark());
         ExpectedHosts expected = new ExpectedHosts(expectedRanks, hosts, Instant.now(), arrivalTime());
         Master master = new Master(
                 run.state(),
@@ -177,7 +179,10 @@ public final class MasterProcess {
             master.followEnd(allocation::endNow);
             master.beforeFirstCheckpointJob(() -> allocation.listenForPreemption(master::askForEndNow));
         }
-        jobFile.feed(master);
+        if (config.policy().releaseIdle()) {
+allocation.releasable().ifPresent(master::releaseHostsOf);
+}
+jobFile.feed(master);
         Lease lease = run.lease();
         if (lease != null) {
             port = new AgentPort(

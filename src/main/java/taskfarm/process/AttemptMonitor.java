@@ -29,6 +29,7 @@ final class AttemptMonitor {
     private final Launch launch;
     private final AttemptListener listener;
     private final ThreadSampler threads;
+private final StepWatch steps = new StepWatch();
     private final long started;
     private final long oomKillsBefore;
 
@@ -41,7 +42,9 @@ final class AttemptMonitor {
     private volatile boolean outOfMemory;
     private volatile boolean stoppedAtTerminal;
     private volatile ThreadSampler.@Nullable Busy unreportedThreads;
-    private boolean warnedOfTerminal;
+    private volatile boolean stepWaits;
+private boolean toldOfStep;
+private boolean warnedOfTerminal;
 
     /** The caller has already spawned the leader and passed it to {@link ProcessTree#begin}. */
     AttemptMonitor(
@@ -54,7 +57,7 @@ final class AttemptMonitor {
         this.runner = runner;
         this.resources = resources;
         this.launch = launch;
-        this.threads = new ThreadSampler(launch.invocation().cores());
+        this.threads = new ThreadSampler(launch.invocation().cores() * Math.max(1, launch.invocation().ranks()));
         this.listener = listener;
         this.started = resources.tree().started();
         this.oomKillsBefore = supervisor.oomKiller().lastCount();
@@ -118,7 +121,11 @@ final class AttemptMonitor {
             unreportedThreads = busy;
             resources.poller().wake();
         }
-        for (int i = 0; i < members.size() && !stoppedAtTerminal; i++) {
+        if (!stepWaits && launch.mpi() == null && steps.look(members, ageNanos())) {
+stepWaits = true;
+resources.poller().wake();
+}
+for (int i = 0; i < members.size() && !stoppedAtTerminal; i++) {
             if (members.get(i).isStoppedAtTerminal()) {
                 stoppedAtTerminal = true;
                 resources.poller().wake();
@@ -240,20 +247,7 @@ final class AttemptMonitor {
         if (outOfMemory) {
             impose(Cause.OUT_OF_MEMORY, Signal.KILL);
         }
-        ThreadSampler.Busy busy = unreportedThreads;
-        if (busy != null && !runner.isAbandoned()) {
-            unreportedThreads = null;
-            listener.busyThreads(busy.threads(), busy.processes());
-        }
-        if (stoppedAtTerminal && !warnedOfTerminal) {
-            warnedOfTerminal = true;
-            supervisor
-                    .stderr()
-                    .write(Raw.bytes("scheduler: warning: the job of line "
-                            + launch.invocation().line()
-                            + " is stopped, as any job is that uses the terminal, for example to ask for a password; stop"
-                            + " it with Ctrl-C or `scheduler cancel`, and give it its input another way\n"));
-        }
+tellWhatWasSeen();
         long limit = Math.min(untilStore, isLong ? nanos : Math.min(nanos, untilLong));
         // If nobody reads stderr, the job blocks on its pipe, as in a shell. The worker must keep running.
         boolean wantsStderr = !resources.pipe().isBlocked();
@@ -271,7 +265,28 @@ final class AttemptMonitor {
         return woken;
     }
 
-    /** Returns the nanoseconds until it is due again. A job whose output is being lost is stopped, as it can't succeed. */
+    private void tellWhatWasSeen() {
+        ThreadSampler.Busy busy = unreportedThreads;
+        if (busy != null && !runner.isAbandoned()) {
+            unreportedThreads = null;
+            listener.busyThreads(busy.threads(), busy.processes());
+        }
+        if (stoppedAtTerminal && !warnedOfTerminal) {
+            warnedOfTerminal = true;
+            supervisor
+                    .stderr()
+                    .write(Raw.bytes("scheduler: warning: the job of line "
+                            + launch.invocation().line()
+                            + " is stopped, as any job is that uses the terminal, for example to ask for a password; stop"
+                            + " it with Ctrl-C or `scheduler cancel`, and give it its input another way\n"));
+        }
+if (stepWaits && !toldOfStep && !runner.isAbandoned()) {
+toldOfStep = true;
+listener.stepWaits();
+}
+}
+
+/** Returns the nanoseconds until it is due again. A job whose output is being lost is stopped, as it can't succeed. */
     private long storeOutput() {
         PackedOutput packed = resources.files().packed();
         if (packed == null) {

@@ -1,5 +1,7 @@
 package taskfarm.process;
 
+import java.util.concurrent.Semaphore;
+
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -21,16 +23,38 @@ final class AttemptRunner {
 
     private final Supervisor supervisor;
     private final FileWait wait = new FileWait();
-    private volatile int stopSignal;
+    private final Semaphore wakeUps = new Semaphore(0);
+private volatile int stopSignal;
     private volatile @Nullable WorkerResources openResources;
 
     AttemptRunner(Supervisor supervisor) {
         this.supervisor = supervisor;
     }
 
-    Outcome attempt(Launch planned, AttemptListener listener) {
-        String scratch = null;
-        try {
+    Outcome attempt(Launch launch, AttemptListener listener) {
+MpiLaunch mpi = launch.mpi();
+if (mpi == null) {
+return attempt(launch, null, listener);
+}
+Ranks ranks = new Ranks(supervisor, mpi, launch.attemptId());
+return mpi.runsJob() ? attempt(launch, ranks, listener) : hostRanks(launch, ranks);
+}
+
+/** On a further host of an MPI job. The master sends a stop when the job has ended on its first. */
+private Outcome hostRanks(Launch launch, Ranks ranks) {
+wait.afterEnd("its prerequisites' files", null);
+launch.changedFolders().forEach(InputFiles::refresh);
+wait.end();
+wakeUps.drainPermits();
+while (stopSignal == 0) {
+wakeUps.acquireUninterruptibly();
+}
+return ranks.end(Outcome.of(Cause.SUCCESS, ""), () -> stopSignal == Signal.KILL);
+}
+
+private Outcome attempt(Launch planned, @Nullable Ranks ranks, AttemptListener listener) {
+String scratch = null;
+try {
             while (supervisor.stderr().isOverfull() && stopSignal == 0) {
                 Threads.pause(POLL_INTERVAL);
             }
@@ -38,8 +62,9 @@ final class AttemptRunner {
             scratch = planned.invocation().hasScratch() ? supervisor.scratch().make() : null;
             Launch launch = scratch == null ? planned : planned.withVariable("TMPDIR=" + scratch);
             ExpectedFiles expected = expectedFiles(launch);
-            WorkerResources resources = start(launch);
-            Outcome outcome = new AttemptMonitor(supervisor, this, resources, launch, listener).await();
+            WorkerResources resources = start(launch, ranks);
+Outcome outcome = new AttemptMonitor(supervisor, this, resources, launch, listener).await();
+outcome = ranks == null ? outcome : endRanks(ranks, outcome);
             PackedOutput packed = resources.files().packed();
             outcome = packed == null ? outcome : packed.finish(outcome);
             if (outcome.cause() == Cause.SUCCESS) {
@@ -63,7 +88,10 @@ final class AttemptRunner {
             if (resources != null) {
                 resources.files().release();
             }
-            wait.end();
+            if (ranks != null) {
+ranks.removeFiles();
+}
+wait.end();
             if (scratch != null) {
                 Scratch.remove(scratch);
             }
@@ -82,6 +110,7 @@ final class AttemptRunner {
     }
 
     void wake() {
+wakeUps.release();
         WorkerResources resources = openResources;
         if (resources != null) {
             resources.poller().wake();
@@ -123,9 +152,15 @@ final class AttemptRunner {
         return wait.isAbandoned();
     }
 
-    /** Takes account of what exit 0 may hide. */
+    /** The job's own processes tell nothing of what its ranks used, so that is left unknown. */
+private Outcome endRanks(Ranks ranks, Outcome job) {
+Outcome unmeasured = new Outcome(job.cause(), job.exit(), job.signal(), job.wall(), null, null, job.reason(), "", "", job.warning());
+return ranks.end(unmeasured, () -> job.cause() != Cause.SUCCESS || stopSignal == Signal.KILL);
+}
+
+/** Takes account of what exit 0 may hide. An {@code srun} that was left in the background uses no CPU, however busy its ranks are. */
     private static Outcome judged(Outcome success, Launch launch, JobFiles files) {
-        if (launch.invocation().isStrict() && Outcome.failsIfStrict(success.warning())) {
+        if ((launch.invocation().isStrict() || launch.mpi() != null) && Outcome.failsIfStrict(success.warning())) {
             return success.withWarning("")
                     .as(Cause.LEFTOVERS, "exit 0, but " + success.warning().replaceFirst("^killed", "the farm killed"));
         }
@@ -146,10 +181,14 @@ final class AttemptRunner {
         return expected;
     }
 
-    private WorkerResources start(Launch launch) throws StartFailure {
+    private WorkerResources start(Launch launch, @Nullable Ranks ranks) throws StartFailure {
+if (ranks != null) {
+wait.beforeStart("its hostfile");
+ranks.writeFiles();
+}
         for (long pause = FIRST_PAUSE_MILLIS; ; pause *= 2) {
             try {
-                return tryStart(launch);
+                return tryStart(launch, ranks);
             } catch (StartFailure failure) {
                 if (!failure.isTransient() || pause > LAST_PAUSE_MILLIS) {
                     throw failure;
@@ -160,7 +199,7 @@ final class AttemptRunner {
         }
     }
 
-    private WorkerResources tryStart(Launch launch) throws StartFailure {
+    private WorkerResources tryStart(Launch launch, @Nullable Ranks ranks) throws StartFailure {
         WorkerResources resources = openResources;
         if (resources == null) {
             resources = WorkerResources.open(supervisor, wait);
@@ -174,7 +213,14 @@ final class AttemptRunner {
         requireNoStop();
         wait.beforeStart(JobStarter.PROGRAM);
         long started = System.nanoTime();
-        int pid = resources.starter().start(launch, directory, resources.files());
+        int pid;
+if (ranks == null) {
+pid = resources.starter().start(launch, directory, resources.files());
+} else {
+try (JobStarter starter = new JobStarter(ranks.environment(), resources.mark(), wait)) {
+pid = starter.start(launch, directory, resources.files());
+}
+}
         resources.tree().begin(pid, started);
         if (supervisor.leaseExpired()) {
             // This thread was frozen just before the spawn, and the guardian has already killed the other jobs.

@@ -58,7 +58,7 @@ final class InputFiles {
         }
     }
 
-    private static void refresh(String folder) {
+    static void refresh(String folder) {
         Path path = Raw.path(folder);
         if (Files.exists(path)) {
             Folders.refresh(path);

@@ -25,7 +25,7 @@ public interface JobProcesses extends AutoCloseable {
     /** Runs one attempt at a time. */
     interface Slot {
         /**
-         * Returns once every process of the attempt has ended.
+         * Returns once every process of the attempt has ended. On a further host of an MPI job it starts none, and waits for {@link #stop}.
          *
          * @param replacement if this thread is stuck on a file past a stop or a timeout, this is called
          *     with the attempt's outcome on a new thread, which is the worker's from then on
@@ -50,11 +50,12 @@ public interface JobProcesses extends AutoCloseable {
         /**
          * Returns with no job running yet.
          *
+         * @param mark the number by which the processes of these jobs are known
          * @param environment the raw {@code NAME=value} entries that every job gets
          * @param stderr gets jobs' stderr in whole lines, on their workers' threads, in arrays that it may keep
          * @param successor for an agent that renews no lease, the next master's claim file, whose appearance ends the
          *     jobs; else empty
          */
-        JobProcesses start(List<String> environment, Duration grace, StderrSink stderr, String successor);
+        JobProcesses start(long mark, List<String> environment, Duration grace, StderrSink stderr, String successor);
     }
 }

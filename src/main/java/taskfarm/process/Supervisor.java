@@ -29,8 +29,8 @@ public final class Supervisor implements JobProcesses {
     private final AtomicInteger abandonedRunners = new AtomicInteger();
     private boolean closed;
 
-    private Supervisor(List<String> environment, Duration grace, StderrSink stderr, String successor) {
-        this.id = SMALLEST_ID + Math.floorMod(ThreadLocalRandom.current().nextLong() + Libc.getpid(), IDS);
+    private Supervisor(long id, List<String> environment, Duration grace, StderrSink stderr, String successor) {
+        this.id = id;
         this.environment = List.copyOf(environment);
         this.grace = grace;
         this.stderr = stderr;
@@ -40,8 +40,13 @@ public final class Supervisor implements JobProcesses {
         this.sampler = new MemorySampler(orphans, guardian);
     }
 
-    /** The real {@link JobProcesses.Factory}. */
-    public static Supervisor start(List<String> environment, Duration grace, StderrSink stderr, String successor) {
+    /** A mark that no other farm is likely to have, and to which a master may add the number of each of its agents. */
+public static long drawMark() {
+return SMALLEST_ID + Math.floorMod(ThreadLocalRandom.current().nextLong() + System.nanoTime(), IDS);
+}
+
+/** The real {@link JobProcesses.Factory}. */
+    public static Supervisor start(long mark, List<String> environment, Duration grace, StderrSink stderr, String successor) {
         try {
             // Where the launch left SIGCHLD ignored, the kernel would throw away every exit status.
             Libc.signal(Libc.SIGCHLD, 0);
@@ -51,7 +56,7 @@ public final class Supervisor implements JobProcesses {
                             + "); set -Djna.tmpdir to a folder where programs may run",
                     unloadable);
         }
-        return new Supervisor(environment, grace, stderr, successor);
+        return new Supervisor(mark, environment, grace, stderr, successor);
     }
 
     /** The claim file of the next master, for each supervisor on this host whose jobs may still be running. */

@@ -93,7 +93,7 @@ public final class WorkerSlot implements JobProcesses.Slot, AutoCloseable {
     }
 
     private synchronized @Nullable AttemptRunner begin(Launch launch, Consumer<Outcome> takeOver) {
-        if (runner.stopSignal() != 0) {
+        if (runner.stopSignal() != 0 && !launch.startsNothing()) {
             return null;
         }
         if (launch.timeout() != null) {

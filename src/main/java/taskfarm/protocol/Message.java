@@ -17,8 +17,9 @@ public sealed interface Message {
      * An agent's first message, which is also the first READY of each of its workers.
      *
      * @param sharesHost whether it is one of several ranks that were given the host together
+     * @param allocation the id of the batch job that it runs in; empty outside any
      */
-    record Hello(Host host, int workers, boolean sharesHost) implements Message {}
+record Hello(Host host, int workers, boolean sharesHost, String allocation) implements Message {}
 
     /**
      * The answer to HELLO.
@@ -30,6 +31,7 @@ public sealed interface Message {
      * @param setUp the line of {@code --host-setup}, which is answered with SET_UP before any job comes; or empty
      * @param number the agent's among those of this master, from 1
      * @param stopsOnFailure whether a failed job may bar any further start
+     * @param mark the number by which the agent knows its jobs' processes
      */
     record Welcome(
             CommandTemplate template,
@@ -40,7 +42,7 @@ public sealed interface Message {
             String successor,
             String setUp,
             int number,
-            boolean stopsOnFailure)
+            boolean stopsOnFailure, long mark)
             implements Message {}
 
     /** The end that WELCOME gave has moved. */
@@ -53,8 +55,9 @@ public sealed interface Message {
      * JOB: the answer to a READY.
      *
      * @param changedFolders those in which its prerequisites have worked
+     * @param marks for an MPI job, those of the agents of all its hosts
      */
-    record Assign(Job job, Attempt attempt, List<String> changedFolders) implements Message {}
+record Assign(Job job, Attempt attempt, List<String> changedFolders, List<Long> marks) implements Message {}
 
     /**
      * A JOB ahead of time, which waits in its worker's queue. The worker ignores it unless it still has {@code after} as
@@ -76,7 +79,10 @@ public sealed interface Message {
     /** The attempt keeps far more threads busy than it has cores, in so many processes. */
     record BusyThreads(long attemptId, int threads, int processes) implements Message {}
 
-    /**
+    /** An {@code srun} of the attempt waits for a step, as other jobs' steps hold the CPUs. */
+record StepWaits(long attemptId) implements Message {}
+
+/**
      * A worker's attempt has ended.
      *
      * @param wanted how many jobs it asks to have in its queue, as its last ones were short

@@ -12,14 +12,14 @@ import taskfarm.report.TimelineLanes.Lane;
 
 /**
  * Fills the timeline's lanes of the workers that a job of several cores keeps from other jobs. The journal names only
- * one worker for an attempt, so any free lanes of its host will do. Where another attempt then starts in one of those,
+ * one worker for an attempt on each host, so any free lanes of its host will do. Where another attempt then starts in one of those,
  * the wide job moves on to the next free lane.
  */
 final class ExtraLanes {
     private final TimelineLanes lanes;
     private final Map<String, BitSet> freeByHost = new HashMap<>();
     private final Map<Integer, Stretch> byWorker = new HashMap<>();
-    private final Map<Long, List<Stretch>> byAttempt = new HashMap<>();
+    private final Map<Integer, List<Stretch>> byOwnWorker = new HashMap<>();
     private int coresPerWorker = 1;
 
     /** The time for which an attempt fills one further lane. */
@@ -74,7 +74,7 @@ final class ExtraLanes {
         } else if (attempt.worker() <= TimelineLanes.MOST_OF_A_KIND) {
             free.set(attempt.worker());
         }
-        for (Stretch stretch : Objects.requireNonNullElse(byAttempt.remove(attempt.id()), List.<Stretch>of())) {
+        for (Stretch stretch : Objects.requireNonNullElse(byOwnWorker.remove(attempt.worker()), List.<Stretch>of())) {
             if (byWorker.remove(stretch.worker, stretch)) {
                 free.set(stretch.worker);
             }
@@ -92,7 +92,7 @@ final class ExtraLanes {
     void clear() {
         freeByHost.clear();
         byWorker.clear();
-        byAttempt.clear();
+        byOwnWorker.clear();
     }
 
     /** The highest lane is the last that another attempt will want, as the master takes the lowest free worker. */
@@ -102,7 +102,7 @@ final class ExtraLanes {
             free.clear(worker);
             Stretch stretch = new Stretch(attempt, worker, time);
             byWorker.put(worker, stretch);
-            byAttempt.computeIfAbsent(attempt.id(), id -> new ArrayList<>()).add(stretch);
+            byOwnWorker.computeIfAbsent(attempt.worker(), own -> new ArrayList<>()).add(stretch);
         }
     }
 }

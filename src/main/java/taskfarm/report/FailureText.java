@@ -37,7 +37,7 @@ record FailureText(
                 group.count(),
                 group.cause().state(),
                 Printable.line(group.reason(), WIDEST_REASON),
-                Phrases.job(group.job()) + (attempt == null ? "" : " on " + Printable.line(attempt.host())),
+                Phrases.job(group.job()) + (attempt == null ? "" : " on " + Printable.line(attempt.hosts())),
                 Printable.tail(group.outcome().stderrTail(), TAIL_LINES, WIDEST_LINE),
                 Printable.tail(group.outcome().stdoutTail(), TAIL_LINES, WIDEST_LINE),
                 !group.cause().state().isFailure() ? "" : command(group, state));

@@ -51,7 +51,9 @@ public final class History implements Consumer<Event> {
     @Override
     public void accept(Event event) {
         if (event instanceof Event.Started started) {
-            extraLanes.start(started.attempt(), advanceTo(started.attempt().start()));
+            for (Attempt part : started.attempt().byHost()) {
+extraLanes.start(part, advanceTo(part.start()));
+}
             running.put(started.attempt().id(), started.attempt());
         } else if (event instanceof Event.Ended ended) {
             running.remove(ended.attempt().id());
@@ -134,9 +136,11 @@ public final class History implements Consumer<Event> {
     private void addAttempt(Attempt attempt, long end, State state) {
         long start = Math.min(end, advanceTo(attempt.start()));
         Lane.Bar bar = new Lane.Bar(start, end, state, false, attempt.serial(), attempt.id());
-        lanes.add(attempt, bar);
-        extraLanes.end(attempt, bar);
-        int cores = Math.max(1, attempt.cores());
+        for (Attempt part : attempt.byHost()) {
+lanes.add(part, bar);
+extraLanes.end(part, bar);
+}
+int cores = attempt.allCores();
         fewestCores = Math.min(fewestCores, cores);
         busy.add(start, end, cores);
         if (state.isFailure()) {

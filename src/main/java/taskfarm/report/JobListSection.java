@@ -111,7 +111,7 @@ record JobListSection(String json, String omission) {
         json.writeString(Raw.toText(
                 Printable.withoutMiddle(log.startsWith(folder) ? log.substring(folder.length()) : log, WIDEST_LOG)));
         for (String word : List.of(
-                job.state().word(), job.host(), reason, job.job().needs().name())) {
+                job.state().word(), job.hosts(), reason, job.job().needs().name())) {
             json.writeNumber(words.computeIfAbsent(HtmlFormat.text(word, WIDEST_REASON), first -> words.size()));
         }
         json.writeEndArray();

@@ -37,7 +37,12 @@ public final class LiveNotices {
         } else if (event instanceof Event.Joined joined) {
             hostNames.put(joined.hostId(), joined.host().name());
         } else if (event instanceof Event.Left left) {
-            notices.warn(Printable.line("lost host " + hostNames.remove(left.hostId()) + ": " + left.reason()));
+            String host = hostNames.remove(left.hostId());
+if (left.reason().equals(Event.Left.RELEASED)) {
+notices.note(Printable.line(host + " was idle, and has been " + left.reason()));
+} else {
+notices.warn(Printable.line("lost host " + host + ": " + left.reason()));
+}
         } else if (event instanceof Event.Noted noted) {
             notices.warn(Printable.line(noted.text()));
         }
@@ -53,7 +58,7 @@ public final class LiveNotices {
             noteFailure(jobLabel(serial) + " was cancelled");
         } else if (outcome.state().isUnsuccessful()) {
             String verb = outcome.state() == State.NOT_STARTED ? " was not started" : " failed";
-            String where = hostNames.size() > 1 ? " on " + ended.attempt().host() : "";
+            String where = hostNames.size() > 1 ? " on " + ended.attempt().hosts() : "";
             String next = ended.verdict() == Event.Verdict.FINAL ? "" : "; it will run again";
             noteFailure(jobLabel(serial) + verb + where + ": " + outcome.reason() + next);
         }

@@ -60,7 +60,7 @@ public final class Results {
         columns.put("exit", ofOutcome(outcome -> Cell.number(outcome.exit())));
         columns.put("signal", ofOutcome(outcome -> Cell.number(outcome.signal())));
         columns.put("attempts", job -> Cell.number(job.attempts()));
-        columns.put("host", job -> Cell.stated(job.host()));
+        columns.put("host", job -> Cell.stated(job.hosts()));
         columns.put("build", job -> Cell.stated(job.build()));
         columns.put(
                 "seed",
@@ -79,10 +79,7 @@ public final class Results {
         columns.put("started", job -> Cell.text(Objects.toString(job.started(), null)));
         columns.put(
                 "cores",
-                job -> Cell.number(
-                        job.attempts() > 0
-                                ? job.cores()
-                                : Math.max(1, job.job().needs().cores())));
+                job -> Cell.number(job.allCores()));
         columns.put("stderr", job -> Cell.stated(status.logs().keptStderr(job)));
         columns.put("warning", this::warning);
     }

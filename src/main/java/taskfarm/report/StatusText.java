@@ -97,7 +97,7 @@ public final class StatusText {
         List<String> lines = new ArrayList<>();
         for (JobRecord job : RunTiming.oldestRunning(state, MOST_RUNNING)) {
             String remark = job.isBeingCancelled() ? "being cancelled" : RunTiming.overdue(job, state, status.now());
-            lines.add("  " + Phrases.job(job.job()) + " on " + Printable.line(job.host()) + " for "
+            lines.add("  " + Phrases.job(job.job()) + " on " + Printable.line(job.hosts()) + " for "
                     + Units.duration(Objects.requireNonNull(RunTiming.timeOf(job, status.now())))
                     + (remark.isEmpty() ? "" : "  <- " + remark));
         }

@@ -1,5 +1,7 @@
 package taskfarm.report;
 
+import java.util.LinkedHashSet;
+
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashSet;
@@ -47,7 +49,7 @@ final class TimelineLanes {
         openWorkers(attempt.host(), attempt.worker(), 1);
         openGpus(attempt.host(), attempt.gpus());
         add(workers, attempt.worker(), attempt.host(), bar);
-        for (String id : attempt.gpus()) {
+        for (String id : new LinkedHashSet<>(attempt.gpus())) {
             add(gpus, new Gpu(attempt.host(), id), attempt.host(), bar);
         }
     }

@@ -1,5 +1,7 @@
 package taskfarm.schedule;
 
+import java.util.stream.Stream;
+
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.Collection;
@@ -86,7 +88,12 @@ final class Admission {
         return delayed.values();
     }
 
-    boolean isHeld(JobRecord record) {
+    /** The jobs that wait for their prerequisites, or for their time. */
+Stream<JobRecord> toCome() {
+return Stream.concat(delayed.values().stream().flatMap(List::stream), held.stream().mapToObj(state::find)).filter(record -> record != null && !record.hasResult());
+}
+
+boolean isHeld(JobRecord record) {
         return held.get(record.job().serial());
     }
 

@@ -23,7 +23,8 @@ import taskfarm.state.RetryState;
 final class Backlog {
     private final Map<String, JobQueue> byKey = new HashMap<>();
     private final List<JobQueue> queues = new ArrayList<>();
-    private final List<Build> builds;
+    private final List<JobQueue> mpiQueues = new ArrayList<>();
+private final List<Build> builds;
     private final Policy policy;
     private final DependencyGraph graph;
     private final BitSet handedOut = new BitSet();
@@ -34,6 +35,7 @@ final class Backlog {
     private int lowestPriority = Integer.MAX_VALUE;
 
     private boolean hasEmptiedQueue;
+private boolean hasHadMpiJobs;
 
     Backlog(List<Build> builds, Policy policy, DependencyGraph graph) {
         this.builds = builds;
@@ -65,7 +67,25 @@ final class Backlog {
         return queues;
     }
 
-    boolean isEmpty() {
+    /** Those among them whose jobs have {@code ranks=}. */
+List<JobQueue> mpiQueues() {
+return mpiQueues;
+}
+
+boolean hasHadMpiJobs() {
+return hasHadMpiJobs;
+}
+
+boolean hasMpiJobBefore(WaitingJob waiting) {
+return !mpiQueues.isEmpty() && mpiQueues.stream().anyMatch(queue -> queue.head().precedes(waiting));
+}
+
+/** Whether any job waits for a whole GPU of the sort that the host has. */
+boolean wantsWholeGpuOf(HostState host) {
+return queues.stream().flatMap(queue -> queue.demands.stream()).anyMatch(demand -> demand.resources.gpus() > 0 && demand.memoryLeft(host, host.capacity()) >= 0);
+}
+
+boolean isEmpty() {
         return queues.isEmpty();
     }
 
@@ -136,6 +156,10 @@ final class Backlog {
         if (queue.size() == 0) {
             byKey.put(queue.key, queue);
             queues.add(queue);
+if (queue.needs.ranks() > 0) {
+mpiQueues.add(queue);
+hasHadMpiJobs = true;
+}
         }
         queue.add(record, memory);
         lowestPriority = Math.min(lowestPriority, record.job().needs().priority());
@@ -174,6 +198,7 @@ final class Backlog {
         if (queue.size() == 0) {
             byKey.remove(queue.key);
             queues.remove(queue);
+mpiQueues.remove(queue);
             hasEmptiedQueue = true;
         }
     }
@@ -195,10 +220,11 @@ final class Backlog {
     private static String key(Needs needs, RetryState retries, String build) {
 
         boolean noHistory = retries.failedOn().isEmpty() && retries.hostsLost() == 0 && build.isEmpty();
-        if (noHistory && Demand.takesAnyHost(needs) && (needs.cores() | needs.gpus() | needs.checkpoint()) == 0) {
+        if (noHistory && Demand.takesAnyHost(needs) && (needs.cores() | needs.gpus() | needs.checkpoint() | needs.ranks()) == 0) {
             return "";
         }
-        return needs.cores() + "\n" + needs.gpus() + "\n" + needs.mhz() + "\n" + needs.checkpoint()
+        // Only the first job of a queue is laid out over the hosts, so MPI jobs must not differ in memory.
+return (needs.ranks() == 0 ? "" : needs.ranks() + " " + needs.memory()) + "\n" + needs.gpuShare() + "\n" + needs.cores() + "\n" + needs.gpus() + "\n" + needs.mhz() + "\n" + needs.checkpoint()
                 + "\n"
                 + needs.host() + "\n" + needs.arch() + "\n" + String.join(",", needs.cpuFlags()) + "\n"
                 + retries.hostsLost() + "\n" + retries.failedOn() + "\n" + build + "\n"

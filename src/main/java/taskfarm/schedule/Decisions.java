@@ -9,7 +9,7 @@ public interface Decisions {
     /** Stores the event and applies it to the run's state before returning.  */
     void record(Event event);
 
-    /** Sends an attempt whose start has been recorded to its worker. */
+    /** Sends an attempt whose start has been recorded to its worker. Each host of an MPI job gets one. */
     void start(Job job, Attempt attempt);
 
     /**
@@ -25,4 +25,7 @@ public interface Decisions {
 
     /** Sends this signal to the attempt's processes, and KILL after the grace period. Its end is reported as usual. */
     void stop(Attempt attempt, int signal);
+
+/** Dismisses the agent of an idle host, and asks the batch system to take the host back. {@link Planner#released} gets the answer. */
+void release(int hostId);
 }

@@ -36,17 +36,25 @@ final class Demand {
         this.index = index;
         this.takesAnyHost = takesAnyHost(job) && takesAnyHost(build.needs());
         int stated = Math.max(job.cores(), build.needs().cores());
-        this.cores = stated == 0 && coresPerWorker > 1 ? coresPerWorker : stated;
+        this.cores = stated == 0 && (coresPerWorker > 1 || job.ranks() > 0) ? coresPerWorker : stated;
         int workers = Math.max(1, (cores + coresPerWorker - 1) / coresPerWorker);
-        this.resources = new Resources(
-                workers,
-                build.needs().memory(),
-                Math.max(job.gpus(), build.needs().gpus()));
-    }
+        long gpus = Math.max(millionths(job), millionths(build.needs()));
+this.resources = new Resources(workers, build.needs().memory(), (int) (gpus / Needs.WHOLE_GPU), (int) (gpus % Needs.WHOLE_GPU));
+}
+
+/** What a job, or each of its ranks, takes with this {@code mem=}. */
+Resources with(long memory) {
+return memory == 0 ? resources : resources.plus(new Resources(0, memory, 0, 0));
+}
+
+/** Whether the host is of the sort that the job and the build ask for. */
+boolean accepts(HostState host) {
+return takesAnyHost || matches(host);
+}
 
     /** The largest {@code mem=} with which a job fits into these resources of the host; negative where none fits. */
     long memoryLeft(HostState host, Resources within) {
-        boolean fits = within.covers(resources) && (takesAnyHost || matches(host));
+        boolean fits = within.covers(resources) && accepts(host);
         return fits ? within.memory() - resources.memory() : -1;
     }
 
@@ -57,7 +65,11 @@ final class Demand {
                 && needs.mhz() == 0;
     }
 
-    private boolean matches(HostState host) {
+    private static long millionths(Needs needs) {
+return needs.gpuShare() > 0 ? needs.gpuShare() : (long) needs.gpus() * Needs.WHOLE_GPU;
+}
+
+private boolean matches(HostState host) {
         if (!checked.get(host.index)) {
             checked.set(host.index);
             matching.set(host.index, matches(job, host.hardware) && matches(build.needs(), host.hardware));

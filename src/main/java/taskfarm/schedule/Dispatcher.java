@@ -1,5 +1,9 @@
 package taskfarm.schedule;
 
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+
 import java.time.Instant;
 import java.util.ArrayDeque;
 import java.util.HashMap;
@@ -18,7 +22,8 @@ import taskfarm.state.RunState;
  * Starts and stops attempts; {@link JobPlacement} chooses the job for each host.
  *
  * <p>Only hosts that were woken by a change are looked at, so the cost of a decision doesn't grow with the number of
- * hosts. They take one job each, round robin, which spreads a short list over all of them.
+ * hosts. They take one job each, round robin, which spreads a short list over all of them. Under
+ * {@code --release-idle} they are filled one after another, so that whole hosts come free early.
  */
 final class Dispatcher {
     /** All hosts are woken this often, because time alone can make a job startable, as when a probe falls due. */
@@ -35,6 +40,8 @@ final class Dispatcher {
     private final Backlog backlog;
     private final Admission admission;
     private final JobPlacement placement;
+private final MpiPlacement mpiPlacement;
+private final boolean fillsHostByHost;
     private final Map<Long, RunningAttempt> running = new HashMap<>();
     private final ArrayDeque<HostState> awake = new ArrayDeque<>();
     private boolean wakeAllPending;
@@ -49,10 +56,11 @@ final class Dispatcher {
             HostPool pool,
             Backlog backlog,
             Admission admission,
-            NameLimits limits) {
+            Policy policy) {
         this.admission = admission;
         this.lastAttemptId = state.lastAttemptId();
-        this.limits = limits;
+        this.limits = new NameLimits(policy.limits());
+this.fillsHostByHost = policy.releaseIdle();
         this.state = state;
         this.decisions = decisions;
         this.pool = pool;
@@ -61,7 +69,8 @@ final class Dispatcher {
         this.builds = new BuildSelector(allBuilds, state.statistics());
         this.hosts = new HostRanking(pool, walltimeFilter, state.statistics().all());
         this.placement = new JobPlacement(backlog, builds, hosts, walltimeFilter, limits);
-        this.prefetch = new Prefetch(decisions, backlog, admission, pool, placement, limits, () -> ++lastAttemptId);
+        this.mpiPlacement = new MpiPlacement(pool, backlog, this, placement, state.statistics().times());
+this.prefetch = new Prefetch(decisions, backlog, admission, pool, placement, limits, () -> ++lastAttemptId);
     }
 
     boolean isIdle() {
@@ -92,17 +101,25 @@ final class Dispatcher {
         prefetch.update(now);
     }
 
-    /** Frees the attempt's resources. Returns null where no such attempt is running. */
+    /** Frees the attempt's resources on all its hosts. Returns null where no such attempt is running. */
     @Nullable
     RunningAttempt finish(long attemptId) {
         RunningAttempt ended = running.remove(attemptId);
         if (ended != null) {
             takeBack(ended);
-            ended.host.release(ended);
-            builds.count(ended.candidate.demand(), -1);
+ended.host.release(ended);
+wake(ended.host);
+if (ended.mpi != null) {
+for (RunningAttempt part : ended.mpi.parts.subList(1, ended.mpi.parts.size())) {
+running.remove(part.attempt.id());
+part.host.release(part);
+wake(part.host);
+}
+}
+mpiPlacement.reconsider();
+builds.count(ended.candidate.demand(), -1);
             wakeAllPending |= limits.count(ended.candidate.queue(), -1);
             wakeAllPending |= ended.candidate.demand().build.max() > 0;
-            wake(ended.host);
         }
         return ended;
     }
@@ -144,29 +161,26 @@ final class Dispatcher {
     void stop(HostState host) {
         host.stopSignal = host.stopSignal == 0 ? Signal.TERM : host.stopSignal;
         prefetch.recall(host);
-        for (RunningAttempt attempt : host.running()) {
-            if (!attempt.isStopping()) {
-                state.stop(attempt.record());
-                signal(attempt);
-            }
-        }
-    }
+        host.running().forEach(this::stop);
+}
+
+/** Sends the job's checkpoint signal, or else TERM, unless it is stopping already. */
+void stop(RunningAttempt attempt) {
+if (!attempt.isStopping()) {
+state.stop(attempt.record());
+int checkpoint = attempt.record().job().needs().checkpoint();
+signal(attempt, checkpoint == 0 ? Signal.TERM : checkpoint);
+}
+}
 
     /** Stops the job's attempt, whose result will not count. */
     void discard(JobRecord job, String reason) {
         RunningAttempt attempt = Objects.requireNonNull(find(job.lastAttemptId()));
         attempt.discardedBecause = job.isBeingCancelled() ? attempt.discardedBecause : reason;
-        if (!attempt.isStopping()) {
-            state.stop(job);
-            signal(attempt);
-        }
+        stop(attempt);
     }
 
-    /** Sends the job's checkpoint signal, or else TERM. */
-    private void signal(RunningAttempt attempt) {
-        int checkpoint = attempt.record().job().needs().checkpoint();
-        decisions.stop(attempt.attempt, checkpoint == 0 ? Signal.TERM : checkpoint);
-    }
+
 
     /** Null where no such attempt is running. */
     @Nullable
@@ -181,7 +195,7 @@ final class Dispatcher {
             if (!attempt.isStopping()) {
                 state.stop(attempt.record());
             }
-            decisions.stop(attempt.attempt, Signal.KILL);
+            signal(attempt, Signal.KILL);
         }
     }
 
@@ -189,9 +203,15 @@ final class Dispatcher {
         while (!backlog.isEmpty() && (wakeAllPending || !awake.isEmpty())) {
             if (wakeAllPending) {
                 wakeRoundRobin();
-                continue;
-            }
-            HostState host = awake.remove();
+mpiPlacement.reconsider();
+continue;
+}
+RankLayout layout = mpiPlacement.next(millis);
+if (layout != null) {
+start(layout, now);
+continue;
+}
+HostState host = fillsHostByHost ? takeFullest() : awake.remove();
             host.awake = false;
             Candidate candidate = host.takesJobs(millis) ? placement.next(host, millis) : null;
             if (candidate != null) {
@@ -201,20 +221,61 @@ final class Dispatcher {
         }
     }
 
-    private void start(HostState host, Candidate candidate, Instant now) {
-        backlog.remove(candidate.queue(), candidate.waiting());
-        wakeAllPending |= candidate.waiting().reservations > 0;
-        RunningAttempt started = host.take(candidate, ++lastAttemptId, now);
-        started.probe = hosts.startProbeIfSuspect(host, candidate, now.toEpochMilli());
-        running.put(started.attempt.id(), started);
-        builds.count(candidate.demand(), 1);
-        limits.count(candidate.queue(), 1);
-        walltimeFilter.started();
-        lastServed = host.index;
-        decisions.record(new Event.Started(started.attempt));
-        decisions.start(started.record().job(), started.attempt);
-        prefetch.open(started, host.wanted(started.slot));
-    }
+private void start(HostState host, Candidate candidate, Instant now) {
+RunningAttempt started = take(host, candidate, 1, now);
+MpiReservation reserved = host.group.reservation;
+if (reserved != null && reserved.yieldsTo(candidate.waiting())) {
+mpiPlacement.reconsider();
+}
+announce(started, now);
+prefetch.open(started, host.wanted(started.slot));
+}
+
+private void start(RankLayout layout, Instant now) {
+List<RunningAttempt> parts = new ArrayList<>();
+layout.ranksByHost().forEach((host, ranks) -> parts.add(take(host, layout.candidate(), ranks, now)));
+announce(new MpiAttempt(layout, parts, decisions).first(), now);
+parts.stream().skip(1).forEach(part -> decisions.start(part.record().job(), part.attempt));
+wakeAllPending = true;
+}
+
+private RunningAttempt take(HostState host, Candidate candidate, int ranks, Instant now) {
+boolean packsGpus = candidate.demand().resources.gpuShare() > 0 && backlog.wantsWholeGpuOf(host);
+RunningAttempt taken = host.take(candidate, ranks, packsGpus, ++lastAttemptId, now);
+running.put(taken.attempt.id(), taken);
+if (host.group.reservation != null) {
+host.group.reservation.started(taken, now.toEpochMilli());
+}
+return taken;
+}
+
+private void announce(RunningAttempt started, Instant now) {
+Candidate candidate = started.candidate;
+backlog.remove(candidate.queue(), candidate.waiting());
+wakeAllPending |= candidate.waiting().reservations > 0;
+started.probe = hosts.startProbeIfSuspect(started.host, candidate, now.toEpochMilli());
+builds.count(candidate.demand(), 1);
+limits.count(candidate.queue(), 1);
+walltimeFilter.started();
+lastServed = started.host.index;
+decisions.record(new Event.Started(started.attempt));
+decisions.start(started.record().job(), started.attempt);
+}
+
+private void signal(RunningAttempt attempt, int signal) {
+if (attempt.mpi == null) {
+decisions.stop(attempt.attempt, signal);
+} else {
+attempt.mpi.signal(signal);
+}
+}
+
+/** A host that can't be given back comes first, as it is paid for in any case. */
+private HostState takeFullest() {
+HostState fullest = Collections.min(awake, Comparator.comparing((HostState host) -> host.canBeReleased).thenComparingInt(host -> host.free().workers()).thenComparingInt(host -> host.index));
+awake.remove(fullest);
+return fullest;
+}
 
     private void wakeRoundRobin() {
         wakeAllPending = false;

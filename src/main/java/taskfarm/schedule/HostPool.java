@@ -17,7 +17,8 @@ final class HostPool {
     private final Map<Integer, HostState> up = new LinkedHashMap<>();
     private final List<HostState> open = new ArrayList<>();
     private final Map<String, HostState> closedByKey = new LinkedHashMap<>();
-    private @Nullable HostState first;
+    private final Map<String, HostGroup> groups = new LinkedHashMap<>();
+private @Nullable HostState first;
     private int joins;
     private int nextWorker = 1;
     private int workersUp;
@@ -40,7 +41,12 @@ final class HostPool {
         return open;
     }
 
-    /** Returns null for a host that was lost. */
+    /** Those with an open host. */
+Collection<HostGroup> groups() {
+return groups.values();
+}
+
+/** Returns null for a host that was lost. */
     @Nullable
     HostState find(int hostId) {
         return up.get(hostId);
@@ -54,16 +60,12 @@ final class HostPool {
         return nextWorker;
     }
 
-    HostState join(Event.Joined joined, HostRecord record, Policy policy) {
+    HostState join(Event.Joined joined, Membership membership, HostRecord record, Policy policy) {
         HostState host = up.get(joined.hostId());
         if (host == null) {
-            host = new HostState(
-                    joined.hostId(),
-                    joins++,
-                    joined.host(),
-                    record,
-                    policy,
-                    joined.time().toEpochMilli());
+            HostGroup group = groups.computeIfAbsent(membership.group(joined.hostId()), name -> new HostGroup());
+host = new HostState(joined, joins++, group, membership.canBeReleased(), record, policy);
+group.open.add(host);
             up.put(host.id, host);
             open.add(host);
             first = first == null ? host : first;
@@ -79,7 +81,10 @@ final class HostPool {
             host.open = false;
             host.ranOut = host.deadline.isNear(now);
             host.reservation.release();
-            open.remove(host);
+            host.mpiReservation.release();
+open.remove(host);
+host.group.open.remove(host);
+groups.values().removeIf(group -> group.open.isEmpty());
             closedByKey.put(host.deduplicationKey(), host);
             lastRanOut = host.ranOut;
         }

@@ -1,5 +1,7 @@
 package taskfarm.schedule;
 
+import taskfarm.job.Event;
+
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -23,7 +25,10 @@ final class HostState {
     final int id;
     final Host hardware;
     final HostRecord record;
-    final Reservation reservation = new Reservation();
+    final HostGroup group;
+final boolean canBeReleased;
+final Reservation reservation = new Reservation();
+final Reservation mpiReservation = new Reservation();
     final Probes probes = new Probes();
     final Quarantine quarantine = new Quarantine();
     /** Its position in the order of joining. */
@@ -47,7 +52,7 @@ final class HostState {
     long pausedUntil;
 
     private final BitSet busy = new BitSet();
-    private final List<String> freeGpus;
+    private final GpuPool gpus;
     private final @Nullable CpuPool cpus;
     private int[] workers = {};
     private int[] wanted = {};
@@ -55,15 +60,17 @@ final class HostState {
     private Resources capacity;
     private Resources free;
 
-    HostState(int id, int index, Host hardware, HostRecord record, Policy policy, long now) {
-        this.id = id;
-        this.index = index;
-        this.hardware = hardware;
+    HostState(Event.Joined joined, int index, HostGroup group, boolean canBeReleased, HostRecord record, Policy policy) {
+this.id = joined.hostId();
+this.index = index;
+this.group = group;
+this.canBeReleased = canBeReleased;
+this.hardware = joined.host();
         this.record = record;
-        this.deadline = new Deadline(hardware.end(), now, policy.grace());
-        this.freeGpus = new ArrayList<>(hardware.gpus());
+        this.deadline = new Deadline(hardware.end(), joined.time().toEpochMilli(), policy.grace());
+        this.gpus = new GpuPool(hardware.gpus());
         this.cpus = policy.pin() ? new CpuPool(hardware.numaNodes(), hardware.siblings()) : null;
-        this.capacity = new Resources(0, hardware.memory() > 0 ? hardware.memory() : UNKNOWN_MEMORY, freeGpus.size());
+        this.capacity = new Resources(0, hardware.memory() > 0 ? hardware.memory() : UNKNOWN_MEMORY, gpus.unused(), 0);
         this.free = capacity;
     }
 
@@ -75,8 +82,8 @@ final class HostState {
         for (int i = 0; i < count; i++) {
             workers[had + i] = first + i;
         }
-        capacity = capacity.plus(new Resources(count, 0, 0));
-        free = free.plus(new Resources(count, 0, 0));
+        capacity = capacity.plus(new Resources(count, 0, 0, 0));
+changeFree(count, 0);
     }
 
     /**
@@ -112,10 +119,14 @@ final class HostState {
      * a job that asks for nearly all of the host can still run alone.
      */
     Resources free() {
-        return free.memory() == capacity.memory() ? free : free.minus(new Resources(0, hardware.reservedMemory(), 0));
+        return free.memory() == capacity.memory() ? free : free.minus(new Resources(0, hardware.reservedMemory(), 0, 0));
     }
 
-    List<RunningAttempt> running() {
+    boolean isIdle() {
+return busy.isEmpty();
+}
+
+List<RunningAttempt> running() {
         List<RunningAttempt> running = new ArrayList<>();
         for (int slot = busy.nextSetBit(0); slot >= 0; slot = busy.nextSetBit(slot + 1)) {
             running.add(Objects.requireNonNull(bySlot[slot]));
@@ -123,11 +134,16 @@ final class HostState {
         return running;
     }
 
-    /** Allocates the job's resources, and creates its attempt on the lowest free worker. */
-    RunningAttempt take(Candidate candidate, long attemptId, Instant now) {
+    /**
+ * Allocates the resources of a job, or of so many of its ranks, and creates its attempt on the lowest free worker.
+ *
+ * @param packsGpus see {@link GpuPool#take}
+ */
+RunningAttempt take(Candidate candidate, int ranks, boolean packsGpus, long attemptId, Instant now) {
         JobRecord job = candidate.waiting().record;
         Demand demand = candidate.demand();
-        Resources resources = candidate.resources();
+        Resources each = candidate.resources();
+Resources resources = each.times(ranks);
         int slot = busy.nextClearBit(0);
         Attempt attempt = new Attempt(
                 attemptId,
@@ -138,21 +154,20 @@ final class HostState {
                 demand.build.name(),
                 demand.cores,
                 resources.memory(),
-                resources.gpus() == 0 ? List.of() : takeGpus(resources.gpus()),
-                cpus == null ? List.of() : cpus.take(Math.max(1, demand.cores)),
-                job.retries().continues(),
-                now);
-        RunningAttempt running = new RunningAttempt(attempt, candidate, this, slot);
+                gpus.take(each, ranks, packsGpus),
+                cpus == null ? List.of() : cpus.take(ranks * Math.max(1, demand.cores)),
+                job.retries().continues(), now, List.of());
+        RunningAttempt running = new RunningAttempt(attempt, candidate, resources, this, slot);
         busy.set(slot);
         bySlot[slot] = running;
-        free = free.minus(resources);
+        changeFree(-resources.workers(), -resources.memory());
         quarantine.count(candidate.queue(), 1);
         return running;
     }
 
     /** Passes an attempt's worker and resources to the job that had waited behind it. */
     RunningAttempt succeed(RunningAttempt ended, Candidate candidate, Attempt attempt) {
-        RunningAttempt running = new RunningAttempt(attempt, candidate, this, ended.slot);
+        RunningAttempt running = new RunningAttempt(attempt, candidate, ended.resources, this, ended.slot);
         bySlot[ended.slot] = running;
         return running;
     }
@@ -160,20 +175,16 @@ final class HostState {
     void release(RunningAttempt running) {
         busy.clear(running.slot);
         bySlot[running.slot] = null;
-        free = free.plus(running.candidate.resources());
+        gpus.release(running.attempt.gpus(), running.resources.gpuShare());
+changeFree(running.resources.workers(), running.resources.memory());
         quarantine.count(running.candidate.queue(), -1);
-        if (!running.attempt.gpus().isEmpty()) {
-            freeGpus.addAll(running.attempt.gpus());
-        }
+        
         if (cpus != null) {
             cpus.release(running.attempt.cpus());
         }
     }
 
-    private List<String> takeGpus(int count) {
-
-        List<String> taken = List.copyOf(freeGpus.subList(0, count));
-        freeGpus.subList(0, count).clear();
-        return taken;
-    }
+private void changeFree(int byWorkers, long byMemory) {
+free = new Resources(free.workers() + byWorkers, free.memory() + byMemory, gpus.unused(), gpus.largestShareLeft());
+}
 }

@@ -6,10 +6,10 @@ import taskfarm.schedule.JobTree.WaitingJob;
 import taskfarm.schedule.WalltimeFilter.TimeWindow;
 
 /**
- * Chooses the next job for a host.
+ * Chooses the next job without {@code ranks=} for a host.
  *
  * <p>That is the first job in queue order that the host could run when idle. If that job is blocked, because it doesn't
- * fit into what is free now, later jobs are backfilled, as far as the host's {@link Reservation} allows.
+ * fit into what is free now, later jobs are backfilled, as far as the host's {@link Reservation} allows, and any {@link MpiReservation}.
  * {@link WalltimeFilter}, {@link HostRanking} and {@link BuildSelector} narrow the choice.
  */
 final class JobPlacement {
@@ -34,7 +34,19 @@ final class JobPlacement {
 
     @Nullable
     Candidate next(HostState host, long now) {
-        TimeWindow window = walltimeFilter.on(host, now);
+Candidate next = nextByOrder(host, now);
+MpiReservation reserved = host.group.reservation;
+if (next == null || reserved == null || reserved.roomFor(next.waiting(), host, now).covers(next.resources())) {
+return next;
+} else if (host.reservation.isHeld()) {
+return null;
+}
+TimeWindow window = walltimeFilter.on(host, now);
+return besideOrBefore(host, reserved.spare(host), reserved.gap(window, now), window, now);
+}
+
+private @Nullable Candidate nextByOrder(HostState host, long now) {
+TimeWindow window = walltimeFilter.on(host, now);
         Candidate first = first(host, host.capacity(), window, now);
         while (first == null && walltimeFilter.areEstimatesOverridden(now) && excludesAny(window)) {
             // The window is doubled step by step, so that the jobs that are likeliest to finish start first.
@@ -64,10 +76,10 @@ final class JobPlacement {
             return null;
         } else if (next.waiting().is(blocked.waiting())) {
             return lacksOnlyWorkersForItsGpu(blocked, host.free()) ? null : next;
-        } else if (host.reservation.isHeldFor(blocked.waiting(), host.capacity().workers())) {
-            return backfillWithoutDelaying(blocked, host, window, now);
-        }
-        host.reservation.overtakenBy(next);
+        } else if (host.reservation.isHeldFor(blocked.waiting(), host.capacity().workers(), 1)) {
+return besideOrBefore(host, Reservation.spare(host.free(), blocked.resources()), walltimeFilter.gapBefore(blocked, host, window, now), window, now);
+}
+host.reservation.overtakenBy(next.resources().workers());
         return next;
     }
 
@@ -77,26 +89,21 @@ final class JobPlacement {
      */
     private static boolean lacksOnlyWorkersForItsGpu(Candidate blocked, Resources free) {
         Resources needed = blocked.resources();
-        return needed.gpus() > 0 && free.gpus() >= needed.gpus() && free.memory() >= needed.memory();
+        return needed.gpus() + needed.gpuShare() > 0 && free.hasGpusFor(needed) && free.memory() >= needed.memory();
     }
 
     /** A job that needs none of the reserved resources, or that ends before the blocked job could start. */
-    private @Nullable Candidate backfillWithoutDelaying(
-            Candidate blocked, HostState host, TimeWindow window, long now) {
-        Candidate beside = first(host, Reservation.spare(host.free(), blocked.resources()), window, now);
-        if (beside != null) {
-            return beside;
-        }
-        TimeWindow gap = walltimeFilter.gapBefore(blocked, host, window, now);
-        return gap == null ? null : first(host, host.free(), gap, now);
-    }
+private @Nullable Candidate besideOrBefore(HostState host, Resources spare, @Nullable TimeWindow gap, TimeWindow window, long now) {
+Candidate beside = first(host, spare, window, now);
+return beside != null || gap == null ? beside : first(host, host.free(), gap, now);
+}
 
     private @Nullable Candidate first(HostState host, Resources resources, TimeWindow window, long now) {
         Candidate best = null;
         List<JobQueue> queues = backlog.queues();
         for (int i = 0; i < queues.size(); i++) {
             JobQueue queue = queues.get(i);
-            Candidate candidate = host.quarantine.admits(queue) && !limits.isReached(queue)
+            Candidate candidate = queue.needs.ranks() == 0 && host.quarantine.admits(queue) && !limits.isReached(queue)
                     ? builds.first(queue, host, resources, window)
                     : null;
             if (candidate != null
@@ -112,10 +119,7 @@ final class JobPlacement {
     record Candidate(JobQueue queue, WaitingJob waiting, Demand demand) {
 
         Resources resources() {
-            Resources resources = demand.resources;
-            return waiting.memory == 0
-                    ? resources
-                    : new Resources(resources.workers(), resources.memory() + waiting.memory, resources.gpus());
+            return demand.with(waiting.memory);
         }
     }
 }

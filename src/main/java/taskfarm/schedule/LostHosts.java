@@ -36,17 +36,23 @@ final class LostHosts {
             results.revoke(host, millis);
         }
 
-        for (RunningAttempt running : host.running()) {
+        long fenceEnd = millis + fence.toMillis();
+for (RunningAttempt running : host.running()) {
+fencedUntil = Math.max(fencedUntil, fenceEnd);
+if (running.mpi != null) {
+running.mpi.lost(running, outcomeOf(running, host.record.name() + ": " + reason), fenceEnd);
+continue;
+}
             // Any job of the worker's queue may have been running, and may even have been what crashed the host.
             for (Prefetch.Queued next; (next = dispatcher.prefetch.takeNext(running)) != null; ) {
-                giveUp(running, reason, fence, now);
-                running = dispatcher.goOn(running, next, 0, now);
+giveUp(running, outcomeOf(running, reason), fenceEnd, now);
+running = dispatcher.goOn(running, next, 0, now);
             }
             dispatcher.finish(running.attempt.id());
-            giveUp(running, reason, fence, now);
-        }
-        pool.remove(host);
-        decisions.record(new Event.Left(now, host.id, reason));
+            giveUp(running, outcomeOf(running, reason), fenceEnd, now);
+}
+pool.remove(host);
+decisions.record(new Event.Left(now, host.id, reason));
     }
 
     /** The run must not end within this time, or a resume could start jobs that a lost host is still running. */
@@ -54,19 +60,15 @@ final class LostHosts {
         return Duration.ofMillis(Math.max(0, fencedUntil - now.toEpochMilli()));
     }
 
-    private void giveUp(RunningAttempt running, String reason, Duration fence, Instant now) {
-        long millis = now.toEpochMilli();
-        admission.fence(running.attempt.serial(), millis + fence.toMillis());
-        Outcome outcome = outcomeOf(running, reason);
-        results.record(
-                running, outcome, now, outcome.cause() == Cause.KILLS_HOSTS ? millis : millis + fence.toMillis());
-        fencedUntil = Math.max(fencedUntil, millis + fence.toMillis());
-    }
+/** Records the end of an attempt that a lost host may be running until {@code fenceEnd}. */
+void giveUp(RunningAttempt running, Outcome loss, long fenceEnd, Instant now) {
+admission.fence(running.attempt.serial(), fenceEnd);
+Outcome outcome = running.isDiscarded() ? running.inPlaceOf(loss) : loss;
+results.record(running, outcome, now, outcome.cause() == Cause.KILLS_HOSTS ? now.toEpochMilli() : fenceEnd);
+}
 
     private static Outcome outcomeOf(RunningAttempt running, String reason) {
-        if (running.isDiscarded()) {
-            return running.inPlaceOf(Outcome.of(Cause.HOST_LOST, reason));
-        } else if (running.host.resultsUntrusted || running.isStopping()) {
+        if (running.host.resultsUntrusted || running.isStopping()) {
             return Outcome.of(Cause.STOPPED, "its host left while its jobs were being stopped: " + reason);
         } else if (Quarantine.isLastChance(running.record().retries())) {
             return Outcome.of(

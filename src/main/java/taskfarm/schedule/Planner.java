@@ -41,8 +41,10 @@ public final class Planner {
     private final JobControl control;
     private final ThreadWarning threadWarning;
     private final Prerequisites prerequisites;
+private final IdleHosts idleHosts;
     private int haltSignal;
     private boolean haltedAtEnd;
+private boolean toldOfSteps;
     /** Whether the last dispatch left nothing running, and nothing that could start a job has happened since. */
     private boolean dispatched;
 
@@ -61,7 +63,7 @@ public final class Planner {
         backlog = new Backlog(builds, policy, graph);
         admission = new Admission(state, policy, decisions, pool, backlog, graph);
         dispatcher =
-                new Dispatcher(state, decisions, builds, pool, backlog, admission, new NameLimits(policy.limits()));
+                new Dispatcher(state, decisions, builds, pool, backlog, admission, policy);
         results = new AttemptResults(state, policy, decisions, admission, dispatcher);
         lostHosts = new LostHosts(pool, dispatcher, results, admission, decisions);
         control = new JobControl(decisions, admission, dispatcher, results.failures);
@@ -70,18 +72,19 @@ public final class Planner {
         walltime = new Walltime(pool, dispatcher);
         waits = new WaitReasons(pool, backlog, admission, dispatcher);
         endPolicy = new RunEndPolicy(state, policy, pool, backlog, admission);
-        enqueueUnfinished();
+        idleHosts = new IdleHosts(policy, pool, backlog, admission, results, decisions);
+enqueueUnfinished();
     }
 
     /**
      * Adds a host's workers, and returns the number of the first. A repeated {@code hostId} adds workers to that host,
      * whose memory and GPUs count once.
      */
-    public int join(int hostId, Host offered, int workers, boolean fromStart, Instant now) {
+    public int join(int hostId, Host offered, int workers, Membership membership, Instant now) {
         Event.Joined joined =
-                new Event.Joined(now, hostId, offered, pool.nextWorker(), workers, policy.coresPerWorker(), fromStart);
+                new Event.Joined(now, hostId, offered, pool.nextWorker(), workers, policy.coresPerWorker(), membership.fromStart());
         decisions.record(joined);
-        walltime.watch(pool.join(joined, state.statistics().host(offered.name()), policy));
+        walltime.watch(pool.join(joined, membership, state.statistics().host(offered.name()), policy));
         hostsChanged();
         return joined.firstWorker();
     }
@@ -101,9 +104,13 @@ public final class Planner {
     public void ended(long attemptId, Outcome outcome, int wanted, @Nullable Duration wentOn, Instant now) {
         RunningAttempt running = dispatcher.find(attemptId);
         if (running == null) {
-            return;
-        }
-        Prefetch.Queued next = wentOn == null ? null : dispatcher.prefetch.takeNext(running);
+return;
+} else if (running.mpi != null) {
+running.mpi.reported(running, outcome);
+follow(running.mpi, now);
+return;
+}
+Prefetch.Queued next = wentOn == null ? null : dispatcher.prefetch.takeNext(running);
         if (next == null) {
             running.host.setWanted(running.slot, wanted);
             dispatcher.finish(attemptId);
@@ -128,13 +135,24 @@ public final class Planner {
     public void lost(int hostId, String reason, Duration fence, Instant now) {
         HostState host = pool.find(hostId);
         if (host != null) {
-            lostHosts.lose(host, reason, fence, now);
+            List<RunningAttempt> running = host.running();
+lostHosts.lose(host, reason, fence, now);
+for (RunningAttempt attempt : running) {
+if (attempt.mpi != null) {
+follow(attempt.mpi, now);
+}
+}
             prerequisites.settle(now);
             hostsChanged();
         }
     }
 
-    /** Moves the end of the host's allocation; null removes it. A host whose jobs were told to stop stays closed. */
+    /** The batch system's answer to {@link Decisions#release}; the refusal is empty where it has taken the hosts back. */
+public void released(List<Integer> hostIds, String refusal, Instant now) {
+idleHosts.answered(hostIds, refusal, now);
+}
+
+/** Moves the end of the host's allocation; null removes it. A host whose jobs were told to stop stays closed. */
     public void moveEnd(int hostId, @Nullable Instant end) {
         HostState host = pool.find(hostId);
         if (host != null && host.open) {
@@ -205,7 +223,17 @@ public final class Planner {
         }
     }
 
-    /** Whether the run has ended at its first failure, with other jobs left. */
+    /** An {@code srun} of the attempt has waited for a step for some time. */
+public void stepWaits(long attemptId, Instant now) {
+RunningAttempt running = dispatcher.find(attemptId);
+if (running != null && !toldOfSteps) {
+toldOfSteps = true;
+decisions.record(new Event.Noted(now, "the srun of the job on line " + running.record().job().line()
++ " waits for a step, as the steps of other jobs hold the CPUs; give such jobs ranks=N, and call srun without -n"));
+}
+}
+
+/** Whether the run has ended at its first failure, with other jobs left. */
     public boolean wasCutShortByFailure() {
         return results.failures.hasStoppedRun() && state.waiting() > 0;
     }
@@ -268,15 +296,17 @@ public final class Planner {
         }
         if (!startsJobs() || !mayStart) {
             dispatcher.prefetch.recallAll();
-            return;
-        }
-        if (admission.update(millis)) {
+releaseIdleHosts(millis);
+return;
+}
+if (admission.update(millis)) {
             dispatcher.wakeAll();
         }
         prerequisites.settle(now);
         dispatcher.dispatch(now);
         waits.update(decisions, millis);
         dispatched = dispatcher.isIdle() && !pool.isAnyPaused(millis);
+releaseIdleHosts(millis);
     }
 
     /** How much longer a lost host may still be running jobs. */
@@ -300,7 +330,33 @@ public final class Planner {
         return endPolicy.withoutSignal(dispatched);
     }
 
-    private void enqueueUnfinished() {
+    /** Stops an MPI job that has lost ranks, and records its end once all its hosts are clear of it. */
+private void follow(MpiAttempt job, Instant now) {
+RunningAttempt first = job.first();
+if (job.isBroken()) {
+dispatcher.stop(first);
+}
+if (job.isOver()) {
+dispatcher.finish(first.attempt.id());
+Outcome loss = job.loss();
+if (loss == null) {
+results.reported(first, prerequisites.stamped(first.attempt.serial(), job.outcome()), now);
+} else {
+lostHosts.giveUp(first, loss, job.fencedUntil(), now);
+}
+prerequisites.settle(now);
+dispatched = false;
+}
+}
+
+/** A run with nothing running is about to end, or waits for something that a host may be needed for. */
+private void releaseIdleHosts(long now) {
+if (haltSignal == 0 && !dispatcher.isIdle() && idleHosts.release(startsJobs(), now)) {
+hostsChanged();
+}
+}
+
+private void enqueueUnfinished() {
         List<JobRecord> records = state.unfinished();
         records.removeIf(record -> record.state() == State.CANCELLED || !state.isSelected(record));
         for (JobRecord record : records) {
@@ -368,5 +424,10 @@ public final class Planner {
         public void stop(Attempt attempt, int signal) {
             sink.stop(attempt, signal);
         }
+
+@Override
+public void release(int hostId) {
+sink.release(hostId);
+}
     }
 }

@@ -173,7 +173,7 @@ final class Prefetch {
             if (next == null
                     || next.queue() != source
                     || next.waiting().memory != running.candidate.waiting().memory
-                    || !mayGoAhead(next)) {
+                    || !mayGoAhead(next) || backlog.hasMpiJobBefore(next.waiting())) {
                 return;
             }
             JobRecord job = next.waiting().record;
@@ -190,9 +190,7 @@ final class Prefetch {
                     like.cores(),
                     like.memory(),
                     like.gpus(),
-                    like.cpus(),
-                    false,
-                    now);
+                    like.cpus(), false, now, List.of());
             backlog.remove(source, next.waiting());
             backlog.setHandedOut(attempt.serial(), true);
             queue.jobs.add(new Queued(next, attempt));

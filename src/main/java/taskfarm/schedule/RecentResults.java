@@ -1,6 +1,8 @@
 package taskfarm.schedule;
 
-import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.Set;
+
 import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -29,7 +31,7 @@ final class RecentResults {
     private final RunState state;
     private final boolean inAllocation;
     /**
-     * Four numbers for each result: its time by {@link #advanceClock}, host id, serial and attempt id. They are not
+     * Four numbers for each host of each result: its time by {@link #advanceClock}, host id, serial and attempt id. They are not
      * objects because a large run has 200,000 at a time.
      */
     private long[] results = new long[64 * FIELDS];
@@ -51,13 +53,16 @@ final class RecentResults {
      */
     long add(RunningAttempt running, Outcome outcome, long now) {
         long clock = advanceClock(now);
-        if (end == results.length) {
-            makeRoom();
-        }
-        results[end++] = clock;
-        results[end++] = running.host.id;
-        results[end++] = running.attempt.serial();
-        results[end++] = running.attempt.id();
+        List<RunningAttempt> parts = running.parts();
+for (int i = 0; i < parts.size(); i++) {
+if (end == results.length) {
+makeRoom();
+}
+results[end++] = clock;
+results[end++] = parts.get(i).host.id;
+results[end++] = running.attempt.serial();
+results[end++] = running.attempt.id();
+}
         Deadline deadline = running.host.deadline;
         // Even a master outside any allocation can have hosts that joined from one; those have a known end.
         boolean mayBeSignalled = inAllocation || deadline.isKnown();
@@ -100,8 +105,8 @@ final class RecentResults {
     }
 
     /** The jobs whose results can still be withdrawn: those of this host, or of all hosts where it is null. */
-    List<JobRecord> withdrawable(@Nullable HostState host, long now) {
-        List<JobRecord> records = new ArrayList<>();
+    Set<JobRecord> withdrawable(@Nullable HostState host, long now) {
+Set<JobRecord> records = new LinkedHashSet<>();
         advanceClock(now);
         for (int at = start; at < end; at += FIELDS) {
             JobRecord record = jobAt(at);

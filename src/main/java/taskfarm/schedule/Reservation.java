@@ -3,7 +3,6 @@ package taskfarm.schedule;
 import java.util.Map;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
-import taskfarm.schedule.JobPlacement.Candidate;
 import taskfarm.schedule.JobTree.WaitingJob;
 
 /**
@@ -17,21 +16,25 @@ final class Reservation {
     private boolean held;
 
     /** Whether the host is reserved for this job, which is first in queue order but doesn't fit now. */
-    boolean isHeldFor(WaitingJob waiting, int workers) {
+    boolean isHeldFor(WaitingJob waiting, int workers, int hostsNeeded) {
         if (!waiting.is(blocked)) {
             release();
             blocked = waiting;
         }
-        if (!held && overtakenBy >= (long) workers * (1 + waiting.reservations)) {
+        if (!held && overtakenBy >= (long) workers * (1 + waiting.reservations / hostsNeeded)) {
             held = true;
             waiting.reservations++;
         }
         return held;
     }
 
-    void overtakenBy(Candidate candidate) {
-        overtakenBy += candidate.demand().resources.workers();
-    }
+    boolean isHeld() {
+return held;
+}
+
+void overtakenBy(int workers) {
+overtakenBy += workers;
+}
 
     void release() {
         if (held && blocked != null) {
@@ -45,18 +48,16 @@ final class Reservation {
     /** The free resources that other jobs can use without delaying a job that needs {@code needed}. */
     static Resources spare(Resources free, Resources needed) {
         // The job that frees the missing GPU or memory frees a worker too, so one worker fewer is held back.
-        boolean lacksMore = needed.gpus() > free.gpus() || needed.memory() > free.memory();
-        return free.minus(new Resources(needed.workers() - (lacksMore ? 1 : 0), needed.memory(), needed.gpus()));
+        boolean lacksMore = !free.hasGpusFor(needed) || needed.memory() > free.memory();
+        return free.minus(new Resources(needed.workers() - (lacksMore ? 1 : 0), needed.memory(), needed.gpus(), needed.gpuShare()));
     }
 
     /** How long until {@code needed} is free, going by the running jobs' {@code time=}; 0 where that is unknown. */
     static long millisUntil(HostState host, Resources needed, double ratio, long now) {
         TreeMap<Long, Resources> freedAt = new TreeMap<>();
         for (RunningAttempt running : host.running()) {
-            long time = running.candidate.waiting().time;
-            if (time > 0) {
-                long end = running.attempt.start().toEpochMilli() + (long) (time * ratio);
-                freedAt.merge(end, running.candidate.resources(), Resources::plus);
+            if (running.candidate.waiting().time > 0) {
+freedAt.merge(running.expectedEnd(ratio), running.resources, Resources::plus);
             }
         }
         Resources free = host.free();

@@ -1,5 +1,8 @@
 package taskfarm.schedule;
 
+import java.util.List;
+import java.util.Queue;
+
 import org.jspecify.annotations.Nullable;
 import taskfarm.job.Attempt;
 import taskfarm.job.Cause;
@@ -10,9 +13,10 @@ import taskfarm.state.Stage;
 
 /** An attempt under way, with what the planner must remember of it. */
 final class RunningAttempt {
-    final Attempt attempt;
+    Attempt attempt;
     final Candidate candidate;
     final HostState host;
+final Resources resources;
     /** The index of its worker among the host's. */
     final int slot;
     /** Whether it is a probe of a suspect host, so that a failure is not charged to the job. */
@@ -27,14 +31,34 @@ final class RunningAttempt {
     /** The jobs that wait behind it at its worker; null where that has asked for none. */
     Prefetch.@Nullable Queue queue;
 
-    RunningAttempt(Attempt attempt, Candidate candidate, HostState host, int slot) {
+    /** The MPI job that it is a part of. */
+@Nullable
+MpiAttempt mpi;
+
+RunningAttempt(Attempt attempt, Candidate candidate, Resources resources, HostState host, int slot) {
+this.resources = resources;
         this.attempt = attempt;
         this.candidate = candidate;
         this.host = host;
         this.slot = slot;
     }
 
-    boolean isStopping() {
+    /** Itself, or all the parts of its MPI job. */
+List<RunningAttempt> parts() {
+return mpi == null ? List.of(this) : mpi.parts;
+}
+
+/** Whether the end of an allocation may explain its exit status. */
+boolean isUntrusted() {
+return mpi == null ? host.resultsUntrusted : mpi.parts.stream().anyMatch(part -> part.host.resultsUntrusted);
+}
+
+/** In epoch milliseconds, by its {@code time=} and this ratio of measured to stated times. */
+long expectedEnd(double ratio) {
+return attempt.start().toEpochMilli() + (long) (candidate.waiting().time * ratio);
+}
+
+boolean isStopping() {
         return record().stage() instanceof Stage.Stopping;
     }
 

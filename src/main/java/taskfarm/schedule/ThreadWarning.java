@@ -19,7 +19,7 @@ final class ThreadWarning {
         attempt.threads = threads;
         int wanted = 0;
         for (RunningAttempt running : attempt.host.running()) {
-            wanted += Math.max(running.threads, Math.max(1, running.attempt.cores()));
+            wanted += Math.max(running.threads, Math.max(running.resources.workers(), running.attempt.cores()));
         }
         int cpus = attempt.host.hardware.cpus();
         if (given || wanted < CROWDED * cpus) {
@@ -27,9 +27,9 @@ final class ThreadWarning {
         }
         given = true;
         int cores = Math.max(1, attempt.attempt.cores());
-        String remedy = processes > 1 && cores > 1
+String remedy = processes > 1 && cores > 1 && attempt.mpi == null
                 ? "each of its " + processes + " processes starts OMP_NUM_THREADS=" + cores
-                        + " threads, so write OMP_NUM_THREADS=1 before mpirun in the job"
+                        + " threads, so if they are MPI ranks, write ranks=" + processes + " in place of cores="
                 : cores > 1 || attempt.attempt.cores() == 1
                         ? "it ignores OMP_NUM_THREADS, so pass {cores} to its own option for threads, or give cores="
                                 + Math.min(threads, cpus)

@@ -26,7 +26,8 @@ final class UnmetNeeds {
         UnmetNeeds unmet = new UnmetNeeds(hosts, coresPerWorker);
         unmet.checkKind(queue.needs);
         unmet.checkKind(demand.build.needs());
-        unmet.checkAmounts(demand, memory + demand.resources.memory());
+        unmet.checkAmounts(demand, memory + demand.resources.memory(), queue.needs.ranks() > 0);
+unmet.checkRanks(queue.needs.ranks(), demand, memory);
         return unmet.reason + (queue.demands.size() > 1 ? "; no other build fits either" : "");
     }
 
@@ -43,14 +44,26 @@ final class UnmetNeeds {
         atLeast("mhz", needs.mhz(), host -> host.hardware.mhz(), Long::toString);
     }
 
-    private void checkAmounts(Demand demand, long memory) {
-        atLeast("gpus", demand.resources.gpus(), host -> host.capacity().gpus(), Long::toString);
+    private void checkRanks(int ranks, Demand demand, long memory) {
+if (reason.isEmpty()) {
+reason = "needs ranks=" + ranks + ", but the hosts of one allocation hold at most " + HostGroup.mostRanks(remaining, demand, memory) + " with its cores=, mem= and gpus=, which count for each rank";
+}
+}
+
+private void checkAmounts(Demand demand, long memory, boolean isMpiJob) {
+        int share = demand.resources.gpuShare();
+require("gpus=" + Needs.gpusAsText(1, share), host -> share == 0 || host.capacity().gpus() > 0, () -> "has a GPU");
+atLeast("gpus", demand.resources.gpus(), host -> host.capacity().gpus(), Long::toString);
+boolean fitSoFar = reason.isEmpty();
         atLeast(
                 "cores",
                 Math.max(1, demand.cores),
                 host -> (long) host.capacity().workers() * coresPerWorker,
                 Long::toString);
-        atLeast("mem", memory, host -> host.capacity().memory(), UnmetNeeds::size);
+        if (fitSoFar && !reason.isEmpty() && !isMpiJob) {
+reason += "; if it is an MPI job, which may span hosts, write ranks=" + demand.cores + " in place of that";
+}
+atLeast("mem", memory, host -> host.capacity().memory(), UnmetNeeds::size);
     }
 
     private void atLeast(String key, long needed, ToLongFunction<HostState> has, LongFunction<String> shown) {

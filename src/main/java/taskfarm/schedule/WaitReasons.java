@@ -1,5 +1,7 @@
 package taskfarm.schedule;
 
+import taskfarm.job.Needs;
+
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -97,8 +99,10 @@ final class WaitReasons {
 
     private static String reasonDespiteFreeWorker(JobQueue queue, WaitingJob next) {
         Demand demand = queue.demands.get(0);
-        String amounts = (demand.resources.workers() > 1 ? " cores=" + demand.cores : "")
-                + (demand.resources.gpus() > 0 ? " gpus=" + demand.resources.gpus() : "")
+        int gpus = demand.resources.gpus();
+int share = demand.resources.gpuShare();
+String amounts = (queue.needs.ranks() > 0 ? " ranks=" + queue.needs.ranks() : "") + (demand.resources.workers() > 1 ? " cores=" + demand.cores : "")
+                + (gpus + share > 0 ? " gpus=" + Needs.gpusAsText(gpus, share) : "")
                 + (next.memory + demand.resources.memory() > 0 ? " mem=" : "");
         if (!amounts.isEmpty()) {
             return "no host has room now for its" + amounts;

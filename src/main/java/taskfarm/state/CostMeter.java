@@ -149,9 +149,9 @@ public final class CostMeter {
         anyStarted = true;
         idleSinceLastStart = 0;
         if (running.put(attempt.id(), attempt) == null) {
-            busyCores += cores(attempt);
+            busyCores += attempt.allCores();
             mostBusyCores = Math.max(mostBusyCores, busyCores);
-            widestAttempt = Math.max(widestAttempt, cores(attempt));
+            widestAttempt = Math.max(widestAttempt, attempt.allCores());
         }
     }
 
@@ -159,7 +159,7 @@ public final class CostMeter {
         advanceTo(ended.time());
         Attempt attempt = ended.attempt();
         Outcome outcome = ended.outcome();
-        int cores = cores(attempt);
+        int cores = attempt.allCores();
         busyCores -= running.remove(attempt.id()) == null ? 0 : cores;
         // An attempt keeps its cores while the farm waits for its expect= files.
         double millis = outcome.wall() == null || outcome.cause() == Cause.MISSING_OUTPUT
@@ -171,7 +171,7 @@ public final class CostMeter {
         } else if (outcome.cause() != Cause.SUCCESS && outcome.cause() != Cause.CHECKPOINT) {
             stopped += millis * cores;
             cancelled += outcome.reason().equals(RunState.CANCELLED) ? millis * cores : 0;
-        } else if (cores > 1 && outcome.cpu() != null && millis > 0) {
+        } else if (cores > 1 && attempt.parts().isEmpty() && outcome.cpu() != null && millis > 0) {
             int needed = (int) Math.max(1, Math.ceil(JobRecord.micros(outcome.cpu()) / 1000.0 / millis - SLACK_CORES));
             if (needed < cores) {
                 underused += millis * (cores - needed);
@@ -181,7 +181,7 @@ public final class CostMeter {
         }
     }
 
-    void withdrawSuccess(Outcome success, int cores) {
+    void withdrawSuccess(Outcome success, long cores) {
         stopped += Math.max(0, JobRecord.micros(success.wall())) / 1000.0 * cores;
     }
 
@@ -212,14 +212,12 @@ public final class CostMeter {
     private double timeOfRunning(long now) {
         double sum = 0;
         for (Attempt attempt : running.values()) {
-            sum += (double) Math.max(0, now - attempt.start().toEpochMilli()) * cores(attempt);
+            sum += (double) Math.max(0, now - attempt.start().toEpochMilli()) * attempt.allCores();
         }
         return sum;
     }
 
-    private static int cores(Attempt attempt) {
-        return Math.max(1, attempt.cores());
-    }
+
 
     void walk(Image image) {
         for (long id : image.numbers(running.keySet())) {

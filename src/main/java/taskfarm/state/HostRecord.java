@@ -1,5 +1,7 @@
 package taskfarm.state;
 
+import java.time.Instant;
+
 import java.util.LinkedHashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -8,7 +10,11 @@ import taskfarm.job.Host;
 /** The history of one host name, over all the masters of a generation. */
 public final class HostRecord {
     final AttemptCounts counts = new AttemptCounts();
-    final HostHealth health;
+    
+/** The MPI jobs that only have ranks here. Their results count for the health of their first host alone. */
+final AttemptCounts asFurtherHost = new AttemptCounts();
+
+final HostHealth health;
     final Map<String, BuildHealth> healthByBuild = new LinkedHashMap<>();
 
     @Nullable
@@ -17,6 +23,7 @@ public final class HostRecord {
     String kind = "unknown";
     int workers;
     int memberships;
+long lastActiveMillis;
     String whyLeft = "";
     private final String name;
 
@@ -49,21 +56,26 @@ public final class HostRecord {
         return whyLeft;
     }
 
-    /** Attempts that started on it. */
-    public long attempts() {
-        return counts.started;
-    }
+    /** When it joined or an attempt last ended on it, whichever was later. */
+public Instant lastActive() {
+return Instant.ofEpochMilli(lastActiveMillis);
+}
 
-    public int running() {
-        return counts.running;
-    }
+/** Attempts that started on it, or had ranks on it. */
+public long attempts() {
+return counts.started + asFurtherHost.started;
+}
+
+public int running() {
+return counts.running + asFurtherHost.running;
+}
 
     public long successes() {
-        return counts.successes;
+        return counts.successes + asFurtherHost.successes;
     }
 
     public long failures() {
-        return counts.failures;
+        return counts.failures + asFurtherHost.failures;
     }
 
     /** Whether it is held to be bad: it keeps failing where other hosts succeed. */
@@ -90,7 +102,8 @@ public final class HostRecord {
 
     void walk(Image image) {
         counts.walk(image);
-        health.walk(image);
+asFurtherHost.walk(image);
+health.walk(image);
         for (String build : image.names(healthByBuild.keySet())) {
             buildHealth(build).walk(image);
         }
@@ -98,6 +111,7 @@ public final class HostRecord {
         kind = image.of(kind);
         workers = image.of(workers);
         memberships = image.of(memberships);
+lastActiveMillis = image.of(lastActiveMillis);
         whyLeft = image.of(whyLeft);
     }
 }

@@ -28,7 +28,7 @@ public final class JobRecord {
     int retryRank;
     int attempts;
     long lastAttemptId;
-    String host = "";
+    private String hosts = "";
     String build = "";
     RetryState retries = RetryState.NONE;
     FailureGroups.@Nullable Group failure;
@@ -83,10 +83,15 @@ public final class JobRecord {
         return attempts == 0 ? null : Instant.ofEpochMilli(startMillis);
     }
 
-    /** The cores that the latest attempt took; 0 before the first. */
-    public int cores() {
-        return cores;
-    }
+    /** The cores that the latest attempt took, or each of its ranks; 0 before the first. */
+public int cores() {
+return cores;
+}
+
+/** The cores of all its ranks, or those that it asks for before its first attempt. */
+public long allCores() {
+return attempts == 0 ? job.needs().allCores() : (long) cores * Math.max(1, job.needs().ranks());
+}
 
     /** Whether the journal holds any stderr of the latest attempt. */
     public boolean hasKeptStderr() {
@@ -116,10 +121,16 @@ public final class JobRecord {
         return lastAttemptId;
     }
 
-    /** Empty before the first attempt. */
-    public String host() {
-        return host;
-    }
+    /** Where the latest attempt's own process ran; empty before the first. */
+public String host() {
+int comma = hosts.indexOf(',');
+return comma < 0 ? hosts : hosts.substring(0, comma);
+}
+
+/** As {@link Attempt#hosts}. */
+public String hosts() {
+return hosts;
+}
 
     /** Empty before the first attempt. */
     public String build() {
@@ -157,7 +168,7 @@ public final class JobRecord {
     }
 
     void start(Attempt attempt, String hostName, String buildName) {
-        host = hostName;
+        hosts = attempt.parts().size() > 1 ? attempt.hosts() : hostName;
         build = buildName;
         attempts = Math.max(attempts, attempt.number());
         lastAttemptId = attempt.id();
@@ -220,7 +231,7 @@ public final class JobRecord {
         maxRssKb = image.of(maxRssKb);
         lastAttemptId = before.lastAttemptId + image.of(lastAttemptId - before.lastAttemptId);
         startMillis = before.startMillis + image.of(startMillis - before.startMillis);
-        host = image.amongFew(before.host, host);
+        hosts = image.amongFew(before.hosts, hosts);
         build = image.amongFew(before.build, build);
         reason = image.amongFew(before.reason, reason);
         warning = image.amongFew(before.warning, warning);

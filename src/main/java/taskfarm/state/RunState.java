@@ -480,7 +480,7 @@ public final class RunState {
         if (record != null && (!Transition.END.leadsFrom(record.stage) || record.lastAttemptId != attempt.id())) {
             start(attempt, record); // The record of its start was lost.
         }
-        statistics.end(attempt, ended.outcome(), record);
+        statistics.end(ended, record);
         totals.add(ended);
         hadWarnings |= !ended.outcome().warning().isEmpty();
         costs.end(ended);
@@ -527,7 +527,7 @@ public final class RunState {
         if (record != null && outcome != null && record.lastAttemptId == revoked.attemptId()) {
             totals.revoke(outcome.cause());
             if (outcome.cause() == Cause.SUCCESS) {
-                costs.withdrawSuccess(outcome, record.cores());
+                costs.withdrawSuccess(outcome, record.allCores());
             }
             record.retries = record.retries.refunded();
             Transition transition = record.stage instanceof Stage.Settled ? Transition.INVALIDATE : Transition.WITHDRAW;

@@ -44,6 +44,7 @@ public final class RunStatistics {
         record.host = joined.host();
         record.kind = (joined.host().arch() + " " + joined.host().model()).strip();
         record.whyLeft = "";
+record.lastActiveMillis = joined.time().toEpochMilli();
         Membership earlier = memberships.get(joined.hostId());
         memberships.put(
                 joined.hostId(), new Membership(record, joined.workers() + (earlier == null ? 0 : earlier.workers())));
@@ -71,6 +72,7 @@ public final class RunStatistics {
         for (HostRecord record : hosts.values()) {
             record.memberships = 0;
             record.counts.running = 0;
+record.asFurtherHost.running = 0;
             for (BuildHealth buildHealth : record.healthByBuild.values()) {
                 buildHealth.counts.running = 0;
             }
@@ -81,6 +83,9 @@ public final class RunStatistics {
         HostRecord host = host(attempt.host());
         all.start();
         host.counts.start();
+for (int i = 1; i < attempt.parts().size(); i++) {
+host(attempt.parts().get(i).host()).asFurtherHost.start();
+}
         if (builds.size() > 1) {
             host.buildHealth(attempt.build()).counts.start();
             speeds(host).start(attempt.build());
@@ -88,9 +93,17 @@ public final class RunStatistics {
         return host;
     }
 
-    void end(Attempt attempt, Outcome outcome, @Nullable JobRecord record) {
-        HostRecord host = host(attempt.host());
-        Cause cause = outcome.cause();
+    void end(Event.Ended ended, @Nullable JobRecord record) {
+Attempt attempt = ended.attempt();
+Outcome outcome = ended.outcome();
+HostRecord host = host(attempt.host());
+Cause cause = outcome.cause();
+host.lastActiveMillis = ended.time().toEpochMilli();
+for (int i = 1; i < attempt.parts().size(); i++) {
+HostRecord further = host(attempt.parts().get(i).host());
+further.asFurtherHost.end(cause);
+further.lastActiveMillis = host.lastActiveMillis;
+}
         if (cause == Cause.SUCCESS) {
             succeed(host, attempt, outcome, record);
         }

@@ -89,7 +89,7 @@ class JobFileTest {
                         List.of(),
                         List.of(),
                         0,
-                        List.of()));
+                        List.of(), 0, 0));
     }
 
     @Test

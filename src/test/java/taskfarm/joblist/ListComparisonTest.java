@@ -76,7 +76,7 @@ class ListComparisonTest {
                         List.of(),
                         List.of(),
                         false,
-                        Instant.EPOCH);
+                        Instant.EPOCH, List.of());
                 state.apply(
                         new Event.Ended(Instant.EPOCH, attempt, Outcome.of(Cause.SUCCESS, ""), Event.Verdict.FINAL));
                 ran.add(serial);

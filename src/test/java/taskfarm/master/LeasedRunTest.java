@@ -78,7 +78,7 @@ class LeasedRunTest {
                         false,
                         0),
                 Needs.NONE,
-                new Policy(Policy.OnFailure.KEEP_GOING, 0, 0, Duration.ZERO, true, false, false, 1, Map.of()),
+                new Policy(Policy.OnFailure.KEEP_GOING, 0, 0, Duration.ZERO, true, false, false, 1, Map.of(), false),
                 false,
                 Selection.ALL,
                 false,
@@ -119,7 +119,7 @@ class LeasedRunTest {
                 .watch();
         new JobFileWatcher(run, warning -> {}).look().forEach(job -> record(new Event.Listed(job)));
         Instant now = Instant.now();
-        Attempt attempt = new Attempt(1, 1, 1, 1, host, Build.DEFAULT, 0, 0, List.of(), List.of(), false, now);
+        Attempt attempt = new Attempt(1, 1, 1, 1, host, Build.DEFAULT, 0, 0, List.of(), List.of(), false, now, List.of());
         record(new Event.Ended(now, attempt, Outcome.of(cause, ""), Event.Verdict.FINAL));
         return watch;
     }

@@ -1,5 +1,7 @@
 package taskfarm.process;
 
+
+
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.nio.file.Files;
@@ -61,7 +63,7 @@ class OutputTest extends SupervisedTest {
     void anEndlessLinePassesThroughInSmallPieces() throws Exception {
         AtomicLong total = new AtomicLong();
         AtomicLong largest = new AtomicLong();
-        try (Supervisor supervisor = Supervisor.start(
+        try (Supervisor supervisor = Supervisor.start(Supervisor.drawMark(), 
                 ENVIRONMENT,
                 ENDLESS_GRACE,
                 bytes -> {

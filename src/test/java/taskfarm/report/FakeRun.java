@@ -107,7 +107,7 @@ final class FakeRun {
         long id = state.lastAttemptId() + 1;
         int number = state.find(serial).attempts() + 1;
         Attempt attempt =
-                new Attempt(id, serial, number, worker, host, build, cores, 0, List.of(gpus), List.of(), false, now);
+                new Attempt(id, serial, number, worker, host, build, cores, 0, List.of(gpus), List.of(), false, now, List.of());
         emit(new Event.Started(attempt));
         return attempt;
     }

@@ -27,15 +27,17 @@ public final class Given {
     public static final Instant EPOCH = Instant.parse("2030-01-01T00:00:00Z");
     public static final Build DEFAULT = Build.ofCommandLine("sim", "/bin/sim");
 
-    private Given() {}
+    public static final Membership OWN = new Membership("4711", true, true);
+
+private Given() {}
 
     public static Needs needs(String settings) {
         Map<String, String> given = parse(settings);
-        return new Needs(
+        double gpus = Double.parseDouble(given.getOrDefault("gpus", "0"));
+return new Needs(
                 number(given, "cores", 0),
                 number(given, "mem", 0) * GIB,
-                number(given, "gpus", 0),
-                given.containsKey("time") ? Duration.ofSeconds(number(given, "time", 0)) : null,
+                (int) Math.ceil(gpus), given.containsKey("time") ? Duration.ofSeconds(number(given, "time", 0)) : null,
                 null,
                 given.getOrDefault("host", ""),
                 given.containsKey("cpu") ? List.of(given.get("cpu")) : List.of(),
@@ -46,8 +48,7 @@ public final class Given {
                 given.getOrDefault("name", ""),
                 given.containsKey("after") ? List.of(given.get("after").split(",", 0)) : List.of(),
                 List.of(),
-                number(given, "priority", 0),
-                List.of());
+                number(given, "priority", 0), List.of(), number(given, "ranks", 0), (int) (gpus % 1 * Needs.WHOLE_GPU));
     }
 
     public static Job job(int serial, Needs needs) {
@@ -103,7 +104,7 @@ public final class Given {
                 given.containsKey("same"),
                 given.containsKey("pin"),
                 number(given, "per", 1),
-                given.containsKey("limit") ? Map.of("a", number(given, "limit", 0)) : Map.of());
+                given.containsKey("limit") ? Map.of("a", number(given, "limit", 0)) : Map.of(), given.containsKey("release"));
     }
 
     public static Event.Began began(Instant time, List<Build> builds, String batchJob) {

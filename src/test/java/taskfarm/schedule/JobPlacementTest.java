@@ -45,7 +45,7 @@ class JobPlacementTest {
     void ranksOfOneHostShareItsMemoryAndGpus() {
         ManualMaster master = new ManualMaster("", jobs("mem=3", "mem=3", "gpus=1", "gpus=1", "cores=2"));
         for (int rank = 1; rank <= 4; rank++) {
-            assertThat(master.planner.join(7, host("a", "mem=4 gpus=1"), 1, true, master.now))
+            assertThat(master.planner.join(7, host("a", "mem=4 gpus=1"), 1, Given.OWN, master.now))
                     .isEqualTo(rank);
         }
 

@@ -27,7 +27,9 @@ final class ManualMaster implements Decisions {
     /** Such as {@code 2:TERM}, with the job's serial. */
     final List<String> stops = new ArrayList<>();
 
-    Planner planner;
+    final List<Attempt> sent = new ArrayList<>();
+final List<Integer> released = new ArrayList<>();
+Planner planner;
     Instant now = Given.EPOCH;
     private final List<Build> builds;
     private final String batchJob;
@@ -56,7 +58,14 @@ final class ManualMaster implements Decisions {
     }
 
     @Override
-    public void start(Job job, Attempt attempt) {}
+    public void start(Job job, Attempt attempt) {
+sent.add(attempt);
+}
+
+@Override
+public void release(int hostId) {
+released.add(hostId);
+}
 
     @Override
     public void handAhead(Job job, Attempt attempt, long after, long running) {
@@ -70,14 +79,18 @@ final class ManualMaster implements Decisions {
 
     @Override
     public void stop(Attempt attempt, int signal) {
-        stops.add(attempt.serial() + ":" + Signal.name(signal));
+        stops.add(attempt.serial() + (attempt.isFurtherPart() ? "@" + attempt.host() : "") + ":" + Signal.name(signal));
     }
 
     /** Hosts get the ids 1, 2, ... */
     ManualMaster join(String name, int workers, String settings) {
-        planner.join(++hosts, host(name, settings), workers, true, now);
-        return this;
-    }
+        return join(name, workers, settings, new Membership("4711", true, hosts > 0));
+}
+
+ManualMaster join(String name, int workers, String settings, Membership membership) {
+planner.join(++hosts, host(name, settings), workers, membership, now);
+return this;
+}
 
     ManualMaster go() {
         planner.allHostsReported(now);
@@ -111,7 +124,13 @@ final class ManualMaster implements Decisions {
         return after(0);
     }
 
-    ManualMaster succeed(int... serials) {
+    /** The report of one of an MPI job's further hosts. */
+ManualMaster endOn(String host, int serial, Outcome outcome) {
+sent.stream().filter(part -> part.serial() == serial && part.host().equals(host)).forEach(part -> planner.ended(part.id(), outcome, 0, null, now));
+return after(0);
+}
+
+ManualMaster succeed(int... serials) {
         for (int serial : serials) {
             end(serial, success(1));
         }

@@ -47,7 +47,8 @@ final class Simulation implements Decisions {
     private final Map<Integer, Attempt> alive = new HashMap<>();
 
     private final Map<String, Integer> hostIds = new HashMap<>();
-    private final Set<String> silent = new HashSet<>();
+    private final Set<Attempt> furtherParts = new HashSet<>();
+private final Set<String> silent = new HashSet<>();
     private final Instant start;
     private Planner planner;
     private long nanos;
@@ -81,7 +82,7 @@ final class Simulation implements Decisions {
 
     Simulation join(Host machine, int workers) {
         hostIds.put(machine.name(), hostIds.size() + 1);
-        planner.join(hostIds.size(), machine, workers, true, now());
+        planner.join(hostIds.size(), machine, workers, new Membership("4711", true, hostIds.size() > 1), now());
         return this;
     }
 
@@ -141,8 +142,17 @@ final class Simulation implements Decisions {
     @Override
     public void start(Job job, Attempt attempt) {
         nanos += costPerJob.toNanos();
-        launch(attempt);
-    }
+if (attempt.isFurtherPart()) {
+furtherParts.add(attempt);
+} else {
+launch(attempt);
+}
+}
+
+@Override
+public void release(int hostId) {
+in(Duration.ofSeconds(1), () -> planner.released(List.of(hostId), "", now()));
+}
 
     @Override
     public void handAhead(Job job, Attempt attempt, long after, long running) {
@@ -156,12 +166,15 @@ final class Simulation implements Decisions {
 
     @Override
     public void stop(Attempt attempt, int signal) {
-        int status = signal == Signal.USR1 ? ExitStatus.OUT_OF_TIME : 0;
+        if (furtherParts.remove(attempt) && !silent.contains(attempt.host())) {
+in(Duration.ofMillis(20), () -> planner.ended(attempt.id(), Given.success(0), 0, null, now()));
+}
+int status = signal == Signal.USR1 ? ExitStatus.OUT_OF_TIME : 0;
         in(Duration.ofMillis(100), () -> finish(attempt, Given.outcome(Cause.STOPPED, status, null, 1)));
     }
 
     private void launch(Attempt attempt) {
-        if (alive.put(attempt.serial(), attempt) != null || silent.contains(attempt.host())) {
+        if (alive.put(attempt.serial(), attempt) != null || attempt.byHost().stream().anyMatch(part -> silent.contains(part.host()))) {
             throw new AssertionError("started beside a live attempt, or on a lost host: " + attempt);
         }
         started.add(attempt);

@@ -184,7 +184,7 @@ class TargetsSimulationTest {
         return farm;
     }
 
-    private static void figure(String name, double value) {
+    static void figure(String name, double value) {
         if (Boolean.getBoolean("figures")) {
             System.out.printf(Locale.ROOT, "%s: %.4f%n", name, value);
         }

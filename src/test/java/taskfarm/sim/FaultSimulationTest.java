@@ -30,6 +30,7 @@ class FaultSimulationTest {
     private static final String DOOMED = "doomed";
     private static final List<String> SETTINGS =
             List.of("", "", "", "cores=2", "cores=4 mem=6", "mem=2", "time=8", "gpus=1", "checkpoint=USR1", "host=n0");
+private static final List<String> MPI_SETTINGS = List.of("ranks=2", "ranks=6 mem=2 time=5", "ranks=5 cores=2", "ranks=7 checkpoint=USR1", "gpus=0.4", "ranks=6 gpus=0.5");
 
     @TempDir
     Path folder;
@@ -101,7 +102,7 @@ class FaultSimulationTest {
                         tiny ? JOBS + TINY_JOBS : JOBS,
                         serial -> serial > JOBS
                                 ? ""
-                                : SETTINGS.get(settings.nextInt(SETTINGS.size()))
+                                : oneOf(seed % 3 == 0 && serial % 3 == 0 ? MPI_SETTINGS : SETTINGS, settings)
                                         + (seed % 2 == 0 ? dependencies(serial, settings) : "")));
         try (Cluster closed = cluster) {
             Random random = closed.random;
@@ -122,7 +123,11 @@ class FaultSimulationTest {
         return cluster.journal;
     }
 
-    /** Five stages. A job waits for all of an earlier stage, for one job of it, or for nothing; one waits for a bad job. */
+    private static String oneOf(List<String> choices, Random random) {
+return choices.get(random.nextInt(choices.size()));
+}
+
+/** Five stages. A job waits for all of an earlier stage, for one job of it, or for nothing; one waits for a bad job. */
     private static String dependencies(int serial, Random random) {
         int stage = (serial - 1) / 12;
         if (isBad(serial) || serial == JOBS) {

@@ -1,5 +1,7 @@
 package taskfarm.sim;
 
+import taskfarm.batch.MpiEnvironment;
+
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.nio.file.Path;
@@ -73,7 +75,7 @@ final class Run implements Journal, RunObserver {
                 successor.toString(),
                 "",
                 0,
-                policy.mayStopOnFailure());
+                policy.mayStopOnFailure(), 0);
         ExpectedHosts roll = new ExpectedHosts(1, List.of("n1", "n2", "n3"), jvm.instant(), Duration.ofSeconds(30));
         master = new Master(state, Given.graph(state), policy, this, this, jvm, terms, roll);
         master.followEnd(() -> end);
@@ -218,13 +220,13 @@ final class Run implements Journal, RunObserver {
             jvm = number == 0 ? Run.this.jvm : cluster.time.newJvm();
             link = MemoryLink.between(cluster.time, Run.this.jvm, jvm);
             Host host = Given.host("n" + number, "mem=16 gpus=" + (number % 2 * 2));
-            AgentConfig station = new AgentConfig(host, WORKERS, false, Map.of(), stderr -> {});
+            AgentConfig station = new AgentConfig(host, WORKERS, false, Map.of(), stderr -> {}, new MpiEnvironment(Map.of(), Map.of()));
             agent = new Agent(
                     link.otherEnd(),
                     station,
                     number == 0 ? Run.this : null,
                     jvm,
-                    (environment, grace, stderr, successor) -> {
+                    (mark, environment, grace, stderr, successor) -> {
                         processes = new FakeProcesses(cluster, jvm, host.name(), grace);
                         return processes;
                     });

@@ -46,7 +46,7 @@ class AuditTest {
             String[] words = event.split(" ");
             int n = Integer.parseInt(words[1]);
             Attempt attempt =
-                    new Attempt(n, 1, n, 1, "n1", Build.DEFAULT, 0, 0, List.of(), List.of(), false, Instant.EPOCH);
+                    new Attempt(n, 1, n, 1, "n1", Build.DEFAULT, 0, 0, List.of(), List.of(), false, Instant.EPOCH, List.of());
             events.add(
                     words[0].equals("start")
                             ? new Event.Started(attempt)

@@ -20,7 +20,7 @@ final class PlaceholderCheck {
     private static final Pattern DECORATION = Pattern.compile("[\\p{Punct}\\s]|\\xc2?\\xa0|\\xe2\\x80\\x8b");
 
     private static final Pattern WORD = Pattern.compile("[A-Za-z]\\w*");
-    private static final List<String> FILLED_BY_THE_RUN = List.of(MapPlan.SEED, "cores");
+    private static final List<String> FILLED_BY_THE_RUN = List.of(MapPlan.SEED, "cores", "ranks");
     private static final int MOST_UNKNOWN_NAMES = 5;
 
     private final Set<String> normalizedKeys = new HashSet<>();

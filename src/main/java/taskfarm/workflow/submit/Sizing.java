@@ -57,14 +57,14 @@ final class Sizing {
                     .toList();
             if (fitting.isEmpty()) {
                 throw new UserError(jobFile + ":" + job.line() + ": the queue's nodes seem too small for this job's"
-                        + " cores=, mem= or gpus=; choose another --queue, or give both --nodes and --walltime");
-            }
-        }
+                        + " cores=, mem= or gpus=; choose another --queue, or give both --nodes and --walltime" + (job.needs().cores() > 1 && job.needs().ranks() == 0 ? ". For an MPI job, which may span nodes, write ranks= in place of cores=" : ""));
+}
+}
         return fitting.stream().min(NodeKind.USUAL_FIRST).orElseThrow();
     }
 
     Size size() {
-        boolean needsTimes = given.walltime().isZero() || workload.mostNodes() > 1;
+        boolean needsTimes = given.walltime().isZero() || workload.mostNodes() > workload.fewestNodes();
         if (needsTimes && estimates.unknown() > 0) {
             throw new UserError("there is nothing to tell how long " + Units.count(estimates.unknown(), "job")
                     + " will take; give --time with a job's usual run time, such as --time 10m, or give both --nodes"
@@ -87,7 +87,7 @@ final class Sizing {
     private int chooseNodes() {
         Duration target = given.walltime().isZero() ? targetWalltime() : given.walltime();
         int most = Math.min(workload.mostNodes(), node.count() > 0 ? Math.min(node.count(), MOST_NODES) : MOST_NODES);
-        int nodes = 1;
+int nodes = workload.fewestNodes();
         while (nodes < most && needed(nodes).compareTo(target) > 0) {
             nodes++;
         }
@@ -95,7 +95,7 @@ final class Sizing {
                 ? "the fewest that finish within " + Units.duration(target)
                 : "the most that are chosen unasked";
         notices.note("sizing: " + Units.count(nodes, "node") + " of " + describeNode() + ": "
-                + (nodes == workload.mostNodes() ? "more would stand idle" : why));
+                + (nodes > 1 && nodes == workload.fewestNodes() ? "the widest job needs them" : nodes == workload.mostNodes() ? "more would stand idle" : why));
         return nodes;
     }
 

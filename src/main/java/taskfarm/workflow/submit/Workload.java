@@ -1,5 +1,9 @@
 package taskfarm.workflow.submit;
 
+import taskfarm.batch.RankFit;
+import java.util.TreeMap;
+import java.util.Map;
+
 import java.time.Duration;
 import taskfarm.batch.NodeKind;
 import taskfarm.job.Needs;
@@ -18,7 +22,11 @@ final class Workload {
     private final int cpus;
     private final int workers;
     private final long sequential;
-    private double nodesAtOnce;
+    
+/** The time of the MPI jobs that span nodes, by the number of those. */
+private final TreeMap<Integer, Double> millisByWidth = new TreeMap<>();
+
+private double nodesAtOnce;
     private double nodeMillis;
     private double coreMillis;
     private long cores;
@@ -37,11 +45,16 @@ final class Workload {
         for (int i = 0; i < estimates.jobs().size(); i++) {
             Needs needs = estimates.jobs().get(i).needs();
             long millis = estimates.millis(i);
-            double share = 1.0 / Math.max(1, perNode(needs, node));
-            nodesAtOnce += share;
+            long perNode = Math.max(1, perNode(needs, node));
+int ranks = Math.max(1, needs.ranks());
+double share = ranks <= perNode ? 1.0 / Math.floorDiv(perNode, ranks) : Math.ceil((double) ranks / (double) perNode);
+if (share > 1) {
+millisByWidth.merge((int) share, (double) (millis + PER_JOB.toMillis()), Double::sum);
+}
+nodesAtOnce += share;
             nodeMillis += share * (double) (millis + PER_JOB.toMillis());
-            coreMillis += Math.max(1, needs.cores()) * (double) (millis + PER_JOB.toMillis());
-            cores += Math.max(1, needs.cores());
+            coreMillis += (double) needs.allCores() * (double) (millis + PER_JOB.toMillis());
+            cores += needs.allCores();
             total += millis;
             longest = Math.max(longest, millis);
             longestWithoutCheckpoint =
@@ -49,17 +62,13 @@ final class Workload {
         }
     }
 
-    /** How many such jobs a node holds; 0 where not even one fits. */
-    static long perNode(Needs needs, NodeKind node) {
-        long count = node.cpus() / Math.max(1, needs.cores());
-        if (needs.memory() > 0 && node.memory() > 0) {
-            long besideTheFarm = (node.memory() - FARM_MEMORY - node.cpus() * WORKER_MEMORY) / needs.memory();
-            // A job that runs alone may state all of a node's memory.
-            count = Math.min(count, needs.memory() > node.memory() ? 0 : Math.max(1, besideTheFarm));
-        }
-        // Where the GPUs aren't known, a node is counted on for one job.
-        return needs.gpus() == 0 ? count : Math.min(count, node.gpus() == 0 ? 1 : node.gpus() / needs.gpus());
-    }
+/** How many such jobs, or ranks of an MPI job, a node holds; 0 where not even one fits. */
+static long perNode(Needs needs, NodeKind node) {
+long besideTheFarm = node.memory() == 0 ? 0 : Math.max(1, node.memory() - FARM_MEMORY - node.cpus() * WORKER_MEMORY);
+// A job that runs alone may state all of a node's memory.
+long alone = Math.min(Math.max(1, needs.ranks()), RankFit.onHost(needs, node.cpus(), node.memory(), node.gpus()));
+return Math.max(alone, RankFit.onHost(needs, node.cpus(), besideTheFarm, node.gpus()));
+}
 
     /** The most nodes that the run can keep busy. With more, a pipeline would mostly wait for its longest chain. */
     int mostNodes() {
@@ -69,7 +78,12 @@ final class Workload {
         return (int) (workers > 0 ? Math.min(all, boundByCores ? (workers + cpus - 1) / cpus : workers) : all);
     }
 
-    /** The cores that the run can keep busy. */
+    /** The nodes that the widest job needs. */
+int fewestNodes() {
+return millisByWidth.isEmpty() ? 1 : millisByWidth.lastKey();
+}
+
+/** The cores that the run can keep busy. */
     long mostCores() {
         return workers > 0 ? Math.min(workers, cores) : cores;
     }
@@ -96,7 +110,12 @@ final class Workload {
      */
     Duration timeOn(int nodes, int allocations) {
         boolean atOnce = nodesAtOnce - ROUNDING <= nodes && (workers == 0 || workers >= cores);
-        double even = atOnce ? 0 : Math.max(nodeMillis / nodes, workers == 0 ? 0 : coreMillis / workers);
+        double withLeftOver = nodeMillis;
+for (Map.Entry<Integer, Double> wide : millisByWidth.headMap(nodes, true).entrySet()) {
+// Jobs of three nodes leave the fourth of four idle.
+withLeftOver += wide.getValue() * (nodes % wide.getKey()) / Math.floorDiv(nodes, wide.getKey());
+}
+double even = atOnce ? 0 : Math.max(withLeftOver / nodes, workers == 0 ? 0 : coreMillis / workers);
         long tail = Math.max(longestWithoutCheckpoint, Math.max(longest, sequential) / allocations);
         return Duration.ofMillis((long) Math.ceil(even / allocations) + tail);
     }

@@ -1,0 +1,15 @@
+package taskfarm.schedule;
+
+/**
+ * How a host belongs to the run.
+ *
+ * @param allocation the id of its batch job; empty outside any
+ * @param fromStart whether it has been the run's since its master began, and was not lent later
+ * @param canBeReleased whether the master can give it back to the batch system
+ */
+public record Membership(String allocation, boolean fromStart, boolean canBeReleased) {
+/** Equal for the hosts that one MPI job may span. A host that was lent outside any allocation stands alone. */
+String group(int hostId) {
+return allocation.isEmpty() && !fromStart ? "host " + hostId : allocation;
+}
+}
