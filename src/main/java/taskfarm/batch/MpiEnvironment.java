@@ -11,17 +11,27 @@ import taskfarm.os.Installation;
  * What makes a plain {@code mpirun} or {@code srun} start a job's ranks where the farm has put them. Each MPI is told to
  * ignore the batch system, to read the attempt's own hostfile, and to reach other hosts through {@code libexec/rank-shell}.
  * All text is raw.
- *
- * @param launch the environment of the run's launch
- * @param agent that of the agent on the job's first host, which may belong to another allocation
  */
-public record MpiEnvironment(Map<String, String> launch, Map<String, String> agent) {
+public final class MpiEnvironment {
 private static final List<String> OF_BATCH_JOB = List.of("SLURM_", "SLURMD_", "PBS_", "SGE_", "PE_", "JOB_ID", "LSB_", "LSF_");
 
 /** With these a launcher would start more ranks than the job has, or elsewhere. */
 private static final List<String> OF_WHOLE_ALLOCATION = List.of(
 "SLURM_NNODES", "SLURM_JOB_NUM_NODES", "SLURM_TASKS_PER_NODE", "OMPI_MCA_rmaps_base_oversubscribe",
 "HYDRA_BOOTSTRAP", "HYDRA_LAUNCHER", "I_MPI_HYDRA_BOOTSTRAP", "I_MPI_PERHOST");
+
+private final Map<String, String> launch;
+private final Map<String, String> agent;
+private @Nullable Boolean slurmBinds;
+
+/**
+ * @param launch the environment of the run's launch
+ * @param agent that of the agent on the job's first host, which may belong to another allocation
+ */
+public MpiEnvironment(Map<String, String> launch, Map<String, String> agent) {
+this.launch = launch;
+this.agent = agent;
+}
 
 /** The id of the batch job that the agent runs in; empty outside any. */
 public String allocation() {
@@ -60,7 +70,7 @@ environment.put("SCHEDULER_RANKS", ranks);
 environment.put("SCHEDULER_HOSTFILE", folder + "/hosts");
 environment.put("SCHEDULER_RANK_LAUNCHER", launcher(environment));
 forOpenMpi(environment, folder + "/slots", shell);
-forHydra(environment, folder + "/hosts", shell);
+forHydra(environment, attempt, folder + "/hosts", shell);
 if (BatchVariables.system(agent) == BatchVariables.SLURM) {
 forSrun(environment, attempt, folder + "/hosts", ranks, shell);
 } else if (BatchVariables.system(agent) == BatchVariables.PBS) {
@@ -102,7 +112,7 @@ environment.remove("PRTE_MCA_rmaps_default_mapping_policy", ":oversubscribe");
 }
 
 /** MPICH and Intel MPI. They would give every rank the first host's variables, its GPUs among them. */
-private static void forHydra(Map<String, String> environment, String hosts, String shell) {
+private static void forHydra(Map<String, String> environment, Attempt attempt, String hosts, String shell) {
 environment.put("HYDRA_RMK", "user");
 environment.put("HYDRA_HOST_FILE", hosts);
 environment.put("HYDRA_LAUNCHER", "rsh");
@@ -111,16 +121,21 @@ environment.put("HYDRA_ENV", "none");
 environment.put("I_MPI_HYDRA_HOST_FILE", hosts);
 environment.put("I_MPI_HYDRA_BOOTSTRAP", "rsh");
 environment.put("I_MPI_HYDRA_BOOTSTRAP_EXEC", shell);
+if (!attempt.gpus().isEmpty()) {
+environment.putIfAbsent("I_MPI_GTOOL", shell + " --rank:all");
+}
 }
 
 /** The step overlaps those of the agents and of other jobs, since the farm has already divided the CPUs among them. */
-private static void forSrun(Map<String, String> environment, Attempt attempt, String hosts, String ranks, String shell) {
+private void forSrun(Map<String, String> environment, Attempt attempt, String hosts, String ranks, String shell) {
 environment.put("SLURM_HOSTFILE", hosts);
 environment.put("SLURM_DISTRIBUTION", "arbitrary");
 environment.put("SLURM_NTASKS", ranks);
 environment.put("SLURM_NPROCS", ranks);
 environment.put("SLURM_OVERLAP", "1");
+if (slurmBinds()) {
 environment.put("SLURM_CPU_BIND", "none");
+}
 environment.put("SLURM_MEM_PER_NODE", "0");
 environment.putIfAbsent("SLURM_KILL_BAD_EXIT", "1");
 if (attempt.gpus().isEmpty()) {
@@ -129,6 +144,15 @@ environment.put("SLURM_GRES", "none");
 if (!attempt.gpus().isEmpty() || !attempt.cpus().isEmpty()) {
 environment.put("SLURM_TASK_PROLOG", shell);
 }
+}
+
+/** Where SLURM can't bind tasks, srun complains of any word about binding. */
+private synchronized boolean slurmBinds() {
+if (slurmBinds == null) {
+String settings = SlurmAllocation.tools(agent).query("scontrol", "show", "config").stdout();
+slurmBinds = !Pattern.compile("(?m)^TaskPlugin +=(?!.*(affinity|cgroup))").matcher(settings).find();
+}
+return slurmBinds;
 }
 
 private static String idIn(Map<String, String> environment) {

@@ -35,7 +35,8 @@ final class ForeignHabits {
             Map.entry("NSLOTS", "$SCHEDULER_CORES"),
             Map.entry("NCPUS", "$SCHEDULER_CORES"));
 
-    private static final List<String> OF_ONE_SHELL = List.of(
+    private static final List<String> OF_EACH_RANK = List.of("SLURM_PROCID", "SLURM_NTASKS");
+private static final List<String> OF_ONE_SHELL = List.of(
             "cd ",
             "export ",
             "source ",
@@ -150,6 +151,7 @@ final class ForeignHabits {
             if (ours != null
                     && !byHabit.containsKey(variable)
                     && !text.contains(variable + "=")
+&& !(OF_EACH_RANK.contains(variable) && command.settings().stream().anyMatch(setting -> Settings.keyOf(setting.text()).equals("ranks")))
                     && command.settings().stream()
                             .noneMatch(setting -> setting.text().contains("=" + variable + "="))) {
                 warn(
