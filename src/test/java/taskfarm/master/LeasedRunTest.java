@@ -157,7 +157,7 @@ class LeasedRunTest {
         assertThat(watch.awaitTaken()).isEmpty();
         AddedJobs.Result result = watch.await(0).orElseThrow();
         assertThat(Instant.now()).isAfter(before.plusMillis(Stage.Ended.usualMillis(0)));
-        assertThat(result.log()).isEqualTo(folder + "/./in.slog");
+        assertThat(result.log().file()).isEqualTo(folder + "/in.slog");
     }
 
     @Test

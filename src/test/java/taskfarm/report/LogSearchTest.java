@@ -1,6 +1,7 @@
 package taskfarm.report;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIOException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.io.IOException;
@@ -39,8 +40,8 @@ class LogSearchTest {
         assertThat(LogSearch.lastLine().find(log("a\n4")).value()).isEqualTo("4");
         assertThat(LogSearch.lastLine().find(log("10%\r99%\r")).value()).isEqualTo("99%");
         assertThat(LogSearch.lastLine().find(log(""))).isNull();
-        assertThat(LogSearch.lastLine().find(Log.inFile(folder + "/missing"))).isNull();
-        assertThat(LogSearch.lastLine().find(Log.inFile(folder.toString()))).isNull();
+        assertThatIOException().isThrownBy(() -> LogSearch.lastLine().find(Log.inFile(folder + "/missing")));
+        assertThatIOException().isThrownBy(() -> LogSearch.lastLine().find(Log.inFile(folder.toString())));
     }
 
     @Test
