@@ -43,6 +43,12 @@ final class DamagedBytes {
         return length >= SHORTEST_REVOKED && !isTorn;
     }
 
+    /** Whether the bytes are the start of one record, as a full disk leaves them. Nothing was done on the strength of that record. */
+    boolean isTornEnd() {
+        return length == kept.size()
+                && Raw.of(kept.toByteArray()).matches("[0-9a-f]{1,8}|[0-9a-f]{8} [a-z]*(\t[^\n]*)?");
+    }
+
     /** The lines as they were written, where one changed byte explains all of it. */
     Optional<List<byte[]>> restored() {
         byte[] bytes = kept.toByteArray();

@@ -55,7 +55,9 @@ final class EventScanner {
             return;
         }
         damage = null;
-        distrustNotes();
+        if (!lost.isTornEnd()) {
+            distrustNotes();
+        }
         Optional<List<byte[]>> restored = lost.restored();
         if (restored.isPresent()) {
             RecordScanner again = new RecordScanner(this::takeRestored);
