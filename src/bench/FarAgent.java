@@ -25,7 +25,8 @@ public final class FarAgent {
         Contact contact = HollowAgents.contact(new RunFolder(args[0]));
         Link link = AgentConnector.connect(List.of("127.0.0.1"), contact.port(), contact.secret(), contact.patience());
         Host host = HostProbe.probe(Map.of()).granted("far", 1, null);
-        AgentConfig config = new AgentConfig(host, 1, false, Map.of(), stderr -> {}, new MpiEnvironment(Map.of(), Map.of()));
+        AgentConfig config =
+                new AgentConfig(host, 1, false, Map.of(), stderr -> {}, new MpiEnvironment(Map.of(), Map.of()));
         new Agent(
                         new Delayed(link, Long.parseLong(args[1]), Executors.newSingleThreadScheduledExecutor()),
                         config,

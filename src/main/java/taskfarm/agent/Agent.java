@@ -71,7 +71,11 @@ public final class Agent {
     public Exit run() {
         thread = Thread.currentThread();
         channel.listen(platform, this::handleAll, this::loseMaster);
-        channel.send(new Message.Hello(config.host(), config.workers(), config.sharesHost(), config.mpi().allocation()));
+        channel.send(new Message.Hello(
+                config.host(),
+                config.workers(),
+                config.sharesHost(),
+                config.mpi().allocation()));
         Exit why;
         while ((why = exit.get()) == null) {
             platform.park(Long.MAX_VALUE);

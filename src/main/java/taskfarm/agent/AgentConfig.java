@@ -1,8 +1,7 @@
 package taskfarm.agent;
 
-import taskfarm.batch.MpiEnvironment;
-
 import java.util.Map;
+import taskfarm.batch.MpiEnvironment;
 import taskfarm.job.Host;
 import taskfarm.os.StderrSink;
 
@@ -13,4 +12,9 @@ import taskfarm.os.StderrSink;
  * @param environment the variables that every job's environment starts from
  */
 public record AgentConfig(
-        Host host, int workers, boolean sharesHost, Map<String, String> environment, StderrSink stderr, MpiEnvironment mpi) {}
+        Host host,
+        int workers,
+        boolean sharesHost,
+        Map<String, String> environment,
+        StderrSink stderr,
+        MpiEnvironment mpi) {}

@@ -1,7 +1,5 @@
 package taskfarm.agent;
 
-import taskfarm.batch.MpiEnvironment;
-
 import java.time.Instant;
 import java.util.HashMap;
 import java.util.List;
@@ -9,6 +7,7 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import taskfarm.batch.Grant;
 import taskfarm.batch.JobEnvironment;
+import taskfarm.batch.MpiEnvironment;
 import taskfarm.job.Host;
 import taskfarm.os.Terminal;
 import taskfarm.os.ThisProcess;
@@ -78,7 +77,8 @@ public record HostShare(String host, int cpus, int workers, long memory, int gpu
                 count,
                 sharesHost,
                 JobEnvironment.of(launch, launch == agent ? agent : withOwnName(launch, agent), launch == agent),
-                terminal.stderr(), new MpiEnvironment(launch, agent));
+                terminal.stderr(),
+                new MpiEnvironment(launch, agent));
     }
 
     /** srun and qrsh hand an agent the launch environment, with the name of the master's host in it. */

@@ -1,26 +1,25 @@
 package taskfarm.agent;
 
-import taskfarm.os.PathNames;
-import java.util.LinkedHashSet;
-import taskfarm.journal.RunFolder;
-import taskfarm.batch.MpiEnvironment;
-import taskfarm.process.MpiLaunch;
-
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
+import taskfarm.batch.MpiEnvironment;
 import taskfarm.job.Attempt;
 import taskfarm.job.Build;
 import taskfarm.job.CommandTemplate;
 import taskfarm.job.Invocation;
 import taskfarm.job.Job;
 import taskfarm.job.Needs;
+import taskfarm.journal.RunFolder;
+import taskfarm.os.PathNames;
 import taskfarm.process.Launch;
 import taskfarm.process.LogPack;
+import taskfarm.process.MpiLaunch;
 import taskfarm.protocol.Message;
 
 /** Turns what the master sends into what this host runs. */
@@ -49,11 +48,11 @@ record LaunchFactory(
 
     /** The part of the environment that all jobs here share. */
     List<String> environment() {
-return entries(config.environment());
-}
+        return entries(config.environment());
+    }
 
-private List<String> entries(Map<String, String> environment) {
-List<String> entries = new ArrayList<>();
+    private List<String> entries(Map<String, String> environment) {
+        List<String> entries = new ArrayList<>();
         for (Map.Entry<String, String> variable : environment.entrySet()) {
             if (welcome.end() == null || !variable.getKey().equals("SCHEDULER_DEADLINE")) {
                 entries.add(variable.getKey() + "=" + variable.getValue());
@@ -63,30 +62,38 @@ List<String> entries = new ArrayList<>();
     }
 
     Launch of(Message.Assign order) {
-Job job = order.job();
-Attempt attempt = order.attempt();
+        Job job = order.job();
+        Attempt attempt = order.attempt();
         return new Launch(
                 new Invocation(welcome.template(), job, attempt),
                 withOwn(variables(attempt), job.needs().variables()),
-                attempt.id(),
+                attempt.isFurtherPart() ? attempt.idOfWhole() : attempt.id(),
                 attempt.number(),
                 earlierLog(attempt),
                 job.needs().timeout(),
                 attempt.memory(),
                 attempt.cpus(),
-                order.changedFolders(), pack, attempt.parts().isEmpty() ? null : mpi(attempt, order.marks()));
-}
+                order.changedFolders(),
+                pack,
+                attempt.parts().isEmpty() ? null : mpi(attempt, order.marks()));
+    }
 
-private MpiLaunch mpi(Attempt attempt, List<Long> marks) {
-if (attempt.isFurtherPart()) {
-return new MpiLaunch(false, marks, List.of(), "", Map.of());
-}
-String name = welcome.mark() + "-" + attempt.id();
-// A run without a run folder has only this host.
-String folder = welcome.successor().isEmpty() ? config.environment().getOrDefault("TMPDIR", "/tmp") + "/scheduler-ranks-" + name
-: new RunFolder(PathNames.parent(welcome.successor())).ranks() + "/" + name;
-return new MpiLaunch(true, marks, entries(config.mpi().of(config.environment(), attempt, folder)), folder, MpiEnvironment.files(attempt, config.host().gpuVariable()));
-}
+    private MpiLaunch mpi(Attempt attempt, List<Long> marks) {
+        if (attempt.isFurtherPart()) {
+            return new MpiLaunch(false, marks, List.of(), "", Map.of());
+        }
+        String name = welcome.mark() + "-" + attempt.id();
+        // A run without a run folder has only this host.
+        String folder = welcome.successor().isEmpty()
+                ? config.environment().getOrDefault("TMPDIR", "/tmp") + "/scheduler-ranks-" + name
+                : new RunFolder(PathNames.parent(welcome.successor())).ranks() + "/" + name;
+        return new MpiLaunch(
+                true,
+                marks,
+                entries(config.mpi().of(config.environment(), attempt, folder)),
+                folder,
+                MpiEnvironment.files(attempt, config.host().gpuVariable()));
+    }
 
     /** The line of {@code --host-setup}, as a command in the launch directory whose output goes to the farm's stderr. */
     Launch ofSetUp() {
@@ -114,7 +121,10 @@ return new MpiLaunch(true, marks, entries(config.mpi().of(config.environment(), 
                 Launch.EarlierLog.OVERWRITE,
                 null,
                 0,
-                List.of(), List.of(), null, null);
+                List.of(),
+                List.of(),
+                null,
+                null);
     }
 
     /** A job's own {@code env=} wins over the farm's choices, such as {@code OMP_NUM_THREADS}. */

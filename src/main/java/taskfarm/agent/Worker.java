@@ -33,10 +33,10 @@ final class Worker {
     private volatile long reportedId;
 
     private record Task(Message.Assign order, long since) {
-Attempt attempt() {
-return order.attempt();
-}
-}
+        Attempt attempt() {
+            return order.attempt();
+        }
+    }
 
     /** @param journal the master's, where that is in this JVM */
     Worker(
@@ -133,9 +133,7 @@ return order.attempt();
             }
             next = null;
             Outcome outcome = slot.run(
-                    launches.of(task.order()),
-                    new Reporter(task.attempt().id()),
-                    replacement);
+                    launches.of(task.order()), new Reporter(task.attempt().id()), replacement);
             if (outcome == null) {
                 return; // This thread got stuck on a file, and another has replaced it.
             }
@@ -210,9 +208,9 @@ return order.attempt();
             outbox.send(new Message.BusyThreads(id, threads, processes));
         }
 
-@Override
-public void stepWaits() {
-outbox.send(new Message.StepWaits(id));
-}
+        @Override
+        public void stepWaits() {
+            outbox.send(new Message.StepWaits(id));
+        }
     }
 }

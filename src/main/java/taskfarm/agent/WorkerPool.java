@@ -41,7 +41,8 @@ final class WorkerPool implements AutoCloseable {
         this.outbox = new Outbox(channel, platform, this::recallOverdue);
         // A guardian with a lease doesn't watch for the claim file, since a stalled file system could block it.
         String successor = welcome.hostTimeout().isZero() ? welcome.successor() : "";
-        this.supervisor = processes.start(welcome.mark(), launches.environment(), welcome.grace(), config.stderr(), successor);
+        this.supervisor =
+                processes.start(welcome.mark(), launches.environment(), welcome.grace(), config.stderr(), successor);
     }
 
     JobProcesses supervisor() {

@@ -8,7 +8,10 @@ import java.io.InputStream;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 import taskfarm.os.FarmError;
 import taskfarm.os.Raw;
@@ -38,6 +41,7 @@ public final class AgentLaunchers implements AutoCloseable {
     private final StderrSink stderr;
     private final Listener onExit;
     private final List<Process> processes = new ArrayList<>();
+    private final Set<String> released = ConcurrentHashMap.newKeySet();
     private volatile boolean closed;
 
     /** Is told when a launcher exits, on that launcher's thread, until {@link #close}. */
@@ -60,6 +64,11 @@ public final class AgentLaunchers implements AutoCloseable {
         return this;
     }
 
+    /** The batch system is about to kill the agents on these hosts, which their launchers need not complain of. */
+    public void expectEndOf(List<String> hosts) {
+        released.addAll(hosts);
+    }
+
     private void run(AgentLauncher launcher) {
         String program = launcher.words().get(0);
         try {
@@ -73,7 +82,7 @@ public final class AgentLaunchers implements AutoCloseable {
             if (!register(process)) {
                 processTree(process).forEach(ProcessHandle::destroyForcibly);
             }
-            String outputTail = relay(process.getInputStream());
+            String outputTail = relay(process.getInputStream(), launcher);
             ended(launcher, process.waitFor(), outputTail);
         } catch (IOException e) {
             onExit.ended(launcher.hosts(), false, "cannot run " + program + ": " + FarmError.reason(e));
@@ -103,13 +112,16 @@ public final class AgentLaunchers implements AutoCloseable {
     }
 
     /** Relays the launcher's output to stderr, and returns its last part. */
-    private String relay(InputStream output) throws IOException {
+    private String relay(InputStream output, AgentLauncher launcher) throws IOException {
         StringBuilder outputTail = new StringBuilder();
         RelayedLines relayed = new RelayedLines(lines -> {
             while (stderr.isFull() && !closed) {
                 Threads.pause(POLL_INTERVAL);
             }
-            stderr.write(lines);
+            stderr.write(
+                    Collections.disjoint(released, launcher.hosts())
+                            ? lines
+                            : Raw.bytes(Raw.of(lines).replaceAll("(?md)^(srun|slurmstepd\\S*|pbs_tmrsh): .*\n", "")));
             outputTail.append(Raw.of(lines)).delete(0, Math.max(0, outputTail.length() - TAIL_CHARS));
         });
         byte[] buffer = new byte[BUFFER_BYTES];

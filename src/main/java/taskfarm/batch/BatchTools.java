@@ -99,17 +99,17 @@ record BatchTools(Map<String, String> environment) {
         return kinds;
     }
 
-boolean isOnPath(String program) {
-return !find(program).equals(program);
-}
+    boolean isOnPath(String program) {
+        return !find(program).equals(program);
+    }
 
-/** The program's absolute name, or the name as it is where PATH lacks it. */
-String find(String program) {
-for (String folder : environment.getOrDefault("PATH", "").split(":", -1)) {
-if (folder.startsWith("/") && Files.isExecutable(Raw.path(folder + "/" + program))) {
-return folder + "/" + program;
-}
-}
-return program;
-}
+    /** The program's absolute name, or the name as it is where PATH lacks it. */
+    String find(String program) {
+        for (String folder : environment.getOrDefault("PATH", "").split(":", -1)) {
+            if (folder.startsWith("/") && Files.isExecutable(Raw.path(folder + "/" + program))) {
+                return folder + "/" + program;
+            }
+        }
+        return program;
+    }
 }

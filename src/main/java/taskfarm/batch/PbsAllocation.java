@@ -200,19 +200,21 @@ final class PbsAllocation implements Allocation, Releasable {
     }
 
     @Override
-public boolean mayRelease(String host) {
-return !isTorque(environment) && hosts.vnodesByHost().containsKey(host) && !host.equals(grants().get(0).host());
-}
+    public boolean mayRelease(String host) {
+        return !isTorque(environment)
+                && hosts.vnodesByHost().containsKey(host)
+                && !host.equals(grants().get(0).host());
+    }
 
-@Override
-public String release(List<String> idle) {
-List<String> words = new ArrayList<>(List.of("pbs_release_nodes", "-j", id()));
-idle.forEach(host -> words.addAll(hosts.vnodesByHost().getOrDefault(host, List.of())));
-ExternalCommand.Result result = tools.query(words.toArray(String[]::new));
-return result.succeeded() ? "" : result.complaint();
-}
+    @Override
+    public String release(List<String> idle) {
+        List<String> words = new ArrayList<>(List.of("pbs_release_nodes", "-j", id()));
+        idle.forEach(host -> words.addAll(hosts.vnodesByHost().getOrDefault(host, List.of())));
+        ExternalCommand.Result result = tools.query(words.toArray(String[]::new));
+        return result.succeeded() ? "" : result.complaint();
+    }
 
-/** Neither launcher uses a shell. Only {@code pbs_tmrsh} returns the agent's status, and Torque lacks it. */
+    /** Neither launcher uses a shell. Only {@code pbs_tmrsh} returns the agent's status, and Torque lacks it. */
     @Override
     public AgentLaunchers startAgents(
             List<Grant> others, List<String> command, StderrSink stderr, AgentLaunchers.Listener onExit) {

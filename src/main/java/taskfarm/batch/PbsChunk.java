@@ -1,7 +1,5 @@
 package taskfarm.batch;
 
-import java.util.stream.Stream;
-
 import static taskfarm.batch.BatchVariables.text;
 
 import java.util.ArrayList;
@@ -10,6 +8,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.ToLongFunction;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /**
  * A part of an OpenPBS job that lies on one node.
@@ -46,7 +45,9 @@ record PbsChunk(String node, int cpus, long memory, int gpus, boolean inNodeFile
                         (int) sum(given.get(i), "ngpus", PbsAttributes::count),
                         processes.isEmpty() ? cpus > 0 : PbsAttributes.count(processes.get(0)) > 0,
                         (int) Math.max(1, sum(asked.get(i), "ompthreads", PbsAttributes::count)),
-Stream.of(given.get(i).replace("(", "").split("\\+", -1)).map(vnode -> vnode.split("[:)]", 2)[0]).toList()));
+                        Stream.of(given.get(i).replace("(", "").split("\\+", -1))
+                                .map(vnode -> vnode.split("[:)]", 2)[0])
+                                .toList()));
             }
         }
         return chunks;
@@ -62,7 +63,7 @@ Stream.of(given.get(i).replace("(", "").split("\\+", -1)).map(vnode -> vnode.spl
                 gpus + other.gpus,
                 inNodeFile || other.inNodeFile,
                 Math.min(threads, other.threads),
-Stream.concat(vnodes.stream(), other.vnodes.stream()).distinct().toList());
+                Stream.concat(vnodes.stream(), other.vnodes.stream()).distinct().toList());
     }
 
     /** Grants at least one CPU: a worker needs one, and in a {@link Grant} 0 would mean all of the host's. */

@@ -43,8 +43,8 @@ record PbsHosts(List<Grant> grants, List<String> unreachable, Map<String, List<S
             }
         }
         Map<String, List<String>> vnodes = new HashMap<>();
-byHost.forEach((host, node) -> vnodes.put(host, node.vnodes()));
-return new PbsHosts(List.copyOf(grants), List.copyOf(unreachable), vnodes);
+        byHost.forEach((host, node) -> vnodes.put(host, node.vnodes()));
+        return new PbsHosts(List.copyOf(grants), List.copyOf(unreachable), vnodes);
     }
 
     /** Matches nodes with hosts by name, and the rest by position, as the node file follows the order of the chunks. */

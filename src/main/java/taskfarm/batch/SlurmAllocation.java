@@ -1,8 +1,5 @@
 package taskfarm.batch;
 
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
-
 import static taskfarm.batch.BatchVariables.count;
 import static taskfarm.batch.BatchVariables.has;
 import static taskfarm.batch.BatchVariables.text;
@@ -13,6 +10,8 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import taskfarm.os.StderrSink;
 import taskfarm.os.UserError;
@@ -23,6 +22,8 @@ final class SlurmAllocation implements Allocation, Preemptible, Releasable {
     static final String OOM_KILL_STEP = "SLURM_OOM_KILL_STEP";
 
     static final String CLUSTERS = "SLURM_CLUSTERS";
+
+    private static final int MOST_RELEASE_TRIES = 6;
 
     private final Map<String, String> environment;
     private final List<SlurmComponent> components;
@@ -210,27 +211,49 @@ final class SlurmAllocation implements Allocation, Preemptible, Releasable {
     }
 
     @Override
-public boolean mayRelease(String host) {
-return components.size() == 1 && !host.equals(grants().get(0).host());
-}
+    public boolean mayRelease(String host) {
+        return components.size() == 1 && !host.equals(grants().get(0).host());
+    }
 
-/** The list of nodes to keep must not name one that has failed meanwhile. scontrol leaves two scripts in its directory. */
-@Override
-public String release(List<String> hosts) {
-BatchTools tools = tools(environment).without(List.of("SQUEUE_"));
-ExternalCommand.Result held = tools.query("scontrol", "--oneliner", "show", "job", id());
-Matcher nodes = Pattern.compile("(?m)^JobId=" + Pattern.quote(id()) + " .* NodeList=(\\S+)").matcher(held.stdout());
-if (!nodes.find()) {
-return held.complaint();
-}
-List<String> kept = new ArrayList<>(SlurmLists.hosts(nodes.group(1)));
-kept.removeAll(hosts);
-String inOwnFolder = "d=$(mktemp -d) && cd \"$d\" || exit; \"$@\"; s=$?; rm -rf \"$d\"; exit $s";
-ExternalCommand.Result result = tools.query("/bin/sh", "-c", inOwnFolder, "sh", "scontrol", "update", "JobId=" + id(), "NodeList=" + String.join(",", kept));
-return result.succeeded() ? "" : result.complaint();
-}
+    /** After a change of size, a job waits for a new number from the accounting database, even where there is none. 24.11 doesn't. */
+    @Override
+    public boolean releasesOnlyOnce() {
+        String settings = tools(environment).query("scontrol", "show", "config").stdout();
+        return settings.matches("(?s).*\\nAccountingStorageType += accounting_storage/none\n.*");
+    }
 
-@Override
+    /** The list of nodes to keep must not name one that has failed meanwhile. scontrol leaves two scripts in its directory. */
+    @Override
+    public String release(List<String> hosts) {
+        BatchTools tools = tools(environment).without(List.of("SQUEUE_"));
+        ExternalCommand.Result held = tools.query("scontrol", "--oneliner", "show", "job", id());
+        Matcher nodes = Pattern.compile("(?m)^JobId=" + Pattern.quote(id()) + " .* NodeList=(\\S+)")
+                .matcher(held.stdout());
+        if (!nodes.find()) {
+            return held.complaint();
+        }
+        List<String> kept = new ArrayList<>(SlurmLists.hosts(nodes.group(1)));
+        kept.removeAll(hosts);
+        String inOwnFolder = "d=$(mktemp -d) && cd \"$d\" || exit; \"$@\"; s=$?; rm -rf \"$d\"; exit $s";
+        String[] words = {
+            "/bin/sh",
+            "-c",
+            inOwnFolder,
+            "sh",
+            "scontrol",
+            "update",
+            "JobId=" + id(),
+            "NodeList=" + String.join(",", kept)
+        };
+        ExternalCommand.Result result = tools.query(words);
+        // The controller waits five seconds for a busy accounting database before it says so.
+        for (int tries = 1; tries < MOST_RELEASE_TRIES && result.complaint().contains("try again"); tries++) {
+            result = tools.query(words);
+        }
+        return result.succeeded() ? "" : result.complaint();
+    }
+
+    @Override
     public boolean mayBeRequeuedAtEnd() {
         return SlurmJob.query(tools(environment), id()).isPreemptedAndRequeueable();
     }

@@ -1,7 +1,5 @@
 package taskfarm.cli;
 
-import taskfarm.master.HostAllocation;
-
 import java.util.Optional;
 import java.util.Set;
 import picocli.CommandLine.Command;
@@ -9,6 +7,7 @@ import picocli.CommandLine.Mixin;
 import taskfarm.input.Executables;
 import taskfarm.joblist.PreflightCheck;
 import taskfarm.joblist.RunConfig;
+import taskfarm.master.HostAllocation;
 import taskfarm.os.ExitStatus;
 import taskfarm.os.Raw;
 import taskfarm.os.ThisProcess;
@@ -34,8 +33,10 @@ final class CheckCommand extends JobsCommand {
                 resumeCommand("", !options.resume),
                 path -> StartDiagnosis.of(path).or(() -> missingInterpreter(path, executables)),
                 Console::warn);
-        check.inspectRanks(() -> HostAllocation.find(ThisProcess.environment(), options.hostfile, workers, Console.TERMINAL).sizes());
-int printed = Answer.print(out -> out.write(Raw.bytes(String.join("\n", check.lines()) + "\n")));
+        check.inspectRanks(
+                () -> HostAllocation.find(ThisProcess.environment(), options.hostfile, workers, Console.TERMINAL)
+                        .sizes());
+        int printed = Answer.print(out -> out.write(Raw.bytes(String.join("\n", check.lines()) + "\n")));
         return check.passed() ? printed : ExitStatus.USAGE;
     }
 

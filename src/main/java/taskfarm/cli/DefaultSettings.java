@@ -14,11 +14,14 @@ final class DefaultSettings {
     @Nullable
     String cores;
 
-    @Option(names = "--ranks", paramLabel = "N", description = "Default for ranks=: an MPI job of N ranks, each with those cores.")
-@Nullable
-String mpiRanks;
+    @Option(
+            names = "--ranks",
+            paramLabel = "N",
+            description = "Default for ranks=: an MPI job of N ranks, each with those cores.")
+    @Nullable
+    String mpiRanks;
 
-@Option(names = "--mem", paramLabel = "SIZE", description = "Default for mem=: its memory, such as 2G; enforced.")
+    @Option(names = "--mem", paramLabel = "SIZE", description = "Default for mem=: its memory, such as 2G; enforced.")
     @Nullable
     String memory;
 
@@ -64,7 +67,7 @@ String mpiRanks;
         Settings settings = new Settings(Needs.NONE);
         set(settings, "cores", cores);
         set(settings, "ranks", mpiRanks);
-set(settings, "mem", memory);
+        set(settings, "mem", memory);
         set(settings, "gpus", gpus);
         set(settings, "time", time);
         set(settings, "timeout", timeout);

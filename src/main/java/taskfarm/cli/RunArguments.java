@@ -36,8 +36,10 @@ record RunArguments(RunOptions options, List<String> arguments, Map<String, Stri
         refuseIf(
                 options.stay && paths.piped(),
                 "--stay: lines can't be added to a piped list; give a job file, which may be empty");
-        refuseIf(options.stay && options.releaseIdle, "--release-idle would give back the hosts that --stay keeps for later jobs; give one of them");
-Selection selection = options.only.selection(options.redo);
+        refuseIf(
+                options.stay && options.releaseIdle,
+                "--release-idle would give back the hosts that --stay keeps for later jobs; give one of them");
+        Selection selection = options.only.selection(options.redo);
         return new RunConfig(
                 paths,
                 template(paths),
@@ -129,7 +131,8 @@ Selection selection = options.only.selection(options.redo);
                 options.sameBuild,
                 options.pin,
                 coresPerWorker,
-                limits(), options.releaseIdle);
+                limits(),
+                options.releaseIdle);
     }
 
     private String hostSetUp() {

@@ -136,10 +136,12 @@ final class RunOptions {
             description = "A shell line to run on each host before its first job.")
     List<String> hostSetUp = new ArrayList<>();
 
-    @Option(names = "--release-idle", description = "Give hosts back to the batch system once no job that is left needs them.")
-boolean releaseIdle;
+    @Option(
+            names = "--release-idle",
+            description = "Give hosts back to the batch system once no job that is left needs them.")
+    boolean releaseIdle;
 
-@Option(names = "--pin", description = "Bind each job to its own cores.")
+    @Option(names = "--pin", description = "Bind each job to its own cores.")
     boolean pin;
 
     @Mixin

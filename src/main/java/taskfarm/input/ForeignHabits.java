@@ -36,7 +36,7 @@ final class ForeignHabits {
             Map.entry("NCPUS", "$SCHEDULER_CORES"));
 
     private static final List<String> OF_EACH_RANK = List.of("SLURM_PROCID", "SLURM_NTASKS");
-private static final List<String> OF_ONE_SHELL = List.of(
+    private static final List<String> OF_ONE_SHELL = List.of(
             "cd ",
             "export ",
             "source ",
@@ -151,7 +151,9 @@ private static final List<String> OF_ONE_SHELL = List.of(
             if (ours != null
                     && !byHabit.containsKey(variable)
                     && !text.contains(variable + "=")
-&& !(OF_EACH_RANK.contains(variable) && command.settings().stream().anyMatch(setting -> Settings.keyOf(setting.text()).equals("ranks")))
+                    && !(OF_EACH_RANK.contains(variable)
+                            && command.settings().stream().anyMatch(setting -> Settings.keyOf(setting.text())
+                                    .equals("ranks")))
                     && command.settings().stream()
                             .noneMatch(setting -> setting.text().contains("=" + variable + "="))) {
                 warn(

@@ -1,7 +1,6 @@
 package taskfarm.input;
 
 import java.math.BigDecimal;
-
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -31,7 +30,8 @@ public final class Settings {
             "after",
             "input",
             "priority",
-            "env", "ranks");
+            "env",
+            "ranks");
 
     /** Release 0.1.0 took a second field with any other key for FILE, and so does every later one. */
     public static final List<String> KEYS_IN_PLACE_OF_FILE = KEYS.subList(0, KEYS.indexOf("name"));
@@ -44,8 +44,8 @@ public final class Settings {
     private int cores;
     private long memory;
     private int gpus;
-private int gpuShare;
-private int ranks;
+    private int gpuShare;
+    private int ranks;
     private @Nullable Duration time;
     private @Nullable Duration timeout;
     private String host;
@@ -65,8 +65,8 @@ private int ranks;
         cores = defaults.cores();
         memory = defaults.memory();
         gpus = defaults.gpus();
-gpuShare = defaults.gpuShare();
-ranks = defaults.ranks();
+        gpuShare = defaults.gpuShare();
+        ranks = defaults.ranks();
         time = defaults.time();
         timeout = defaults.timeout();
         host = defaults.host();
@@ -148,7 +148,9 @@ ranks = defaults.ranks();
                         after,
                         inputs,
                         priority,
-                        List.copyOf(variables.values()), ranks, gpuShare);
+                        List.copyOf(variables.values()),
+                        ranks,
+                        gpuShare);
     }
 
     private void setSingle(String key, String value) {
@@ -156,7 +158,7 @@ ranks = defaults.ranks();
             case "cores" -> cores = Quantities.count(value, 1, MOST);
             case "mem" -> memory = Quantities.size(value);
             case "gpus" -> setGpus(value);
-case "ranks" -> ranks = Quantities.count(value, 1, MOST);
+            case "ranks" -> ranks = Quantities.count(value, 1, MOST);
             case "time" -> time = Quantities.duration(value);
             case "timeout" -> timeout = Quantities.duration(value);
             case "host" -> host = value;
@@ -169,24 +171,27 @@ case "ranks" -> ranks = Quantities.count(value, 1, MOST);
     }
 
     private void setGpus(String value) {
-if (value.indexOf('.') < 0 && value.indexOf(',') < 0 && value.indexOf('/') < 0) {
-gpus = Quantities.count(value, 0, MOST);
-gpuShare = 0;
-return;
-}
-BigDecimal amount = value.matches("\\d{0,6}\\.\\d{1,30}") ? new BigDecimal(value) : null;
-if (amount != null && amount.stripTrailingZeros().scale() <= 0) {
-setGpus(amount.toBigInteger().toString());
-} else if (amount != null && amount.compareTo(BigDecimal.ONE) < 0) {
-gpus = 1;
-// Rounding down lets three of 0.3333333333333334 share a GPU, as whoever divided by 3 meant them to.
-gpuShare = Math.max(1, amount.multiply(BigDecimal.valueOf(Needs.WHOLE_GPU)).intValue());
-} else {
-throw new UserError("`" + value + "` is not allowed here; write a whole number of GPUs, or a share of one with a decimal point, such as 0.25");
-}
-}
+        if (value.indexOf('.') < 0 && value.indexOf(',') < 0 && value.indexOf('/') < 0) {
+            gpus = Quantities.count(value, 0, MOST);
+            gpuShare = 0;
+            return;
+        }
+        BigDecimal amount = value.matches("\\d{0,6}\\.\\d{1,30}") ? new BigDecimal(value) : null;
+        if (amount != null && amount.stripTrailingZeros().scale() <= 0) {
+            setGpus(amount.toBigInteger().toString());
+        } else if (amount != null && amount.compareTo(BigDecimal.ONE) < 0) {
+            gpus = 1;
+            // Rounding down lets three of 0.3333333333333334 share a GPU, as whoever divided by 3 meant them to.
+            gpuShare = Math.max(
+                    1, amount.multiply(BigDecimal.valueOf(Needs.WHOLE_GPU)).intValue());
+        } else {
+            throw new UserError(
+                    "`" + value
+                            + "` is not allowed here; write a whole number of GPUs, or a share of one with a decimal point, such as 0.25");
+        }
+    }
 
-private static String ofOneDepth(String glob) {
+    private static String ofOneDepth(String glob) {
         if (glob.contains("**")) {
             throw new UserError(
                     "** would not reach into deeper directories; give an input= for each depth, such as d/*/x and d/*/*/x");

@@ -61,10 +61,10 @@ public sealed interface Event {
             implements Event {}
 
     /** A host is gone, after the {@link Ended} of each attempt that it had, but for MPI jobs that other hosts have yet to stop. */
-record Left(Instant time, int hostId, String reason) implements Event {
-/** The reason under {@code --release-idle}. */
-public static final String RELEASED = "given back to the batch system";
-}
+    record Left(Instant time, int hostId, String reason) implements Event {
+        /** The reason under {@code --release-idle}. */
+        public static final String RELEASED = "given back to the batch system";
+    }
 
     record Started(Attempt attempt) implements Event {}
 

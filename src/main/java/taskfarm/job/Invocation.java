@@ -45,11 +45,11 @@ public final class Invocation {
     }
 
     /** 0 for a job that is no MPI job. */
-public int ranks() {
-return job.needs().ranks();
-}
+    public int ranks() {
+        return job.needs().ranks();
+    }
 
-/** The launch directory, a slash, and the field as typed. */
+    /** The launch directory, a slash, and the field as typed. */
     public String directory() {
         return directory;
     }
@@ -65,22 +65,17 @@ return job.needs().ranks();
 
     /** The line, for a command whose own variables can't change what bash does with it; else empty. */
     public String bareCommand() {
-        return isCommand() && job.needs().variables().isEmpty()
-                ? command()
-                : "";
+        return isCommand() && job.needs().variables().isEmpty() ? command() : "";
     }
 
     /** Whether it is a command in which the shell could hide a failure before the end of a pipe. */
     public boolean hasPipe() {
-        return isCommand()
-                && !template.strict()
-                && ShellLine.hasPipe(command());
+        return isCommand() && !template.strict() && ShellLine.hasPipe(command());
     }
 
     /** As {@link #argv}, for a job that {@link #hasPipe}: the shell writes to this file where such a failure happens. */
     public List<String> argvReportingTo(String file) {
-        return ShellLine.bashArgv(
-                build.path(), ShellLine.reportingPipes(command(), file), false);
+        return ShellLine.bashArgv(build.path(), ShellLine.reportingPipes(command(), file), false);
     }
 
     public boolean isStrict() {
@@ -249,10 +244,10 @@ return job.needs().ranks();
     }
 
     private String command() {
-return Placeholders.fillCommand(job.arguments().get(0), ranks());
-}
+        return Placeholders.fillCommand(job.arguments().get(0), ranks());
+    }
 
-private boolean isCommand() {
+    private boolean isCommand() {
         return template.mode() == CommandTemplate.Mode.COMMANDS;
     }
 }

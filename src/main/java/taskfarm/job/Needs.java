@@ -1,7 +1,6 @@
 package taskfarm.job;
 
 import java.math.BigDecimal;
-
 import java.time.Duration;
 import java.util.List;
 import java.util.StringJoiner;
@@ -40,20 +39,20 @@ public record Needs(
         List<String> inputs,
         int priority,
         List<String> variables,
-int ranks,
-int gpuShare) {
-/** A GPU in the unit of {@link #gpuShare}. */
-public static final int WHOLE_GPU = 1_000_000;
+        int ranks,
+        int gpuShare) {
+    /** A GPU in the unit of {@link #gpuShare}. */
+    public static final int WHOLE_GPU = 1_000_000;
 
-public static final Needs NONE =
-            new Needs(0, 0, 0, null, null, "", List.of(), "", 0, List.of(), 0, "", List.of(), List.of(), 0, List.of(), 0, 0);
+    public static final Needs NONE = new Needs(
+            0, 0, 0, null, null, "", List.of(), "", 0, List.of(), 0, "", List.of(), List.of(), 0, List.of(), 0, 0);
 
     /** The cores of all its ranks together; at least 1. */
-public long allCores() {
-return (long) Math.max(1, ranks) * Math.max(1, cores);
-}
+    public long allCores() {
+        return (long) Math.max(1, ranks) * Math.max(1, cores);
+    }
 
-/** Whether other jobs may be its prerequisites. */
+    /** Whether other jobs may be its prerequisites. */
     public boolean mayWait() {
         return !after.isEmpty() || !inputs.isEmpty();
     }
@@ -63,7 +62,7 @@ return (long) Math.max(1, ranks) * Math.max(1, cores);
         StringJoiner words = new StringJoiner(" ");
         add(words, "name", name);
         add(words, "ranks", ranks == 0 ? "" : Integer.toString(ranks));
-add(words, "cores", cores == 0 ? "" : Integer.toString(cores));
+        add(words, "cores", cores == 0 ? "" : Integer.toString(cores));
         add(words, "mem", memory == 0 ? "" : Units.size(memory));
         add(words, "gpus", gpus == 0 ? "" : gpusAsText(gpus, gpuShare));
         add(words, "time", time == null ? "" : Units.duration(time));
@@ -82,11 +81,13 @@ add(words, "cores", cores == 0 ? "" : Integer.toString(cores));
     }
 
     /** The value of {@code gpus=}. */
-public static String gpusAsText(int gpus, int share) {
-return share == 0 ? Integer.toString(gpus) : BigDecimal.valueOf(share, 6).stripTrailingZeros().toPlainString();
-}
+    public static String gpusAsText(int gpus, int share) {
+        return share == 0
+                ? Integer.toString(gpus)
+                : BigDecimal.valueOf(share, 6).stripTrailingZeros().toPlainString();
+    }
 
-private static void add(StringJoiner words, String key, String value) {
+    private static void add(StringJoiner words, String key, String value) {
         if (!value.isEmpty()) {
             words.add(key + "=" + value);
         }

@@ -10,10 +10,10 @@ public record Placeholders(String file, int seed, int cores, int ranks) {
     public static final String CORES = "{cores}";
     private static final String RANKS = "{ranks}";
 
-/** Those that every job has. */
-public static final List<String> ALL = List.of("{}", "{.}", "{/}", SEED, CORES);
+    /** Those that every job has. */
+    public static final List<String> ALL = List.of("{}", "{.}", "{/}", SEED, CORES);
 
-private static final List<String> OF_MPI_JOB = List.of("{}", "{.}", "{/}", SEED, CORES, RANKS);
+    private static final List<String> OF_MPI_JOB = List.of("{}", "{.}", "{/}", SEED, CORES, RANKS);
 
     /** Whether any of the words says where FILE stands. */
     static boolean placeFile(List<String> words) {
@@ -27,11 +27,11 @@ private static final List<String> OF_MPI_JOB = List.of("{}", "{.}", "{/}", SEED,
     }
 
     /** A command has no other placeholder, and {@code ${ranks}} stays the shell's. */
-static String fillCommand(String command, int ranks) {
-return ranks == 0 ? command : command.replaceAll("(?<!\\$)\\{ranks}", Integer.toString(ranks));
-}
+    static String fillCommand(String command, int ranks) {
+        return ranks == 0 ? command : command.replaceAll("(?<!\\$)\\{ranks}", Integer.toString(ranks));
+    }
 
-/** One pass, so that braces in FILE stay text. The text between placeholders goes through {@code protect}. */
+    /** One pass, so that braces in FILE stay text. The text between placeholders goes through {@code protect}. */
     String fill(String word, UnaryOperator<String> protect) {
         StringBuilder filled = new StringBuilder();
         int copied = 0;
@@ -56,7 +56,7 @@ return ranks == 0 ? command : command.replaceAll("(?<!\\$)\\{ranks}", Integer.to
             case SEED -> Integer.toString(seed);
             case CORES -> Integer.toString(cores);
             case RANKS -> Integer.toString(ranks);
-default -> file;
+            default -> file;
         };
     }
 

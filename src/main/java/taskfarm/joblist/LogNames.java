@@ -112,7 +112,8 @@ final class LogNames {
         if (!sameWords
                 || seededArguments
                 || mention(one.arguments(), Placeholders.SEED)
-                || one.needs().cores() != other.needs().cores() || one.needs().ranks() != other.needs().ranks()) {
+                || one.needs().cores() != other.needs().cores()
+                || one.needs().ranks() != other.needs().ranks()) {
             return false;
         }
         return !one.file().contains("/") || (byFolder && directory(one).equals(directory(other)));

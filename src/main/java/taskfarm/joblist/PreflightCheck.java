@@ -1,23 +1,22 @@
 package taskfarm.joblist;
 
-import taskfarm.batch.Grant;
-import java.util.Collections;
-import java.util.Comparator;
-import taskfarm.batch.RankFit;
-import java.util.function.Supplier;
-
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import taskfarm.batch.Grant;
+import taskfarm.batch.RankFit;
 import taskfarm.input.Settings;
 import taskfarm.job.Build;
 import taskfarm.job.CommandTemplate;
@@ -84,27 +83,35 @@ public final class PreflightCheck {
     }
 
     /** Adds the MPI jobs that these hosts can't hold. With none, it says what the widest needs where that is more than this host has. */
-public void inspectRanks(Supplier<List<Grant>> granted) {
-List<Job> mpiJobs = toRun.stream().filter(job -> job.needs().ranks() > 0).toList();
-if (mpiJobs.isEmpty()) {
-return;
-}
-List<Grant> hosts = granted.get();
-Job widest = Collections.max(mpiJobs, Comparator.comparingLong(job -> job.needs().allCores()));
-int cpus = Runtime.getRuntime().availableProcessors();
-if (hosts.isEmpty() && widest.needs().allCores() > cpus) {
-addFinding("wide jobs", config.paths().jobFile() + ":" + widest.line() + ": note: this job needs " + widest.needs().allCores() + " cores, and this host has " + cpus
- + "; `scheduler submit --dry-run` tells whether it fits the batch system's nodes");
-}
-for (Job job : hosts.isEmpty() ? List.<Job>of() : mpiJobs) {
-String why = RankFit.whyNot(job.needs(), hosts);
-if (!why.isEmpty()) {
-mistake("wide jobs", config.paths().jobFile() + ":" + job.line() + ": " + why + "; give it fewer ranks, or the run more cores");
-}
-}
-}
+    public void inspectRanks(Supplier<List<Grant>> granted) {
+        List<Job> mpiJobs =
+                toRun.stream().filter(job -> job.needs().ranks() > 0).toList();
+        if (mpiJobs.isEmpty()) {
+            return;
+        }
+        List<Grant> hosts = granted.get();
+        Job widest = Collections.max(
+                mpiJobs, Comparator.comparingLong(job -> job.needs().allCores()));
+        int cpus = Runtime.getRuntime().availableProcessors();
+        if (hosts.isEmpty() && widest.needs().allCores() > cpus) {
+            addFinding(
+                    "wide jobs",
+                    config.paths().jobFile() + ":" + widest.line() + ": note: this job needs "
+                            + widest.needs().allCores() + " cores, and this host has " + cpus
+                            + "; `scheduler submit --dry-run` tells whether it fits the batch system's nodes");
+        }
+        for (Job job : hosts.isEmpty() ? List.<Job>of() : mpiJobs) {
+            String why = RankFit.whyNot(job.needs(), hosts);
+            if (!why.isEmpty()) {
+                mistake(
+                        "wide jobs",
+                        config.paths().jobFile() + ":" + job.line() + ": " + why
+                                + "; give it fewer ranks, or the run more cores");
+            }
+        }
+    }
 
-public boolean passed() {
+    public boolean passed() {
         return mistakes == 0;
     }
 

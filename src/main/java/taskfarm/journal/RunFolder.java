@@ -92,11 +92,11 @@ public record RunFolder(String name) {
     }
 
     /** Where each running MPI job has a folder for its hostfiles. */
-public String ranks() {
-return name + "/ranks";
-}
+    public String ranks() {
+        return name + "/ranks";
+    }
 
-public Path claimFile(int master) {
+    public Path claimFile(int master) {
         return fileOf(master, "claim");
     }
 

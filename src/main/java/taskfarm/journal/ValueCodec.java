@@ -68,10 +68,13 @@ public final class ValueCodec {
                 .putAll("pin", attempt.cpus())
                 .put("continues", attempt.continues())
                 .put("start", attempt.start());
-for (int i = 0; i < attempt.parts().size(); i++) {
-Attempt.Part part = attempt.parts().get(i);
-out.put("part", part.host() + " " + part.worker() + " " + part.ranks() + " " + String.join(",", texts(part.cpus())) + " " + String.join(",", part.gpus()));
-}
+        for (int i = 0; i < attempt.parts().size(); i++) {
+            Attempt.Part part = attempt.parts().get(i);
+            out.put(
+                    "part",
+                    part.host() + " " + part.worker() + " " + part.ranks() + " " + String.join(",", texts(part.cpus()))
+                            + " " + String.join(",", part.gpus()));
+        }
     }
 
     public static Attempt attempt(Fields in) {
@@ -88,7 +91,7 @@ out.put("part", part.host() + " " + part.worker() + " " + part.ranks() + " " + S
                 integers(in.texts("pin")),
                 in.has("continues"),
                 in.instant("start"),
-in.has("part") ? parts(in.texts("part")) : List.of());
+                in.has("part") ? parts(in.texts("part")) : List.of());
     }
 
     public static void put(RecordWriter out, Outcome outcome) {
@@ -259,7 +262,9 @@ in.has("part") ? parts(in.texts("part")) : List.of());
                 .putAll("after", needs.after())
                 .putAll("input", needs.inputs())
                 .put("priority", needs.priority())
-                .putAll("env", needs.variables()).put("ranks", needs.ranks()).put("share", needs.gpuShare());
+                .putAll("env", needs.variables())
+                .put("ranks", needs.ranks())
+                .put("share", needs.gpuShare());
     }
 
     public static Needs needs(Fields in) {
@@ -282,22 +287,29 @@ in.has("part") ? parts(in.texts("part")) : List.of());
                 in.texts("after"),
                 in.texts("input"),
                 (int) in.number("priority"),
-                in.texts("env"), in.count("ranks"), in.count("share", Needs.WHOLE_GPU));
+                in.texts("env"),
+                in.count("ranks"),
+                in.count("share", Needs.WHOLE_GPU));
     }
 
     private static List<Attempt.Part> parts(List<String> texts) {
-List<Attempt.Part> parts = new ArrayList<>();
-for (String text : texts) {
-String[] fields = text.split(" ", 5);
-if (fields.length < 5 || !fields[1].matches("\\d{1,9}") || !fields[2].matches("\\d{1,7}")) {
-throw new IllegalArgumentException("malformed part");
-}
-parts.add(new Attempt.Part(fields[0], Integer.parseInt(fields[1]), Integer.parseInt(fields[2]), commaSeparated(fields[4]), integers(commaSeparated(fields[3]))));
-}
-return List.copyOf(parts);
-}
+        List<Attempt.Part> parts = new ArrayList<>();
+        for (String text : texts) {
+            String[] fields = text.split(" ", 5);
+            if (fields.length < 5 || !fields[1].matches("\\d{1,9}") || !fields[2].matches("\\d{1,7}")) {
+                throw new IllegalArgumentException("malformed part");
+            }
+            parts.add(new Attempt.Part(
+                    fields[0],
+                    Integer.parseInt(fields[1]),
+                    Integer.parseInt(fields[2]),
+                    commaSeparated(fields[4]),
+                    integers(commaSeparated(fields[3]))));
+        }
+        return List.copyOf(parts);
+    }
 
-private static List<Long> digests(List<String> texts) {
+    private static List<Long> digests(List<String> texts) {
         List<Long> digests = new ArrayList<>(texts.size());
         for (String text : texts) {
             digests.add(Long.parseUnsignedLong(text, 16));

@@ -24,8 +24,8 @@ final class AgentConnection {
 
     boolean gone;
 
-/** The number by which it knows its jobs' processes. */
-long mark;
+    /** The number by which it knows its jobs' processes. */
+    long mark;
 
     /** Whether its workers may get jobs ahead of time. */
     boolean worksAhead;

@@ -54,12 +54,12 @@ final class AgentConnections {
     }
 
     AgentConnection ofWorker(int worker) {
-return byFirstWorker.floorEntry(worker).getValue();
-}
+        return byFirstWorker.floorEntry(worker).getValue();
+    }
 
-void sendToWorker(int worker, Message message) {
-send(ofWorker(worker), message);
-}
+    void sendToWorker(int worker, Message message) {
+        send(ofWorker(worker), message);
+    }
 
     void send(AgentConnection agent, Message message) {
         if (agent.queue(message)) {

@@ -1,14 +1,12 @@
 package taskfarm.master;
 
-import taskfarm.batch.Releasable;
-import java.util.Optional;
-
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -18,6 +16,7 @@ import taskfarm.batch.AgentLaunchers;
 import taskfarm.batch.Allocation;
 import taskfarm.batch.Grant;
 import taskfarm.batch.Preemptible;
+import taskfarm.batch.Releasable;
 import taskfarm.batch.WorkerShares;
 import taskfarm.input.Hostfile;
 import taskfarm.input.InputFile;
@@ -92,15 +91,21 @@ public final class HostAllocation {
     }
 
     /** The hosts, with the CPUs that their workers have; none where this host alone would use all of its own. */
-public List<Grant> sizes() {
-List<HostShare> shares = new ArrayList<>(remoteShares);
-if (local != null && (allocation != null || local.workers() > 0)) {
-shares.add(local);
-}
-return shares.stream().map(share -> new Grant(share.host().isEmpty() ? "localhost" : share.host(), share.workers() > 0 ? share.workers() * coresPerWorker() : share.cpus(), share.memory(), share.gpus())).toList();
-}
+    public List<Grant> sizes() {
+        List<HostShare> shares = new ArrayList<>(remoteShares);
+        if (local != null && (allocation != null || local.workers() > 0)) {
+            shares.add(local);
+        }
+        return shares.stream()
+                .map(share -> new Grant(
+                        share.host().isEmpty() ? "localhost" : share.host(),
+                        share.workers() > 0 ? share.workers() * coresPerWorker() : share.cpus(),
+                        share.memory(),
+                        share.gpus()))
+                .toList();
+    }
 
-public BatchJob batchJob() {
+    public BatchJob batchJob() {
         return allocation == null
                 ? BatchJob.NONE
                 : new BatchJob(allocation.system(), allocation.id(), allocation.starts());
@@ -148,16 +153,18 @@ public BatchJob batchJob() {
     }
 
     /** Warns where there are other hosts, and they can't be given back. */
-Optional<Releasable> releasable() {
-if (allocation instanceof Releasable releasable && remoteHosts().stream().anyMatch(releasable::mayRelease)) {
-return Optional.of(releasable);
-} else if (!remoteHosts().isEmpty()) {
-terminal.warn("--release-idle: only the further nodes of a plain SLURM or OpenPBS job can be given back, so the run keeps its hosts");
-}
-return Optional.empty();
-}
+    Optional<Releasable> releasable() {
+        if (allocation instanceof Releasable releasable
+                && remoteHosts().stream().anyMatch(releasable::mayRelease)) {
+            return Optional.of(releasable);
+        } else if (!remoteHosts().isEmpty()) {
+            terminal.warn(
+                    "--release-idle: only the further nodes of a plain SLURM or OpenPBS job can be given back, so the run keeps its hosts");
+        }
+        return Optional.empty();
+    }
 
-/** May ask the batch system. */
+    /** May ask the batch system. */
     boolean mayBeRequeuedAtEnd() {
         return allocation instanceof Preemptible preemptible && preemptible.mayBeRequeuedAtEnd();
     }

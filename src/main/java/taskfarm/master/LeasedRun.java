@@ -1,9 +1,7 @@
 package taskfarm.master;
 
-import taskfarm.os.Folders;
-import java.io.UncheckedIOException;
-
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Files;
 import java.time.Duration;
@@ -28,6 +26,7 @@ import taskfarm.journal.Lease;
 import taskfarm.journal.LeaseRecord;
 import taskfarm.journal.RunFolder;
 import taskfarm.os.FarmError;
+import taskfarm.os.Folders;
 import taskfarm.os.Notices;
 import taskfarm.os.Raw;
 import taskfarm.os.ThisProcess;
@@ -145,18 +144,18 @@ public final class LeasedRun implements AutoCloseable {
                         .cacheAtEnd(state);
             }
             removeHostfiles(lease.folder());
-lease.close();
-}
-}
+            lease.close();
+        }
+    }
 
-/** Those of MPI jobs whose first host was lost, under this master or an earlier one. */
-private static void removeHostfiles(RunFolder folder) {
-try {
-Folders.delete(Raw.path(folder.ranks()));
-} catch (IOException | UncheckedIOException busy) {
-// The next master tries again.
-}
-}
+    /** Those of MPI jobs whose first host was lost, under this master or an earlier one. */
+    private static void removeHostfiles(RunFolder folder) {
+        try {
+            Folders.delete(Raw.path(folder.ranks()));
+        } catch (IOException | UncheckedIOException busy) {
+            // The next master tries again.
+        }
+    }
 
     private void awaitEarlierJobs() {
         if (lease != null && crash != null) {

@@ -1,9 +1,5 @@
 package taskfarm.master;
 
-import taskfarm.batch.Releasable;
-import taskfarm.schedule.Membership;
-import taskfarm.os.Signal;
-
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -13,8 +9,10 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BiFunction;
 import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import taskfarm.batch.Releasable;
 import taskfarm.job.Attempt;
 import taskfarm.job.Event;
 import taskfarm.job.Job;
@@ -27,6 +25,7 @@ import taskfarm.protocol.HeartbeatMonitor;
 import taskfarm.protocol.Link;
 import taskfarm.protocol.Message;
 import taskfarm.schedule.Decisions;
+import taskfarm.schedule.Membership;
 import taskfarm.schedule.Planner;
 import taskfarm.schedule.Policy;
 import taskfarm.schedule.RunResult;
@@ -61,8 +60,9 @@ public final class Master {
     private final List<Runnable> whenStored = new ArrayList<>();
     private final CompletableFuture<Boolean> over = new CompletableFuture<>();
     private @Nullable AllocationEndWatch endWatch;
-    private @Nullable HostReleases releases;
-private @Nullable Runnable beforeCheckpointJob;
+    private @Nullable Releasable releasable;
+    private Consumer<List<String>> beforeRelease = hosts -> {};
+    private @Nullable Runnable beforeCheckpointJob;
     private @Nullable Instant runEnd;
     private boolean allReported;
     private int admitted;
@@ -141,11 +141,15 @@ private @Nullable Runnable beforeCheckpointJob;
     }
 
     /** Lets {@code --release-idle} give this allocation's hosts back; call it before {@link #run}. */
-public void releaseHostsOf(Releasable allocation) {
-releases = new HostReleases(allocation, clock, this);
-}
+    public void releaseHostsOf(Releasable allocation, Consumer<List<String>> beforeEach) {
+        beforeRelease = beforeEach;
+        releasable = allocation;
+        if (allocation.releasesOnlyOnce()) {
+            planner.releaseOnlyOnce();
+        }
+    }
 
-/** Call it before {@link #run}. The action runs within a step, so it must return at once. */
+    /** Call it before {@link #run}. The action runs within a step, so it must return at once. */
     public void beforeFirstCheckpointJob(Runnable action) {
         beforeCheckpointJob = action;
     }
@@ -257,8 +261,8 @@ releases = new HostReleases(allocation, clock, this);
         } else if (message instanceof Message.BusyThreads busy) {
             planner.threadsSeen(busy.attemptId(), busy.threads(), busy.processes(), now);
         } else if (message instanceof Message.StepWaits waits) {
-planner.stepWaits(waits.attemptId(), now);
-} else if (message instanceof Message.Hello hello && agent.hostId == 0) {
+            planner.stepWaits(waits.attemptId(), now);
+        } else if (message instanceof Message.Hello hello && agent.hostId == 0) {
             admit(agent, hello);
         } else if (message instanceof Message.SetUp setUp) {
             if (setUp.failure().isEmpty()) {
@@ -277,7 +281,7 @@ planner.stepWaits(waits.attemptId(), now);
     private void admit(AgentConnection agent, Message.Hello hello) {
         agent.host = hello.host();
         agent.hostId = agents.hostIdFor(hello);
-agent.mark = welcome.mark() + ++admitted;
+        agent.mark = welcome.mark() + ++admitted;
         // On the master's host a result is stored before the next job starts, which only its own agent can see to.
         agent.worksAhead = !(agent.isRemote() || hello.sharesHost())
                 || !hello.host()
@@ -293,22 +297,31 @@ agent.mark = welcome.mark() + ++admitted;
                         hello.host().endingBy(runEnd).end(),
                         welcome.successor(),
                         setUps.lineFor(agent.hostId),
-                        admitted, welcome.stopsOnFailure(), agent.mark));
+                        admitted,
+                        welcome.stopsOnFailure(),
+                        agent.mark));
         boolean isLaunched = agent.isRemote() && !hello.sharesHost();
         boolean fromStart = !isLaunched
                 || !expected.stopWaitingFor(List.of(hello.host().name())).isEmpty();
         if (!isLaunched) {
             expected.rankAnswered();
         }
-        Membership membership = new Membership(hello.allocation(), fromStart, isLaunched && fromStart && releases != null && releases.mayRelease(hello.host().name()));
-setUps.whenReady(
+        Membership membership = new Membership(
+                hello.allocation(),
+                fromStart,
+                isLaunched
+                        && fromStart
+                        && releasable != null
+                        && releasable.mayRelease(hello.host().name()));
+        setUps.whenReady(
                 agent.hostId,
                 () -> agents.setFirstWorker(
                         agent,
                         planner.join(
                                 agent.hostId,
                                 hello.host().endingBy(runEnd),
-                                hello.workers(), membership,
+                                hello.workers(),
+                                membership,
                                 clock.instant())));
     }
 
@@ -342,9 +355,7 @@ setUps.whenReady(
         if (agent.hostId != 0) {
             doWithout(agent, "it was lost during --host-setup (" + reason + ")", now);
             planner.lost(agent.hostId, reason, fence, now);
-if (releases != null && agent.host != null) {
-releases.agentLeft(agent.hostId, agent.host.name());
-}
+
         } else if (!expected.ranksAreIn()) {
             throw new FarmError("a rank was lost before the first job (" + reason + "); start the run again");
         }
@@ -392,8 +403,13 @@ releases.agentLeft(agent.hostId, agent.host.name());
                 beforeCheckpointJob.run();
                 beforeCheckpointJob = null;
             }
-            List<Long> marks = attempt.parts().isEmpty() ? List.of() : attempt.parts().stream().map(part -> agents.ofWorker(part.worker()).mark).toList();
-agents.sendToWorker(attempt.worker(), new Message.Assign(job, attempt, graph.foldersBefore(job.serial()), marks));
+            List<Long> marks = attempt.parts().isEmpty()
+                    ? List.of()
+                    : attempt.parts().stream()
+                            .map(part -> agents.ofWorker(part.worker()).mark)
+                            .toList();
+            agents.sendToWorker(
+                    attempt.worker(), new Message.Assign(job, attempt, graph.foldersBefore(job.serial()), marks));
         }
 
         @Override
@@ -411,10 +427,18 @@ agents.sendToWorker(attempt.worker(), new Message.Assign(job, attempt, graph.fol
             agents.sendToWorker(attempt.worker(), new Message.Stop(attempt.id(), attempt.worker(), signal));
         }
 
-@Override
-public void release(int hostId) {
-Objects.requireNonNull(releases).dismissed(hostId);
-agents.attached().stream().filter(agent -> agent.hostId == hostId).forEach(agent -> agents.send(agent, new Message.Dismiss(Signal.TERM)));
-}
+        @Override
+        public void release(List<Integer> hostIds) {
+            Releasable allocation = Objects.requireNonNull(releasable);
+            List<String> hosts = agents.attached().stream()
+                    .filter(agent -> hostIds.contains(agent.hostId))
+                    .map(agent -> Objects.requireNonNull(agent.host).name())
+                    .toList();
+            beforeRelease.accept(hosts);
+            clock.start("release", () -> {
+                String refusal = allocation.release(hosts);
+                inbox.post(new MasterInput.Order(now -> planner.released(refusal, now), () -> {}));
+            });
+        }
     }
 }

@@ -1,11 +1,10 @@
 package taskfarm.master;
 
-import taskfarm.process.Supervisor;
-
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.function.IntConsumer;
 import org.jspecify.annotations.Nullable;
 import taskfarm.agent.Agent;
@@ -24,6 +23,7 @@ import taskfarm.os.Terminal;
 import taskfarm.os.ThisProcess;
 import taskfarm.os.Threads;
 import taskfarm.os.UserError;
+import taskfarm.process.Supervisor;
 import taskfarm.process.SystemPlatform;
 import taskfarm.protocol.Message;
 import taskfarm.schedule.RunResult;
@@ -149,7 +149,8 @@ public final class MasterProcess {
                 lease == null ? "" : Raw.of(lease.successor()),
                 config.hostSetUp(),
                 0,
-                config.policy().mayStopOnFailure(), Supervisor.drawMark());
+                config.policy().mayStopOnFailure(),
+                Supervisor.drawMark());
         ExpectedHosts expected = new ExpectedHosts(expectedRanks, hosts, Instant.now(), arrivalTime());
         Master master = new Master(
                 run.state(),
@@ -180,9 +181,12 @@ public final class MasterProcess {
             master.beforeFirstCheckpointJob(() -> allocation.listenForPreemption(master::askForEndNow));
         }
         if (config.policy().releaseIdle()) {
-allocation.releasable().ifPresent(master::releaseHostsOf);
-}
-jobFile.feed(master);
+            allocation
+                    .releasable()
+                    .ifPresent(granted -> master.releaseHostsOf(
+                            granted, hosts -> Objects.requireNonNull(agents).expectEndOf(hosts)));
+        }
+        jobFile.feed(master);
         Lease lease = run.lease();
         if (lease != null) {
             port = new AgentPort(

@@ -9,6 +9,6 @@ public interface AttemptListener {
     /** Called at most once, where its processes keep at least twice as many threads busy as it has cores. */
     default void busyThreads(int threads, int processes) {}
 
-/** Called at most once, where its {@code srun} has waited for a step for some seconds. */
-default void stepWaits() {}
+    /** Called at most once, where its {@code srun} has waited for a step for some seconds. */
+    default void stepWaits() {}
 }

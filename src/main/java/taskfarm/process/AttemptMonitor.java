@@ -29,7 +29,7 @@ final class AttemptMonitor {
     private final Launch launch;
     private final AttemptListener listener;
     private final ThreadSampler threads;
-private final StepWatch steps = new StepWatch();
+    private final StepWatch steps = new StepWatch();
     private final long started;
     private final long oomKillsBefore;
 
@@ -43,8 +43,8 @@ private final StepWatch steps = new StepWatch();
     private volatile boolean stoppedAtTerminal;
     private volatile ThreadSampler.@Nullable Busy unreportedThreads;
     private volatile boolean stepWaits;
-private boolean toldOfStep;
-private boolean warnedOfTerminal;
+    private boolean toldOfStep;
+    private boolean warnedOfTerminal;
 
     /** The caller has already spawned the leader and passed it to {@link ProcessTree#begin}. */
     AttemptMonitor(
@@ -57,7 +57,8 @@ private boolean warnedOfTerminal;
         this.runner = runner;
         this.resources = resources;
         this.launch = launch;
-        this.threads = new ThreadSampler(launch.invocation().cores() * Math.max(1, launch.invocation().ranks()));
+        this.threads = new ThreadSampler(
+                launch.invocation().cores() * Math.max(1, launch.invocation().ranks()));
         this.listener = listener;
         this.started = resources.tree().started();
         this.oomKillsBefore = supervisor.oomKiller().lastCount();
@@ -122,10 +123,10 @@ private boolean warnedOfTerminal;
             resources.poller().wake();
         }
         if (!stepWaits && launch.mpi() == null && steps.look(members, ageNanos())) {
-stepWaits = true;
-resources.poller().wake();
-}
-for (int i = 0; i < members.size() && !stoppedAtTerminal; i++) {
+            stepWaits = true;
+            resources.poller().wake();
+        }
+        for (int i = 0; i < members.size() && !stoppedAtTerminal; i++) {
             if (members.get(i).isStoppedAtTerminal()) {
                 stoppedAtTerminal = true;
                 resources.poller().wake();
@@ -247,7 +248,7 @@ for (int i = 0; i < members.size() && !stoppedAtTerminal; i++) {
         if (outOfMemory) {
             impose(Cause.OUT_OF_MEMORY, Signal.KILL);
         }
-tellWhatWasSeen();
+        tellWhatWasSeen();
         long limit = Math.min(untilStore, isLong ? nanos : Math.min(nanos, untilLong));
         // If nobody reads stderr, the job blocks on its pipe, as in a shell. The worker must keep running.
         boolean wantsStderr = !resources.pipe().isBlocked();
@@ -280,13 +281,13 @@ tellWhatWasSeen();
                             + " is stopped, as any job is that uses the terminal, for example to ask for a password; stop"
                             + " it with Ctrl-C or `scheduler cancel`, and give it its input another way\n"));
         }
-if (stepWaits && !toldOfStep && !runner.isAbandoned()) {
-toldOfStep = true;
-listener.stepWaits();
-}
-}
+        if (stepWaits && !toldOfStep && !runner.isAbandoned()) {
+            toldOfStep = true;
+            listener.stepWaits();
+        }
+    }
 
-/** Returns the nanoseconds until it is due again. A job whose output is being lost is stopped, as it can't succeed. */
+    /** Returns the nanoseconds until it is due again. A job whose output is being lost is stopped, as it can't succeed. */
     private long storeOutput() {
         PackedOutput packed = resources.files().packed();
         if (packed == null) {

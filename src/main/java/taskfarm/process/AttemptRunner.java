@@ -1,10 +1,9 @@
 package taskfarm.process;
 
-import java.util.concurrent.Semaphore;
-
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.Semaphore;
 import org.jspecify.annotations.Nullable;
 import taskfarm.job.Cause;
 import taskfarm.job.Outcome;
@@ -24,7 +23,7 @@ final class AttemptRunner {
     private final Supervisor supervisor;
     private final FileWait wait = new FileWait();
     private final Semaphore wakeUps = new Semaphore(0);
-private volatile int stopSignal;
+    private volatile int stopSignal;
     private volatile @Nullable WorkerResources openResources;
 
     AttemptRunner(Supervisor supervisor) {
@@ -32,29 +31,29 @@ private volatile int stopSignal;
     }
 
     Outcome attempt(Launch launch, AttemptListener listener) {
-MpiLaunch mpi = launch.mpi();
-if (mpi == null) {
-return attempt(launch, null, listener);
-}
-Ranks ranks = new Ranks(supervisor, mpi, launch.attemptId());
-return mpi.runsJob() ? attempt(launch, ranks, listener) : hostRanks(launch, ranks);
-}
+        MpiLaunch mpi = launch.mpi();
+        if (mpi == null) {
+            return attempt(launch, null, listener);
+        }
+        Ranks ranks = new Ranks(supervisor, mpi, launch.attemptId());
+        return mpi.runsJob() ? attempt(launch, ranks, listener) : hostRanks(launch, ranks);
+    }
 
-/** On a further host of an MPI job. The master sends a stop when the job has ended on its first. */
-private Outcome hostRanks(Launch launch, Ranks ranks) {
-wait.afterEnd("its prerequisites' files", null);
-launch.changedFolders().forEach(InputFiles::refresh);
-wait.end();
-wakeUps.drainPermits();
-while (stopSignal == 0) {
-wakeUps.acquireUninterruptibly();
-}
-return ranks.end(Outcome.of(Cause.SUCCESS, ""), () -> stopSignal == Signal.KILL);
-}
+    /** On a further host of an MPI job. The master sends a stop when the job has ended on its first. */
+    private Outcome hostRanks(Launch launch, Ranks ranks) {
+        wait.afterEnd("its prerequisites' files", null);
+        launch.changedFolders().forEach(InputFiles::refresh);
+        wait.end();
+        wakeUps.drainPermits();
+        while (stopSignal == 0) {
+            wakeUps.acquireUninterruptibly();
+        }
+        return ranks.end(Outcome.of(Cause.SUCCESS, ""), () -> stopSignal == Signal.KILL);
+    }
 
-private Outcome attempt(Launch planned, @Nullable Ranks ranks, AttemptListener listener) {
-String scratch = null;
-try {
+    private Outcome attempt(Launch planned, @Nullable Ranks ranks, AttemptListener listener) {
+        String scratch = null;
+        try {
             while (supervisor.stderr().isOverfull() && stopSignal == 0) {
                 Threads.pause(POLL_INTERVAL);
             }
@@ -63,8 +62,8 @@ try {
             Launch launch = scratch == null ? planned : planned.withVariable("TMPDIR=" + scratch);
             ExpectedFiles expected = expectedFiles(launch);
             WorkerResources resources = start(launch, ranks);
-Outcome outcome = new AttemptMonitor(supervisor, this, resources, launch, listener).await();
-outcome = ranks == null ? outcome : endRanks(ranks, outcome);
+            Outcome outcome = new AttemptMonitor(supervisor, this, resources, launch, listener).await();
+            outcome = ranks == null ? outcome : endRanks(ranks, outcome);
             PackedOutput packed = resources.files().packed();
             outcome = packed == null ? outcome : packed.finish(outcome);
             if (outcome.cause() == Cause.SUCCESS) {
@@ -89,9 +88,9 @@ outcome = ranks == null ? outcome : endRanks(ranks, outcome);
                 resources.files().release();
             }
             if (ranks != null) {
-ranks.removeFiles();
-}
-wait.end();
+                ranks.removeFiles();
+            }
+            wait.end();
             if (scratch != null) {
                 Scratch.remove(scratch);
             }
@@ -110,7 +109,7 @@ wait.end();
     }
 
     void wake() {
-wakeUps.release();
+        wakeUps.release();
         WorkerResources resources = openResources;
         if (resources != null) {
             resources.poller().wake();
@@ -153,12 +152,13 @@ wakeUps.release();
     }
 
     /** The job's own processes tell nothing of what its ranks used, so that is left unknown. */
-private Outcome endRanks(Ranks ranks, Outcome job) {
-Outcome unmeasured = new Outcome(job.cause(), job.exit(), job.signal(), job.wall(), null, null, job.reason(), "", "", job.warning());
-return ranks.end(unmeasured, () -> job.cause() != Cause.SUCCESS || stopSignal == Signal.KILL);
-}
+    private Outcome endRanks(Ranks ranks, Outcome job) {
+        Outcome unmeasured = new Outcome(
+                job.cause(), job.exit(), job.signal(), job.wall(), null, null, job.reason(), "", "", job.warning());
+        return ranks.end(unmeasured, () -> job.cause() != Cause.SUCCESS || stopSignal == Signal.KILL);
+    }
 
-/** Takes account of what exit 0 may hide. An {@code srun} that was left in the background uses no CPU, however busy its ranks are. */
+    /** Takes account of what exit 0 may hide. An {@code srun} that was left in the background uses no CPU, however busy its ranks are. */
     private static Outcome judged(Outcome success, Launch launch, JobFiles files) {
         if ((launch.invocation().isStrict() || launch.mpi() != null) && Outcome.failsIfStrict(success.warning())) {
             return success.withWarning("")
@@ -182,10 +182,10 @@ return ranks.end(unmeasured, () -> job.cause() != Cause.SUCCESS || stopSignal ==
     }
 
     private WorkerResources start(Launch launch, @Nullable Ranks ranks) throws StartFailure {
-if (ranks != null) {
-wait.beforeStart("its hostfile");
-ranks.writeFiles();
-}
+        if (ranks != null) {
+            wait.beforeStart("its hostfile");
+            ranks.writeFiles();
+        }
         for (long pause = FIRST_PAUSE_MILLIS; ; pause *= 2) {
             try {
                 return tryStart(launch, ranks);
@@ -214,13 +214,13 @@ ranks.writeFiles();
         wait.beforeStart(JobStarter.PROGRAM);
         long started = System.nanoTime();
         int pid;
-if (ranks == null) {
-pid = resources.starter().start(launch, directory, resources.files());
-} else {
-try (JobStarter starter = new JobStarter(ranks.environment(), resources.mark(), wait)) {
-pid = starter.start(launch, directory, resources.files());
-}
-}
+        if (ranks == null) {
+            pid = resources.starter().start(launch, directory, resources.files());
+        } else {
+            try (JobStarter starter = new JobStarter(ranks.environment(), resources.mark(), wait)) {
+                pid = starter.start(launch, directory, resources.files());
+            }
+        }
         resources.tree().begin(pid, started);
         if (supervisor.leaseExpired()) {
             // This thread was frozen just before the spawn, and the guardian has already killed the other jobs.

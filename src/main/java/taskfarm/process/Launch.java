@@ -26,19 +26,20 @@ public record Launch(
         long memory,
         List<Integer> cpus,
         List<String> changedFolders,
-        @Nullable LogPack pack, @Nullable MpiLaunch mpi) {
-/** Whether this is a further host of an MPI job. */
-public boolean startsNothing() {
-return mpi != null && !mpi.runsJob();
-}
-
+        @Nullable LogPack pack,
+        @Nullable MpiLaunch mpi) {
+    /** Whether this is a further host of an MPI job. */
+    public boolean startsNothing() {
+        return mpi != null && !mpi.runsJob();
+    }
 
     Launch withVariable(String entry) {
         List<String> all = new ArrayList<>(variables);
         String key = entry.substring(0, entry.indexOf('=') + 1);
         all.removeIf(variable -> variable.startsWith(key));
         all.add(entry);
-        return new Launch(invocation, all, attemptId, attempt, earlierLog, timeout, memory, cpus, changedFolders, pack, mpi);
+        return new Launch(
+                invocation, all, attemptId, attempt, earlierLog, timeout, memory, cpus, changedFolders, pack, mpi);
     }
 
     /** What becomes of a log that is already there. */

@@ -1,7 +1,7 @@
 package taskfarm.process;
 
-import java.util.Map;
 import java.util.List;
+import java.util.Map;
 
 /**
  * What a host has to do for an attempt with {@code ranks=}.
@@ -12,4 +12,5 @@ import java.util.List;
  * @param folder where the files go for as long as the job runs
  * @param files their texts by their names
  */
-public record MpiLaunch(boolean runsJob, List<Long> agents, List<String> environment, String folder, Map<String, String> files) {}
+public record MpiLaunch(
+        boolean runsJob, List<Long> agents, List<String> environment, String folder, Map<String, String> files) {}

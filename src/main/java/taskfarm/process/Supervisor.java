@@ -41,12 +41,13 @@ public final class Supervisor implements JobProcesses {
     }
 
     /** A mark that no other farm is likely to have, and to which a master may add the number of each of its agents. */
-public static long drawMark() {
-return SMALLEST_ID + Math.floorMod(ThreadLocalRandom.current().nextLong() + System.nanoTime(), IDS);
-}
+    public static long drawMark() {
+        return SMALLEST_ID + Math.floorMod(ThreadLocalRandom.current().nextLong() + System.nanoTime(), IDS);
+    }
 
-/** The real {@link JobProcesses.Factory}. */
-    public static Supervisor start(long mark, List<String> environment, Duration grace, StderrSink stderr, String successor) {
+    /** The real {@link JobProcesses.Factory}. */
+    public static Supervisor start(
+            long mark, List<String> environment, Duration grace, StderrSink stderr, String successor) {
         try {
             // Where the launch left SIGCHLD ignored, the kernel would throw away every exit status.
             Libc.signal(Libc.SIGCHLD, 0);

@@ -59,15 +59,15 @@ final class WorkerMark implements AutoCloseable {
 
     /** Appends to the marks of outer farms, so that each still finds the jobs of a farm that runs inside it. */
     List<String> addTo(List<String> environment) {
-return add(number, environment);
-}
+        return add(number, environment);
+    }
 
-/** The mark of an MPI job's ranks on this supervisor's host. It lies above every thread's id. */
-static long ofRanks(long supervisorId, long attemptId) {
-return supervisorId * THREAD_IDS + THREAD_IDS / 2 + attemptId % (THREAD_IDS / 2);
-}
+    /** The mark of an MPI job's ranks on this supervisor's host. It lies above every thread's id. */
+    static long ofRanks(long supervisorId, long attemptId) {
+        return supervisorId * THREAD_IDS + THREAD_IDS / 2 + attemptId % (THREAD_IDS / 2);
+    }
 
-static List<String> add(long number, List<String> environment) {
+    static List<String> add(long number, List<String> environment) {
         List<String> marked = new ArrayList<>();
         String variable = VARIABLE + "=";
         for (String entry : environment) {
@@ -100,10 +100,10 @@ static List<String> add(long number, List<String> environment) {
 
     boolean isOn(int pid) {
         return limitOf(pid) == number || isInEnvironment(number, pid);
-}
+    }
 
-static boolean isInEnvironment(long number, int pid) {
-String environment = "\0" + ProcFiles.read("/proc/" + pid + "/environ") + "\0";
+    static boolean isInEnvironment(long number, int pid) {
+        String environment = "\0" + ProcFiles.read("/proc/" + pid + "/environ") + "\0";
         int start = environment.indexOf("\0" + VARIABLE + "=");
         return start >= 0
                 && environment

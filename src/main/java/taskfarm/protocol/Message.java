@@ -19,7 +19,7 @@ public sealed interface Message {
      * @param sharesHost whether it is one of several ranks that were given the host together
      * @param allocation the id of the batch job that it runs in; empty outside any
      */
-record Hello(Host host, int workers, boolean sharesHost, String allocation) implements Message {}
+    record Hello(Host host, int workers, boolean sharesHost, String allocation) implements Message {}
 
     /**
      * The answer to HELLO.
@@ -42,7 +42,8 @@ record Hello(Host host, int workers, boolean sharesHost, String allocation) impl
             String successor,
             String setUp,
             int number,
-            boolean stopsOnFailure, long mark)
+            boolean stopsOnFailure,
+            long mark)
             implements Message {}
 
     /** The end that WELCOME gave has moved. */
@@ -57,7 +58,7 @@ record Hello(Host host, int workers, boolean sharesHost, String allocation) impl
      * @param changedFolders those in which its prerequisites have worked
      * @param marks for an MPI job, those of the agents of all its hosts
      */
-record Assign(Job job, Attempt attempt, List<String> changedFolders, List<Long> marks) implements Message {}
+    record Assign(Job job, Attempt attempt, List<String> changedFolders, List<Long> marks) implements Message {}
 
     /**
      * A JOB ahead of time, which waits in its worker's queue. The worker ignores it unless it still has {@code after} as
@@ -80,9 +81,9 @@ record Assign(Job job, Attempt attempt, List<String> changedFolders, List<Long> 
     record BusyThreads(long attemptId, int threads, int processes) implements Message {}
 
     /** An {@code srun} of the attempt waits for a step, as other jobs' steps hold the CPUs. */
-record StepWaits(long attemptId) implements Message {}
+    record StepWaits(long attemptId) implements Message {}
 
-/**
+    /**
      * A worker's attempt has ended.
      *
      * @param wanted how many jobs it asks to have in its queue, as its last ones were short

@@ -20,7 +20,8 @@ final class MessageCodec {
     static void write(RecordWriter out, Message message) {
         if (message instanceof Message.Assign assign) {
             ValueCodec.put(out.begin("JOB"), assign.job());
-            ValueCodec.put(out.putAll("changed", assign.changedFolders()).putAll("mark", assign.marks()), assign.attempt());
+            ValueCodec.put(
+                    out.putAll("changed", assign.changedFolders()).putAll("mark", assign.marks()), assign.attempt());
         } else if (message instanceof Message.Ready ready) {
             ValueCodec.put(out.begin("READY").put("id", ready.attemptId()), ready.outcome());
             out.put("wanted", ready.wanted()).put("on", ready.wentOn());
@@ -46,9 +47,12 @@ final class MessageCodec {
                     .put("threads", busy.threads())
                     .put("processes", busy.processes());
         } else if (message instanceof Message.StepWaits waits) {
-out.begin("STEP_WAITS").put("id", waits.attemptId());
-} else if (message instanceof Message.Hello hello) {
-            out.begin("HELLO").put("workers", hello.workers()).put("shares", hello.sharesHost()).put("allocation", hello.allocation());
+            out.begin("STEP_WAITS").put("id", waits.attemptId());
+        } else if (message instanceof Message.Hello hello) {
+            out.begin("HELLO")
+                    .put("workers", hello.workers())
+                    .put("shares", hello.sharesHost())
+                    .put("allocation", hello.allocation());
             ValueCodec.put(out, hello.host());
             putSiblings(out, hello.host());
         } else if (message instanceof Message.Welcome welcome) {
@@ -57,7 +61,8 @@ out.begin("STEP_WAITS").put("id", waits.attemptId());
             ValueCodec.put(
                     out.put("setup", welcome.setUp())
                             .put("number", welcome.number())
-                            .put("stops", welcome.stopsOnFailure()).put("mark", welcome.mark()),
+                            .put("stops", welcome.stopsOnFailure())
+                            .put("mark", welcome.mark()),
                     welcome.template());
         } else if (message instanceof Message.SetUp setUp) {
             out.begin("SET_UP").put("failure", setUp.failure());
@@ -78,7 +83,8 @@ out.begin("STEP_WAITS").put("id", waits.attemptId());
     /** Null for a kind of message that a later release has added. */
     static @Nullable Message read(Fields in) {
         return switch (in.type()) {
-            case "JOB" -> new Message.Assign(ValueCodec.job(in), ValueCodec.attempt(in), in.texts("changed"), marks(in));
+            case "JOB" ->
+                new Message.Assign(ValueCodec.job(in), ValueCodec.attempt(in), in.texts("changed"), marks(in));
             case "SET_UP" -> new Message.SetUp(in.text("failure"));
             case "READY" ->
                 new Message.Ready(in.number("id"), ValueCodec.outcome(in), in.count("wanted"), in.duration("on"));
@@ -90,11 +96,12 @@ out.begin("STEP_WAITS").put("id", waits.attemptId());
             case "RUNNING" -> new Message.Running(in.number("id"));
             case "THREADS" -> new Message.BusyThreads(in.number("id"), in.count("threads"), in.count("processes"));
             case "STEP_WAITS" -> new Message.StepWaits(in.number("id"));
-case "HELLO" ->
+            case "HELLO" ->
                 new Message.Hello(
                         ValueCodec.host(in).withSiblings(siblings(in)),
                         in.count("workers", MAX_WORKERS),
-                        in.has("shares"), in.text("allocation"));
+                        in.has("shares"),
+                        in.text("allocation"));
             case "WELCOME" ->
                 new Message.Welcome(
                         ValueCodec.template(in),
@@ -105,7 +112,8 @@ case "HELLO" ->
                         in.text("successor"),
                         in.text("setup"),
                         in.count("number"),
-                        in.has("stops"), in.number("mark"));
+                        in.has("stops"),
+                        in.number("mark"));
             case "END" -> new Message.NewEnd(in.has("end") ? in.instant("end") : null);
             case "STOP" -> new Message.Stop(in.number("id"), in.count("worker"), in.count("signal"));
             case "DISMISS" -> new Message.Dismiss(in.count("signal"));
@@ -142,10 +150,10 @@ case "HELLO" ->
     }
 
     private static List<Long> marks(Fields in) {
-return in.has("mark") ? in.texts("mark").stream().map(Long::valueOf).toList() : List.of();
-}
+        return in.has("mark") ? in.texts("mark").stream().map(Long::valueOf).toList() : List.of();
+    }
 
-private static Duration duration(Fields in, String key) {
+    private static Duration duration(Fields in, String key) {
         return Objects.requireNonNullElse(in.duration(key), Duration.ZERO);
     }
 }

@@ -1,18 +1,17 @@
 package taskfarm.report;
 
-import taskfarm.state.HostRecord;
-import taskfarm.job.Host;
-import taskfarm.job.Event;
-
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.StringJoiner;
+import taskfarm.job.Event;
+import taskfarm.job.Host;
 import taskfarm.os.Units;
 import taskfarm.state.Cost;
 import taskfarm.state.CostMeter;
+import taskfarm.state.HostRecord;
 import taskfarm.state.JobRecord;
 import taskfarm.state.RunState;
 import taskfarm.state.Totals;
@@ -96,28 +95,40 @@ final class CostText {
     /** Empty unless more than a fifth was wasted. A trial of a few jobs says nothing of what the whole list needs. */
     String advice() {
         if (!isWasteful() || isTrivial() || state.hasSelection()) {
-return "";
-}
-double releasable = ofIdleHosts();
-return "Next time " + remedy(wastes().get(0)) + (releasable > MUCH_WASTE * cost.held() ? ". With --release-idle, SLURM or OpenPBS would have taken back hosts that stood idle for " + amount(releasable) + " " + unit() : "");
-}
+            return "";
+        }
+        double releasable = ofIdleHosts();
+        return "Next time " + remedy(wastes().get(0))
+                + (releasable > MUCH_WASTE * cost.held()
+                        ? ". With --release-idle, SLURM or OpenPBS would have taken back hosts that stood idle for "
+                                + amount(releasable) + " " + unit()
+                        : "");
+    }
 
-/** The core-seconds of whole hosts after their last job, but for the master's, which can't be given back. */
-private double ofIdleHosts() {
-Event.Began began = state.began();
-if (began == null || !began.isCharged() || began.resumeCommand().contains("--release-idle")) {
-return 0;
-}
-double seconds = 0;
-for (HostRecord record : state.hosts()) {
-Host host = record.host();
-boolean isMasters = record.name().split("\\.", 2)[0].equals(began.host().split("\\.", 2)[0]);
-if (host != null && !isMasters && record.whyLeft().isEmpty() && !record.lastActive().isBefore(began.time())) {
-seconds += host.cpus() * (double) Duration.between(record.lastActive(), began.time().plus(elapsed)).toMillis() / 1000;
-}
-}
-return seconds;
-}
+    /** The core-seconds of whole hosts after their last job, but for the master's, which can't be given back. */
+    private double ofIdleHosts() {
+        Event.Began began = state.began();
+        if (began == null || !began.isCharged() || began.resumeCommand().contains("--release-idle")) {
+            return 0;
+        }
+        double seconds = 0;
+        for (HostRecord record : state.hosts()) {
+            Host host = record.host();
+            boolean isMasters =
+                    record.name().split("\\.", 2)[0].equals(began.host().split("\\.", 2)[0]);
+            if (host != null
+                    && !isMasters
+                    && record.whyLeft().isEmpty()
+                    && !record.lastActive().isBefore(began.time())) {
+                seconds += host.cpus()
+                        * (double) Duration.between(
+                                        record.lastActive(), began.time().plus(elapsed))
+                                .toMillis()
+                        / 1000;
+            }
+        }
+        return seconds;
+    }
 
     private String figures() {
         StringJoiner waste = new StringJoiner(", ", "; wasted: ", "").setEmptyValue("");

@@ -102,7 +102,9 @@ final class ExtraLanes {
             free.clear(worker);
             Stretch stretch = new Stretch(attempt, worker, time);
             byWorker.put(worker, stretch);
-            byOwnWorker.computeIfAbsent(attempt.worker(), own -> new ArrayList<>()).add(stretch);
+            byOwnWorker
+                    .computeIfAbsent(attempt.worker(), own -> new ArrayList<>())
+                    .add(stretch);
         }
     }
 }

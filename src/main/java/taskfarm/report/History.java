@@ -52,8 +52,8 @@ public final class History implements Consumer<Event> {
     public void accept(Event event) {
         if (event instanceof Event.Started started) {
             for (Attempt part : started.attempt().byHost()) {
-extraLanes.start(part, advanceTo(part.start()));
-}
+                extraLanes.start(part, advanceTo(part.start()));
+            }
             running.put(started.attempt().id(), started.attempt());
         } else if (event instanceof Event.Ended ended) {
             running.remove(ended.attempt().id());
@@ -137,10 +137,10 @@ extraLanes.start(part, advanceTo(part.start()));
         long start = Math.min(end, advanceTo(attempt.start()));
         Lane.Bar bar = new Lane.Bar(start, end, state, false, attempt.serial(), attempt.id());
         for (Attempt part : attempt.byHost()) {
-lanes.add(part, bar);
-extraLanes.end(part, bar);
-}
-int cores = attempt.allCores();
+            lanes.add(part, bar);
+            extraLanes.end(part, bar);
+        }
+        int cores = attempt.allCores();
         fewestCores = Math.min(fewestCores, cores);
         busy.add(start, end, cores);
         if (state.isFailure()) {

@@ -38,11 +38,11 @@ public final class LiveNotices {
             hostNames.put(joined.hostId(), joined.host().name());
         } else if (event instanceof Event.Left left) {
             String host = hostNames.remove(left.hostId());
-if (left.reason().equals(Event.Left.RELEASED)) {
-notices.note(Printable.line(host + " was idle, and has been " + left.reason()));
-} else {
-notices.warn(Printable.line("lost host " + host + ": " + left.reason()));
-}
+            if (left.reason().equals(Event.Left.RELEASED)) {
+                notices.note(Printable.line(host + " was idle, and has been " + left.reason()));
+            } else {
+                notices.warn(Printable.line("lost host " + host + ": " + left.reason()));
+            }
         } else if (event instanceof Event.Noted noted) {
             notices.warn(Printable.line(noted.text()));
         }

@@ -77,9 +77,7 @@ public final class Results {
         columns.put(
                 "log", job -> Cell.text(status.logs().stdout(job).map(Log::file).orElse(null)));
         columns.put("started", job -> Cell.text(Objects.toString(job.started(), null)));
-        columns.put(
-                "cores",
-                job -> Cell.number(job.allCores()));
+        columns.put("cores", job -> Cell.number(job.allCores()));
         columns.put("stderr", job -> Cell.stated(status.logs().keptStderr(job)));
         columns.put("warning", this::warning);
     }

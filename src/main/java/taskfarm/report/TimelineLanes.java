@@ -1,10 +1,9 @@
 package taskfarm.report;
 
-import java.util.LinkedHashSet;
-
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashSet;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;

@@ -1,7 +1,5 @@
 package taskfarm.schedule;
 
-import java.util.stream.Stream;
-
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.Collection;
@@ -9,6 +7,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 import taskfarm.job.Event;
 import taskfarm.schedule.WalltimeFilter.TimeWindow;
 import taskfarm.state.DependencyGraph;
@@ -89,11 +88,14 @@ final class Admission {
     }
 
     /** The jobs that wait for their prerequisites, or for their time. */
-Stream<JobRecord> toCome() {
-return Stream.concat(delayed.values().stream().flatMap(List::stream), held.stream().mapToObj(state::find)).filter(record -> record != null && !record.hasResult());
-}
+    Stream<JobRecord> toCome() {
+        return Stream.concat(
+                        delayed.values().stream().flatMap(List::stream),
+                        held.stream().mapToObj(state::find))
+                .filter(record -> record != null && !record.hasResult());
+    }
 
-boolean isHeld(JobRecord record) {
+    boolean isHeld(JobRecord record) {
         return held.get(record.job().serial());
     }
 

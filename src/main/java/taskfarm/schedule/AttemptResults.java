@@ -28,8 +28,8 @@ final class AttemptResults {
     private final Admission admission;
     private final Dispatcher dispatcher;
     private final RetryPolicy retry;
-private long finished;
-private long failed;
+    private long finished;
+    private long failed;
     private final Checkpoints checkpoints = new Checkpoints();
 
     AttemptResults(RunState state, Policy policy, Decisions decisions, Admission admission, Dispatcher dispatcher) {
@@ -79,17 +79,17 @@ private long failed;
     }
 
     /** The share of this master's attempts that have failed. */
-double failureRate() {
-return (double) failed / Math.max(1, finished);
-}
+    double failureRate() {
+        return (double) failed / Math.max(1, finished);
+    }
 
-/** Records the outcome at once. A retry, or the effect on the failure limit, is delayed until {@code from}. */
+    /** Records the outcome at once. A retry, or the effect on the failure limit, is delayed until {@code from}. */
     void record(RunningAttempt running, Outcome outcome, Instant now, long from) {
         long millis = now.toEpochMilli();
         Event.Verdict verdict = retry.verdict(running, outcome.cause(), millis);
         decisions.record(new Event.Ended(now, running.attempt, outcome, verdict));
-finished++;
-failed += outcome.state().isFailure() ? 1 : 0;
+        finished++;
+        failed += outcome.state().isFailure() ? 1 : 0;
         if (running.probe) {
             running.host.probes.ended(outcome.cause());
         }

@@ -24,7 +24,7 @@ final class Backlog {
     private final Map<String, JobQueue> byKey = new HashMap<>();
     private final List<JobQueue> queues = new ArrayList<>();
     private final List<JobQueue> mpiQueues = new ArrayList<>();
-private final List<Build> builds;
+    private final List<Build> builds;
     private final Policy policy;
     private final DependencyGraph graph;
     private final BitSet handedOut = new BitSet();
@@ -35,7 +35,7 @@ private final List<Build> builds;
     private int lowestPriority = Integer.MAX_VALUE;
 
     private boolean hasEmptiedQueue;
-private boolean hasHadMpiJobs;
+    private boolean hasHadMpiJobs;
 
     Backlog(List<Build> builds, Policy policy, DependencyGraph graph) {
         this.builds = builds;
@@ -68,24 +68,27 @@ private boolean hasHadMpiJobs;
     }
 
     /** Those among them whose jobs have {@code ranks=}. */
-List<JobQueue> mpiQueues() {
-return mpiQueues;
-}
+    List<JobQueue> mpiQueues() {
+        return mpiQueues;
+    }
 
-boolean hasHadMpiJobs() {
-return hasHadMpiJobs;
-}
+    boolean hasHadMpiJobs() {
+        return hasHadMpiJobs;
+    }
 
-boolean hasMpiJobBefore(WaitingJob waiting) {
-return !mpiQueues.isEmpty() && mpiQueues.stream().anyMatch(queue -> queue.head().precedes(waiting));
-}
+    boolean hasMpiJobBefore(WaitingJob waiting) {
+        return !mpiQueues.isEmpty()
+                && mpiQueues.stream().anyMatch(queue -> queue.head().precedes(waiting));
+    }
 
-/** Whether any job waits for a whole GPU of the sort that the host has. */
-boolean wantsWholeGpuOf(HostState host) {
-return queues.stream().flatMap(queue -> queue.demands.stream()).anyMatch(demand -> demand.resources.gpus() > 0 && demand.memoryLeft(host, host.capacity()) >= 0);
-}
+    /** Whether any job waits for a whole GPU of the sort that the host has. */
+    boolean wantsWholeGpuOf(HostState host) {
+        return queues.stream()
+                .flatMap(queue -> queue.demands.stream())
+                .anyMatch(demand -> demand.resources.gpus() > 0 && demand.memoryLeft(host, host.capacity()) >= 0);
+    }
 
-boolean isEmpty() {
+    boolean isEmpty() {
         return queues.isEmpty();
     }
 
@@ -156,10 +159,10 @@ boolean isEmpty() {
         if (queue.size() == 0) {
             byKey.put(queue.key, queue);
             queues.add(queue);
-if (queue.needs.ranks() > 0) {
-mpiQueues.add(queue);
-hasHadMpiJobs = true;
-}
+            if (queue.needs.ranks() > 0) {
+                mpiQueues.add(queue);
+                hasHadMpiJobs = true;
+            }
         }
         queue.add(record, memory);
         lowestPriority = Math.min(lowestPriority, record.job().needs().priority());
@@ -198,7 +201,7 @@ hasHadMpiJobs = true;
         if (queue.size() == 0) {
             byKey.remove(queue.key);
             queues.remove(queue);
-mpiQueues.remove(queue);
+            mpiQueues.remove(queue);
             hasEmptiedQueue = true;
         }
     }
@@ -220,11 +223,14 @@ mpiQueues.remove(queue);
     private static String key(Needs needs, RetryState retries, String build) {
 
         boolean noHistory = retries.failedOn().isEmpty() && retries.hostsLost() == 0 && build.isEmpty();
-        if (noHistory && Demand.takesAnyHost(needs) && (needs.cores() | needs.gpus() | needs.checkpoint() | needs.ranks()) == 0) {
+        if (noHistory
+                && Demand.takesAnyHost(needs)
+                && (needs.cores() | needs.gpus() | needs.checkpoint() | needs.ranks()) == 0) {
             return "";
         }
         // Only the first job of a queue is laid out over the hosts, so MPI jobs must not differ in memory.
-return (needs.ranks() == 0 ? "" : needs.ranks() + " " + needs.memory()) + "\n" + needs.gpuShare() + "\n" + needs.cores() + "\n" + needs.gpus() + "\n" + needs.mhz() + "\n" + needs.checkpoint()
+        return (needs.ranks() == 0 ? "" : needs.ranks() + " " + needs.memory()) + "\n" + needs.gpuShare() + "\n"
+                + needs.cores() + "\n" + needs.gpus() + "\n" + needs.mhz() + "\n" + needs.checkpoint()
                 + "\n"
                 + needs.host() + "\n" + needs.arch() + "\n" + String.join(",", needs.cpuFlags()) + "\n"
                 + retries.hostsLost() + "\n" + retries.failedOn() + "\n" + build + "\n"

@@ -2,7 +2,6 @@ package taskfarm.schedule;
 
 import java.util.ArrayList;
 import java.util.Comparator;
-
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import taskfarm.job.Build;
@@ -64,14 +63,15 @@ final class BuildSelector {
     }
 
     /** The builds that an MPI job may use now, as this one of its hosts would rate them. */
-List<Demand> bestFirst(JobQueue queue, HostState host) {
-List<Demand> demands = new ArrayList<>(queue.demands);
-demands.removeIf(this::isAtMax);
-demands.sort(Comparator.comparingInt((Demand demand) -> rank(demand, queue, host)).thenComparingDouble(demand -> score(demand, host)));
-return demands;
-}
+    List<Demand> bestFirst(JobQueue queue, HostState host) {
+        List<Demand> demands = new ArrayList<>(queue.demands);
+        demands.removeIf(this::isAtMax);
+        demands.sort(Comparator.comparingInt((Demand demand) -> rank(demand, queue, host))
+                .thenComparingDouble(demand -> score(demand, host)));
+        return demands;
+    }
 
-/** Whether the host could run the job with another build: one that the job hasn't tried, or one that works here. */
+    /** Whether the host could run the job with another build: one that the job hasn't tried, or one that works here. */
     boolean hasOther(Candidate candidate, HostState host) {
         return hasBetter(
                 FAILED_THIS_JOB_AND_DOUBTFUL, candidate.demand(), candidate.queue(), candidate.waiting(), host);

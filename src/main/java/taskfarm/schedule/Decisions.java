@@ -1,5 +1,6 @@
 package taskfarm.schedule;
 
+import java.util.List;
 import taskfarm.job.Attempt;
 import taskfarm.job.Event;
 import taskfarm.job.Job;
@@ -26,6 +27,6 @@ public interface Decisions {
     /** Sends this signal to the attempt's processes, and KILL after the grace period. Its end is reported as usual. */
     void stop(Attempt attempt, int signal);
 
-/** Dismisses the agent of an idle host, and asks the batch system to take the host back. {@link Planner#released} gets the answer. */
-void release(int hostId);
+    /** Asks the batch system to take these idle hosts back, which ends their agents. {@link Planner#released} gets the answer. */
+    void release(List<Integer> hostIds);
 }

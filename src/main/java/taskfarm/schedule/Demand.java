@@ -39,18 +39,19 @@ final class Demand {
         this.cores = stated == 0 && (coresPerWorker > 1 || job.ranks() > 0) ? coresPerWorker : stated;
         int workers = Math.max(1, (cores + coresPerWorker - 1) / coresPerWorker);
         long gpus = Math.max(millionths(job), millionths(build.needs()));
-this.resources = new Resources(workers, build.needs().memory(), (int) (gpus / Needs.WHOLE_GPU), (int) (gpus % Needs.WHOLE_GPU));
-}
+        this.resources = new Resources(
+                workers, build.needs().memory(), (int) (gpus / Needs.WHOLE_GPU), (int) (gpus % Needs.WHOLE_GPU));
+    }
 
-/** What a job, or each of its ranks, takes with this {@code mem=}. */
-Resources with(long memory) {
-return memory == 0 ? resources : resources.plus(new Resources(0, memory, 0, 0));
-}
+    /** What a job, or each of its ranks, takes with this {@code mem=}. */
+    Resources with(long memory) {
+        return memory == 0 ? resources : resources.plus(new Resources(0, memory, 0, 0));
+    }
 
-/** Whether the host is of the sort that the job and the build ask for. */
-boolean accepts(HostState host) {
-return takesAnyHost || matches(host);
-}
+    /** Whether the host is of the sort that the job and the build ask for. */
+    boolean accepts(HostState host) {
+        return takesAnyHost || matches(host);
+    }
 
     /** The largest {@code mem=} with which a job fits into these resources of the host; negative where none fits. */
     long memoryLeft(HostState host, Resources within) {
@@ -66,10 +67,10 @@ return takesAnyHost || matches(host);
     }
 
     private static long millionths(Needs needs) {
-return needs.gpuShare() > 0 ? needs.gpuShare() : (long) needs.gpus() * Needs.WHOLE_GPU;
-}
+        return needs.gpuShare() > 0 ? needs.gpuShare() : (long) needs.gpus() * Needs.WHOLE_GPU;
+    }
 
-private boolean matches(HostState host) {
+    private boolean matches(HostState host) {
         if (!checked.get(host.index)) {
             checked.set(host.index);
             matching.set(host.index, matches(job, host.hardware) && matches(build.needs(), host.hardware));

@@ -1,11 +1,10 @@
 package taskfarm.schedule;
 
+import java.time.Instant;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
-
-import java.time.Instant;
-import java.util.ArrayDeque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -40,8 +39,8 @@ final class Dispatcher {
     private final Backlog backlog;
     private final Admission admission;
     private final JobPlacement placement;
-private final MpiPlacement mpiPlacement;
-private final boolean fillsHostByHost;
+    private final MpiPlacement mpiPlacement;
+    private final boolean fillsHostByHost;
     private final Map<Long, RunningAttempt> running = new HashMap<>();
     private final ArrayDeque<HostState> awake = new ArrayDeque<>();
     private boolean wakeAllPending;
@@ -60,7 +59,7 @@ private final boolean fillsHostByHost;
         this.admission = admission;
         this.lastAttemptId = state.lastAttemptId();
         this.limits = new NameLimits(policy.limits());
-this.fillsHostByHost = policy.releaseIdle();
+        this.fillsHostByHost = policy.releaseIdle();
         this.state = state;
         this.decisions = decisions;
         this.pool = pool;
@@ -69,8 +68,9 @@ this.fillsHostByHost = policy.releaseIdle();
         this.builds = new BuildSelector(allBuilds, state.statistics());
         this.hosts = new HostRanking(pool, walltimeFilter, state.statistics().all());
         this.placement = new JobPlacement(backlog, builds, hosts, walltimeFilter, limits);
-        this.mpiPlacement = new MpiPlacement(pool, backlog, this, placement, state.statistics().times());
-this.prefetch = new Prefetch(decisions, backlog, admission, pool, placement, limits, () -> ++lastAttemptId);
+        this.mpiPlacement = new MpiPlacement(
+                pool, backlog, this, placement, state.statistics().times());
+        this.prefetch = new Prefetch(decisions, backlog, admission, pool, placement, limits, () -> ++lastAttemptId);
     }
 
     boolean isIdle() {
@@ -107,17 +107,17 @@ this.prefetch = new Prefetch(decisions, backlog, admission, pool, placement, lim
         RunningAttempt ended = running.remove(attemptId);
         if (ended != null) {
             takeBack(ended);
-ended.host.release(ended);
-wake(ended.host);
-if (ended.mpi != null) {
-for (RunningAttempt part : ended.mpi.parts.subList(1, ended.mpi.parts.size())) {
-running.remove(part.attempt.id());
-part.host.release(part);
-wake(part.host);
-}
-}
-mpiPlacement.reconsider();
-builds.count(ended.candidate.demand(), -1);
+            ended.host.release(ended);
+            wake(ended.host);
+            if (ended.mpi != null) {
+                for (RunningAttempt part : ended.mpi.parts.subList(1, ended.mpi.parts.size())) {
+                    running.remove(part.attempt.id());
+                    part.host.release(part);
+                    wake(part.host);
+                }
+            }
+            mpiPlacement.reconsider();
+            builds.count(ended.candidate.demand(), -1);
             wakeAllPending |= limits.count(ended.candidate.queue(), -1);
             wakeAllPending |= ended.candidate.demand().build.max() > 0;
         }
@@ -162,16 +162,16 @@ builds.count(ended.candidate.demand(), -1);
         host.stopSignal = host.stopSignal == 0 ? Signal.TERM : host.stopSignal;
         prefetch.recall(host);
         host.running().forEach(this::stop);
-}
+    }
 
-/** Sends the job's checkpoint signal, or else TERM, unless it is stopping already. */
-void stop(RunningAttempt attempt) {
-if (!attempt.isStopping()) {
-state.stop(attempt.record());
-int checkpoint = attempt.record().job().needs().checkpoint();
-signal(attempt, checkpoint == 0 ? Signal.TERM : checkpoint);
-}
-}
+    /** Sends the job's checkpoint signal, or else TERM, unless it is stopping already. */
+    void stop(RunningAttempt attempt) {
+        if (!attempt.isStopping()) {
+            state.stop(attempt.record());
+            int checkpoint = attempt.record().job().needs().checkpoint();
+            signal(attempt, checkpoint == 0 ? Signal.TERM : checkpoint);
+        }
+    }
 
     /** Stops the job's attempt, whose result will not count. */
     void discard(JobRecord job, String reason) {
@@ -179,8 +179,6 @@ signal(attempt, checkpoint == 0 ? Signal.TERM : checkpoint);
         attempt.discardedBecause = job.isBeingCancelled() ? attempt.discardedBecause : reason;
         stop(attempt);
     }
-
-
 
     /** Null where no such attempt is running. */
     @Nullable
@@ -203,15 +201,15 @@ signal(attempt, checkpoint == 0 ? Signal.TERM : checkpoint);
         while (!backlog.isEmpty() && (wakeAllPending || !awake.isEmpty())) {
             if (wakeAllPending) {
                 wakeRoundRobin();
-mpiPlacement.reconsider();
-continue;
-}
-RankLayout layout = mpiPlacement.next(millis);
-if (layout != null) {
-start(layout, now);
-continue;
-}
-HostState host = fillsHostByHost ? takeFullest() : awake.remove();
+                mpiPlacement.reconsider();
+                continue;
+            }
+            RankLayout layout = mpiPlacement.next(millis);
+            if (layout != null) {
+                start(layout, now);
+                continue;
+            }
+            HostState host = fillsHostByHost ? takeFullest() : awake.remove();
             host.awake = false;
             Candidate candidate = host.takesJobs(millis) ? placement.next(host, millis) : null;
             if (candidate != null) {
@@ -221,61 +219,64 @@ HostState host = fillsHostByHost ? takeFullest() : awake.remove();
         }
     }
 
-private void start(HostState host, Candidate candidate, Instant now) {
-RunningAttempt started = take(host, candidate, 1, now);
-MpiReservation reserved = host.group.reservation;
-if (reserved != null && reserved.yieldsTo(candidate.waiting())) {
-mpiPlacement.reconsider();
-}
-announce(started, now);
-prefetch.open(started, host.wanted(started.slot));
-}
+    private void start(HostState host, Candidate candidate, Instant now) {
+        RunningAttempt started = take(host, candidate, 1, now);
+        if (host.group.reservation != null) {
+            mpiPlacement.reconsider();
+        }
+        announce(started, now);
+        prefetch.open(started, host.wanted(started.slot));
+    }
 
-private void start(RankLayout layout, Instant now) {
-List<RunningAttempt> parts = new ArrayList<>();
-layout.ranksByHost().forEach((host, ranks) -> parts.add(take(host, layout.candidate(), ranks, now)));
-announce(new MpiAttempt(layout, parts, decisions).first(), now);
-parts.stream().skip(1).forEach(part -> decisions.start(part.record().job(), part.attempt));
-wakeAllPending = true;
-}
+    private void start(RankLayout layout, Instant now) {
+        List<RunningAttempt> parts = new ArrayList<>();
+        layout.ranksByHost().forEach((host, ranks) -> parts.add(take(host, layout.candidate(), ranks, now)));
+        announce(new MpiAttempt(layout, parts, decisions).first(), now);
+        parts.stream().skip(1).forEach(part -> decisions.start(part.record().job(), part.attempt));
+        wakeAllPending = true;
+    }
 
-private RunningAttempt take(HostState host, Candidate candidate, int ranks, Instant now) {
-boolean packsGpus = candidate.demand().resources.gpuShare() > 0 && backlog.wantsWholeGpuOf(host);
-RunningAttempt taken = host.take(candidate, ranks, packsGpus, ++lastAttemptId, now);
-running.put(taken.attempt.id(), taken);
-if (host.group.reservation != null) {
-host.group.reservation.started(taken, now.toEpochMilli());
-}
-return taken;
-}
+    private RunningAttempt take(HostState host, Candidate candidate, int ranks, Instant now) {
+        boolean packsGpus = candidate.demand().resources.gpuShare() > 0 && backlog.wantsWholeGpuOf(host);
+        RunningAttempt taken = host.take(candidate, ranks, packsGpus, ++lastAttemptId, now);
+        running.put(taken.attempt.id(), taken);
+        if (host.group.reservation != null) {
+            host.group.reservation.started(taken, now.toEpochMilli());
+        }
+        return taken;
+    }
 
-private void announce(RunningAttempt started, Instant now) {
-Candidate candidate = started.candidate;
-backlog.remove(candidate.queue(), candidate.waiting());
-wakeAllPending |= candidate.waiting().reservations > 0;
-started.probe = hosts.startProbeIfSuspect(started.host, candidate, now.toEpochMilli());
-builds.count(candidate.demand(), 1);
-limits.count(candidate.queue(), 1);
-walltimeFilter.started();
-lastServed = started.host.index;
-decisions.record(new Event.Started(started.attempt));
-decisions.start(started.record().job(), started.attempt);
-}
+    private void announce(RunningAttempt started, Instant now) {
+        Candidate candidate = started.candidate;
+        backlog.remove(candidate.queue(), candidate.waiting());
+        wakeAllPending |= candidate.waiting().reservations > 0;
+        started.probe = hosts.startProbeIfSuspect(started.host, candidate, now.toEpochMilli());
+        builds.count(candidate.demand(), 1);
+        limits.count(candidate.queue(), 1);
+        walltimeFilter.started();
+        lastServed = started.host.index;
+        decisions.record(new Event.Started(started.attempt));
+        decisions.start(started.record().job(), started.attempt);
+    }
 
-private void signal(RunningAttempt attempt, int signal) {
-if (attempt.mpi == null) {
-decisions.stop(attempt.attempt, signal);
-} else {
-attempt.mpi.signal(signal);
-}
-}
+    private void signal(RunningAttempt attempt, int signal) {
+        if (attempt.mpi == null) {
+            decisions.stop(attempt.attempt, signal);
+        } else {
+            attempt.mpi.signal(signal);
+        }
+    }
 
-/** A host that can't be given back comes first, as it is paid for in any case. */
-private HostState takeFullest() {
-HostState fullest = Collections.min(awake, Comparator.comparing((HostState host) -> host.canBeReleased).thenComparingInt(host -> host.free().workers()).thenComparingInt(host -> host.index));
-awake.remove(fullest);
-return fullest;
-}
+    /** A host that can't be given back comes first, as it is paid for in any case. */
+    private HostState takeFullest() {
+        HostState fullest = Collections.min(
+                awake,
+                Comparator.comparing((HostState host) -> host.canBeReleased)
+                        .thenComparingInt(host -> host.free().workers())
+                        .thenComparingInt(host -> host.index));
+        awake.remove(fullest);
+        return fullest;
+    }
 
     private void wakeRoundRobin() {
         wakeAllPending = false;

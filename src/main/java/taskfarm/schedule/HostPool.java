@@ -2,6 +2,7 @@ package taskfarm.schedule;
 
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -18,7 +19,7 @@ final class HostPool {
     private final List<HostState> open = new ArrayList<>();
     private final Map<String, HostState> closedByKey = new LinkedHashMap<>();
     private final Map<String, HostGroup> groups = new LinkedHashMap<>();
-private @Nullable HostState first;
+    private @Nullable HostState first;
     private int joins;
     private int nextWorker = 1;
     private int workersUp;
@@ -42,11 +43,11 @@ private @Nullable HostState first;
     }
 
     /** Those with an open host. */
-Collection<HostGroup> groups() {
-return groups.values();
-}
+    Collection<HostGroup> groups() {
+        return groups.values();
+    }
 
-/** Returns null for a host that was lost. */
+    /** Returns null for a host that was lost. */
     @Nullable
     HostState find(int hostId) {
         return up.get(hostId);
@@ -63,9 +64,9 @@ return groups.values();
     HostState join(Event.Joined joined, Membership membership, HostRecord record, Policy policy) {
         HostState host = up.get(joined.hostId());
         if (host == null) {
-            HostGroup group = groups.computeIfAbsent(membership.group(joined.hostId()), name -> new HostGroup());
-host = new HostState(joined, joins++, group, membership.canBeReleased(), record, policy);
-group.open.add(host);
+            HostGroup group = groups.computeIfAbsent(membership.group(joined.hostId()), HostGroup::new);
+            host = new HostState(joined, joins++, group, membership.canBeReleased(), record, policy);
+            group.open.add(host);
             up.put(host.id, host);
             open.add(host);
             first = first == null ? host : first;
@@ -82,11 +83,22 @@ group.open.add(host);
             host.ranOut = host.deadline.isNear(now);
             host.reservation.release();
             host.mpiReservation.release();
-open.remove(host);
-host.group.open.remove(host);
-groups.values().removeIf(group -> group.open.isEmpty());
+            open.remove(host);
+            host.group.open.remove(host);
+            groups.values().removeIf(group -> group.open.isEmpty());
             closedByKey.put(host.deduplicationKey(), host);
             lastRanOut = host.ranOut;
+        }
+    }
+
+    /** Takes back the closing of a host that the batch system would not take. */
+    void reopen(HostState host) {
+        host.open = true;
+        closedByKey.remove(host.deduplicationKey(), host);
+        groups.putIfAbsent(host.group.name, host.group);
+        for (List<HostState> hosts : List.of(open, host.group.open)) {
+            hosts.add(host);
+            hosts.sort(Comparator.comparingInt(each -> each.index));
         }
     }
 

@@ -1,7 +1,5 @@
 package taskfarm.schedule;
 
-import taskfarm.job.Event;
-
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -10,6 +8,7 @@ import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import taskfarm.job.Attempt;
+import taskfarm.job.Event;
 import taskfarm.job.Host;
 import taskfarm.schedule.HostRanking.Probes;
 import taskfarm.schedule.JobPlacement.Candidate;
@@ -26,9 +25,9 @@ final class HostState {
     final Host hardware;
     final HostRecord record;
     final HostGroup group;
-final boolean canBeReleased;
-final Reservation reservation = new Reservation();
-final Reservation mpiReservation = new Reservation();
+    final boolean canBeReleased;
+    final Reservation reservation = new Reservation();
+    final Reservation mpiReservation = new Reservation();
     final Probes probes = new Probes();
     final Quarantine quarantine = new Quarantine();
     /** Its position in the order of joining. */
@@ -60,12 +59,13 @@ final Reservation mpiReservation = new Reservation();
     private Resources capacity;
     private Resources free;
 
-    HostState(Event.Joined joined, int index, HostGroup group, boolean canBeReleased, HostRecord record, Policy policy) {
-this.id = joined.hostId();
-this.index = index;
-this.group = group;
-this.canBeReleased = canBeReleased;
-this.hardware = joined.host();
+    HostState(
+            Event.Joined joined, int index, HostGroup group, boolean canBeReleased, HostRecord record, Policy policy) {
+        this.id = joined.hostId();
+        this.index = index;
+        this.group = group;
+        this.canBeReleased = canBeReleased;
+        this.hardware = joined.host();
         this.record = record;
         this.deadline = new Deadline(hardware.end(), joined.time().toEpochMilli(), policy.grace());
         this.gpus = new GpuPool(hardware.gpus());
@@ -83,7 +83,7 @@ this.hardware = joined.host();
             workers[had + i] = first + i;
         }
         capacity = capacity.plus(new Resources(count, 0, 0, 0));
-changeFree(count, 0);
+        changeFree(count, 0);
     }
 
     /**
@@ -119,14 +119,16 @@ changeFree(count, 0);
      * a job that asks for nearly all of the host can still run alone.
      */
     Resources free() {
-        return free.memory() == capacity.memory() ? free : free.minus(new Resources(0, hardware.reservedMemory(), 0, 0));
+        return free.memory() == capacity.memory()
+                ? free
+                : free.minus(new Resources(0, hardware.reservedMemory(), 0, 0));
     }
 
     boolean isIdle() {
-return busy.isEmpty();
-}
+        return busy.isEmpty();
+    }
 
-List<RunningAttempt> running() {
+    List<RunningAttempt> running() {
         List<RunningAttempt> running = new ArrayList<>();
         for (int slot = busy.nextSetBit(0); slot >= 0; slot = busy.nextSetBit(slot + 1)) {
             running.add(Objects.requireNonNull(bySlot[slot]));
@@ -135,15 +137,15 @@ List<RunningAttempt> running() {
     }
 
     /**
- * Allocates the resources of a job, or of so many of its ranks, and creates its attempt on the lowest free worker.
- *
- * @param packsGpus see {@link GpuPool#take}
- */
-RunningAttempt take(Candidate candidate, int ranks, boolean packsGpus, long attemptId, Instant now) {
+     * Allocates the resources of a job, or of so many of its ranks, and creates its attempt on the lowest free worker.
+     *
+     * @param packsGpus see {@link GpuPool#take}
+     */
+    RunningAttempt take(Candidate candidate, int ranks, boolean packsGpus, long attemptId, Instant now) {
         JobRecord job = candidate.waiting().record;
         Demand demand = candidate.demand();
         Resources each = candidate.resources();
-Resources resources = each.times(ranks);
+        Resources resources = each.times(ranks);
         int slot = busy.nextClearBit(0);
         Attempt attempt = new Attempt(
                 attemptId,
@@ -156,7 +158,9 @@ Resources resources = each.times(ranks);
                 resources.memory(),
                 gpus.take(each, ranks, packsGpus),
                 cpus == null ? List.of() : cpus.take(ranks * Math.max(1, demand.cores)),
-                job.retries().continues(), now, List.of());
+                job.retries().continues(),
+                now,
+                List.of());
         RunningAttempt running = new RunningAttempt(attempt, candidate, resources, this, slot);
         busy.set(slot);
         bySlot[slot] = running;
@@ -176,15 +180,16 @@ Resources resources = each.times(ranks);
         busy.clear(running.slot);
         bySlot[running.slot] = null;
         gpus.release(running.attempt.gpus(), running.resources.gpuShare());
-changeFree(running.resources.workers(), running.resources.memory());
+        changeFree(running.resources.workers(), running.resources.memory());
         quarantine.count(running.candidate.queue(), -1);
-        
+
         if (cpus != null) {
             cpus.release(running.attempt.cpus());
         }
     }
 
-private void changeFree(int byWorkers, long byMemory) {
-free = new Resources(free.workers() + byWorkers, free.memory() + byMemory, gpus.unused(), gpus.largestShareLeft());
-}
+    private void changeFree(int byWorkers, long byMemory) {
+        free = new Resources(
+                free.workers() + byWorkers, free.memory() + byMemory, gpus.unused(), gpus.largestShareLeft());
+    }
 }

@@ -34,19 +34,21 @@ final class JobPlacement {
 
     @Nullable
     Candidate next(HostState host, long now) {
-Candidate next = nextByOrder(host, now);
-MpiReservation reserved = host.group.reservation;
-if (next == null || reserved == null || reserved.roomFor(next.waiting(), host, now).covers(next.resources())) {
-return next;
-} else if (host.reservation.isHeld()) {
-return null;
-}
-TimeWindow window = walltimeFilter.on(host, now);
-return besideOrBefore(host, reserved.spare(host), reserved.gap(window, now), window, now);
-}
+        Candidate next = nextByOrder(host, now);
+        MpiReservation reserved = host.group.reservation;
+        if (next == null
+                || reserved == null
+                || reserved.roomFor(next.waiting(), host, now).covers(next.resources())) {
+            return next;
+        } else if (host.reservation.isHeld()) {
+            return null;
+        }
+        TimeWindow window = walltimeFilter.on(host, now);
+        return besideOrBefore(host, reserved.spare(host), reserved.gap(window, now), window, now);
+    }
 
-private @Nullable Candidate nextByOrder(HostState host, long now) {
-TimeWindow window = walltimeFilter.on(host, now);
+    private @Nullable Candidate nextByOrder(HostState host, long now) {
+        TimeWindow window = walltimeFilter.on(host, now);
         Candidate first = first(host, host.capacity(), window, now);
         while (first == null && walltimeFilter.areEstimatesOverridden(now) && excludesAny(window)) {
             // The window is doubled step by step, so that the jobs that are likeliest to finish start first.
@@ -77,9 +79,14 @@ TimeWindow window = walltimeFilter.on(host, now);
         } else if (next.waiting().is(blocked.waiting())) {
             return lacksOnlyWorkersForItsGpu(blocked, host.free()) ? null : next;
         } else if (host.reservation.isHeldFor(blocked.waiting(), host.capacity().workers(), 1)) {
-return besideOrBefore(host, Reservation.spare(host.free(), blocked.resources()), walltimeFilter.gapBefore(blocked, host, window, now), window, now);
-}
-host.reservation.overtakenBy(next.resources().workers());
+            return besideOrBefore(
+                    host,
+                    Reservation.spare(host.free(), blocked.resources()),
+                    walltimeFilter.gapBefore(blocked, host, window, now),
+                    window,
+                    now);
+        }
+        host.reservation.overtakenBy(next.resources().workers());
         return next;
     }
 
@@ -93,10 +100,11 @@ host.reservation.overtakenBy(next.resources().workers());
     }
 
     /** A job that needs none of the reserved resources, or that ends before the blocked job could start. */
-private @Nullable Candidate besideOrBefore(HostState host, Resources spare, @Nullable TimeWindow gap, TimeWindow window, long now) {
-Candidate beside = first(host, spare, window, now);
-return beside != null || gap == null ? beside : first(host, host.free(), gap, now);
-}
+    private @Nullable Candidate besideOrBefore(
+            HostState host, Resources spare, @Nullable TimeWindow gap, TimeWindow window, long now) {
+        Candidate beside = first(host, spare, window, now);
+        return beside != null || gap == null ? beside : first(host, host.free(), gap, now);
+    }
 
     private @Nullable Candidate first(HostState host, Resources resources, TimeWindow window, long now) {
         Candidate best = null;

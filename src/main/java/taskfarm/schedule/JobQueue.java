@@ -110,30 +110,30 @@ final class JobQueue {
     }
 
     /** The same for any of these hosts, or with {@code ranks=} for each rank of a job on several. */
-long maxMemory(List<HostState> hosts) {
-long most = -1;
-for (HostState host : hosts) {
-most = Math.max(most, maxMemory(host));
-}
-if (needs.ranks() <= 1) {
-return most;
-}
-long fitting = -1;
-while (fitting < most) {
-long tried = fitting + (most - fitting + 1) / 2;
-if (demands.stream().anyMatch(demand -> HostGroup.mostRanks(hosts, demand, tried) >= needs.ranks())) {
-fitting = tried;
-} else {
-most = tried - 1;
-}
-}
-return fitting;
-}
+    long maxMemory(List<HostState> hosts) {
+        long most = -1;
+        for (HostState host : hosts) {
+            most = Math.max(most, maxMemory(host));
+        }
+        if (needs.ranks() <= 1) {
+            return most;
+        }
+        long fitting = -1;
+        while (fitting < most) {
+            long tried = fitting + (most - fitting + 1) / 2;
+            if (demands.stream().anyMatch(demand -> HostGroup.mostRanks(hosts, demand, tried) >= needs.ranks())) {
+                fitting = tried;
+            } else {
+                most = tried - 1;
+            }
+        }
+        return fitting;
+    }
 
-/** No job in it has a larger {@code mem=}. */
-long largestMemory() {
-return largestMemory;
-}
+    /** No job in it has a larger {@code mem=}. */
+    long largestMemory() {
+        return largestMemory;
+    }
 
     void removeAll(BitSet serials) {
         plainJobs.removeIf(record -> serials.get(record.job().serial()));

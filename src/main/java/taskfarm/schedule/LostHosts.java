@@ -37,22 +37,22 @@ final class LostHosts {
         }
 
         long fenceEnd = millis + fence.toMillis();
-for (RunningAttempt running : host.running()) {
-fencedUntil = Math.max(fencedUntil, fenceEnd);
-if (running.mpi != null) {
-running.mpi.lost(running, outcomeOf(running, host.record.name() + ": " + reason), fenceEnd);
-continue;
-}
+        for (RunningAttempt running : host.running()) {
+            fencedUntil = Math.max(fencedUntil, fenceEnd);
+            if (running.mpi != null) {
+                running.mpi.lost(running, outcomeOf(running, host.record.name() + ": " + reason), fenceEnd);
+                continue;
+            }
             // Any job of the worker's queue may have been running, and may even have been what crashed the host.
             for (Prefetch.Queued next; (next = dispatcher.prefetch.takeNext(running)) != null; ) {
-giveUp(running, outcomeOf(running, reason), fenceEnd, now);
-running = dispatcher.goOn(running, next, 0, now);
+                giveUp(running, outcomeOf(running, reason), fenceEnd, now);
+                running = dispatcher.goOn(running, next, 0, now);
             }
             dispatcher.finish(running.attempt.id());
             giveUp(running, outcomeOf(running, reason), fenceEnd, now);
-}
-pool.remove(host);
-decisions.record(new Event.Left(now, host.id, reason));
+        }
+        pool.remove(host);
+        decisions.record(new Event.Left(now, host.id, reason));
     }
 
     /** The run must not end within this time, or a resume could start jobs that a lost host is still running. */
@@ -60,12 +60,12 @@ decisions.record(new Event.Left(now, host.id, reason));
         return Duration.ofMillis(Math.max(0, fencedUntil - now.toEpochMilli()));
     }
 
-/** Records the end of an attempt that a lost host may be running until {@code fenceEnd}. */
-void giveUp(RunningAttempt running, Outcome loss, long fenceEnd, Instant now) {
-admission.fence(running.attempt.serial(), fenceEnd);
-Outcome outcome = running.isDiscarded() ? running.inPlaceOf(loss) : loss;
-results.record(running, outcome, now, outcome.cause() == Cause.KILLS_HOSTS ? now.toEpochMilli() : fenceEnd);
-}
+    /** Records the end of an attempt that a lost host may be running until {@code fenceEnd}. */
+    void giveUp(RunningAttempt running, Outcome loss, long fenceEnd, Instant now) {
+        admission.fence(running.attempt.serial(), fenceEnd);
+        Outcome outcome = running.isDiscarded() ? running.inPlaceOf(loss) : loss;
+        results.record(running, outcome, now, outcome.cause() == Cause.KILLS_HOSTS ? now.toEpochMilli() : fenceEnd);
+    }
 
     private static Outcome outcomeOf(RunningAttempt running, String reason) {
         if (running.host.resultsUntrusted || running.isStopping()) {

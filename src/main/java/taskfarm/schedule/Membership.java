@@ -8,8 +8,8 @@ package taskfarm.schedule;
  * @param canBeReleased whether the master can give it back to the batch system
  */
 public record Membership(String allocation, boolean fromStart, boolean canBeReleased) {
-/** Equal for the hosts that one MPI job may span. A host that was lent outside any allocation stands alone. */
-String group(int hostId) {
-return allocation.isEmpty() && !fromStart ? "host " + hostId : allocation;
-}
+    /** Equal for the hosts that one MPI job may span. A host that was lent outside any allocation stands alone. */
+    String group(int hostId) {
+        return allocation.isEmpty() && !fromStart ? "host " + hostId : allocation;
+    }
 }

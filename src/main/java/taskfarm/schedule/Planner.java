@@ -41,10 +41,10 @@ public final class Planner {
     private final JobControl control;
     private final ThreadWarning threadWarning;
     private final Prerequisites prerequisites;
-private final IdleHosts idleHosts;
+    private final IdleHosts idleHosts;
     private int haltSignal;
     private boolean haltedAtEnd;
-private boolean toldOfSteps;
+    private boolean toldOfSteps;
     /** Whether the last dispatch left nothing running, and nothing that could start a job has happened since. */
     private boolean dispatched;
 
@@ -62,8 +62,7 @@ private boolean toldOfSteps;
         List<Build> builds = Objects.requireNonNull(state.began()).template().builds();
         backlog = new Backlog(builds, policy, graph);
         admission = new Admission(state, policy, decisions, pool, backlog, graph);
-        dispatcher =
-                new Dispatcher(state, decisions, builds, pool, backlog, admission, policy);
+        dispatcher = new Dispatcher(state, decisions, builds, pool, backlog, admission, policy);
         results = new AttemptResults(state, policy, decisions, admission, dispatcher);
         lostHosts = new LostHosts(pool, dispatcher, results, admission, decisions);
         control = new JobControl(decisions, admission, dispatcher, results.failures);
@@ -73,7 +72,7 @@ private boolean toldOfSteps;
         waits = new WaitReasons(pool, backlog, admission, dispatcher);
         endPolicy = new RunEndPolicy(state, policy, pool, backlog, admission);
         idleHosts = new IdleHosts(policy, pool, backlog, admission, results, decisions);
-enqueueUnfinished();
+        enqueueUnfinished();
     }
 
     /**
@@ -81,8 +80,8 @@ enqueueUnfinished();
      * whose memory and GPUs count once.
      */
     public int join(int hostId, Host offered, int workers, Membership membership, Instant now) {
-        Event.Joined joined =
-                new Event.Joined(now, hostId, offered, pool.nextWorker(), workers, policy.coresPerWorker(), membership.fromStart());
+        Event.Joined joined = new Event.Joined(
+                now, hostId, offered, pool.nextWorker(), workers, policy.coresPerWorker(), membership.fromStart());
         decisions.record(joined);
         walltime.watch(pool.join(joined, membership, state.statistics().host(offered.name()), policy));
         hostsChanged();
@@ -104,13 +103,13 @@ enqueueUnfinished();
     public void ended(long attemptId, Outcome outcome, int wanted, @Nullable Duration wentOn, Instant now) {
         RunningAttempt running = dispatcher.find(attemptId);
         if (running == null) {
-return;
-} else if (running.mpi != null) {
-running.mpi.reported(running, outcome);
-follow(running.mpi, now);
-return;
-}
-Prefetch.Queued next = wentOn == null ? null : dispatcher.prefetch.takeNext(running);
+            return;
+        } else if (running.mpi != null) {
+            running.mpi.reported(running, outcome);
+            follow(running.mpi, now);
+            return;
+        }
+        Prefetch.Queued next = wentOn == null ? null : dispatcher.prefetch.takeNext(running);
         if (next == null) {
             running.host.setWanted(running.slot, wanted);
             dispatcher.finish(attemptId);
@@ -134,25 +133,31 @@ Prefetch.Queued next = wentOn == null ? null : dispatcher.prefetch.takeNext(runn
     /** Reports a lost host. Its jobs start elsewhere after {@code fence}, by when it has surely stopped them. */
     public void lost(int hostId, String reason, Duration fence, Instant now) {
         HostState host = pool.find(hostId);
-        if (host != null) {
+        if (host != null && !idleHosts.excuses(host, reason)) {
             List<RunningAttempt> running = host.running();
-lostHosts.lose(host, reason, fence, now);
-for (RunningAttempt attempt : running) {
-if (attempt.mpi != null) {
-follow(attempt.mpi, now);
-}
-}
+            lostHosts.lose(host, reason, fence, now);
+            for (RunningAttempt attempt : running) {
+                if (attempt.mpi != null) {
+                    follow(attempt.mpi, now);
+                }
+            }
             prerequisites.settle(now);
             hostsChanged();
         }
     }
 
     /** The batch system's answer to {@link Decisions#release}; the refusal is empty where it has taken the hosts back. */
-public void released(List<Integer> hostIds, String refusal, Instant now) {
-idleHosts.answered(hostIds, refusal, now);
-}
+    public void released(String refusal, Instant now) {
+        idleHosts.answered(refusal, now).forEach((host, reason) -> lost(host.id, reason, Duration.ZERO, now));
+        hostsChanged();
+    }
 
-/** Moves the end of the host's allocation; null removes it. A host whose jobs were told to stop stays closed. */
+    /** Says that the batch system will take hosts back only once. */
+    public void releaseOnlyOnce() {
+        idleHosts.haveOneChance();
+    }
+
+    /** Moves the end of the host's allocation; null removes it. A host whose jobs were told to stop stays closed. */
     public void moveEnd(int hostId, @Nullable Instant end) {
         HostState host = pool.find(hostId);
         if (host != null && host.open) {
@@ -224,16 +229,20 @@ idleHosts.answered(hostIds, refusal, now);
     }
 
     /** An {@code srun} of the attempt has waited for a step for some time. */
-public void stepWaits(long attemptId, Instant now) {
-RunningAttempt running = dispatcher.find(attemptId);
-if (running != null && !toldOfSteps) {
-toldOfSteps = true;
-decisions.record(new Event.Noted(now, "the srun of the job on line " + running.record().job().line()
-+ " waits for a step, as the steps of other jobs hold the CPUs; give such jobs ranks=N, and call srun without -n"));
-}
-}
+    public void stepWaits(long attemptId, Instant now) {
+        RunningAttempt running = dispatcher.find(attemptId);
+        if (running != null && !toldOfSteps) {
+            toldOfSteps = true;
+            decisions.record(
+                    new Event.Noted(
+                            now,
+                            "the srun of the job on line "
+                                    + running.record().job().line()
+                                    + " waits for a step, as the steps of other jobs hold the CPUs; give such jobs ranks=N, and call srun without -n"));
+        }
+    }
 
-/** Whether the run has ended at its first failure, with other jobs left. */
+    /** Whether the run has ended at its first failure, with other jobs left. */
     public boolean wasCutShortByFailure() {
         return results.failures.hasStoppedRun() && state.waiting() > 0;
     }
@@ -265,7 +274,7 @@ decisions.record(new Event.Noted(now, "the srun of the job on line " + running.r
     /** The host's agent got a batch system's TERM: its latest results are withdrawn, and it gets no more jobs. */
     public void hostHalted(int hostId, Instant now) {
         HostState host = pool.find(hostId);
-        if (host == null) {
+        if (host == null || idleHosts.excuses(host, "its agent was told to end")) {
             return;
         }
         long millis = now.toEpochMilli();
@@ -296,17 +305,17 @@ decisions.record(new Event.Noted(now, "the srun of the job on line " + running.r
         }
         if (!startsJobs() || !mayStart) {
             dispatcher.prefetch.recallAll();
-releaseIdleHosts(millis);
-return;
-}
-if (admission.update(millis)) {
+            releaseIdleHosts(millis);
+            return;
+        }
+        if (admission.update(millis)) {
             dispatcher.wakeAll();
         }
         prerequisites.settle(now);
         dispatcher.dispatch(now);
         waits.update(decisions, millis);
         dispatched = dispatcher.isIdle() && !pool.isAnyPaused(millis);
-releaseIdleHosts(millis);
+        releaseIdleHosts(millis);
     }
 
     /** How much longer a lost host may still be running jobs. */
@@ -331,32 +340,32 @@ releaseIdleHosts(millis);
     }
 
     /** Stops an MPI job that has lost ranks, and records its end once all its hosts are clear of it. */
-private void follow(MpiAttempt job, Instant now) {
-RunningAttempt first = job.first();
-if (job.isBroken()) {
-dispatcher.stop(first);
-}
-if (job.isOver()) {
-dispatcher.finish(first.attempt.id());
-Outcome loss = job.loss();
-if (loss == null) {
-results.reported(first, prerequisites.stamped(first.attempt.serial(), job.outcome()), now);
-} else {
-lostHosts.giveUp(first, loss, job.fencedUntil(), now);
-}
-prerequisites.settle(now);
-dispatched = false;
-}
-}
+    private void follow(MpiAttempt job, Instant now) {
+        RunningAttempt first = job.first();
+        if (job.isBroken()) {
+            dispatcher.stop(first);
+        }
+        if (job.isOver()) {
+            dispatcher.finish(first.attempt.id());
+            Outcome loss = job.loss();
+            if (loss == null) {
+                results.reported(first, prerequisites.stamped(first.attempt.serial(), job.outcome()), now);
+            } else {
+                lostHosts.giveUp(first, loss, job.fencedUntil(), now);
+            }
+            prerequisites.settle(now);
+            dispatched = false;
+        }
+    }
 
-/** A run with nothing running is about to end, or waits for something that a host may be needed for. */
-private void releaseIdleHosts(long now) {
-if (haltSignal == 0 && !dispatcher.isIdle() && idleHosts.release(startsJobs(), now)) {
-hostsChanged();
-}
-}
+    /** A run with nothing running is about to end, or waits for something that a host may be needed for. */
+    private void releaseIdleHosts(long now) {
+        if (haltSignal == 0 && !dispatcher.isIdle() && idleHosts.release(startsJobs(), now)) {
+            hostsChanged();
+        }
+    }
 
-private void enqueueUnfinished() {
+    private void enqueueUnfinished() {
         List<JobRecord> records = state.unfinished();
         records.removeIf(record -> record.state() == State.CANCELLED || !state.isSelected(record));
         for (JobRecord record : records) {
@@ -425,9 +434,9 @@ private void enqueueUnfinished() {
             sink.stop(attempt, signal);
         }
 
-@Override
-public void release(int hostId) {
-sink.release(hostId);
-}
+        @Override
+        public void release(List<Integer> hostIds) {
+            sink.release(hostIds);
+        }
     }
 }

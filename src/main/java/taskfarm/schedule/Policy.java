@@ -19,7 +19,8 @@ public record Policy(
         boolean sameBuild,
         boolean pin,
         int coresPerWorker,
-        Map<String, Integer> limits, boolean releaseIdle) {
+        Map<String, Integer> limits,
+        boolean releaseIdle) {
 
     /** Whether a failed job may bar any further start. */
     public boolean mayStopOnFailure() {

@@ -173,7 +173,8 @@ final class Prefetch {
             if (next == null
                     || next.queue() != source
                     || next.waiting().memory != running.candidate.waiting().memory
-                    || !mayGoAhead(next) || backlog.hasMpiJobBefore(next.waiting())) {
+                    || !mayGoAhead(next)
+                    || backlog.hasMpiJobBefore(next.waiting())) {
                 return;
             }
             JobRecord job = next.waiting().record;
@@ -190,7 +191,10 @@ final class Prefetch {
                     like.cores(),
                     like.memory(),
                     like.gpus(),
-                    like.cpus(), false, now, List.of());
+                    like.cpus(),
+                    false,
+                    now,
+                    List.of());
             backlog.remove(source, next.waiting());
             backlog.setHandedOut(attempt.serial(), true);
             queue.jobs.add(new Queued(next, attempt));

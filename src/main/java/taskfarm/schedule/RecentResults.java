@@ -1,10 +1,9 @@
 package taskfarm.schedule;
 
 import java.util.LinkedHashSet;
-import java.util.Set;
-
 import java.util.List;
 import java.util.Objects;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import taskfarm.job.Cause;
 import taskfarm.job.Event;
@@ -54,15 +53,15 @@ final class RecentResults {
     long add(RunningAttempt running, Outcome outcome, long now) {
         long clock = advanceClock(now);
         List<RunningAttempt> parts = running.parts();
-for (int i = 0; i < parts.size(); i++) {
-if (end == results.length) {
-makeRoom();
-}
-results[end++] = clock;
-results[end++] = parts.get(i).host.id;
-results[end++] = running.attempt.serial();
-results[end++] = running.attempt.id();
-}
+        for (int i = 0; i < parts.size(); i++) {
+            if (end == results.length) {
+                makeRoom();
+            }
+            results[end++] = clock;
+            results[end++] = parts.get(i).host.id;
+            results[end++] = running.attempt.serial();
+            results[end++] = running.attempt.id();
+        }
         Deadline deadline = running.host.deadline;
         // Even a master outside any allocation can have hosts that joined from one; those have a known end.
         boolean mayBeSignalled = inAllocation || deadline.isKnown();
@@ -106,7 +105,7 @@ results[end++] = running.attempt.id();
 
     /** The jobs whose results can still be withdrawn: those of this host, or of all hosts where it is null. */
     Set<JobRecord> withdrawable(@Nullable HostState host, long now) {
-Set<JobRecord> records = new LinkedHashSet<>();
+        Set<JobRecord> records = new LinkedHashSet<>();
         advanceClock(now);
         for (int at = start; at < end; at += FIELDS) {
             JobRecord record = jobAt(at);

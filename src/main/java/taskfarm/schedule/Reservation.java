@@ -29,12 +29,12 @@ final class Reservation {
     }
 
     boolean isHeld() {
-return held;
-}
+        return held;
+    }
 
-void overtakenBy(int workers) {
-overtakenBy += workers;
-}
+    void overtakenBy(int workers) {
+        overtakenBy += workers;
+    }
 
     void release() {
         if (held && blocked != null) {
@@ -49,7 +49,8 @@ overtakenBy += workers;
     static Resources spare(Resources free, Resources needed) {
         // The job that frees the missing GPU or memory frees a worker too, so one worker fewer is held back.
         boolean lacksMore = !free.hasGpusFor(needed) || needed.memory() > free.memory();
-        return free.minus(new Resources(needed.workers() - (lacksMore ? 1 : 0), needed.memory(), needed.gpus(), needed.gpuShare()));
+        return free.minus(new Resources(
+                needed.workers() - (lacksMore ? 1 : 0), needed.memory(), needed.gpus(), needed.gpuShare()));
     }
 
     /** How long until {@code needed} is free, going by the running jobs' {@code time=}; 0 where that is unknown. */
@@ -57,7 +58,7 @@ overtakenBy += workers;
         TreeMap<Long, Resources> freedAt = new TreeMap<>();
         for (RunningAttempt running : host.running()) {
             if (running.candidate.waiting().time > 0) {
-freedAt.merge(running.expectedEnd(ratio), running.resources, Resources::plus);
+                freedAt.merge(running.expectedEnd(ratio), running.resources, Resources::plus);
             }
         }
         Resources free = host.free();

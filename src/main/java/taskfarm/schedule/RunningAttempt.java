@@ -1,8 +1,8 @@
 package taskfarm.schedule;
 
-import java.util.List;
 import java.util.Queue;
 
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 import taskfarm.job.Attempt;
 import taskfarm.job.Cause;
@@ -16,7 +16,7 @@ final class RunningAttempt {
     Attempt attempt;
     final Candidate candidate;
     final HostState host;
-final Resources resources;
+    final Resources resources;
     /** The index of its worker among the host's. */
     final int slot;
     /** Whether it is a probe of a suspect host, so that a failure is not charged to the job. */
@@ -32,11 +32,11 @@ final Resources resources;
     Prefetch.@Nullable Queue queue;
 
     /** The MPI job that it is a part of. */
-@Nullable
-MpiAttempt mpi;
+    @Nullable
+    MpiAttempt mpi;
 
-RunningAttempt(Attempt attempt, Candidate candidate, Resources resources, HostState host, int slot) {
-this.resources = resources;
+    RunningAttempt(Attempt attempt, Candidate candidate, Resources resources, HostState host, int slot) {
+        this.resources = resources;
         this.attempt = attempt;
         this.candidate = candidate;
         this.host = host;
@@ -44,21 +44,21 @@ this.resources = resources;
     }
 
     /** Itself, or all the parts of its MPI job. */
-List<RunningAttempt> parts() {
-return mpi == null ? List.of(this) : mpi.parts;
-}
+    List<RunningAttempt> parts() {
+        return mpi == null ? List.of(this) : mpi.parts;
+    }
 
-/** Whether the end of an allocation may explain its exit status. */
-boolean isUntrusted() {
-return mpi == null ? host.resultsUntrusted : mpi.parts.stream().anyMatch(part -> part.host.resultsUntrusted);
-}
+    /** Whether the end of an allocation may explain its exit status. */
+    boolean isUntrusted() {
+        return mpi == null ? host.resultsUntrusted : mpi.parts.stream().anyMatch(part -> part.host.resultsUntrusted);
+    }
 
-/** In epoch milliseconds, by its {@code time=} and this ratio of measured to stated times. */
-long expectedEnd(double ratio) {
-return attempt.start().toEpochMilli() + (long) (candidate.waiting().time * ratio);
-}
+    /** In epoch milliseconds, by its {@code time=} and this ratio of measured to stated times. */
+    long expectedEnd(double ratio) {
+        return attempt.start().toEpochMilli() + (long) (candidate.waiting().time * ratio);
+    }
 
-boolean isStopping() {
+    boolean isStopping() {
         return record().stage() instanceof Stage.Stopping;
     }
 

@@ -27,7 +27,7 @@ final class ThreadWarning {
         }
         given = true;
         int cores = Math.max(1, attempt.attempt.cores());
-String remedy = processes > 1 && cores > 1 && attempt.mpi == null
+        String remedy = processes > 1 && cores > 1 && attempt.mpi == null
                 ? "each of its " + processes + " processes starts OMP_NUM_THREADS=" + cores
                         + " threads, so if they are MPI ranks, write ranks=" + processes + " in place of cores="
                 : cores > 1 || attempt.attempt.cores() == 1

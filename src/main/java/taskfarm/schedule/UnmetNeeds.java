@@ -27,7 +27,7 @@ final class UnmetNeeds {
         unmet.checkKind(queue.needs);
         unmet.checkKind(demand.build.needs());
         unmet.checkAmounts(demand, memory + demand.resources.memory(), queue.needs.ranks() > 0);
-unmet.checkRanks(queue.needs.ranks(), demand, memory);
+        unmet.checkRanks(queue.needs.ranks(), demand, memory);
         return unmet.reason + (queue.demands.size() > 1 ? "; no other build fits either" : "");
     }
 
@@ -45,25 +45,30 @@ unmet.checkRanks(queue.needs.ranks(), demand, memory);
     }
 
     private void checkRanks(int ranks, Demand demand, long memory) {
-if (reason.isEmpty()) {
-reason = "needs ranks=" + ranks + ", but the hosts of one allocation hold at most " + HostGroup.mostRanks(remaining, demand, memory) + " with its cores=, mem= and gpus=, which count for each rank";
-}
-}
+        if (reason.isEmpty()) {
+            reason = "needs ranks=" + ranks + ", but the hosts of one allocation hold at most "
+                    + HostGroup.mostRanks(remaining, demand, memory)
+                    + " with its cores=, mem= and gpus=, which count for each rank";
+        }
+    }
 
-private void checkAmounts(Demand demand, long memory, boolean isMpiJob) {
+    private void checkAmounts(Demand demand, long memory, boolean isMpiJob) {
         int share = demand.resources.gpuShare();
-require("gpus=" + Needs.gpusAsText(1, share), host -> share == 0 || host.capacity().gpus() > 0, () -> "has a GPU");
-atLeast("gpus", demand.resources.gpus(), host -> host.capacity().gpus(), Long::toString);
-boolean fitSoFar = reason.isEmpty();
+        require(
+                "gpus=" + Needs.gpusAsText(1, share),
+                host -> share == 0 || host.capacity().gpus() > 0,
+                () -> "has a GPU");
+        atLeast("gpus", demand.resources.gpus(), host -> host.capacity().gpus(), Long::toString);
+        boolean fitSoFar = reason.isEmpty();
         atLeast(
                 "cores",
                 Math.max(1, demand.cores),
                 host -> (long) host.capacity().workers() * coresPerWorker,
                 Long::toString);
         if (fitSoFar && !reason.isEmpty() && !isMpiJob) {
-reason += "; if it is an MPI job, which may span hosts, write ranks=" + demand.cores + " in place of that";
-}
-atLeast("mem", memory, host -> host.capacity().memory(), UnmetNeeds::size);
+            reason += "; if it is an MPI job, which may span hosts, write ranks=" + demand.cores + " in place of that";
+        }
+        atLeast("mem", memory, host -> host.capacity().memory(), UnmetNeeds::size);
     }
 
     private void atLeast(String key, long needed, ToLongFunction<HostState> has, LongFunction<String> shown) {

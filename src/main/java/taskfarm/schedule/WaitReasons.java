@@ -1,11 +1,10 @@
 package taskfarm.schedule;
 
-import taskfarm.job.Needs;
-
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import taskfarm.job.Event;
+import taskfarm.job.Needs;
 import taskfarm.schedule.JobTree.WaitingJob;
 import taskfarm.schedule.WalltimeFilter.TimeWindow;
 import taskfarm.state.JobRecord;
@@ -100,8 +99,9 @@ final class WaitReasons {
     private static String reasonDespiteFreeWorker(JobQueue queue, WaitingJob next) {
         Demand demand = queue.demands.get(0);
         int gpus = demand.resources.gpus();
-int share = demand.resources.gpuShare();
-String amounts = (queue.needs.ranks() > 0 ? " ranks=" + queue.needs.ranks() : "") + (demand.resources.workers() > 1 ? " cores=" + demand.cores : "")
+        int share = demand.resources.gpuShare();
+        String amounts = (queue.needs.ranks() > 0 ? " ranks=" + queue.needs.ranks() : "")
+                + (demand.resources.workers() > 1 ? " cores=" + demand.cores : "")
                 + (gpus + share > 0 ? " gpus=" + Needs.gpusAsText(gpus, share) : "")
                 + (next.memory + demand.resources.memory() > 0 ? " mem=" : "");
         if (!amounts.isEmpty()) {

@@ -217,8 +217,6 @@ public final class CostMeter {
         return sum;
     }
 
-
-
     void walk(Image image) {
         for (long id : image.numbers(running.keySet())) {
             running.put(id, image.of(Attempt.class, running.get(id)));

@@ -1,7 +1,6 @@
 package taskfarm.state;
 
 import java.time.Instant;
-
 import java.util.LinkedHashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -10,11 +9,11 @@ import taskfarm.job.Host;
 /** The history of one host name, over all the masters of a generation. */
 public final class HostRecord {
     final AttemptCounts counts = new AttemptCounts();
-    
-/** The MPI jobs that only have ranks here. Their results count for the health of their first host alone. */
-final AttemptCounts asFurtherHost = new AttemptCounts();
 
-final HostHealth health;
+    /** The MPI jobs that only have ranks here. Their results count for the health of their first host alone. */
+    final AttemptCounts asFurtherHost = new AttemptCounts();
+
+    final HostHealth health;
     final Map<String, BuildHealth> healthByBuild = new LinkedHashMap<>();
 
     @Nullable
@@ -23,7 +22,7 @@ final HostHealth health;
     String kind = "unknown";
     int workers;
     int memberships;
-long lastActiveMillis;
+    long lastActiveMillis;
     String whyLeft = "";
     private final String name;
 
@@ -57,18 +56,18 @@ long lastActiveMillis;
     }
 
     /** When it joined or an attempt last ended on it, whichever was later. */
-public Instant lastActive() {
-return Instant.ofEpochMilli(lastActiveMillis);
-}
+    public Instant lastActive() {
+        return Instant.ofEpochMilli(lastActiveMillis);
+    }
 
-/** Attempts that started on it, or had ranks on it. */
-public long attempts() {
-return counts.started + asFurtherHost.started;
-}
+    /** Attempts that started on it, or had ranks on it. */
+    public long attempts() {
+        return counts.started + asFurtherHost.started;
+    }
 
-public int running() {
-return counts.running + asFurtherHost.running;
-}
+    public int running() {
+        return counts.running + asFurtherHost.running;
+    }
 
     public long successes() {
         return counts.successes + asFurtherHost.successes;
@@ -102,8 +101,8 @@ return counts.running + asFurtherHost.running;
 
     void walk(Image image) {
         counts.walk(image);
-asFurtherHost.walk(image);
-health.walk(image);
+        asFurtherHost.walk(image);
+        health.walk(image);
         for (String build : image.names(healthByBuild.keySet())) {
             buildHealth(build).walk(image);
         }
@@ -111,7 +110,7 @@ health.walk(image);
         kind = image.of(kind);
         workers = image.of(workers);
         memberships = image.of(memberships);
-lastActiveMillis = image.of(lastActiveMillis);
+        lastActiveMillis = image.of(lastActiveMillis);
         whyLeft = image.of(whyLeft);
     }
 }

@@ -84,14 +84,16 @@ public final class JobRecord {
     }
 
     /** The cores that the latest attempt took, or each of its ranks; 0 before the first. */
-public int cores() {
-return cores;
-}
+    public int cores() {
+        return cores;
+    }
 
-/** The cores of all its ranks, or those that it asks for before its first attempt. */
-public long allCores() {
-return attempts == 0 ? job.needs().allCores() : (long) cores * Math.max(1, job.needs().ranks());
-}
+    /** The cores of all its ranks, or those that it asks for before its first attempt. */
+    public long allCores() {
+        return attempts == 0
+                ? job.needs().allCores()
+                : (long) cores * Math.max(1, job.needs().ranks());
+    }
 
     /** Whether the journal holds any stderr of the latest attempt. */
     public boolean hasKeptStderr() {
@@ -122,15 +124,15 @@ return attempts == 0 ? job.needs().allCores() : (long) cores * Math.max(1, job.n
     }
 
     /** Where the latest attempt's own process ran; empty before the first. */
-public String host() {
-int comma = hosts.indexOf(',');
-return comma < 0 ? hosts : hosts.substring(0, comma);
-}
+    public String host() {
+        int comma = hosts.indexOf(',');
+        return comma < 0 ? hosts : hosts.substring(0, comma);
+    }
 
-/** As {@link Attempt#hosts}. */
-public String hosts() {
-return hosts;
-}
+    /** As {@link Attempt#hosts}. */
+    public String hosts() {
+        return hosts;
+    }
 
     /** Empty before the first attempt. */
     public String build() {

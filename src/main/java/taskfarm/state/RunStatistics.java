@@ -44,7 +44,7 @@ public final class RunStatistics {
         record.host = joined.host();
         record.kind = (joined.host().arch() + " " + joined.host().model()).strip();
         record.whyLeft = "";
-record.lastActiveMillis = joined.time().toEpochMilli();
+        record.lastActiveMillis = joined.time().toEpochMilli();
         Membership earlier = memberships.get(joined.hostId());
         memberships.put(
                 joined.hostId(), new Membership(record, joined.workers() + (earlier == null ? 0 : earlier.workers())));
@@ -72,7 +72,7 @@ record.lastActiveMillis = joined.time().toEpochMilli();
         for (HostRecord record : hosts.values()) {
             record.memberships = 0;
             record.counts.running = 0;
-record.asFurtherHost.running = 0;
+            record.asFurtherHost.running = 0;
             for (BuildHealth buildHealth : record.healthByBuild.values()) {
                 buildHealth.counts.running = 0;
             }
@@ -83,9 +83,9 @@ record.asFurtherHost.running = 0;
         HostRecord host = host(attempt.host());
         all.start();
         host.counts.start();
-for (int i = 1; i < attempt.parts().size(); i++) {
-host(attempt.parts().get(i).host()).asFurtherHost.start();
-}
+        for (int i = 1; i < attempt.parts().size(); i++) {
+            host(attempt.parts().get(i).host()).asFurtherHost.start();
+        }
         if (builds.size() > 1) {
             host.buildHealth(attempt.build()).counts.start();
             speeds(host).start(attempt.build());
@@ -94,16 +94,16 @@ host(attempt.parts().get(i).host()).asFurtherHost.start();
     }
 
     void end(Event.Ended ended, @Nullable JobRecord record) {
-Attempt attempt = ended.attempt();
-Outcome outcome = ended.outcome();
-HostRecord host = host(attempt.host());
-Cause cause = outcome.cause();
-host.lastActiveMillis = ended.time().toEpochMilli();
-for (int i = 1; i < attempt.parts().size(); i++) {
-HostRecord further = host(attempt.parts().get(i).host());
-further.asFurtherHost.end(cause);
-further.lastActiveMillis = host.lastActiveMillis;
-}
+        Attempt attempt = ended.attempt();
+        Outcome outcome = ended.outcome();
+        HostRecord host = host(attempt.host());
+        Cause cause = outcome.cause();
+        host.lastActiveMillis = ended.time().toEpochMilli();
+        for (int i = 1; i < attempt.parts().size(); i++) {
+            HostRecord further = host(attempt.parts().get(i).host());
+            further.asFurtherHost.end(cause);
+            further.lastActiveMillis = host.lastActiveMillis;
+        }
         if (cause == Cause.SUCCESS) {
             succeed(host, attempt, outcome, record);
         }

@@ -243,19 +243,22 @@ class OpenPbsIT extends OnCluster {
     }
 
     @Test
-void aPlainMpirunStartsTheRanksOfItsJobAndIdleNodesAreGivenBack() {
-farm.script("rank", MpiJobsIT.RANK);
-farm.write("jobs.txt", "ranks=3 name=wide -- MINE=+ mpirun ./rank\nafter=wide -- ./rank hold\n");
-Batch batch = qsub("-l select=4:ncpus=2", MpiJobsIT.COMMANDS + " --release-idle");
+    void aPlainMpirunStartsTheRanksOfItsJobAndIdleNodesAreGivenBack() {
+        farm.script("rank", MpiJobsIT.RANK);
+        farm.write("jobs.txt", "ranks=3 name=wide -- MINE=+ mpirun ./rank\nafter=wide -- ./rank hold\n");
+        Batch batch = qsub("-l select=4:ncpus=2", MpiJobsIT.COMMANDS + " --release-idle");
 
-Farm.until("three nodes are free", () -> ask("head", "qstat -f").contains("Resource_List.nodect = 1"));
-jobs.release();
+        Farm.until("three nodes are free", () -> ask("head", "qstat -f").contains("Resource_List.nodect = 1"));
+        jobs.release();
 
-assertThat(exited(0, batch.finish()).err()).doesNotContain("warning");
-assertThat(farm.read("ranks1").lines()).hasSize(3).allMatch(rank -> rank.endsWith(":1+")).containsOnlyOnce(farm.column("host").get(0).split(",", -1)[1] + ":1+");
-}
+        assertThat(exited(0, batch.finish()).err()).doesNotContain("warning");
+        assertThat(farm.read("ranks1").lines())
+                .hasSize(3)
+                .allMatch(rank -> rank.endsWith(":1+"))
+                .containsOnlyOnce(farm.column("host").get(0).split(",", -1)[1] + ":1+");
+    }
 
-/** The script outlives PBS's TERM, so as to note the line's exit status. */
+    /** The script outlives PBS's TERM, so as to note the line's exit status. */
     private Batch qsub(String options, String line) {
         farm.script("batch", """
                 trap : TERM

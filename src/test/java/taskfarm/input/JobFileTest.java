@@ -89,7 +89,9 @@ class JobFileTest {
                         List.of(),
                         List.of(),
                         0,
-                        List.of(), 0, 0));
+                        List.of(),
+                        0,
+                        0));
     }
 
     @Test

@@ -76,7 +76,8 @@ class ListComparisonTest {
                         List.of(),
                         List.of(),
                         false,
-                        Instant.EPOCH, List.of());
+                        Instant.EPOCH,
+                        List.of());
                 state.apply(
                         new Event.Ended(Instant.EPOCH, attempt, Outcome.of(Cause.SUCCESS, ""), Event.Verdict.FINAL));
                 ran.add(serial);

@@ -47,7 +47,9 @@ public record Samples(String text, long number) {
                 List.of(text),
                 List.of(text, "*"),
                 -3,
-                List.of("A=" + text), 6, 250_000);
+                List.of("A=" + text),
+                6,
+                250_000);
     }
 
     public Job job() {
@@ -56,7 +58,21 @@ public record Samples(String text, long number) {
 
     public Attempt attempt() {
         return new Attempt(
-                number, count(), 2, 3, text, "b" + text, 4, 5, List.of("GPU-1"), List.of(0, 7), true, time(), List.of(new Attempt.Part("n1", 3, 2, List.of("GPU-1", "GPU-1"), List.of(0, 7)), new Attempt.Part("n2", 9, 4, List.of(), List.of())));
+                number,
+                count(),
+                2,
+                3,
+                text,
+                "b" + text,
+                4,
+                5,
+                List.of("GPU-1"),
+                List.of(0, 7),
+                true,
+                time(),
+                List.of(
+                        new Attempt.Part("n1", 3, 2, List.of("GPU-1", "GPU-1"), List.of(0, 7)),
+                        new Attempt.Part("n2", 9, 4, List.of(), List.of())));
     }
 
     public Outcome outcome() {

@@ -119,7 +119,8 @@ class LeasedRunTest {
                 .watch();
         new JobFileWatcher(run, warning -> {}).look().forEach(job -> record(new Event.Listed(job)));
         Instant now = Instant.now();
-        Attempt attempt = new Attempt(1, 1, 1, 1, host, Build.DEFAULT, 0, 0, List.of(), List.of(), false, now, List.of());
+        Attempt attempt =
+                new Attempt(1, 1, 1, 1, host, Build.DEFAULT, 0, 0, List.of(), List.of(), false, now, List.of());
         record(new Event.Ended(now, attempt, Outcome.of(cause, ""), Event.Verdict.FINAL));
         return watch;
     }

@@ -61,8 +61,8 @@ final class JobBuilder {
                 false,
                 false,
                 0);
-        Needs needs =
-                new Needs(0, 0, 0, null, null, "", List.of(), "", 0, expect, 0, "", List.of(), List.of(), 0, List.of(), 0, 0);
+        Needs needs = new Needs(
+                0, 0, 0, null, null, "", List.of(), "", 0, expect, 0, "", List.of(), List.of(), 0, List.of(), 0, 0);
         Job job = new Job(1, 1, directory, "job", List.of(), needs, "", "", 0);
         Invocation invocation = new Invocation(template, job, Build.DEFAULT, 1);
         return new Launch(invocation, variables, 1, attempt, earlierLog, timeout, memory, cpus, List.of(), null, null);

@@ -49,7 +49,8 @@ class LogPackTest {
                     0,
                     List.of(),
                     List.of(),
-                    pack, null);
+                    pack,
+                    null);
             LogPack.Added added = pack.add(launch, last[serial], output, new byte[random.nextInt(2)]);
             assertThat(pack.store(added.batch())).isZero();
             last[serial] = added.lastChunk();

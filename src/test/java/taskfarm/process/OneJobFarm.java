@@ -32,7 +32,8 @@ public final class OneJobFarm {
     public static void main(String[] arguments) {
         List<String> environment = new ArrayList<>();
         ThisProcess.environment().forEach((name, value) -> environment.add(name + "=" + value));
-        try (Supervisor supervisor = Supervisor.start(Supervisor.drawMark(), environment, Duration.ofHours(1), System.err::writeBytes, "")) {
+        try (Supervisor supervisor =
+                Supervisor.start(Supervisor.drawMark(), environment, Duration.ofHours(1), System.err::writeBytes, "")) {
             Duration lease = Duration.ofMillis(Long.parseLong(arguments[1]));
             if (!lease.isZero()) {
                 Thread renewer = new Thread(() -> renew(supervisor, lease));

@@ -1,7 +1,5 @@
 package taskfarm.process;
 
-
-
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.nio.file.Files;
@@ -63,7 +61,8 @@ class OutputTest extends SupervisedTest {
     void anEndlessLinePassesThroughInSmallPieces() throws Exception {
         AtomicLong total = new AtomicLong();
         AtomicLong largest = new AtomicLong();
-        try (Supervisor supervisor = Supervisor.start(Supervisor.drawMark(), 
+        try (Supervisor supervisor = Supervisor.start(
+                Supervisor.drawMark(),
                 ENVIRONMENT,
                 ENDLESS_GRACE,
                 bytes -> {

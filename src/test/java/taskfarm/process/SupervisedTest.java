@@ -53,7 +53,8 @@ abstract class SupervisedTest {
     }
 
     Supervisor supervisor(Duration grace) {
-        Supervisor supervisor = Supervisor.start(Supervisor.drawMark(), ENVIRONMENT, grace, bytes -> stderr.add(Raw.of(bytes)), "");
+        Supervisor supervisor =
+                Supervisor.start(Supervisor.drawMark(), ENVIRONMENT, grace, bytes -> stderr.add(Raw.of(bytes)), "");
         supervisors.add(supervisor);
         return supervisor;
     }

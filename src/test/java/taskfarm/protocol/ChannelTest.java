@@ -42,7 +42,8 @@ class ChannelTest {
     private static void assertArrives(Samples samples, int piece) throws IOException {
         List<Message> messages = List.of(
                 new Message.Hello(samples.host(), samples.count(), true, "4711"),
-                new Message.Hello(samples.host().withSiblings(List.of(List.of(0, 32), List.of(1, 33))), 4, false, "4711"),
+                new Message.Hello(
+                        samples.host().withSiblings(List.of(List.of(0, 32), List.of(1, 33))), 4, false, "4711"),
                 new Message.Welcome(
                         samples.template(),
                         samples.span(),
@@ -52,9 +53,11 @@ class ChannelTest {
                         samples.text(),
                         "make",
                         2,
-                        true, 12_345_678_901L),
+                        true,
+                        12_345_678_901L),
                 new Message.StepWaits(7),
-new Message.Assign(samples.job(), samples.attempt(), List.of("/a b"), List.of(12_345_678_901L, 12_345_678_902L)),
+                new Message.Assign(
+                        samples.job(), samples.attempt(), List.of("/a b"), List.of(12_345_678_901L, 12_345_678_902L)),
                 new Message.Running(samples.number()),
                 new Message.SetUp("exit 1"),
                 new Message.BusyThreads(1, 2, 3),

@@ -106,8 +106,8 @@ final class FakeRun {
     Attempt start(int serial, int worker, String host, String build, int cores, String... gpus) {
         long id = state.lastAttemptId() + 1;
         int number = state.find(serial).attempts() + 1;
-        Attempt attempt =
-                new Attempt(id, serial, number, worker, host, build, cores, 0, List.of(gpus), List.of(), false, now, List.of());
+        Attempt attempt = new Attempt(
+                id, serial, number, worker, host, build, cores, 0, List.of(gpus), List.of(), false, now, List.of());
         emit(new Event.Started(attempt));
         return attempt;
     }

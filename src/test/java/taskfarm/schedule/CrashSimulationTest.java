@@ -46,8 +46,22 @@ class CrashSimulationTest {
     /** What a job that traps TERM reports, told from a true success by its time. */
     private static final Outcome FALSE_SUCCESS = success(0.001);
 
-    private static final List<String> SETTINGS =
-            List.of("", "", "", "cores=2", "cores=4 mem=6", "mem=2", "time=8", "gpus=1", "checkpoint=USR1", "host=n0", "ranks=2", "ranks=6 mem=2 time=5", "ranks=5 cores=2", "gpus=0.4", "ranks=6 gpus=0.5");
+    private static final List<String> SETTINGS = List.of(
+            "",
+            "",
+            "",
+            "cores=2",
+            "cores=4 mem=6",
+            "mem=2",
+            "time=8",
+            "gpus=1",
+            "checkpoint=USR1",
+            "host=n0",
+            "ranks=2",
+            "ranks=6 mem=2 time=5",
+            "ranks=5 cores=2",
+            "gpus=0.4",
+            "ranks=6 gpus=0.5");
     private static final List<Build> BUILDS =
             List.of(Given.DEFAULT, build("cuda", 4, "gpus=1 max=1"), build("broken", 2, ""));
 
@@ -131,7 +145,9 @@ class CrashSimulationTest {
 
     private Simulation equip(Simulation farm, boolean faults) {
         String onFailure = faults ? Policy.OnFailure.values()[random.nextInt(3)].name() : "KEEP_GOING";
-        String extras = (random.nextBoolean() ? " pin=1" : "") + (faults && random.nextBoolean() ? " same=1" : "") + (random.nextInt(3) == 0 ? " release=1" : "");
+        String extras = (random.nextBoolean() ? " pin=1" : "")
+                + (faults && random.nextBoolean() ? " same=1" : "")
+                + (random.nextInt(3) == 0 ? " release=1" : "");
         int retries = faults ? random.nextInt(3) : 3;
         farm.begin(policy("max=3 on=" + onFailure + " retries=" + retries + extras), list, builds, "4711");
         for (int i = 0; i < 4; i++) {

@@ -29,15 +29,16 @@ public final class Given {
 
     public static final Membership OWN = new Membership("4711", true, true);
 
-private Given() {}
+    private Given() {}
 
     public static Needs needs(String settings) {
         Map<String, String> given = parse(settings);
         double gpus = Double.parseDouble(given.getOrDefault("gpus", "0"));
-return new Needs(
+        return new Needs(
                 number(given, "cores", 0),
                 number(given, "mem", 0) * GIB,
-                (int) Math.ceil(gpus), given.containsKey("time") ? Duration.ofSeconds(number(given, "time", 0)) : null,
+                (int) Math.ceil(gpus),
+                given.containsKey("time") ? Duration.ofSeconds(number(given, "time", 0)) : null,
                 null,
                 given.getOrDefault("host", ""),
                 given.containsKey("cpu") ? List.of(given.get("cpu")) : List.of(),
@@ -48,7 +49,10 @@ return new Needs(
                 given.getOrDefault("name", ""),
                 given.containsKey("after") ? List.of(given.get("after").split(",", 0)) : List.of(),
                 List.of(),
-                number(given, "priority", 0), List.of(), number(given, "ranks", 0), (int) (gpus % 1 * Needs.WHOLE_GPU));
+                number(given, "priority", 0),
+                List.of(),
+                number(given, "ranks", 0),
+                (int) (gpus % 1 * Needs.WHOLE_GPU));
     }
 
     public static Job job(int serial, Needs needs) {
@@ -104,7 +108,8 @@ return new Needs(
                 given.containsKey("same"),
                 given.containsKey("pin"),
                 number(given, "per", 1),
-                given.containsKey("limit") ? Map.of("a", number(given, "limit", 0)) : Map.of(), given.containsKey("release"));
+                given.containsKey("limit") ? Map.of("a", number(given, "limit", 0)) : Map.of(),
+                given.containsKey("release"));
     }
 
     public static Event.Began began(Instant time, List<Build> builds, String batchJob) {

@@ -68,14 +68,14 @@ class JobPlacementTest {
 
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
-            cores=9        | needs cores=9, but no host has more than 8
+            cores=9        | needs cores=9, but no host has more than 8; if it is an MPI job, which may span hosts, write ranks=9 in place of that
             mem=65         | needs mem=65G, but no host has more than 64G
             gpus=3         | needs gpus=3, but no host has more than 2
             mhz=2001       | needs mhz=2001, but no host has more than 2000
             host=c*        | needs host=c*, but no host has such a name
             cpu=sve        | needs cpu=sve, but no host has that CPU flag
             arch=aarch64   | needs arch=aarch64, but no host has that architecture (a is x86_64)
-            gpus=1 cores=5 | needs cores=5, but no host that meets its other needs has more than 4
+            gpus=1 cores=5 | needs cores=5, but no host that meets its other needs has more than 4; if it is an MPI job, which may span hosts, write ranks=5 in place of that
             """)
     void aJobThatNoHostCanTakeIsRefusedOnceAllHaveReported(String need, String reason) {
         ManualMaster master = new ManualMaster("", jobs(need, need, ""))

@@ -43,8 +43,11 @@ public final class Ledger {
         } else if (event instanceof Event.Joined joined) {
             hosts.put(joined.host().name(), new HostUsage(joined));
         } else if (event instanceof Event.Left left && left.reason().equals(Event.Left.RELEASED)) {
-check(hosts.values().removeIf(host -> host.joined.hostId() == left.hostId() && host.cores == 0), "a busy host is given back", left);
-} else if (event instanceof Event.Started started) {
+            check(
+                    hosts.values().removeIf(host -> host.joined.hostId() == left.hostId() && host.cores == 0),
+                    "a busy host is given back",
+                    left);
+        } else if (event instanceof Event.Started started) {
             start(started.attempt());
         } else if (event instanceof Event.Ended ended) {
             end(ended);
@@ -109,7 +112,7 @@ check(hosts.values().removeIf(host -> host.joined.hostId() == left.hostId() && h
         check(!succeededBy.containsKey(attempt.serial()), "a success runs again", attempt);
         check(running.put(attempt.serial(), attempt) == null, "two attempts at once", attempt);
         check(ids.add(attempt.id()), "an id is used again", attempt);
-        
+
         if (listed.get(attempt.serial()).needs().mayWait()) {
             sawAtStart.put(attempt.serial(), prerequisitesOf(attempt.serial()));
             check(
@@ -118,45 +121,53 @@ check(hosts.values().removeIf(host -> host.joined.hostId() == left.hostId() && h
                     attempt);
         }
 
-        
         Build build = template.build(attempt.build());
         int withBuild = byBuild.merge(build.name(), 1, Integer::sum);
         check(build.max() == 0 || withBuild <= build.max(), "a build is over its max", attempt);
         Needs own = listed.get(attempt.serial()).needs();
         int ranks = Math.max(1, own.ranks());
-int cores = Math.max(own.cores(), build.needs().cores());
-check(attempt.allCores() == ranks * Math.max(1, cores) && (own.ranks() > 0 || attempt.cores() == cores), "wrong cores", attempt);
-check(attempt.byHost().stream().mapToInt(part -> part.gpus().size()).sum() == ranks * Math.max(own.gpus(), build.needs().gpus()), "wrong GPUs", attempt);
+        int cores = Math.max(own.cores(), build.needs().cores());
+        check(
+                attempt.allCores() == ranks * Math.max(1, cores) && (own.ranks() > 0 || attempt.cores() == cores),
+                "wrong cores",
+                attempt);
+        check(
+                attempt.byHost().stream().mapToInt(part -> part.gpus().size()).sum()
+                        == ranks * Math.max(own.gpus(), build.needs().gpus()),
+                "wrong GPUs",
+                attempt);
         check(attempt.memory() >= own.memory() + build.needs().memory(), "too little memory", attempt);
         for (Attempt part : attempt.byHost()) {
-check(!busyWorkers.get(part.worker()), "two attempts on one worker", attempt);
-busyWorkers.set(part.worker());
-check(own.host().isEmpty() || own.host().equals(part.host()), "wrong host", attempt);
-hosts.get(part.host()).take(part, memoryOf(part, attempt), gpuShareOf(attempt));
-}
-}
+            check(!busyWorkers.get(part.worker()), "two attempts on one worker", attempt);
+            busyWorkers.set(part.worker());
+            check(own.host().isEmpty() || own.host().equals(part.host()), "wrong host", attempt);
+            hosts.get(part.host()).take(part, memoryOf(part, attempt), gpuShareOf(attempt));
+        }
+    }
 
-/** The attempt states the memory of its first host's ranks. */
-private static long memoryOf(Attempt part, Attempt whole) {
-return whole.parts().isEmpty() ? whole.memory() : whole.memory() / whole.parts().get(0).ranks() * (part.cores() / whole.cores());
-}
+    /** The attempt states the memory of its first host's ranks. */
+    private static long memoryOf(Attempt part, Attempt whole) {
+        return whole.parts().isEmpty()
+                ? whole.memory()
+                : whole.memory() / whole.parts().get(0).ranks() * (part.cores() / whole.cores());
+    }
 
-private int gpuShareOf(Attempt attempt) {
-int share = listed.get(attempt.serial()).needs().gpuShare();
-return share == 0 || template.build(attempt.build()).needs().gpus() > 0 ? Needs.WHOLE_GPU : share;
-}
+    private int gpuShareOf(Attempt attempt) {
+        int share = listed.get(attempt.serial()).needs().gpuShare();
+        return share == 0 || template.build(attempt.build()).needs().gpus() > 0 ? Needs.WHOLE_GPU : share;
+    }
 
     private void end(Event.Ended ended) {
         Attempt attempt = ended.attempt();
         check(running.remove(attempt.serial(), attempt), "an attempt ends that isn't running", attempt);
-        
+
         lastFreed = attempt.worker();
         noted.remove(attempt.id());
         byBuild.merge(attempt.build(), -1, Integer::sum);
         for (Attempt part : attempt.byHost()) {
-busyWorkers.clear(part.worker());
-hosts.get(part.host()).release(part, memoryOf(part, attempt), gpuShareOf(attempt));
-}
+            busyWorkers.clear(part.worker());
+            hosts.get(part.host()).release(part, memoryOf(part, attempt), gpuShareOf(attempt));
+        }
         if (ended.outcome().cause() == Cause.SUCCESS) {
             check(!cancelled.contains(attempt.serial()), "a cancelled job succeeds", attempt);
             succeededBy.put(attempt.serial(), attempt.id());
@@ -172,7 +183,7 @@ hosts.get(part.host()).release(part, memoryOf(part, attempt), gpuShareOf(attempt
     private static final class HostUsage {
         private final Event.Joined joined;
         private final Set<Integer> cpus = new HashSet<>();
-private final Map<String, Integer> gpus = new HashMap<>();
+        private final Map<String, Integer> gpus = new HashMap<>();
         private int cores;
         private long memory;
 
@@ -187,7 +198,11 @@ private final Map<String, Integer> gpus = new HashMap<>();
             check(place >= 0 && place < joined.workers(), "another host's worker", attempt);
             check(cores <= joined.workers() && memory <= joined.host().memory(), "oversubscribed", attempt);
             attempt.gpus()
-                    .forEach(gpu -> check(joined.host().gpus().contains(gpu) && gpus.merge(gpu, gpuShare, Integer::sum) <= Needs.WHOLE_GPU, "GPU", attempt));
+                    .forEach(gpu -> check(
+                            joined.host().gpus().contains(gpu)
+                                    && gpus.merge(gpu, gpuShare, Integer::sum) <= Needs.WHOLE_GPU,
+                            "GPU",
+                            attempt));
             attempt.cpus().forEach(cpu -> check(cpus.add(cpu), "a CPU is shared", attempt));
         }
 

@@ -28,8 +28,8 @@ final class ManualMaster implements Decisions {
     final List<String> stops = new ArrayList<>();
 
     final List<Attempt> sent = new ArrayList<>();
-final List<Integer> released = new ArrayList<>();
-Planner planner;
+    final List<List<Integer>> released = new ArrayList<>();
+    Planner planner;
     Instant now = Given.EPOCH;
     private final List<Build> builds;
     private final String batchJob;
@@ -59,13 +59,13 @@ Planner planner;
 
     @Override
     public void start(Job job, Attempt attempt) {
-sent.add(attempt);
-}
+        sent.add(attempt);
+    }
 
-@Override
-public void release(int hostId) {
-released.add(hostId);
-}
+    @Override
+    public void release(List<Integer> hostIds) {
+        released.add(hostIds);
+    }
 
     @Override
     public void handAhead(Job job, Attempt attempt, long after, long running) {
@@ -85,12 +85,12 @@ released.add(hostId);
     /** Hosts get the ids 1, 2, ... */
     ManualMaster join(String name, int workers, String settings) {
         return join(name, workers, settings, new Membership("4711", true, hosts > 0));
-}
+    }
 
-ManualMaster join(String name, int workers, String settings, Membership membership) {
-planner.join(++hosts, host(name, settings), workers, membership, now);
-return this;
-}
+    ManualMaster join(String name, int workers, String settings, Membership membership) {
+        planner.join(++hosts, host(name, settings), workers, membership, now);
+        return this;
+    }
 
     ManualMaster go() {
         planner.allHostsReported(now);
@@ -125,12 +125,14 @@ return this;
     }
 
     /** The report of one of an MPI job's further hosts. */
-ManualMaster endOn(String host, int serial, Outcome outcome) {
-sent.stream().filter(part -> part.serial() == serial && part.host().equals(host)).forEach(part -> planner.ended(part.id(), outcome, 0, null, now));
-return after(0);
-}
+    ManualMaster endOn(String host, int serial, Outcome outcome) {
+        sent.stream()
+                .filter(part -> part.serial() == serial && part.host().equals(host))
+                .forEach(part -> planner.ended(part.id(), outcome, 0, null, now));
+        return after(0);
+    }
 
-ManualMaster succeed(int... serials) {
+    ManualMaster succeed(int... serials) {
         for (int serial : serials) {
             end(serial, success(1));
         }

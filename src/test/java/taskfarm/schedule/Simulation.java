@@ -48,7 +48,7 @@ final class Simulation implements Decisions {
 
     private final Map<String, Integer> hostIds = new HashMap<>();
     private final Set<Attempt> furtherParts = new HashSet<>();
-private final Set<String> silent = new HashSet<>();
+    private final Set<String> silent = new HashSet<>();
     private final Instant start;
     private Planner planner;
     private long nanos;
@@ -142,17 +142,17 @@ private final Set<String> silent = new HashSet<>();
     @Override
     public void start(Job job, Attempt attempt) {
         nanos += costPerJob.toNanos();
-if (attempt.isFurtherPart()) {
-furtherParts.add(attempt);
-} else {
-launch(attempt);
-}
-}
+        if (attempt.isFurtherPart()) {
+            furtherParts.add(attempt);
+        } else {
+            launch(attempt);
+        }
+    }
 
-@Override
-public void release(int hostId) {
-in(Duration.ofSeconds(1), () -> planner.released(List.of(hostId), "", now()));
-}
+    @Override
+    public void release(List<Integer> idle) {
+        in(Duration.ofSeconds(1), () -> planner.released("", now()));
+    }
 
     @Override
     public void handAhead(Job job, Attempt attempt, long after, long running) {
@@ -167,14 +167,15 @@ in(Duration.ofSeconds(1), () -> planner.released(List.of(hostId), "", now()));
     @Override
     public void stop(Attempt attempt, int signal) {
         if (furtherParts.remove(attempt) && !silent.contains(attempt.host())) {
-in(Duration.ofMillis(20), () -> planner.ended(attempt.id(), Given.success(0), 0, null, now()));
-}
-int status = signal == Signal.USR1 ? ExitStatus.OUT_OF_TIME : 0;
+            in(Duration.ofMillis(20), () -> planner.ended(attempt.id(), Given.success(0), 0, null, now()));
+        }
+        int status = signal == Signal.USR1 ? ExitStatus.OUT_OF_TIME : 0;
         in(Duration.ofMillis(100), () -> finish(attempt, Given.outcome(Cause.STOPPED, status, null, 1)));
     }
 
     private void launch(Attempt attempt) {
-        if (alive.put(attempt.serial(), attempt) != null || attempt.byHost().stream().anyMatch(part -> silent.contains(part.host()))) {
+        if (alive.put(attempt.serial(), attempt) != null
+                || attempt.byHost().stream().anyMatch(part -> silent.contains(part.host()))) {
             throw new AssertionError("started beside a live attempt, or on a lost host: " + attempt);
         }
         started.add(attempt);

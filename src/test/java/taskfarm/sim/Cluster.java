@@ -56,11 +56,11 @@ final class Cluster implements AutoCloseable {
     private final Ledger ledger = new Ledger();
     private final Map<Long, Attempt> ordered = new HashMap<>();
     private final Map<Integer, Attempt> alive = new HashMap<>();
-    
-/** By a job's serial and a further host, the number of the attempt whose ranks are alive there. */
-private final Map<List<Object>, Integer> ranks = new HashMap<>();
 
-private final Set<List<Number>> workDone = new HashSet<>();
+    /** By a job's serial and a further host, the number of the attempt whose ranks are alive there. */
+    private final Map<List<Object>, Integer> ranks = new HashMap<>();
+
+    private final Set<List<Number>> workDone = new HashSet<>();
     private Run latest;
     private int masters;
 
@@ -140,24 +140,30 @@ private final Set<List<Number>> workDone = new HashSet<>();
                 List.of(),
                 List.of(),
                 false,
-                now, List.of());
+                now,
+                List.of());
         assertThat(alive.put(attempt.serial(), attempt))
                 .as("a process that %s overlaps", attempt)
                 .isNull();
-        ranks.forEach((where, number) -> assertThat(!where.get(0).equals(attempt.serial()) || number == attempt.number()).as("ranks at %s outlive their attempt", where).isTrue());
-processes.add(attempt);
+        ranks.forEach(
+                (where, number) -> assertThat(!where.get(0).equals(attempt.serial()) || number == attempt.number())
+                        .as("ranks at %s outlive their attempt", where)
+                        .isTrue());
+        processes.add(attempt);
         return attempt;
     }
 
     void ranksStart(Launch launch, String host) {
-assertThat(ranks.put(List.of(launch.invocation().serial(), host), launch.attempt())).as("earlier ranks on %s", host).isNull();
-}
+        assertThat(ranks.put(List.of(launch.invocation().serial(), host), launch.attempt()))
+                .as("earlier ranks on %s", host)
+                .isNull();
+    }
 
-void ranksEnd(int serial, String host) {
-ranks.remove(List.of(serial, host));
-}
+    void ranksEnd(int serial, String host) {
+        ranks.remove(List.of(serial, host));
+    }
 
-void processEnds(Attempt attempt) {
+    void processEnds(Attempt attempt) {
         alive.remove(attempt.serial());
     }
 

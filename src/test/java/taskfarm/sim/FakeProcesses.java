@@ -78,7 +78,7 @@ final class FakeProcesses implements JobProcesses {
     /** As a signal from outside the farm does. */
     void endAll(Outcome outcome) {
         slots.forEach(slot -> slot.end(slot.process, outcome));
-slots.forEach(FakeSlot::endRanks);
+        slots.forEach(FakeSlot::endRanks);
     }
 
     private final class FakeSlot implements Slot {
@@ -86,14 +86,14 @@ slots.forEach(FakeSlot::endRanks);
         private Attempt process;
         private Outcome outcome;
         private int stopSignal;
-private int ranksOf;
+        private int ranksOf;
         private boolean hadShortJob;
 
         @Override
         public Outcome run(Launch launch, AttemptListener listener, Consumer<Outcome> replacement) {
             if (launch.startsNothing()) {
-return hostRanks(launch);
-} else if (stopSignal != 0 || expired) {
+                return hostRanks(launch);
+            } else if (stopSignal != 0 || expired) {
                 return Outcome.of(Cause.STOPPED, "stopped before its start");
             }
             Attempt attempt = cluster.processStarts(launch, host, hadShortJob, jvm.instant());
@@ -118,33 +118,33 @@ return hostRanks(launch);
         }
 
         /** The ranks here outlive their job's own process, and take their time to end unless they are killed. */
-private Outcome hostRanks(Launch launch) {
-worker = Thread.currentThread();
-ranksOf = launch.invocation().serial();
-if (!expired) {
-cluster.ranksStart(launch, host);
-}
-while (stopSignal == 0) {
-jvm.park(Long.MAX_VALUE);
-}
-if (stopSignal != Signal.KILL && cluster.random.nextBoolean()) {
-jvm.park(grace.toNanos() / 2);
-}
-endRanks();
-return Outcome.of(expired ? Cause.STOPPED : Cause.SUCCESS, "");
-}
+        private Outcome hostRanks(Launch launch) {
+            worker = Thread.currentThread();
+            ranksOf = launch.invocation().serial();
+            if (!expired) {
+                cluster.ranksStart(launch, host);
+            }
+            while (stopSignal == 0) {
+                jvm.park(Long.MAX_VALUE);
+            }
+            if (stopSignal != Signal.KILL && cluster.random.nextBoolean()) {
+                jvm.park(grace.toNanos() / 2);
+            }
+            endRanks();
+            return Outcome.of(expired ? Cause.STOPPED : Cause.SUCCESS, "");
+        }
 
-private void endRanks() {
-cluster.ranksEnd(ranksOf, host);
-ranksOf = 0;
-}
+        private void endRanks() {
+            cluster.ranksEnd(ranksOf, host);
+            ranksOf = 0;
+        }
 
-@Override
+        @Override
         public void stop(int signal) {
             stopSignal = signal;
-if (ranksOf != 0) {
-jvm.unpark(worker);
-}
+            if (ranksOf != 0) {
+                jvm.unpark(worker);
+            }
             Attempt stopped = process;
             if (stopped != null) {
                 cluster.signals.add(signal);

@@ -30,7 +30,13 @@ class FaultSimulationTest {
     private static final String DOOMED = "doomed";
     private static final List<String> SETTINGS =
             List.of("", "", "", "cores=2", "cores=4 mem=6", "mem=2", "time=8", "gpus=1", "checkpoint=USR1", "host=n0");
-private static final List<String> MPI_SETTINGS = List.of("ranks=2", "ranks=6 mem=2 time=5", "ranks=5 cores=2", "ranks=7 checkpoint=USR1", "gpus=0.4", "ranks=6 gpus=0.5");
+    private static final List<String> MPI_SETTINGS = List.of(
+            "ranks=2",
+            "ranks=6 mem=2 time=5",
+            "ranks=5 cores=2",
+            "ranks=7 checkpoint=USR1",
+            "gpus=0.4",
+            "ranks=6 gpus=0.5");
 
     @TempDir
     Path folder;
@@ -124,10 +130,10 @@ private static final List<String> MPI_SETTINGS = List.of("ranks=2", "ranks=6 mem
     }
 
     private static String oneOf(List<String> choices, Random random) {
-return choices.get(random.nextInt(choices.size()));
-}
+        return choices.get(random.nextInt(choices.size()));
+    }
 
-/** Five stages. A job waits for all of an earlier stage, for one job of it, or for nothing; one waits for a bad job. */
+    /** Five stages. A job waits for all of an earlier stage, for one job of it, or for nothing; one waits for a bad job. */
     private static String dependencies(int serial, Random random) {
         int stage = (serial - 1) / 12;
         if (isBad(serial) || serial == JOBS) {

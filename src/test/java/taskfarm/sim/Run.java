@@ -1,7 +1,5 @@
 package taskfarm.sim;
 
-import taskfarm.batch.MpiEnvironment;
-
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.nio.file.Path;
@@ -15,6 +13,7 @@ import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import taskfarm.agent.Agent;
 import taskfarm.agent.AgentConfig;
+import taskfarm.batch.MpiEnvironment;
 import taskfarm.job.Event;
 import taskfarm.job.Host;
 import taskfarm.job.Outcome;
@@ -75,7 +74,8 @@ final class Run implements Journal, RunObserver {
                 successor.toString(),
                 "",
                 0,
-                policy.mayStopOnFailure(), 0);
+                policy.mayStopOnFailure(),
+                0);
         ExpectedHosts roll = new ExpectedHosts(1, List.of("n1", "n2", "n3"), jvm.instant(), Duration.ofSeconds(30));
         master = new Master(state, Given.graph(state), policy, this, this, jvm, terms, roll);
         master.followEnd(() -> end);
@@ -220,7 +220,8 @@ final class Run implements Journal, RunObserver {
             jvm = number == 0 ? Run.this.jvm : cluster.time.newJvm();
             link = MemoryLink.between(cluster.time, Run.this.jvm, jvm);
             Host host = Given.host("n" + number, "mem=16 gpus=" + (number % 2 * 2));
-            AgentConfig station = new AgentConfig(host, WORKERS, false, Map.of(), stderr -> {}, new MpiEnvironment(Map.of(), Map.of()));
+            AgentConfig station = new AgentConfig(
+                    host, WORKERS, false, Map.of(), stderr -> {}, new MpiEnvironment(Map.of(), Map.of()));
             agent = new Agent(
                     link.otherEnd(),
                     station,

@@ -45,8 +45,8 @@ class AuditTest {
         for (String event : journal.split(", ")) {
             String[] words = event.split(" ");
             int n = Integer.parseInt(words[1]);
-            Attempt attempt =
-                    new Attempt(n, 1, n, 1, "n1", Build.DEFAULT, 0, 0, List.of(), List.of(), false, Instant.EPOCH, List.of());
+            Attempt attempt = new Attempt(
+                    n, 1, n, 1, "n1", Build.DEFAULT, 0, 0, List.of(), List.of(), false, Instant.EPOCH, List.of());
             events.add(
                     words[0].equals("start")
                             ? new Event.Started(attempt)

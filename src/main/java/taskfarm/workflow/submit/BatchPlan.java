@@ -1,15 +1,14 @@
 package taskfarm.workflow.submit;
 
-import taskfarm.batch.Grant;
-import java.util.Collections;
-import java.util.Comparator;
-import taskfarm.batch.RankFit;
-
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
 import java.util.List;
 import taskfarm.batch.Backend;
+import taskfarm.batch.Grant;
 import taskfarm.batch.NodeKind;
+import taskfarm.batch.RankFit;
 import taskfarm.job.Job;
 import taskfarm.joblist.RunConfig;
 import taskfarm.joblist.StoredRun;
@@ -44,11 +43,22 @@ record BatchPlan(Size size, List<String> directives) {
         boolean hasNodes = given.nodes() > 0 || shaped;
         boolean hasTime = !given.walltime().isZero() || timed;
         if (hasNodes && hasTime) {
-boolean hasMpiJobs = !shaped && jobs.stream().anyMatch(job -> job.needs().ranks() > 1);
-List<NodeKind> kinds = hasMpiJobs ? backend.nodes(given.queue()) : List.of();
-requireRoomForRanks(jobs, kinds, given.nodes(), workers, config);
-return new BatchPlan(asGiven, withGpus(backend, given, jobs, kinds.stream().mapToInt(NodeKind::gpus).filter(gpus -> gpus > 0).min().orElse(0)));
-}
+            boolean hasMpiJobs =
+                    !shaped && jobs.stream().anyMatch(job -> job.needs().ranks() > 1);
+            List<NodeKind> kinds = hasMpiJobs ? backend.nodes(given.queue()) : List.of();
+            requireRoomForRanks(jobs, kinds, given.nodes(), workers, config);
+            return new BatchPlan(
+                    asGiven,
+                    withGpus(
+                            backend,
+                            given,
+                            jobs,
+                            kinds.stream()
+                                    .mapToInt(NodeKind::gpus)
+                                    .filter(gpus -> gpus > 0)
+                                    .min()
+                                    .orElse(0)));
+        }
         if (shaped || timed || config.policy().stay()) {
             throw new UserError("the size can't be worked out "
                     + (config.policy().stay() ? "for --stay" : "where a --batch-option gives part of it") + "; give "
@@ -66,8 +76,8 @@ return new BatchPlan(asGiven, withGpus(backend, given, jobs, kinds.stream().mapT
                     + " --queue, or give both --nodes and --walltime; --backend local runs on this host");
         }
         NodeKind node = Sizing.usualNode(kinds, jobs, config.paths().jobFile());
-        requireRoomForRanks(jobs, List.of(node), given.nodes(), workers, config);
-TimeEstimates estimates =
+        requireRoomForRanks(jobs, kinds, given.nodes(), workers, config);
+        TimeEstimates estimates =
                 new TimeEstimates(jobs, latestGeneration(config.paths().requiredFolder()));
         Size size = new Sizing(
                         estimates,
@@ -82,23 +92,29 @@ TimeEstimates estimates =
     }
 
     /** @param nodes 0 for as many as the queue has */
-private static void requireRoomForRanks(List<Job> jobs, List<NodeKind> kinds, int nodes, int workers, RunConfig config) {
-List<Grant> all = new ArrayList<>();
-for (NodeKind kind : kinds) {
-all.addAll(Collections.nCopies(kind.count() > 0 ? kind.count() : Math.max(nodes, 1), new Grant("node", nodes == 0 && kind.count() == 0 ? 0 : kind.cpus(), kind.memory(), kind.gpus())));
-}
-all.sort(Comparator.comparingInt(Grant::cpus).reversed());
-List<Grant> hosts = nodes == 0 ? all : all.subList(0, Math.min(nodes, all.size()));
-for (Job job : jobs) {
-String why = job.needs().ranks() == 0 || hosts.isEmpty() ? "" : RankFit.whyNot(job.needs(), hosts);
-why = why.isEmpty() && workers > 0 && job.needs().ranks() > workers ? "it has more ranks than -j allows workers" : why;
-if (!why.isEmpty()) {
-throw new UserError(config.paths().jobFile() + ":" + job.line() + ": this job would never start: " + why + "; ask for more, or choose another --queue");
-}
-}
-}
+    private static void requireRoomForRanks(
+            List<Job> jobs, List<NodeKind> kinds, int nodes, int workers, RunConfig config) {
+        List<Grant> all = new ArrayList<>();
+        for (NodeKind kind : kinds) {
+            all.addAll(Collections.nCopies(
+                    kind.count() > 0 ? kind.count() : Math.max(nodes, 1),
+                    new Grant("node", nodes == 0 && kind.count() == 0 ? 0 : kind.cpus(), kind.memory(), kind.gpus())));
+        }
+        all.sort(Comparator.comparingInt(Grant::cpus).reversed());
+        List<Grant> hosts = nodes == 0 ? all : all.subList(0, Math.min(nodes, all.size()));
+        for (Job job : jobs) {
+            String why = job.needs().ranks() == 0 || hosts.isEmpty() ? "" : RankFit.whyNot(job.needs(), hosts);
+            why = why.isEmpty() && workers > 0 && job.needs().ranks() > workers
+                    ? "it has more ranks than -j allows workers"
+                    : why;
+            if (!why.isEmpty()) {
+                throw new UserError(config.paths().jobFile() + ":" + job.line() + ": this job would never start: " + why
+                        + "; ask for more, or choose another --queue");
+            }
+        }
+    }
 
-static boolean directivesGiveTime(Backend backend, BatchSettings given) {
+    static boolean directivesGiveTime(Backend backend, BatchSettings given) {
         return given.mentions(TIME + (isSlurm(backend) ? SLURM_TIME : ""));
     }
 

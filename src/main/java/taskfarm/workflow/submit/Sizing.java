@@ -57,9 +57,12 @@ final class Sizing {
                     .toList();
             if (fitting.isEmpty()) {
                 throw new UserError(jobFile + ":" + job.line() + ": the queue's nodes seem too small for this job's"
-                        + " cores=, mem= or gpus=; choose another --queue, or give both --nodes and --walltime" + (job.needs().cores() > 1 && job.needs().ranks() == 0 ? ". For an MPI job, which may span nodes, write ranks= in place of cores=" : ""));
-}
-}
+                        + " cores=, mem= or gpus=; choose another --queue, or give both --nodes and --walltime"
+                        + (job.needs().cores() > 1 && job.needs().ranks() == 0
+                                ? ". For an MPI job, which may span nodes, write ranks= in place of cores="
+                                : ""));
+            }
+        }
         return fitting.stream().min(NodeKind.USUAL_FIRST).orElseThrow();
     }
 
@@ -87,7 +90,7 @@ final class Sizing {
     private int chooseNodes() {
         Duration target = given.walltime().isZero() ? targetWalltime() : given.walltime();
         int most = Math.min(workload.mostNodes(), node.count() > 0 ? Math.min(node.count(), MOST_NODES) : MOST_NODES);
-int nodes = workload.fewestNodes();
+        int nodes = workload.fewestNodes();
         while (nodes < most && needed(nodes).compareTo(target) > 0) {
             nodes++;
         }
@@ -95,7 +98,9 @@ int nodes = workload.fewestNodes();
                 ? "the fewest that finish within " + Units.duration(target)
                 : "the most that are chosen unasked";
         notices.note("sizing: " + Units.count(nodes, "node") + " of " + describeNode() + ": "
-                + (nodes > 1 && nodes == workload.fewestNodes() ? "the widest job needs them" : nodes == workload.mostNodes() ? "more would stand idle" : why));
+                + (nodes > 1 && nodes == workload.fewestNodes()
+                        ? "the widest job needs them"
+                        : nodes == workload.mostNodes() ? "more would stand idle" : why));
         return nodes;
     }
 

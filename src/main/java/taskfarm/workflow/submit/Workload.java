@@ -1,11 +1,10 @@
 package taskfarm.workflow.submit;
 
-import taskfarm.batch.RankFit;
-import java.util.TreeMap;
-import java.util.Map;
-
 import java.time.Duration;
+import java.util.Map;
+import java.util.TreeMap;
 import taskfarm.batch.NodeKind;
+import taskfarm.batch.RankFit;
 import taskfarm.job.Needs;
 
 /** What a list of jobs adds up to on one kind of node. A job takes the share of a node that its scarcest need sets. */
@@ -22,11 +21,11 @@ final class Workload {
     private final int cpus;
     private final int workers;
     private final long sequential;
-    
-/** The time of the MPI jobs that span nodes, by the number of those. */
-private final TreeMap<Integer, Double> millisByWidth = new TreeMap<>();
 
-private double nodesAtOnce;
+    /** The time of the MPI jobs that span nodes, by the number of those. */
+    private final TreeMap<Integer, Double> millisByWidth = new TreeMap<>();
+
+    private double nodesAtOnce;
     private double nodeMillis;
     private double coreMillis;
     private long cores;
@@ -46,12 +45,14 @@ private double nodesAtOnce;
             Needs needs = estimates.jobs().get(i).needs();
             long millis = estimates.millis(i);
             long perNode = Math.max(1, perNode(needs, node));
-int ranks = Math.max(1, needs.ranks());
-double share = ranks <= perNode ? 1.0 / Math.floorDiv(perNode, ranks) : Math.ceil((double) ranks / (double) perNode);
-if (share > 1) {
-millisByWidth.merge((int) share, (double) (millis + PER_JOB.toMillis()), Double::sum);
-}
-nodesAtOnce += share;
+            int ranks = Math.max(1, needs.ranks());
+            double share = ranks <= perNode
+                    ? 1.0 / Math.floorDiv(perNode, ranks)
+                    : Math.ceil((double) ranks / (double) perNode);
+            if (share > 1) {
+                millisByWidth.merge((int) share, (double) (millis + PER_JOB.toMillis()), Double::sum);
+            }
+            nodesAtOnce += share;
             nodeMillis += share * (double) (millis + PER_JOB.toMillis());
             coreMillis += (double) needs.allCores() * (double) (millis + PER_JOB.toMillis());
             cores += needs.allCores();
@@ -62,13 +63,15 @@ nodesAtOnce += share;
         }
     }
 
-/** How many such jobs, or ranks of an MPI job, a node holds; 0 where not even one fits. */
-static long perNode(Needs needs, NodeKind node) {
-long besideTheFarm = node.memory() == 0 ? 0 : Math.max(1, node.memory() - FARM_MEMORY - node.cpus() * WORKER_MEMORY);
-// A job that runs alone may state all of a node's memory.
-long alone = Math.min(Math.max(1, needs.ranks()), RankFit.onHost(needs, node.cpus(), node.memory(), node.gpus()));
-return Math.max(alone, RankFit.onHost(needs, node.cpus(), besideTheFarm, node.gpus()));
-}
+    /** How many such jobs, or ranks of an MPI job, a node holds; 0 where not even one fits. */
+    static long perNode(Needs needs, NodeKind node) {
+        long besideTheFarm =
+                node.memory() == 0 ? 0 : Math.max(1, node.memory() - FARM_MEMORY - node.cpus() * WORKER_MEMORY);
+        // A job that runs alone may state all of a node's memory.
+        long alone =
+                Math.min(Math.max(1, needs.ranks()), RankFit.onHost(needs, node.cpus(), node.memory(), node.gpus()));
+        return Math.max(alone, RankFit.onHost(needs, node.cpus(), besideTheFarm, node.gpus()));
+    }
 
     /** The most nodes that the run can keep busy. With more, a pipeline would mostly wait for its longest chain. */
     int mostNodes() {
@@ -79,11 +82,11 @@ return Math.max(alone, RankFit.onHost(needs, node.cpus(), besideTheFarm, node.gp
     }
 
     /** The nodes that the widest job needs. */
-int fewestNodes() {
-return millisByWidth.isEmpty() ? 1 : millisByWidth.lastKey();
-}
+    int fewestNodes() {
+        return millisByWidth.isEmpty() ? 1 : millisByWidth.lastKey();
+    }
 
-/** The cores that the run can keep busy. */
+    /** The cores that the run can keep busy. */
     long mostCores() {
         return workers > 0 ? Math.min(workers, cores) : cores;
     }
@@ -111,11 +114,12 @@ return millisByWidth.isEmpty() ? 1 : millisByWidth.lastKey();
     Duration timeOn(int nodes, int allocations) {
         boolean atOnce = nodesAtOnce - ROUNDING <= nodes && (workers == 0 || workers >= cores);
         double withLeftOver = nodeMillis;
-for (Map.Entry<Integer, Double> wide : millisByWidth.headMap(nodes, true).entrySet()) {
-// Jobs of three nodes leave the fourth of four idle.
-withLeftOver += wide.getValue() * (nodes % wide.getKey()) / Math.floorDiv(nodes, wide.getKey());
-}
-double even = atOnce ? 0 : Math.max(withLeftOver / nodes, workers == 0 ? 0 : coreMillis / workers);
+        for (Map.Entry<Integer, Double> wide :
+                millisByWidth.headMap(nodes, true).entrySet()) {
+            // Jobs of three nodes leave the fourth of four idle.
+            withLeftOver += wide.getValue() * (nodes % wide.getKey()) / Math.floorDiv(nodes, wide.getKey());
+        }
+        double even = atOnce ? 0 : Math.max(withLeftOver / nodes, workers == 0 ? 0 : coreMillis / workers);
         long tail = Math.max(longestWithoutCheckpoint, Math.max(longest, sequential) / allocations);
         return Duration.ofMillis((long) Math.ceil(even / allocations) + tail);
     }
