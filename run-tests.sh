@@ -19,14 +19,26 @@ if [[ $only ]]; then
     maven+=(-Dtest=none -Dsurefire.failIfNoSpecifiedTests=false "-Dit.test=$only")
 fi
 
+has_python() {
+    python3 -c 'import ensurepip, sys; sys.exit(sys.version_info < (3, 9))' 2>/dev/null
+}
+
 if $lint; then
     src/build/check-scripts.sh
+    src/build/python-checks.sh lint
 fi
 mpj_home=$(src/build/find-mpj.sh)
 skipped=target/skipped-tests.txt
 rm -f "$skipped"
 status=0
 mvn -B -ntp "-Dmpj.home=$mpj_home" "${maven[@]}" "$goal" || status=$?
+if ((status == 0)) && [[ $goal == verify && -z $only && ${maven[*]} != *-Dit.test=* ]]; then
+    if has_python; then
+        SKIPPED_TESTS=$PWD/$skipped src/build/python-checks.sh test || status=$?
+    else
+        echo 'pytest needs Python 3.9 or later, with venv' >>"$skipped"
+    fi
+fi
 
 echo
 if [[ -s $skipped ]]; then
@@ -34,7 +46,7 @@ if [[ -s $skipped ]]; then
     sed 's/^[^ ]* //' "$skipped" | sort | uniq -c
 fi
 if ((status != 0)); then
-    echo "FAILED: see Maven's [ERROR] lines above."
+    echo "FAILED: see Maven's [ERROR] lines or pytest's failures above."
     exit "$status"
 elif [[ ! -s $skipped ]]; then
     echo "Passed, and no test was skipped."

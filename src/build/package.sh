@@ -84,6 +84,7 @@ add_texts() {
 rm -rf target/stage
 mkdir -p "$stage"/{lib,licenses}
 cp -R src/main/sh/. "$stage"
+tar -C src/main -c --exclude=__pycache__ python | tar -x -C "$stage"
 cp src/build/Manuals.java target/stage
 add_jars
 add_mpj_starter

@@ -4,7 +4,7 @@
 
 # list_sources ROOT
 list_sources() {
-    find "$1/pom.xml" "$1/src/main" "$1/src/build" -type f -printf '%P %s %T@\n'
+    find "$1/pom.xml" "$1/src/main" "$1/src/build" -name __pycache__ -prune -o -type f -printf '%P %s %T@\n'
 }
 
 # is_built ROOT

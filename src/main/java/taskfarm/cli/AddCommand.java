@@ -5,6 +5,7 @@ import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.Callable;
+import java.util.concurrent.atomic.AtomicBoolean;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -20,6 +21,7 @@ import taskfarm.os.Raw;
 import taskfarm.os.Units;
 import taskfarm.os.UserError;
 import taskfarm.schedule.RunResult;
+import taskfarm.workflow.pool.AddStream;
 import taskfarm.workflow.pool.AddedJobs;
 import taskfarm.workflow.pool.Addition;
 import taskfarm.workflow.pool.NewLines;
@@ -37,18 +39,30 @@ final class AddCommand implements Callable<Integer> {
     @Option(names = "--wait", description = "Wait for the jobs, print their stdout, and exit with their status.")
     boolean wait;
 
+    @Option(
+            names = "--stream",
+            description = "Add each line of stdin as it arrives, and print a line of JSON as its job ends.")
+    boolean stream;
+
     @Option(names = "--commands", description = "The lines are bash commands; needed only before the first run.")
     boolean commands;
 
     @Override
     public Integer call() throws IOException {
-        NewLines given = NewLines.of(lines);
+        if (stream && (wait || !lines.isEmpty())) {
+            throw new UserError(
+                    "--stream takes its lines from stdin, and waits for them; leave out --wait and the LINEs");
+        }
+        NewLines given = stream ? null : NewLines.of(lines);
         RunPaths paths = location.allowingFolder().paths();
         if (paths.piped()) {
             throw new UserError(paths.jobFile() + ": lines can't be added to a pipe; name the run's job file");
         }
         RunHandle run = location.handle();
         run.awaitLaunch();
+        if (given == null) {
+            return serve(paths, run);
+        }
         Addition addition = Addition.of(paths, run, given, commands, Console::warn);
         String added = location.jobFile + ":" + addition.firstLine() + ": added " + Units.count(addition.jobs(), "job");
         AddedJobs watch = addition.watch();
@@ -68,6 +82,13 @@ final class AddCommand implements Callable<Integer> {
             return ExitStatus.OK;
         }
         return awaitAll(watch, addition.jobs());
+    }
+
+    private int serve(RunPaths paths, RunHandle run) {
+        AtomicBoolean allEnded = new AtomicBoolean();
+        int printed = Answer.print(
+                out -> allEnded.set(new AddStream(paths, run, commands, out, Console::warn).serve(System.in)));
+        return printed != ExitStatus.OK || allEnded.get() ? printed : ExitStatus.OUT_OF_TIME;
     }
 
     private int awaitAll(AddedJobs watch, int jobs) {

@@ -2,8 +2,11 @@ package taskfarm.journal;
 
 import java.io.Closeable;
 import java.io.IOException;
+import java.io.InputStream;
 import java.nio.ByteBuffer;
+import java.nio.channels.Channels;
 import java.nio.channels.FileChannel;
+import java.nio.channels.ReadableByteChannel;
 import java.nio.file.Files;
 import java.nio.file.attribute.BasicFileAttributes;
 import taskfarm.os.Raw;
@@ -15,6 +18,31 @@ public interface Log {
 
     /** Shows it as it is now. */
     Reader open() throws IOException;
+
+    /** Reads it from its start. */
+    default InputStream stream() throws IOException {
+        Reader reader = open();
+        return Channels.newInputStream(new ReadableByteChannel() {
+            private long position;
+
+            @Override
+            public int read(ByteBuffer into) throws IOException {
+                int size = reader.read(into, position);
+                position += Math.max(0, size);
+                return size > 0 ? size : -1;
+            }
+
+            @Override
+            public boolean isOpen() {
+                return true;
+            }
+
+            @Override
+            public void close() throws IOException {
+                reader.close();
+            }
+        });
+    }
 
     default boolean isPacked() {
         return false;

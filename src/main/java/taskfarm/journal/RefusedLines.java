@@ -34,13 +34,23 @@ public final class RefusedLines {
 
     /** The reason for the first refusal of any of these lines. */
     public Optional<String> find(int first, int last) throws IOException {
+        return find(all(), first, last);
+    }
+
+    public static Optional<String> find(List<Refusal> refusals, int first, int last) {
+        return refusals.stream()
+                .filter(refusal -> refusal.first <= last && first <= refusal.last)
+                .map(Refusal::reason)
+                .findFirst();
+    }
+
+    public List<Refusal> all() throws IOException {
         String text = mailbox == null ? "" : Raw.of(mailbox.refusals());
         return text.substring(0, text.lastIndexOf('\n') + 1)
                 .lines()
                 .map(line -> line.split(" ", 3))
                 .filter(parts -> parts.length == 3 && parts[0].matches("\\d{1,10}") && parts[1].matches("\\d{1,10}"))
-                .filter(parts -> Long.parseLong(parts[0]) <= last && first <= Long.parseLong(parts[1]))
-                .map(parts -> parts[2])
-                .findFirst();
+                .map(parts -> new Refusal((int) Long.parseLong(parts[0]), (int) Long.parseLong(parts[1]), parts[2]))
+                .toList();
     }
 }

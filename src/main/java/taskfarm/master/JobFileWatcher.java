@@ -39,6 +39,9 @@ public final class JobFileWatcher {
     private static final int SHOWN_MISTAKES = 10;
     private static final Duration PERIOD = Duration.ofMillis(200);
 
+    /** A program that has added lines will soon add more. The pause then grows back to the period. */
+    private static final Duration PAUSE_AFTER_LINES = Duration.ofMillis(10);
+
     private final LeasedRun run;
     private final RunConfig config;
     private final Consumer<String> warnings;
@@ -68,12 +71,14 @@ public final class JobFileWatcher {
     /** On a thread of its own, so that a slow job file can't hold up {@code cancel}. */
     void feed(Master master) {
         Threads.start("job-file", () -> {
-            while (true) {
+            for (Duration pause = PERIOD; ; pause = pause.plus(pause.dividedBy(20))) {
                 if (!behind) {
-                    Threads.pause(PERIOD);
+                    pause = oddLooks > 0 || pause.compareTo(PERIOD) > 0 ? PERIOD : pause;
+                    Threads.pause(pause);
                 }
                 List<Job> jobs = look();
                 if (!jobs.isEmpty()) {
+                    pause = PAUSE_AFTER_LINES;
                     handOver(jobs, master);
                 }
             }

@@ -133,6 +133,12 @@ public final class Results {
                 .toList();
     }
 
+    Map<String, Cell> cells(JobRecord job) {
+        Map<String, Cell> cells = new LinkedHashMap<>();
+        columns.forEach((name, column) -> cells.put(name, column.apply(job)));
+        return cells;
+    }
+
     private Function<JobRecord, Cell> column(String option, String name) {
         Function<JobRecord, Cell> column = columns.getOrDefault(name, columns.get(name.toLowerCase(Locale.ROOT)));
         if (column == null) {

@@ -1,7 +1,5 @@
 package taskfarm.schedule;
 
-import java.util.Queue;
-
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import taskfarm.job.Attempt;

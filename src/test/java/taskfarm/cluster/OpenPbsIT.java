@@ -246,9 +246,11 @@ class OpenPbsIT extends OnCluster {
     void aPlainMpirunStartsTheRanksOfItsJobAndIdleNodesAreGivenBack() {
         farm.script("rank", MpiJobsIT.RANK);
         farm.write("jobs.txt", "ranks=3 name=wide -- MINE=+ mpirun ./rank\nafter=wide -- ./rank hold\n");
+        asOperator("qmgr", "-c", "set server flatuid = true");
         Batch batch = qsub("-l select=4:ncpus=2", MpiJobsIT.COMMANDS + " --release-idle");
 
         Farm.until("three nodes are free", () -> ask("head", "qstat -f").contains("Resource_List.nodect = 1"));
+        asOperator("qmgr", "-c", "unset server flatuid");
         jobs.release();
 
         assertThat(exited(0, batch.finish()).err()).doesNotContain("warning");

@@ -116,22 +116,24 @@ public final class AddedJobs {
         return record.stage() instanceof Stage.Settled;
     }
 
-    /**
-     * Whether a result can no longer be revoked. The journal doesn't record that, so this goes by the time, as the
-     * master does.
-     */
     private boolean isIrrevocable(JobRecord record) {
         LastEnd end = ends.get(record.job().serial());
-        if (end == null || (began.batchJob().isEmpty() && record.host().equals(began.host()))) {
-            return true;
+        long doubt = revocableMillis(began, record);
+        return end == null || doubt == 0 || end.seen.plusMillis(doubt).isBefore(readUpTo);
+    }
+
+    /** For how long the master may revoke the job's result. The journal doesn't record when that is over, so readers go by the time, as the master does. */
+    static long revocableMillis(Event.Began began, JobRecord record) {
+        Outcome outcome = record.outcome();
+        if (!(record.stage() instanceof Stage.Ended)
+                || outcome == null
+                || (began.batchJob().isEmpty() && record.hosts().equals(began.host()))) {
+            return 0;
         }
-        long ran =
-                Duration.between(end.event.attempt().start(), end.event.time()).toMillis();
-        long revocableMillis =
-                record.state().isFailure() || record.job().needs().mayWait()
-                        ? Stage.Ended.LONGEST_MILLIS
-                        : Stage.Ended.usualMillis(ran);
-        return end.seen.plusMillis(revocableMillis).isBefore(readUpTo);
+        return record.state().isFailure() || record.job().needs().mayWait()
+                ? Stage.Ended.LONGEST_MILLIS
+                : Stage.Ended.usualMillis(Objects.requireNonNullElse(outcome.wall(), Duration.ZERO)
+                        .toMillis());
     }
 
     private void refresh() {
@@ -175,7 +177,7 @@ public final class AddedJobs {
      * Compares the contents, as the number may be another line's if someone appends without {@code add} at the same
      * time.
      */
-    private static boolean isJobOf(@Nullable JobLine line, Job job) {
+    static boolean isJobOf(@Nullable JobLine line, Job job) {
         return line != null
                 && line.directory().equals(job.directory())
                 && line.file().equals(job.file())

@@ -10,9 +10,12 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import taskfarm.client.PhaseDetector;
 import taskfarm.client.RunHandle;
+import taskfarm.input.JobFile;
 import taskfarm.input.JobLine;
+import taskfarm.input.JobSyntax;
 import taskfarm.job.CommandTemplate;
 import taskfarm.job.Event;
+import taskfarm.job.Needs;
 import taskfarm.joblist.JobFilePermissions;
 import taskfarm.journal.JournalReader;
 import taskfarm.journal.Mailbox;
@@ -40,17 +43,22 @@ public record Addition(int jobs, int firstLine, @Nullable AddedJobs watch) {
      */
     public static Addition of(
             RunPaths paths, RunHandle run, NewLines lines, boolean commands, Consumer<String> warnings) {
+        List<JobLine> jobs = lines.check(syntax(paths, run, commands), warnings);
         try {
-            return add(paths, run, lines, commands, warnings);
+            Path segment = liveSegment(paths.requiredFolder(), run.detector());
+            AddedJobs watch = segment == null ? null : new AddedJobs(run, segment, jobs);
+            int first = append(paths, run, lines.texts());
+            if (watch != null) {
+                watch.appendedAt(first);
+            }
+            return new Addition(jobs.size(), first + jobs.get(0).number() - 1, watch);
         } catch (IOException e) {
-            throw new UserError(paths.jobFile() + ": can't add to it (" + FarmError.reason(e)
-                    + "); check that you may write the file and its folder, and that there is room");
+            throw unwritable(paths, e);
         }
     }
 
-    private static Addition add(
-            RunPaths paths, RunHandle run, NewLines lines, boolean commands, Consumer<String> warnings)
-            throws IOException {
+    /** How the run that is live, queued or on record reads its lines. */
+    static JobSyntax syntax(RunPaths paths, RunHandle run, boolean commands) {
         RunFolder folder = paths.requiredFolder();
         folder.checkFormat();
         Path segment = liveSegment(folder, run.detector());
@@ -63,19 +71,28 @@ public record Addition(int jobs, int firstLine, @Nullable AddedJobs watch) {
         if (commands && segment != null && !runsCommands) {
             throw new UserError("--commands: the live run was started without it; add `DIRECTORY FILE` lines");
         }
-        String launched = template == null ? paths.launchDirectory() : template.launchDirectory();
-        List<JobLine> jobs = lines.check(launched, commands || runsCommands, warnings);
+        return JobFile.syntax(
+                template == null ? paths.launchDirectory() : template.launchDirectory(),
+                commands || runsCommands,
+                Needs.NONE);
+    }
+
+    /** Returns the number of the first of the lines, which have been checked. */
+    static int append(RunPaths paths, RunHandle run, List<String> texts) {
         Path file = Raw.path(paths.jobPath());
-        AddedJobs watch = null;
-        if (segment != null) {
-            requireTakesLines(paths, file, run.mailbox());
-            watch = new AddedJobs(run, segment, jobs);
+        try {
+            if (run.detector().ofMaster().hasMaster()) {
+                requireTakesLines(paths, file, run.mailbox());
+            }
+            return Appender.append(file, texts);
+        } catch (IOException e) {
+            throw unwritable(paths, e);
         }
-        int first = Appender.append(file, lines.texts());
-        if (watch != null) {
-            watch.appendedAt(first);
-        }
-        return new Addition(jobs.size(), first + jobs.get(0).number() - 1, watch);
+    }
+
+    private static UserError unwritable(RunPaths paths, IOException cause) {
+        return new UserError(paths.jobFile() + ": can't add to it (" + FarmError.reason(cause)
+                + "); check that you may write the file and its folder, and that there is room");
     }
 
     /** Waits for a master that is just starting: once it has read the file, new lines show in its journal as such. */

@@ -10,7 +10,6 @@ import taskfarm.input.JobFile;
 import taskfarm.input.JobLine;
 import taskfarm.input.JobSyntax;
 import taskfarm.input.Lines;
-import taskfarm.job.Needs;
 import taskfarm.os.Raw;
 import taskfarm.os.UserError;
 
@@ -38,8 +37,7 @@ public record NewLines(String source, List<String> texts) {
     }
 
     /** Their jobs, numbered from 1 as the lines are. */
-    List<JobLine> check(String launchDirectory, boolean commands, Consumer<String> warnings) {
-        JobSyntax syntax = JobFile.syntax(launchDirectory, commands, Needs.NONE);
+    List<JobLine> check(JobSyntax syntax, Consumer<String> warnings) {
         List<JobLine> jobs = new ArrayList<>();
         for (int number = 1; number <= texts.size(); number++) {
             try {
