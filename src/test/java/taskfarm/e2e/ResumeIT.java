@@ -218,6 +218,18 @@ class ResumeIT {
     }
 
     @Test
+    void aStoredPipelineWithAnMpiJobAndACancelledOneOpens() {
+        Path fixture = Path.of("src/test/resources/formats/journal-1-pipeline").toAbsolutePath();
+        farm.bash("cp -r '" + fixture + "'/. . && mv run-folder jobs.txt.run");
+
+        assertThat(farm.column("state"))
+                .containsExactly("succeeded", "succeeded", "cancelled", "not-started", "succeeded");
+        assertThat(farm.column("host").get(1)).isEqualTo("n2,n1");
+        assertThat(farm.column("reason").get(3)).isEqualTo("it depends on line 3, which was cancelled");
+        assertThat(farm.run("log", "jobs.txt", "--name", "solve").out()).isEqualTo("n1\nn1\nn2\nn2\nn2\nn2\n");
+    }
+
+    @Test
     void statusTellsEarlierSuccessesFromThoseOfTheLastRun() {
         listJobs(2);
         farm.run("jobs.txt", "./note");
