@@ -1,5 +1,8 @@
+import asyncio
 import concurrent.futures
+import itertools
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -171,6 +174,94 @@ def test_a_pool_that_ends_fails_its_calls(farm):
         farm.submit(abs, 1)
 
 
+def test_a_result_survives_the_end_of_the_pool(monkeypatch):
+    """A stand-in for the stream answers in the order of the lines, as the real one does for held-back results."""
+    real = shutil.which("scheduler")
+    Path("scheduler").write_text(f"""#!/bin/bash
+[[ $1 == add ]] || exec {real} "$@"
+read -r _ && read -r line && eval "${{line#*--}}"
+echo '{{"index":0,"state":"interrupted","reason":"over","stdout":null,"stderr":null}}'
+echo '{{"index":1,"state":"succeeded","reason":null,"stdout":null,"stderr":null}}'
+read -r _
+""")
+    Path("scheduler").chmod(0o755)
+    monkeypatch.setenv("PATH", f"{Path.cwd()}:{os.environ['PATH']}")
+
+    with Executor() as farm:
+        first, second = farm.submit(abs, -1), farm.submit(abs, -2)
+
+    assert isinstance(first.exception(), PoolError)
+    assert second.result() == 2
+
+
+def test_a_batch_job_that_fails_at_its_start_is_quoted():
+    with Executor(backend="local", setup="echo no such mod''ule; false") as farm:
+        assert "no such module" in str(farm.submit(abs, 1).exception())
+
+
+def test_an_interrupted_submit_does_not_mix_up_later_calls(farm):
+    """Interrupts `submit` at each of its lines in the pool in turn."""
+
+    def interrupt_after(lines):
+        def trace(frame, event, _):
+            if event == "line" and next(count) == lines:
+                raise KeyboardInterrupt
+            return trace if frame.f_code.co_filename.endswith(("_pool.py", "_call.py")) else None
+
+        count = itertools.count()
+        sys.settrace(trace)
+        try:
+            farm.submit(abs, 0)
+        except KeyboardInterrupt:
+            return True
+        finally:
+            sys.settrace(None)
+        return False
+
+    interrupted = list(itertools.takewhile(interrupt_after, itertools.count()))
+
+    assert len(interrupted) > 10
+    assert list(farm.map(abs, [-1, -2, -3], timeout=120)) == [1, 2, 3]
+
+
+def test_a_child_of_a_call_keeps_its_exit_status(farm):
+    def fork():
+        if os.fork() == 0:
+            sys.exit(7)
+        return os.waitstatus_to_exitcode(os.wait()[1])
+
+    assert farm.submit(fork).result() == 7
+
+
+def test_a_cancelled_coroutine_ends_its_pool():
+    async def cancelled():
+        with Executor() as farm:
+            farm.submit(holding("a"))
+            started("a")
+            raise asyncio.CancelledError
+
+    with pytest.raises(asyncio.CancelledError):
+        asyncio.run(cancelled())
+
+    assert private_folders() == []
+
+
+@pytest.mark.parametrize(("last", "is_done"), [("farm.shutdown(wait=False)", True), ("", False)])
+def test_a_program_waits_for_its_calls_only_after_shutdown(last, is_done):
+    script = f"""
+import atexit, os, pathlib, scheduler_farm
+farm = scheduler_farm.Executor()
+farm.submit(os.system, "until [ -e go ]; do sleep 0.02; done; touch done")
+{last}
+if {is_done}: atexit.register(pathlib.Path("go").touch)
+"""
+    said = subprocess.run([sys.executable, "-c", script], stderr=subprocess.PIPE, text=True, check=True).stderr
+
+    assert Path("done").exists() == is_done
+    assert ("unfinished calls: 1" in said) != is_done
+    assert private_folders() == []
+
+
 @pytest.mark.parametrize("options", [{"retries": "many"}, {"backend": "local", "retries": "many"}])
 def test_a_wrong_option_is_refused_at_once(options):
     with pytest.raises(PoolError, match="--retries"):
@@ -186,10 +277,13 @@ def test_the_end_of_the_caller_ends_the_pool(options, ending):
 import os, pathlib, signal, time, scheduler_farm
 signal.signal(signal.SIGINT, signal.default_int_handler)
 with scheduler_farm.Executor({options}) as farm:
+    if os.fork() == 0:
+        os.read(0, 1)
+        os._exit(0)
     farm.submit(lambda: (pathlib.Path("a").write_text(str(os.getpid())), time.sleep(600)))
 """
-    with subprocess.Popen([sys.executable, "-c", script], stderr=subprocess.DEVNULL) as caller:
+    with subprocess.Popen([sys.executable, "-c", script], stdin=subprocess.PIPE, stderr=subprocess.DEVNULL) as caller:
         job = started("a")
         caller.send_signal(ending)
 
-    until(lambda: not job.exists() and not private_folders())
+        until(lambda: not job.exists() and not private_folders())

@@ -98,7 +98,8 @@ class Executor(concurrent.futures.Executor):
     def __exit__(
         self, kind: type[BaseException] | None, error: BaseException | None, traceback: TracebackType | None
     ) -> Literal[False]:
-        if isinstance(error, (KeyboardInterrupt, SystemExit)):
+        # Besides Ctrl-C and `sys.exit`, this is true of asyncio's cancellation, which Ctrl-C turns into.
+        if error is not None and not isinstance(error, (Exception, GeneratorExit)):
             self._pool.stop()
         self.shutdown()
         return False

@@ -11,6 +11,9 @@ import os
 import pickle
 import sys
 
+# A child that the call forks comes back through this code too, and its outcome is not the call's.
+_PID = os.getpid()
+
 
 def open_own(path: str) -> io.BufferedReader:
     """Opens a pickle. Loading one runs code, so it must be this user's."""
@@ -29,7 +32,9 @@ def _call(file: io.BufferedReader) -> tuple[bytes, str]:
         os.chdir(pickle.load(file))
         function, args, kwargs = pickle.load(file)
         return cloudpickle.dumps(function(*args, **kwargs)), ""
-    except BaseException as error:  # noqa: BLE001
+    except BaseException as error:
+        if os.getpid() != _PID:
+            raise
         import traceback
 
         text = traceback.format_exc()
@@ -47,8 +52,9 @@ def _main(stem: str) -> None:
     with open_own(stem + ".taken") as file:
         sys.path[:] = pickle.load(file)
         result = _call(file)
-    with open(stem + ".result", "wb") as out:
-        pickle.dump(result, out)
+    if os.getpid() == _PID:
+        with open(stem + ".result", "wb") as out:
+            pickle.dump(result, out)
 
 
 if __name__ == "__main__":

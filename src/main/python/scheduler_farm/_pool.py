@@ -13,7 +13,7 @@ import sys
 import tempfile
 import threading
 import time
-from concurrent.futures import BrokenExecutor
+from concurrent.futures import BrokenExecutor, ThreadPoolExecutor
 from pathlib import Path
 from typing import IO, Any, Callable, TypeVar
 
@@ -22,7 +22,8 @@ from ._call import Answer, Call
 T = TypeVar("T")
 
 # It ends the run on a line from the caller, or when the caller dies in any way and the pipe closes.
-_KEEPER = 'read -r _; "$0" cancel "$1/jobs.txt"; rm -rf -- "$1"'
+# A batch system sends TERM to all processes of an allocation, and the keeper has to outlive the caller.
+_KEEPER = 'trap "" TERM; read -r _; "$0" cancel "$1/jobs.txt"; rm -rf -- "$1"'
 _RUN_OPTIONS = ["--commands", "--stay", "--quiet", "--pack-logs", "--stderr=file"]
 
 
@@ -45,10 +46,13 @@ class Pool:
         self._is_shut_down = False
         self._why_broken = ""
         self._owner = os.getpid()
+        # Answers are matched to calls by counting lines, so a thread that Ctrl-C can't interrupt writes them.
+        self._writer = ThreadPoolExecutor(1, "scheduler_farm")
         self._messages = tempfile.TemporaryFile()  # noqa: SIM115
         self._run: subprocess.Popen[bytes] | None = None
         self._keeper = self._start(["/bin/sh", "-c", _KEEPER, scheduler, str(self._folder)], stdin=subprocess.PIPE)
-        atexit.register(self.stop)
+        # A child that the caller forks must not keep the pool alive.
+        os.register_at_fork(after_in_child=_pipe(self._keeper.stdin).close)
         try:
             if submits:
                 self._submit([scheduler, "submit", str(self._jobs), *_RUN_OPTIONS, *options])
@@ -63,8 +67,10 @@ class Pool:
         except BaseException:
             self.stop()
             raise
+        os.register_at_fork(after_in_child=_pipe(self._stream.stdin).close)
         self._reader = threading.Thread(target=self._read_answers, name="scheduler_farm", daemon=True)
         self._reader.start()
+        atexit.register(self._at_exit)
 
     def add(
         self, settings: str, function: Callable[..., T], args: tuple[object, ...], kwargs: dict[str, object]
@@ -76,12 +82,7 @@ class Pool:
         except Exception as unpicklable:  # noqa: BLE001
             call.fail(unpicklable)
             return call
-        with self._lock:
-            self._require_open()
-            self._calls[next(self._indexes)] = call
-            # Where the stream has died, the reader fails this call with the others.
-            with contextlib.suppress(BrokenPipeError):
-                os.write(_pipe(self._stream.stdin).fileno(), os.fsencode(f"{settings} -- {call.command()}\n"))
+        self._writer.submit(self._send, call, os.fsencode(f"{settings} -- {call.command()}\n")).result()
         return call
 
     def shut_down(self, *, wait: bool, cancel: bool) -> None:
@@ -104,11 +105,31 @@ class Pool:
     def stop(self) -> None:
         """Ends the run and whatever still runs in it, and removes the folder."""
         if os.getpid() == self._owner:
-            atexit.unregister(self.stop)
+            atexit.unregister(self._at_exit)
             self._tell_keeper()
             self._keeper.wait()
             if self._run is not None:
                 self._run.wait()
+
+    def _at_exit(self) -> None:
+        """The standard library lets the calls finish after `shutdown(wait=False)`. Any other exit ends them."""
+        if os.getpid() != self._owner:
+            return
+        if self._is_shut_down and not isinstance(getattr(sys, "last_value", None), KeyboardInterrupt):
+            self.shut_down(wait=True, cancel=False)
+        with self._lock:
+            left = sum(not call.done() for call in self._calls.values())
+        if left:
+            print(f"scheduler_farm: the program ends, and so do its unfinished calls: {left}", file=sys.stderr)
+        self.stop()
+
+    def _send(self, call: Call[Any], line: bytes) -> None:
+        with self._lock:
+            self._require_open()
+            self._calls[next(self._indexes)] = call
+            # Where the stream has died, the reader fails this call with the others.
+            with contextlib.suppress(BrokenPipeError):
+                os.write(_pipe(self._stream.stdin).fileno(), line)
 
     def _start(self, words: list[str], stdin: int, keeps_alive: tuple[int, ...] = ()) -> subprocess.Popen[bytes]:
         # In a session of its own it is out of reach of Ctrl-C, which a notebook uses to stop only one cell.
@@ -145,34 +166,44 @@ class Pool:
             raise PoolError(self._why_broken)
 
     def _read_answers(self) -> None:
-        with self._stream:
+        try:
             for line in _pipe(self._stream.stdout):
-                if not line.endswith(b"\n") or not self._take(json.loads(line)):
-                    break
-            self._stream.terminate()
-            with self._lock:
+                if line.endswith(b"\n"):
+                    self._take(json.loads(line))
+        finally:
+            with self._lock, self._stream:
+                self._stream.terminate()
                 self._why_broken = self._why_broken or "the pool has ended"
                 calls = list(self._calls.values())
                 self._calls.clear()
-        for call in calls:
-            call.fail(PoolError(self._why_broken))
-        self.stop()
-        self._messages.close()
+            for call in calls:
+                call.fail(PoolError(self._why_broken))
+            self.stop()
+            self._messages.close()
 
-    def _take(self, answer: Answer) -> bool:
-        """Returns false where the run is over."""
-        if answer["state"] in ("pending", "interrupted"):
-            self._why_broken = f"the pool has ended before the call: {answer['reason']}"
-            return False
+    def _take(self, answer: Answer) -> None:
         for text, out in ((answer["stdout"], sys.stdout), (answer["stderr"], sys.stderr)):
             with contextlib.suppress(OSError, ValueError):
                 print(text or "", end="", file=out)
         with self._lock:
             call = self._calls[answer["index"]]
-        call.finish(answer)
+        if answer["state"] in ("pending", "interrupted"):
+            self._why_broken = self._why_broken or self._why_ended(answer)
+            call.fail(PoolError(self._why_broken))
+        else:
+            call.finish(answer)
         with self._lock:
             del self._calls[answer["index"]]
-        return True
+        if self._why_broken:
+            self._end_if_done()
+
+    def _why_ended(self, answer: Answer) -> str:
+        """Quotes the run's last words, as its files go with the folder."""
+        said = self._said()
+        with contextlib.suppress(OSError):
+            for output in sorted(self._folder.glob("jobs.txt.run/submission-*.out")):
+                said = os.fsdecode(output.read_bytes())
+        return "\n".join([f"the pool has ended before the call: {answer['reason']}", *said.splitlines()[-10:]])
 
     def _end_if_done(self) -> None:
         # The jobs of cancelled calls would do nothing, so they aren't waited for.
@@ -181,7 +212,7 @@ class Pool:
                 self._stream.terminate()
 
     def _tell_keeper(self) -> None:
-        # A line, as a child that the caller has forked may hold the pipe open.
+        # A line, as a child that a C library has forked may hold the pipe open.
         with contextlib.suppress(BrokenPipeError, ValueError), _pipe(self._keeper.stdin) as pipe:
             pipe.write(b"\n")
 

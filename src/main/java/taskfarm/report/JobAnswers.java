@@ -55,7 +55,7 @@ public final class JobAnswers implements Flushable {
 
     /** For a job that the run has ended without; {@code job} is null where it never listed it. */
     public void leave(int index, int line, @Nullable JobRecord job, RunStatus status) throws IOException {
-        String reason = "no run is live (" + StatusText.oneLine(status) + "); the line stays in the file for --resume";
+        String reason = "no run is live (" + StatusText.oneLine(status) + ")";
         Map<String, Cell> cells = job == null ? cells(State.PENDING, reason) : new Results(status).cells(job);
         cells.put("line", Cell.number(line));
         cells.put("reason", Cell.text(reason));
