@@ -165,8 +165,10 @@ public final class MpiEnvironment {
             environment.put("SLURM_GRES", "none");
         }
         if (!attempt.gpus().isEmpty() || !attempt.cpus().isEmpty()) {
-            environment.put("SLURM_TASK_PROLOG", shell);
+            environment.remove(
+                    "SLURM_TASK_PROLOG"); // The user's own would leave the ranks without their GPUs and CPUs.
         }
+        environment.putIfAbsent("SLURM_TASK_PROLOG", shell);
     }
 
     /** Where SLURM can't bind tasks, srun complains of any word about binding. */

@@ -7,7 +7,7 @@ import taskfarm.job.Job;
 import taskfarm.os.Hashes;
 import taskfarm.os.PathNames;
 
-/** What makes a line the same job as before: its directory, file, arguments, variables, executable, stdin and shell. */
+/** What makes a line the same job as before: its directory, file, arguments, variables, ranks, executable, stdin and shell. */
 final class JobIdentity {
     private final CommandTemplate template;
     private final String command;
@@ -46,12 +46,13 @@ final class JobIdentity {
                 && one.command().equals(other.command())
                 && one.place().equals(other.place())
                 && one.arguments().equals(other.arguments())
+                && one.needs().ranks() == other.needs().ranks()
                 && one.needs().variables().equals(other.needs().variables());
     }
 
     static long hash(Job job) {
         return hash(
-                hash(Hashes.of(hashOfPlace(job), job.command()), job.arguments()),
+                hash(Hashes.of(hashOfPlace(job) + job.needs().ranks(), job.command()), job.arguments()),
                 job.needs().variables());
     }
 

@@ -330,7 +330,7 @@ final class AttemptMonitor {
 
     private void terminate(int signal) {
         if (termination == null) {
-            termination = new Termination(resources.tree(), supervisor.grace());
+            termination = new Termination(resources.tree(), supervisor.grace(), launch.mpi() != null);
         }
         termination.send(signal);
     }

@@ -64,7 +64,7 @@ final class ProcessTree {
         return leaderReaped ? usage.status() : -1;
     }
 
-    /** The attempt's live processes. Orphans that have ended are reaped on the way. */
+    /** The attempt's live processes, parents first. Orphans that have ended are reaped on the way. */
     synchronized List<ProcessStatus> members() {
         List<Integer> adopted = orphans.list();
         if (leaderReaped && adopted.isEmpty()) {

@@ -5,6 +5,7 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.regex.Pattern;
 import taskfarm.os.ProcessStatus;
 import taskfarm.os.Signal;
 
@@ -15,14 +16,18 @@ final class Termination {
     /** A process in a hung file system call, or another user's, outlasts KILL. */
     private static final int KILLS_BEFORE_GIVING_UP = 100;
 
+    private static final Pattern MPIRUN = Pattern.compile("mpi(run|exec).*|orterun|prte(run)?");
+
     private final ProcessTree tree;
+    private final boolean hasRanks;
     private final Set<Integer> checkpointing = new HashSet<>();
     private final Set<Integer> sent = new HashSet<>();
     private long killAt;
     private int kills;
 
-    Termination(ProcessTree tree, Duration grace) {
+    Termination(ProcessTree tree, Duration grace, boolean hasRanks) {
         this.tree = tree;
+        this.hasRanks = hasRanks;
         killAt = System.nanoTime() + AttemptMonitor.nanos(grace);
     }
 
@@ -37,7 +42,11 @@ final class Termination {
             return;
         }
         if (meansEnd(signal) || !sendToHandlers(signal)) {
-            tree.signalAll(signal);
+            if (hasRanks) {
+                recipients(signal).forEach(member -> Libc.kill(member.pid(), signal));
+            } else {
+                tree.signalAll(signal);
+            }
         }
         tree.signalAll(Libc.SIGCONT);
     }
@@ -73,7 +82,7 @@ final class Termination {
      */
     private boolean sendToHandlers(int signal) {
         List<Integer> expecting = new ArrayList<>();
-        for (ProcessStatus member : tree.members()) {
+        for (ProcessStatus member : recipients(signal)) {
             if (member.expects(signal)) {
                 expecting.add(member.pid());
             }
@@ -82,6 +91,26 @@ final class Termination {
             Libc.kill(pid, signal);
         }
         return checkpointing.addAll(expecting);
+    }
+
+    /**
+     * In an MPI job, what {@code mpirun} has started is left to it. The ranks would get the signal twice, and its links to the
+     * other hosts would break before it had passed the signal on.
+     */
+    private List<ProcessStatus> recipients(int signal) {
+        List<ProcessStatus> recipients = new ArrayList<>();
+        Set<Integer> passingOn = new HashSet<>();
+        for (ProcessStatus member : tree.members()) {
+            boolean isMpirun = hasRanks && MPIRUN.matcher(member.name()).matches();
+            boolean isCovered = !isMpirun && passingOn.contains(member.parent());
+            if (isCovered || (isMpirun && member.expects(signal))) {
+                passingOn.add(member.pid());
+            }
+            if (!isCovered) {
+                recipients.add(member);
+            }
+        }
+        return recipients;
     }
 
     private static boolean meansEnd(int signal) {

@@ -61,8 +61,9 @@ final class RunEndPolicy {
         } else if (!dispatched || !admission.delayed().isEmpty()) {
             return null;
         }
+        String gone = policy.releaseIdle() ? "a host that was lost or given back" : "a lost host";
         return backlog.isEmpty() && !admission.isAnyParkedByWalltime()
-                ? farmFailed("only a lost host could take the " + Units.count(state.waiting(), "job") + " left")
+                ? farmFailed("only " + gone + " could take the " + Units.count(state.waiting(), "job") + " left")
                 : new RunResult(
                         ExitStatus.OUT_OF_TIME,
                         false,

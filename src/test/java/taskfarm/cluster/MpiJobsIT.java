@@ -97,6 +97,33 @@ ranks=5 -- echo {ranks} $SCHEDULER_RANKS $(cat "$SCHEDULER_HOSTFILE") >told
         assertThat(farm.column("state")).containsExactly("cancelled", "succeeded");
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"TERM", "USR1"})
+    void eachRankGetsTheSignalOnceFromMpirun(String signal) {
+        farm.script("count", """
+exec perl -e 'sub note { open my $file, ">>", $_[0]; print $file "$_[1]", chr 10 }
+    $SIG{$_} = sub { note("got", $_[0]) } for qw(TERM USR1); note("ranks1", ""); sleep 1 while 1'
+""");
+        farm.write("jobs.txt", "ranks=4 checkpoint=" + signal + " -- mpirun ./count\n");
+        Batch batch = sbatch("-N2 --ntasks-per-node=2", COMMANDS + " --grace 6s");
+        awaitRanks(1, 4);
+
+        ask("head", "scheduler cancel jobs.txt");
+
+        batch.finish();
+        assertThat(farm.read("got").lines()).filteredOn(signal::equals).hasSize(4);
+    }
+
+    @Test
+    void ranksOnOtherHostsHaveATemporaryFolderDespiteScratch() {
+        farm.write("jobs.txt", "ranks=4 -- srun sh -c 'rmdir $(mktemp -d)'\n");
+
+        exited(
+                0,
+                sbatch("-N2 --ntasks-per-node=2", "TMPDIR=/run/tmp " + COMMANDS + " --scratch")
+                        .finish());
+    }
+
     @Test
     void ranksThatOutliveTheirJobAreKilledAndFailIt() {
         farm.script("detach", """

@@ -103,6 +103,14 @@ class ListComparisonTest {
     }
 
     @Test
+    void aSuccessDoesNotStandForOtherRanks() {
+        run("a x ranks=2");
+        assertThat(run("a x ranks=6", "a x ranks=2")).containsExactly(2);
+        assertThat(state.find(2).job().needs().ranks()).isEqualTo(6);
+        assertThat(run("a x ranks=2 cores=2", "a x ranks=8")).containsExactly(3);
+    }
+
+    @Test
     void aLostDroppedRecordLetsNoOverwrittenSuccessStand() {
         run("a x -- 1", "b x");
         Job first = state.find(1).job();
