@@ -1,7 +1,8 @@
 """Python calls through the farm, ProcessPoolExecutor and HyperQueue's Python API, where that is installed.
 
 usage: python python-calls.py [SHRINK]
-It needs `scheduler` on PATH, and scheduler_farm and NumPy installed. Each time includes starting and ending the pool.
+It needs `scheduler` on PATH, and an active virtual environment with scheduler_farm and NumPy.
+Each time includes starting and ending the pool.
 """
 
 from __future__ import annotations

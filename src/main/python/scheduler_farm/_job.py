@@ -6,6 +6,7 @@ It runs as a script, and imports little, since every call pays for its start.
 from __future__ import annotations
 
 import contextlib
+import gc
 import io
 import os
 import pickle
@@ -59,3 +60,5 @@ def _main(stem: str) -> None:
 
 if __name__ == "__main__":
     _main(sys.argv[1])
+    # Collecting the modules' cycles at the exit would take a sixth as long as starting Python with NumPy.
+    gc.freeze()
