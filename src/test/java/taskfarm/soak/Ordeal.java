@@ -22,6 +22,9 @@ final class Ordeal {
     /** The jobs that were under way on a host that froze as a whole. Nothing there could stop them. */
     final Set<Integer> frozenJobs = new HashSet<>();
 
+    /** For each agent that froze, the jobs that it had yet to start. A worker may have been about to, past its last check. */
+    final List<Set<Integer>> unstartedJobs = new ArrayList<>();
+
     private final Site site;
     private final SmallDisk disk;
     private final Workload workload;
@@ -105,8 +108,7 @@ final class Ordeal {
                 return () -> site.cluster.boot(host);
             }
             case FREEZE_AGENT -> {
-                Site.signal("STOP", victim);
-                return () -> Site.thaw(victim);
+                return freezeAgent(host, victim);
             }
             case FREEZE_MASTER -> {
                 Site.signal("STOP", victim);
@@ -130,19 +132,38 @@ final class Ordeal {
         return () -> {};
     }
 
+    private Remedy freezeAgent(String host, Running agent) {
+        int seen = site.events().size();
+        Site.signal("STOP", agent);
+        return () -> {
+            Set<Integer> unstarted = lostSince(seen, host);
+            workload.record().stream()
+                    .filter(trace -> trace.host().equals(host))
+                    .forEach(trace -> unstarted.remove(trace.job()));
+            unstartedJobs.add(unstarted);
+            Site.thaw(agent);
+        };
+    }
+
+    private Set<Integer> lostSince(int seen, String host) {
+        Set<Integer> lost = new HashSet<>();
+        for (Event event : site.events().subList(seen, site.events().size())) {
+            if (event instanceof Event.Ended ended
+                    && ended.outcome().cause() == Cause.HOST_LOST
+                    && ended.attempt().host().equals(host)) {
+                lost.add(ended.attempt().serial());
+            }
+        }
+        return lost;
+    }
+
     private Remedy freezeAll(String host, Running agent) {
         int seen = site.events().size();
         Site.signal("STOP", agent);
         List<ProcessHandle> frozen = agent.process().descendants().toList();
         frozen.forEach(process -> Farm.kill("STOP", process.pid()));
         return () -> {
-            for (Event event : site.events().subList(seen, site.events().size())) {
-                if (event instanceof Event.Ended ended
-                        && ended.outcome().cause() == Cause.HOST_LOST
-                        && ended.attempt().host().equals(host)) {
-                    frozenJobs.add(ended.attempt().serial());
-                }
-            }
+            frozenJobs.addAll(lostSince(seen, host));
             frozen.stream().filter(ProcessHandle::isAlive).forEach(process -> Farm.kill("CONT", process.pid()));
             Site.thaw(agent);
         };

@@ -70,11 +70,12 @@ class SoakIT {
         List<Event> journal = site.replayAfresh();
         List<Trace> record = workload.record();
         List<Audit.Breach> breaches = new ArrayList<>(Audit.of(workload.jobs(), journal, record));
-        List<Audit.Breach> woken = breaches.stream()
-                .filter(breach -> ordeal.frozenJobs.contains(breach.job()))
-                .filter(breach -> breach.kind() == Audit.Kind.OVERLAP || breach.kind() == Audit.Kind.REPEATED)
-                .toList();
-        breaches.removeAll(woken);
+        int woken = excuse(breaches, ordeal.frozenJobs);
+        for (Set<Integer> unstarted : ordeal.unstartedJobs) {
+            int late = excuse(breaches, unstarted);
+            assertThat(late).as("jobs that a thawed agent started").isLessThanOrEqualTo(Pool.WORKERS_ON_A_HOST);
+            woken += late;
+        }
         Set<Integer> longJobs = record.stream()
                 .filter(t -> t.kind() == Trace.Kind.BEAT)
                 .map(Trace::job)
@@ -91,7 +92,7 @@ class SoakIT {
                 + record.stream().filter(t -> t.kind() == Trace.Kind.START).count() + " attempts, "
                 + site.folder.segments(1).size() + " journal segments, endings " + endings(journal));
         say("no process left; " + breaches.size() + " breaches; "
-                + woken.stream().map(Audit.Breach::job).distinct().count()
+                + woken
                 + " jobs woke on a frozen host after they had been given to another");
         assertThat(breaches).isEmpty();
         assertThat(workload.jobs()).isGreaterThanOrEqualTo(JOBS);
@@ -103,6 +104,16 @@ class SoakIT {
         assertThat(Audit.of(workload.jobs(), journal, withoutJob1))
                 .as("the audit of a record that lacks a job")
                 .anyMatch(breach -> breach.kind() == Audit.Kind.FALSE_SUCCESS);
+    }
+
+    /** Removes the overlaps and repeats of these jobs, and returns how many of them had any. */
+    private static int excuse(List<Audit.Breach> breaches, Set<Integer> jobs) {
+        List<Audit.Breach> excused = breaches.stream()
+                .filter(breach -> jobs.contains(breach.job()))
+                .filter(breach -> breach.kind() == Audit.Kind.OVERLAP || breach.kind() == Audit.Kind.REPEATED)
+                .toList();
+        breaches.removeAll(excused);
+        return (int) excused.stream().map(Audit.Breach::job).distinct().count();
     }
 
     private static Map<Cause, Integer> endings(List<Event> journal) {
