@@ -1,14 +1,14 @@
 #!/bin/bash
 # usage: run-tests.sh [--quick] [--lint] [--no-skips] [NameIT...] [MAVEN-ARG...]
 # Builds the distribution, runs every test or only the named end-to-end classes, and says why any were skipped.
-# --quick builds no distribution, and runs only the unit tests and simulations that aren't tagged slow.
+# --quick builds no distribution, and runs only the unit tests that aren't tagged slow, and the simulations with fewer seeds.
 set -euo pipefail
 cd -- "$(dirname -- "$(readlink -f -- "$0")")"
 
 lint=false skips_fail=false only='' goal=verify maven=()
 for word; do
     case $word in
-        --quick) goal=test maven+=(-DexcludedGroups=slow) ;;
+        --quick) goal=test maven=(-DexcludedGroups=slow -Dseeds=40 "${maven[@]}") ;;
         --lint) lint=true maven+=(-Plint) ;;
         --no-skips) skips_fail=true ;;
         [!-]*IT | [!-]*IT\#*) only+=${only:+,}$word ;;

@@ -23,9 +23,12 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import taskfarm.os.Raw;
 import taskfarm.os.StderrSink;
+import taskfarm.os.Threads;
 
 /** A job of OpenPBS, PBS Professional or Torque. */
 final class PbsAllocation implements Allocation, Releasable {
+    private static final int RELEASE_TRIES = 30;
+
     private final Map<String, String> environment;
     private final BatchTools tools;
     private final String thisHost;
@@ -211,6 +214,11 @@ final class PbsAllocation implements Allocation, Releasable {
         List<String> words = new ArrayList<>(List.of("pbs_release_nodes", "-j", id()));
         idle.forEach(host -> words.addAll(hosts.vnodesByHost().getOrDefault(host, List.of())));
         ExternalCommand.Result result = tools.query(words.toArray(String[]::new));
+        // For its first seconds a job is still starting in the server's eyes, although its script already runs.
+        for (int tries = 1; tries < RELEASE_TRIES && result.complaint().contains("invalid for state"); tries++) {
+            Threads.pause(Duration.ofSeconds(2));
+            result = tools.query(words.toArray(String[]::new));
+        }
         return result.succeeded() ? "" : result.complaint();
     }
 

@@ -75,8 +75,25 @@ class AgentLaunchersTest {
                 (hosts, clean, reason) -> hosts.forEach(host -> gone.merge(host, reason, String::concat)));
     }
 
+    @Test
+    void pbsIsAskedAgainToTakeHostsBackWhileTheJobIsStarting() throws IOException {
+        Releasable allocation = (Releasable) allocation("pbs");
+        Path command = Files.writeString(folder.resolve("pbs_release_nodes"), """
+                #!/bin/sh
+                [ -e "$0.asked" ] && exit
+                touch "$0.asked"
+                echo 'pbs_release_nodes: Request invalid for state of job' >&2
+                exit 170
+                """);
+        assertThat(command.toFile().setExecutable(true)).isTrue();
+
+        assertThat(allocation.release(List.of("n2"))).isEmpty();
+        assertThat(folder.resolve("pbs_release_nodes.asked")).exists();
+    }
+
     private Allocation allocation(String system) throws IOException {
         Map<String, String> environment = StandIns.environment(system, folder);
+        environment.put("PATH", folder + ":" + environment.get("PATH"));
         if (system.equals("lsf")) {
             environment.putAll(Map.of("LSB_JOBID", "7", "LSB_MCPU_HOSTS", "n1 2 n2 1 "));
         } else {
