@@ -209,6 +209,12 @@ final class PbsAllocation implements Allocation, Releasable {
                 && !host.equals(grants().get(0).host());
     }
 
+    /** After a release, a {@code pbs_tmrsh} that was started before it may never hear that its task has ended. */
+    @Override
+    public boolean releaseBreaksMpi() {
+        return true;
+    }
+
     @Override
     public String release(List<String> idle) {
         List<String> words = new ArrayList<>(List.of("pbs_release_nodes", "-j", id()));

@@ -12,6 +12,11 @@ public interface Releasable {
         return false;
     }
 
+    /** Whether a release breaks the MPI jobs that run on the hosts that stay. */
+    default boolean releaseBreaksMpi() {
+        return false;
+    }
+
     /** Asks the batch system, and returns why it refused; empty where it didn't. */
     String release(List<String> hosts);
 }

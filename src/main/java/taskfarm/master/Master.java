@@ -144,9 +144,7 @@ public final class Master {
     public void releaseHostsOf(Releasable allocation, Consumer<List<String>> beforeEach) {
         beforeRelease = beforeEach;
         releasable = allocation;
-        if (allocation.releasesOnlyOnce()) {
-            planner.releaseOnlyOnce();
-        }
+        planner.limitReleases(allocation.releasesOnlyOnce(), allocation.releaseBreaksMpi());
     }
 
     /** Call it before {@link #run}. The action runs within a step, so it must return at once. */

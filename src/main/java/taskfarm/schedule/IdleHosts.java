@@ -39,6 +39,7 @@ final class IdleHosts {
     private long nextLook;
     private boolean isOver;
     private boolean hasOneChance;
+    private boolean waitsForMpi;
     private long firstLook;
     private int lastCount;
     private long lastChange;
@@ -58,9 +59,9 @@ final class IdleHosts {
         this.decisions = decisions;
     }
 
-    /** The batch system will take hosts back only once. */
-    void haveOneChance() {
-        hasOneChance = true;
+    void limit(boolean once, boolean afterMpi) {
+        hasOneChance = once;
+        waitsForMpi = afterMpi;
     }
 
     /** Returns whether any host has been closed. */
@@ -78,6 +79,9 @@ final class IdleHosts {
         pool.open().stream().filter(host -> host.canBeReleased && host.isIdle()).forEach(unneeded::add);
         if (startsJobs && !unneeded.isEmpty()) {
             keepWhatIsNeeded();
+        }
+        if (waitsForMpi && !unneeded.isEmpty() && isAnyMpiJobLeft(startsJobs)) {
+            unneeded.clear();
         }
         lastChange = unneeded.size() == lastCount ? lastChange : now;
         lastCount = unneeded.size();
@@ -122,6 +126,24 @@ final class IdleHosts {
                     now, "--release-idle: the batch system refuses (" + refusal + "), so the run keeps its hosts"));
         }
         return lost;
+    }
+
+    /** One that waits counts too, as it could start before the batch system has answered. */
+    private boolean isAnyMpiJobLeft(boolean startsJobs) {
+        for (HostState host : pool.open()) {
+            for (RunningAttempt running : host.running()) {
+                if (running.mpi != null) {
+                    return true;
+                }
+            }
+        }
+        for (JobQueue queue : backlog.queues()) {
+            if (startsJobs && queue.size() > 0 && queue.needs.ranks() > 0) {
+                return true;
+            }
+        }
+        return startsJobs
+                && admission.toCome().anyMatch(record -> record.job().needs().ranks() > 0);
     }
 
     /** All that can go are idle, or half of them, and no other has followed for a tenth of the run so far. */

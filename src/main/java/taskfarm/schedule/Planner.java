@@ -152,9 +152,9 @@ public final class Planner {
         hostsChanged();
     }
 
-    /** Says that the batch system will take hosts back only once. */
-    public void releaseOnlyOnce() {
-        idleHosts.haveOneChance();
+    /** Says whether the batch system will take hosts back only once, and whether that must wait for the last MPI job. */
+    public void limitReleases(boolean once, boolean afterMpi) {
+        idleHosts.limit(once, afterMpi);
     }
 
     /** Moves the end of the host's allocation; null removes it. A host whose jobs were told to stop stays closed. */

@@ -53,6 +53,17 @@ class IdleHostsTest {
     }
 
     @Test
+    void whereAReleaseBreaksMpiJobsItWaitsForTheLast() {
+        ManualMaster master = onFourHosts("", "name=a", "name=b after=a ranks=6", "after=b host=n1");
+        master.planner.limitReleases(false, true);
+
+        assertThat(kept(master.go())).isEqualTo("n1 n2 n3 n4");
+        assertThat(kept(master.succeed(1).tick(3))).isEqualTo("n1 n2 n3 n4");
+        master.succeed(2).endOn(master.attempt(2).parts().get(1).host(), 2, Given.success(1));
+        assertThat(kept(master.tick(3))).isEqualTo("n1");
+    }
+
+    @Test
     void aRetryThatIsLikelyKeepsAnotherHost() {
         ManualMaster master = onFourHosts("retries=2 on=KEEP_GOING", "", "host=n1");
         master.planner.step(master.now, true);
@@ -92,7 +103,7 @@ class IdleHostsTest {
     @Test
     void aSingleChanceIsKeptUntilMostHostsAreIdle() {
         ManualMaster master = onFourHosts("", "cores=4", "cores=4", "cores=4");
-        master.planner.releaseOnlyOnce();
+        master.planner.limitReleases(true, false);
 
         assertThat(master.go().tick(60).released).isEmpty();
         assertThat(master.succeed(3).tick(5).released).isEmpty();
