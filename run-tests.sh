@@ -1,7 +1,7 @@
 #!/bin/bash
 # usage: run-tests.sh [--quick] [--lint] [--no-skips] [NameIT...] [MAVEN-ARG...]
 # Builds the distribution, runs every test or only the named end-to-end classes, and says why any were skipped.
-# --quick builds no distribution, and runs only the unit tests that aren't tagged slow, and the simulations with fewer seeds.
+# --quick builds no distribution, and runs only the unit tests that aren't tagged slow, and the simulations with 40 seeds.
 set -euo pipefail
 cd -- "$(dirname -- "$(readlink -f -- "$0")")"
 

@@ -201,8 +201,8 @@ class Pool:
         """Quotes the run's last words, as its files go with the folder."""
         said = self._said()
         with contextlib.suppress(OSError):
-            for output in sorted(self._folder.glob("jobs.txt.run/submission-*.out")):
-                said = os.fsdecode(output.read_bytes())
+            if outputs := list(self._folder.glob("jobs.txt.run/submission-*.out")):
+                said = os.fsdecode(max(outputs).read_bytes())
         return "\n".join([f"the pool has ended before the call: {answer['reason']}", *said.splitlines()[-10:]])
 
     def _end_if_done(self) -> None:

@@ -164,11 +164,10 @@ public final class MpiEnvironment {
         if (attempt.gpus().isEmpty()) {
             environment.put("SLURM_GRES", "none");
         }
-        if (!attempt.gpus().isEmpty() || !attempt.cpus().isEmpty()) {
-            environment.remove(
-                    "SLURM_TASK_PROLOG"); // The user's own would leave the ranks without their GPUs and CPUs.
+        // The user's own prolog stays, unless that would leave the ranks without their GPUs and CPUs.
+        if (!attempt.gpus().isEmpty() || !attempt.cpus().isEmpty() || !environment.containsKey("SLURM_TASK_PROLOG")) {
+            environment.put("SLURM_TASK_PROLOG", shell);
         }
-        environment.putIfAbsent("SLURM_TASK_PROLOG", shell);
     }
 
     /** Where SLURM can't bind tasks, srun complains of any word about binding. */
