@@ -141,7 +141,7 @@ public final class HollowAgents {
     private static void beat(Channel channel, Duration interval) {
         while (true) {
             Threads.pause(interval);
-            channel.send(new Message.Beat());
+            channel.send(new Message.Beat(0));
         }
     }
 }

@@ -23,7 +23,7 @@ T = TypeVar("T")
 Single = Union[str, int, float, timedelta, "os.PathLike[str]"]
 Value = Union[Single, Sequence[Single], None]
 
-_OF_BATCH_JOB = {"backend", "nodes", "queue", "account", "job_name", "batch_option", "setup", "chain"}
+_OF_BATCH_JOB = {"backend", "nodes", "queue", "account", "job_name", "batch_option", "setup", "chain", "allocations"}
 _OF_THE_POOL = {"commands", "stay", "pack_logs", "stderr", "run_dir", "wait", "dry_run", "help", "version"}
 _LIKELY_WORKERS_OF_A_NODE = 128
 

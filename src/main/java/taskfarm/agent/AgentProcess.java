@@ -7,26 +7,25 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ExecutionException;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import taskfarm.journal.AgentPresence;
 import taskfarm.journal.Lease;
 import taskfarm.journal.Mailbox;
 import taskfarm.journal.RunFolder;
-import taskfarm.mpj.AgentConnector;
 import taskfarm.os.ExitStatus;
 import taskfarm.os.FarmError;
 import taskfarm.os.Notices;
+import taskfarm.os.Platform;
 import taskfarm.os.Raw;
 import taskfarm.os.Terminal;
 import taskfarm.os.ThisProcess;
 import taskfarm.os.Threads;
 import taskfarm.process.InheritedLimits;
+import taskfarm.process.Supervisor;
+import taskfarm.process.SystemPlatform;
 import taskfarm.protocol.Contact;
 import taskfarm.protocol.Link;
 
@@ -34,7 +33,6 @@ import taskfarm.protocol.Link;
 public final class AgentProcess {
     public static final String OPTION = "--agent";
     private static final String NO_END = "-";
-    private static final Duration POLL_INTERVAL = Duration.ofMillis(200);
     private static final Duration LONGEST_MARGIN = Duration.ofSeconds(4);
     private static final int MARGINS_IN_A_SHORT_ALLOCATION = 25;
 
@@ -62,78 +60,88 @@ public final class AgentProcess {
         return serve(words.get(1), own, end, terminal);
     }
 
+    /** A master's contact, for the agents of the batch job at this position, whose script this process is. */
+    public static Contact forOwnAllocation(Contact master, int position) {
+        return master.forAllocation(position, ThisProcess.environment(), InheritedLimits.ofThisProcess());
+    }
+
     /** Works for the master until the run ends, and returns this process's exit status. */
     public static int serve(String contactFile, HostShare share, @Nullable Instant end, Terminal terminal) {
         Contact contact = read(contactFile);
         Path file = Raw.path(contactFile);
-        Path folder = Lease.folderOf(file);
+        RunFolder folder = new RunFolder(Raw.of(Lease.folderOf(file)));
         if (contact == null) {
-            if (new RunFolder(Raw.of(folder)).latestMaster() > 0) {
+            if (folder.latestMaster() > 0) {
                 return ExitStatus.OK; // The run is over already.
             }
             throw new FarmError(contactFile + ": not found on " + ThisProcess.hostName()
                     + "; choose a --run-dir that every host can see");
         }
-        CompletableFuture<Link> connecting = connect(contact);
+        MasterPorts.Connection connecting = contact.submission() > 0 ? null : new MasterPorts.Connection(contact);
         InheritedLimits.adopt(contact.limits());
         AgentConfig config = share.withCoresPerWorker(contact.coresPerWorker())
                 .config(contact.environment(), ThisProcess.environment(), end, false, terminal);
-        Link link = await(connecting, file, config.host().name());
+        if (connecting == null) {
+            return follow(folder, contact, config, terminal);
+        }
+        Link link;
+        try {
+            // A master that ends removes its contact file.
+            link = connecting.await(() -> Files.exists(file));
+        } catch (IOException e) {
+            throw new FarmError(config.host().name() + ": " + e.getMessage(), e);
+        }
         if (link == null) {
             return ExitStatus.OK;
         }
-        AgentPresence presence = AgentPresence.register(folder);
+        AgentPresence presence = AgentPresence.register(folder.path());
         try (presence) {
             return work(link, config, terminal);
-        }
-    }
-
-    private static CompletableFuture<Link> connect(Contact contact) {
-        CompletableFuture<Link> connecting = new CompletableFuture<>();
-        Threads.start("connect", () -> {
-            try {
-                connecting.complete(AgentConnector.connect(
-                        contact.addresses(), contact.port(), contact.secret(), contact.patience()));
-            } catch (IOException e) {
-                connecting.completeExceptionally(e);
-            }
-        });
-        return connecting;
-    }
-
-    /** Null where the run ends first, which its master shows by removing the contact file. */
-    private static @Nullable Link await(CompletableFuture<Link> connecting, Path contactFile, String host) {
-        while (true) {
-            try {
-                return connecting.get(POLL_INTERVAL.toMillis(), TimeUnit.MILLISECONDS);
-            } catch (TimeoutException notYet) {
-                if (!Files.exists(contactFile)) {
-                    return null;
-                }
-            } catch (ExecutionException e) {
-                throw new FarmError(
-                        host + ": " + Objects.requireNonNull(e.getCause()).getMessage(), e);
-            } catch (InterruptedException e) {
-                throw new IllegalStateException(e);
-            }
         }
     }
 
     /** Runs an agent that is alone in its process, and so may handle the signals. Returns the exit status. */
     public static int work(Link link, AgentConfig config, Notices notices) {
         Agent agent = new Agent(link, config, null);
+        return work(agent::run, agent::halt, () -> !config.sharesHost() || agent.hadJobsToStop(), config, notices);
+    }
+
+    private static int follow(RunFolder folder, Contact contact, AgentConfig config, Notices notices) {
+        Platform platform = SystemPlatform.INSTANCE;
+        MasterFollower follower = new MasterFollower(
+                new MasterPorts(folder, contact.submission()),
+                () -> new Agent(config, Supervisor.drawMark(), contact.position(), platform, Supervisor::start),
+                contact.patience(),
+                platform);
+        AgentPresence presence = AgentPresence.register(folder.path());
+        try (presence) {
+            return work(follower::run, follower::halt, () -> true, config, notices);
+        }
+    }
+
+    private static int work(
+            Supplier<Agent.Exit> agent,
+            Runnable halt,
+            BooleanSupplier lossMatters,
+            AgentConfig config,
+            Notices notices) {
         AtomicInteger received = new AtomicInteger();
         ThisProcess.onStopSignal(signal -> {
             received.set(signal);
-            agent.halt();
+            halt.run();
         });
         Instant end = config.host().end();
         if (end != null) {
-            haltBefore(end, agent);
+            haltBefore(end, halt);
         }
-        Agent.Exit why = agent.run();
-        if (why.reason() == Agent.Reason.MASTER_LOST && (!config.sharesHost() || agent.hadJobsToStop())) {
-            notices.note(config.host().name() + " lost the master (" + why.detail() + "), and has stopped its jobs");
+        Agent.Exit why = agent.get();
+        String host = config.host().name();
+        if (why.reason() == Agent.Reason.NO_MASTER) {
+            throw new FarmError(host + ": " + why.detail());
+        } else if (why.reason() == Agent.Reason.SET_UP_FAILED) {
+            throw new FarmError(host + ": --host-setup failed (" + why.detail() + ")");
+        } else if (why.reason() == Agent.Reason.MASTER_LOST && lossMatters.getAsBoolean()) {
+            notices.note(host + " lost the master (" + why.detail() + "), and has stopped its jobs");
             return ExitStatus.FARM_FAILED;
         }
         boolean signalled = why.reason() == Agent.Reason.HALTED && received.get() != 0;
@@ -144,16 +152,17 @@ public final class AgentProcess {
      * Halts the agent shortly before its allocation ends. A joined allocation that waited for the batch system's kill
      * would be billed in full, and recorded as failed. The master has stopped this host's jobs by then.
      */
-    private static void haltBefore(Instant end, Agent agent) {
+    private static void haltBefore(Instant end, Runnable halt) {
         Duration margin = Duration.between(Instant.now(), end).dividedBy(MARGINS_IN_A_SHORT_ALLOCATION);
         Instant haltAt = end.minus(margin.compareTo(LONGEST_MARGIN) < 0 ? margin : LONGEST_MARGIN);
         Threads.start("leave", () -> {
             Threads.pause(Duration.between(Instant.now(), haltAt));
-            agent.halt();
+            halt.run();
         });
     }
 
-    private static @Nullable Contact read(String contactFile) {
+    /** Null where the file is gone. */
+    public static @Nullable Contact read(String contactFile) {
         try {
             return Mailbox.readOwn(Raw.path(contactFile)).map(Contact::of).orElse(null);
         } catch (IOException e) {

@@ -4,9 +4,9 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import taskfarm.os.Platform;
-import taskfarm.protocol.Channel;
 import taskfarm.protocol.Message;
 
 /**
@@ -17,7 +17,7 @@ import taskfarm.protocol.Message;
 final class Outbox {
     static final Duration PERIOD = Duration.ofMillis(20);
 
-    private final Channel channel;
+    private final Consumer<List<Message>> master;
     private final Platform platform;
     private final BooleanSupplier checkQueues;
     private final Object sending = new Object();
@@ -28,8 +28,8 @@ final class Outbox {
     private record Entry(Message message, long nanoTime) {}
 
     /** @param checkQueues is called each period, and returns whether any worker still has a queue */
-    Outbox(Channel channel, Platform platform, BooleanSupplier checkQueues) {
-        this.channel = channel;
+    Outbox(Consumer<List<Message>> master, Platform platform, BooleanSupplier checkQueues) {
+        this.master = master;
         this.platform = platform;
         this.checkQueues = checkQueues;
     }
@@ -60,7 +60,7 @@ final class Outbox {
                                 : entry.message());
             }
             if (!messages.isEmpty()) {
-                channel.send(messages);
+                master.accept(messages);
             }
         }
     }

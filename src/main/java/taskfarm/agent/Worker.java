@@ -32,6 +32,9 @@ final class Worker {
     private volatile @Nullable Task current;
     private volatile long reportedId;
 
+    /** That of the current attempt, once it has ended. It is kept until the master answers with another. */
+    private Message.@Nullable Ready report;
+
     private record Task(Message.Assign order, long since) {
         Attempt attempt() {
             return order.attempt();
@@ -59,14 +62,33 @@ final class Worker {
         thread = platform.start("worker-" + number, this::work);
     }
 
-    /** @param signal if not 0, the attempt is stopped before it starts */
-    synchronized void assign(Message.Assign assign, int signal) {
+    /**
+     * Returns false for an order that it has had before, which a master repeats after a new link. Where that attempt has
+     * ended, its READY is in the outbox again.
+     *
+     * @param signal if not 0, the attempt is stopped before it starts
+     */
+    synchronized boolean assign(Message.Assign assign, int signal) {
+        Task task = current;
+        if (task != null && task.attempt().id() == assign.attempt().id()) {
+            if (report != null) {
+                outbox.add(report);
+            }
+            return false;
+        }
         begin(assign);
         queue.open(assign.attempt().id());
         if (signal != 0) {
             stop(signal);
         }
         platform.unpark(thread);
+        return true;
+    }
+
+    /** 0 where its attempt has ended. */
+    synchronized long runningId() {
+        Task task = current;
+        return task == null || report != null ? 0 : task.attempt().id();
     }
 
     synchronized void enqueue(Message.Ahead ahead) {
@@ -119,6 +141,7 @@ final class Worker {
 
     private void begin(Message.Assign order) {
         slot.reset();
+        report = null;
         Task task = new Task(order, platform.nanoTime());
         current = task;
         next = task;
@@ -182,7 +205,8 @@ final class Worker {
         long id = task.attempt().id();
         queue.ended(id, outcome.cause() == Cause.SUCCESS, nanos);
         Message.Ahead ahead = mayGoOn ? queue.next() : null;
-        outbox.add(new Message.Ready(id, outcome, queue.wanted(), ahead == null ? null : Duration.ZERO));
+        report = new Message.Ready(id, outcome, queue.wanted(), ahead == null ? null : Duration.ZERO);
+        outbox.add(report);
         if (ahead == null) {
             queue.close();
             return false;

@@ -3,7 +3,9 @@ package taskfarm.agent;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import taskfarm.job.Cause;
 import taskfarm.job.Outcome;
@@ -11,7 +13,6 @@ import taskfarm.journal.Journal;
 import taskfarm.os.Platform;
 import taskfarm.os.Signal;
 import taskfarm.process.JobProcesses;
-import taskfarm.protocol.Channel;
 import taskfarm.protocol.Message;
 
 /** An agent's workers. Each gets its thread with its first job, so idle workers cost nothing at start-up. */
@@ -19,26 +20,25 @@ final class WorkerPool implements AutoCloseable {
     private static final Duration POLL_INTERVAL = Duration.ofMillis(1);
 
     private final LaunchFactory launches;
-    private final Channel channel;
     private final @Nullable Journal journal;
     private final Platform platform;
     private final Outbox outbox;
     private final JobProcesses supervisor;
     private final Map<Integer, Worker> workers = new HashMap<>();
     private int stopSignal;
+    private volatile String setUpFailure = "";
 
     WorkerPool(
             Message.Welcome welcome,
             AgentConfig config,
-            Channel channel,
+            Consumer<List<Message>> master,
             @Nullable Journal journal,
             Platform platform,
             JobProcesses.Factory processes) {
         this.journal = journal;
         this.platform = platform;
         this.launches = new LaunchFactory(welcome, config);
-        this.channel = channel;
-        this.outbox = new Outbox(channel, platform, this::recallOverdue);
+        this.outbox = new Outbox(master, platform, this::recallOverdue);
         // A guardian with a lease doesn't watch for the claim file, since a stalled file system could block it.
         String successor = welcome.hostTimeout().isZero() ? welcome.successor() : "";
         this.supervisor =
@@ -62,11 +62,23 @@ final class WorkerPool implements AutoCloseable {
 
     private void reportSetUp(Outcome outcome) {
         String said = outcome.stderrTail().strip();
-        channel.send(new Message.SetUp(
-                outcome.cause() == Cause.SUCCESS
-                        ? ""
-                        : outcome.reason()
-                                + (said.isEmpty() ? "" : ", " + said.substring(said.lastIndexOf('\n') + 1))));
+        setUpFailure = outcome.cause() == Cause.SUCCESS
+                ? ""
+                : outcome.reason() + (said.isEmpty() ? "" : ", " + said.substring(said.lastIndexOf('\n') + 1));
+        outbox.send(new Message.SetUp(setUpFailure));
+    }
+
+    /** Empty unless the line of {@code --host-setup} has failed. */
+    String setUpFailure() {
+        return setUpFailure;
+    }
+
+    /** The ids of the attempts that have not ended. */
+    synchronized List<Long> running() {
+        return workers.values().stream()
+                .map(Worker::runningId)
+                .filter(id -> id != 0)
+                .toList();
     }
 
     void moveEnd(@Nullable Instant end) {
@@ -81,7 +93,9 @@ final class WorkerPool implements AutoCloseable {
             workers.put(number, worker);
             worker.start(number);
         }
-        worker.assign(assign, stopSignal);
+        if (!worker.assign(assign, stopSignal)) {
+            outbox.flush();
+        }
     }
 
     void enqueue(Message.Ahead ahead) {

@@ -85,6 +85,9 @@ public interface Backend {
 
     BatchState state(String id);
 
+    /** Keeps a queued job from starting, or lets it start again. Returns the system's complaint; empty for none. */
+    String hold(String id, boolean held);
+
     /**
      * Asks the system to end the job, and returns at once; false where it failed to and the job may live on.
      *

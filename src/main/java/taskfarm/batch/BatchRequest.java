@@ -14,6 +14,7 @@ import taskfarm.os.UserError;
  * @param directives further options, in the system's own syntax; they win over the rest
  * @param setup shell lines to run first; the job ends with status 2 if one fails
  * @param directory absolute, as is {@code output}, to which stdout and stderr are appended
+ * @param reportsFailedSetup whether the command runs after a failed line too, and finds it in {@link #FAILED_SETUP}
  */
 public record BatchRequest(
         int nodes,
@@ -27,7 +28,10 @@ public record BatchRequest(
         List<String> setup,
         String directory,
         String output,
-        List<String> command) {
+        List<String> command,
+        boolean reportsFailedSetup) {
+    public static final String FAILED_SETUP = "SCHEDULER_FAILED_SETUP";
+
     public BatchRequest {
         directives = List.copyOf(directives);
         setup = List.copyOf(setup);

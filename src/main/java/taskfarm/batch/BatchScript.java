@@ -113,7 +113,10 @@ final class BatchScript {
         for (String line : request.setup()) {
             String failed = ShellWords.asciiQuote("scheduler: --setup failed: " + line);
             text.append("eval ").append(ShellWords.asciiQuote(line));
-            text.append(" || { echo ").append(failed).append("; exit 2; }\n");
+            String report = BatchRequest.FAILED_SETUP + "=" + ShellWords.asciiQuote(line) + " "
+                    + ShellWords.asciiJoin(request.command()) + "; ";
+            text.append(" || { echo " + failed + "; "
+                    + (request.reportsFailedSetup() ? enter.strip() + "; " + report : "") + "exit 2; }\n");
         }
         // A setup line may have changed the directory.
         return text + (request.setup().isEmpty() ? "" : enter) + lines;

@@ -28,7 +28,7 @@ public sealed interface BatchState {
 
     /** The status is empty unless the script itself exited and the system remembers how. */
     record Ended(String how, OptionalInt status) implements BatchState {
-        static Ended forgotten() {
+        public static Ended forgotten() {
             return new Ended("no longer known to the batch system", OptionalInt.empty());
         }
 

@@ -79,6 +79,11 @@ record BatchTools(Map<String, String> environment) {
         return false;
     }
 
+    /** Empty where the command has succeeded. */
+    static String refusal(ExternalCommand.Result result) {
+        return result.succeeded() ? "" : failureMessage(result);
+    }
+
     /** A site's submission filter may give its reason on stdout, while the command itself complains on stderr. */
     private static String failureMessage(ExternalCommand.Result result) {
         return new ExternalCommand.Result(result.status(), "", result.stdout() + "\n" + result.stderr()).complaint();

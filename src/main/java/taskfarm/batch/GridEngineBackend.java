@@ -131,6 +131,11 @@ record GridEngineBackend(BatchTools tools) implements Backend {
     }
 
     @Override
+    public String hold(String id, boolean held) {
+        return BatchTools.refusal(tools.query(held ? "qhold" : "qrls", id));
+    }
+
+    @Override
     public boolean cancel(String id, Notices notices) {
         return BatchTools.cancelled(tools.query("qdel", id), this, id, notices);
     }

@@ -34,6 +34,10 @@ record LocalBackend(BatchTools tools) implements Backend {
             else echo running; fi
             """;
 
+    private static final String HOLD = ID + """
+            [[ $(id "${1%%.*}") != "$1" ]] || kill "-$2" "${1%%.*}"
+            """;
+
     @Override
     public String name() {
         return "local";
@@ -77,10 +81,16 @@ record LocalBackend(BatchTools tools) implements Backend {
     }
 
     @Override
+    public String hold(String id, boolean held) {
+        return BatchTools.refusal(tools.query("bash", "--norc", "-c", HOLD, "bash", id, held ? "STOP" : "CONT"));
+    }
+
+    @Override
     public boolean cancel(String id, Notices notices) {
         BatchState state = state(id);
         if (state instanceof BatchState.Queued || state instanceof BatchState.Running) {
             ProcessHandle.of(Long.parseLong(id.substring(0, id.indexOf('.')))).ifPresent(ProcessHandle::destroy);
+            hold(id, false); // A stopped process takes no TERM.
         } else if (state instanceof BatchState.Unknown unknown) {
             notices.warn("can't cancel job " + id + ": " + unknown.why());
         }

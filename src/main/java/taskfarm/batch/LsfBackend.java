@@ -103,6 +103,11 @@ record LsfBackend(BatchTools tools) implements Backend {
     }
 
     @Override
+    public String hold(String id, boolean held) {
+        return BatchTools.refusal(tools.query(held ? "bstop" : "bresume", id));
+    }
+
+    @Override
     public boolean cancel(String id, Notices notices) {
         return BatchTools.cancelled(tools.query("bkill", id), this, id, notices);
     }

@@ -181,6 +181,11 @@ final class SlurmBackend implements Backend {
     }
 
     @Override
+    public String hold(String id, boolean held) {
+        return BatchTools.refusal(query(id, "scontrol", held ? "uhold" : "release", number(id)));
+    }
+
+    @Override
     public boolean cancel(String id, Notices notices) {
         return BatchTools.cancelled(query(id, "scancel", number(id)), this, id, notices);
     }

@@ -46,6 +46,13 @@ final class BatchOptions {
     @Option(names = "--chain", paramLabel = "N", description = "Go on in up to N further allocations.")
     int chain;
 
+    @Option(
+            names = "--allocations",
+            paramLabel = "N",
+            description = "Run in up to N allocations at once, each with its own --chain.")
+    @Nullable
+    Integer allocations;
+
     @Option(names = "--wait", description = "Show progress, and exit with the run's status. Ctrl-C cancels the run.")
     boolean await;
 
@@ -56,7 +63,7 @@ final class BatchOptions {
         if (walltime != null && walltime.isZero()) {
             throw new UserError("--walltime: that is no time at all; give the time to ask for");
         }
-        return new BatchSettings(
+        BatchSettings choices = new BatchSettings(
                 backend,
                 RunArguments.inRange("--nodes", nodes, 1, MAX_NODES),
                 Objects.requireNonNullElse(walltime, Duration.ZERO),
@@ -65,6 +72,13 @@ final class BatchOptions {
                 jobName,
                 directives,
                 setup,
-                RunArguments.inRange("--chain", chain, 0, Submitter.LONGEST_CHAIN));
+                RunArguments.inRange("--chain", chain, 0, Submitter.LONGEST_CHAIN),
+                RunArguments.inRange("--allocations", allocations, 1, Submitter.MOST_BATCH_JOBS));
+        if (choices.batchJobs() > Submitter.MOST_BATCH_JOBS) {
+            throw new UserError(
+                    "--allocations and --chain would queue " + choices.batchJobs() + " batch jobs, and the limit is "
+                            + Submitter.MOST_BATCH_JOBS + "; give fewer, with more --nodes or a longer --walltime");
+        }
+        return choices;
     }
 }

@@ -61,12 +61,21 @@ abstract class JobsCommand implements Callable<Integer> {
     }
 
     private String shellLine(String subcommand, List<String> options) {
-        List<String> words = new ArrayList<>(subcommand.isEmpty() ? List.of() : List.of(subcommand));
+        return Installation.shellLine(words(subcommand, options), ThisProcess.environment());
+    }
+
+    /** This command's words, with a word before them. */
+    List<String> wordsAfter(String first) {
+        return words(first, own);
+    }
+
+    private List<String> words(String first, List<String> options) {
+        List<String> words = new ArrayList<>(first.isEmpty() ? List.of() : List.of(first));
         words.addAll(options);
         if (!arguments.isEmpty()) {
             words.add("--");
             words.addAll(arguments);
         }
-        return Installation.shellLine(words, ThisProcess.environment());
+        return words;
     }
 }

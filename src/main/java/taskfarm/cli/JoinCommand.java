@@ -23,7 +23,9 @@ final class JoinCommand implements Callable<Integer> {
     public Integer call() {
         Console.stopWaitingForReaders();
         int count = RunArguments.inRange("-j", workers, 1, RunArguments.MAX_WORKERS);
-        return new Join(location.allowingFolder().handle(), Console.TERMINAL)
-                .lend(HostAllocation.find(ThisProcess.environment(), null, count, Console.TERMINAL));
+        return new Join(Console.TERMINAL)
+                .lend(
+                        location.allowingFolder().handle(),
+                        HostAllocation.find(ThisProcess.environment(), null, count, Console.TERMINAL));
     }
 }

@@ -16,7 +16,7 @@ final class OptionGroups {
             new Group("Copying to a cluster", "--remote --exclude"),
             new Group(
                     "The batch job",
-                    "--backend --nodes --queue --account --job-name --batch-option --setup --chain --wait --dry-run"),
+                    "--backend --nodes --queue --account --job-name --batch-option --setup --chain --allocations --wait --dry-run"),
             new Group("Only some jobs (implies --resume)", "--lines --name --state --failed --matching --redo"),
             new Group("After a failure", "-noexit --max-failures --strict"),
             new Group(

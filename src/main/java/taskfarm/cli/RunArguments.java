@@ -26,6 +26,11 @@ record RunArguments(RunOptions options, List<String> arguments, Map<String, Stri
     private static final int MAX_RETRIES = 1000;
 
     RunConfig config(int coresPerWorker, Set<String> resumesBatchJobs) {
+        return config(coresPerWorker, resumesBatchJobs, 0);
+    }
+
+    /** @param allocation see {@link Policy} */
+    RunConfig config(int coresPerWorker, Set<String> resumesBatchJobs, int allocation) {
         RunPaths paths = options.location.paths();
         refuseIf(
                 options.hostTimeout.compareTo(Duration.ofSeconds(1)) < 0,
@@ -44,7 +49,7 @@ record RunArguments(RunOptions options, List<String> arguments, Map<String, Stri
                 paths,
                 template(paths),
                 options.defaults.needs(),
-                policy(coresPerWorker),
+                policy(coresPerWorker, allocation),
                 options.resume || !selection.isAll(),
                 selection,
                 options.redo,
@@ -121,7 +126,7 @@ record RunArguments(RunOptions options, List<String> arguments, Map<String, Stri
         return BuildsFile.read(new InputFile(launchDirectory, options.builds), first, executables);
     }
 
-    private Policy policy(int coresPerWorker) {
+    private Policy policy(int coresPerWorker, int allocation) {
         return new Policy(
                 onFailure(),
                 inRange("--max-failures", options.maxFailures, 1, Integer.MAX_VALUE),
@@ -132,7 +137,8 @@ record RunArguments(RunOptions options, List<String> arguments, Map<String, Stri
                 options.pin,
                 coresPerWorker,
                 limits(),
-                options.releaseIdle);
+                options.releaseIdle,
+                allocation);
     }
 
     private String hostSetUp() {

@@ -3,6 +3,8 @@ package taskfarm.cli;
 import java.time.Instant;
 import java.util.Map;
 import java.util.OptionalInt;
+import java.util.Set;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -19,7 +21,10 @@ import taskfarm.os.ExitStatus;
 import taskfarm.os.FarmError;
 import taskfarm.os.ThisProcess;
 import taskfarm.os.UserError;
+import taskfarm.workflow.submit.AllocationJob;
+import taskfarm.workflow.submit.AllocationKeeper;
 import taskfarm.workflow.submit.ChainedJob;
+import taskfarm.workflow.submit.SubmittedJob;
 
 /** {@code scheduler JOBFILE EXECUTABLE}: checks everything, opens the run, and hands it to a {@link MasterProcess}. */
 @Command(mixinStandardHelpOptions = true)
@@ -27,9 +32,12 @@ final class RunCommand extends JobsCommand {
     @Mixin
     RunOptions options = new RunOptions();
 
-    @Option(names = ChainedJob.OPTION, hidden = true)
+    @Option(names = SubmittedJob.OPTION, hidden = true)
     @Nullable
-    String chainPosition;
+    String link;
+
+    @Option(names = AllocationKeeper.OPTION, hidden = true)
+    int candidate;
 
     private final MpiWorld world;
     private final Instant launched = Instant.now();
@@ -57,22 +65,71 @@ final class RunCommand extends JobsCommand {
             throw new UserError("under MPJ Express's own starter each rank is one worker; use its -np and"
                     + " -machinesfile instead of -j and --hostfile");
         }
-        return chainPosition == null ? run(environment, null) : runInChain(environment, chainPosition);
+        if (link == null) {
+            return run(environment, null, null);
+        }
+        SubmittedJob job = SubmittedJob.named(options.location.folder(), link);
+        if (job.submission().allocations() == 0) {
+            return runInChain(environment, job);
+        }
+        return candidate == 0 ? runAsAllocation(environment, job) : runAsMaster(environment, job);
+    }
+
+    private int runAsAllocation(Map<String, String> environment, SubmittedJob job) {
+        LaunchMarker.remove();
+        RunArguments given = new RunArguments(options, arguments, environment);
+        Supplier<HostAllocation> hosts = () -> {
+            given.config(1, Set.of());
+            return HostAllocation.find(environment, options.hostfile, given.workers(), Console.TERMINAL);
+        };
+        return new AllocationJob(
+                        job,
+                        master -> wordsAfter(AllocationKeeper.OPTION + "=" + master),
+                        environment,
+                        Console.TERMINAL)
+                .run(hosts, launched, options.walltime, options.hostTimeout);
+    }
+
+    /** Only its standby hears its exit status, which says whether it has done its part and not how the run has ended. */
+    private int runAsMaster(Map<String, String> environment, SubmittedJob job) {
+        RunArguments given = new RunArguments(options, arguments, environment);
+        HostAllocation allocation =
+                HostAllocation.find(environment, options.hostfile, given.workers(), Console.TERMINAL);
+        RunConfig config = given.config(allocation.coresPerWorker(), Set.of(), job.position());
+        LeasedRun.Origin origin = new LeasedRun.Origin(
+                job.batchJob(allocation.batchJob()),
+                job.submission().resumeCommand(),
+                new LeasedRun.Candidacy(job.files().number(), job.submission().masterBefore(), candidate));
+        AllocationKeeper keeper = new AllocationKeeper(job, options.hostTimeout, environment, Console.TERMINAL);
+        try (LeasedRun run = LeasedRun.open(config, origin, Console.TERMINAL)) {
+            int status = new MasterProcess(
+                            run, allocation, null, new RunOutput(run, options.quiet), Console.TERMINAL, Main::abort)
+                    .runAlone(world, master -> keeper.start(master, run.state(), environment));
+            keeper.afterRun(status, run.state(), config.policy());
+            return run.state().finished() == null ? status : ExitStatus.OK;
+        } catch (LeasedRun.Outrun byAnother) {
+            return ExitStatus.OK;
+        } catch (UserError mistake) {
+            keeper.refuse(mistake);
+            throw mistake;
+        } finally {
+            keeper.clearQueue();
+        }
     }
 
     /** Under {@code submit}, which must learn how the run ended, however it does. */
-    private int runInChain(Map<String, String> environment, String name) {
-        ChainedJob chained = new ChainedJob(options.location.folder(), name, environment, Console.TERMINAL);
+    private int runInChain(Map<String, String> environment, SubmittedJob job) {
+        ChainedJob chained = new ChainedJob(job, environment, Console.TERMINAL);
         OptionalInt skipped = chained.beforeRun(ThisProcess.hostName(), options.hostTimeout);
         try {
-            return skipped.isPresent() ? skipped.getAsInt() : run(environment, chained);
+            return skipped.isPresent() ? skipped.getAsInt() : run(environment, job, chained);
         } catch (UserError | FarmError e) {
-            chained.fail(e instanceof UserError ? ExitStatus.USAGE : ExitStatus.FARM_FAILED, "" + e.getMessage());
+            chained.fail(ExitStatus.of(e), "" + e.getMessage());
             throw e;
         }
     }
 
-    private int run(Map<String, String> environment, @Nullable ChainedJob chained) {
+    private int run(Map<String, String> environment, @Nullable SubmittedJob job, @Nullable ChainedJob chained) {
         if ((world instanceof MpiWorld.Site || world.hasStarter())
                 && options.location.paths().jobPath().equals("/dev/stdin")) {
             throw new UserError("MPJ Express's own starter passes no stdin on; save the list, and name that file");
@@ -82,9 +139,10 @@ final class RunCommand extends JobsCommand {
                 HostAllocation.find(environment, options.hostfile, given.workers(), Console.TERMINAL);
         RunConfig config = given.config(
                 allocation.coresPerWorker(), chained == null ? allocation.requeuedJob() : chained.earlierBatchJobs());
-        LeasedRun.Origin origin = chained == null
+        LeasedRun.Origin origin = job == null
                 ? new LeasedRun.Origin(allocation.batchJob(), resumeCommand("", !options.resume))
-                : new LeasedRun.Origin(chained.batchJob(allocation.batchJob()), chained.resumeCommand());
+                : new LeasedRun.Origin(
+                        job.batchJob(allocation.batchJob()), job.submission().resumeCommand());
         LeasedRun run = LeasedRun.open(config, origin, Console.TERMINAL);
         MasterProcess master;
         int status;

@@ -88,8 +88,11 @@ final class SubmitCommand extends JobsCommand {
         WaitDisplay display = typed.batch.await ? new WaitDisplay() : null;
         SubmittedRun run = submitter.submit(resumeCommand);
         List<String> ids = run.batchJobs();
-        Console.out("Submitted batch job " + ids.get(0) + " to " + submitter.backendName()
-                + (ids.size() == 1 ? "" : ", to be followed by " + String.join(", ", ids.subList(1, ids.size())))
+        int first = Math.min(run.lanes(), ids.size());
+        Console.out("Submitted batch job " + String.join(", ", ids.subList(0, first)) + " to " + submitter.backendName()
+                + (ids.size() == first
+                        ? ""
+                        : ", to be followed by " + String.join(", ", ids.subList(first, ids.size())))
                 + "; its output goes to " + run.output() + "\n");
         return display == null ? ExitStatus.OK : display.await(run);
     }

@@ -46,6 +46,16 @@ final class BatchStates {
         known.remove(id);
     }
 
+    boolean isKnownToHaveEnded(String id) {
+        return known.get(id) instanceof BatchState.Ended;
+    }
+
+    /** As {@link Backend#hold}. */
+    String hold(String system, String id, boolean held) {
+        forget(id);
+        return Backend.named(system, environment).hold(id, held);
+    }
+
     boolean cancel(String system, String id, Notices notices) {
         expectNews();
         return Backend.named(system, environment).cancel(id, notices);

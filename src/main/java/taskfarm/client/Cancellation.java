@@ -28,6 +28,7 @@ public final class Cancellation {
     private final PhaseDetector detector;
     private final Notices notices;
     private final List<String> unreadReplies = new ArrayList<>();
+    private final Backoff releases = new Backoff(WINDING_UP, PATIENCE);
     private String jobWithoutMaster = "";
     private long withoutMasterSince;
 
@@ -108,6 +109,15 @@ public final class Cancellation {
         }
     }
 
+    /** Lifts the holds of a master that has died with the last running allocation, if it is called with each status. */
+    public void releaseIfMasterDied(SubmissionFiles files, RunStatus status) {
+        if (status.phase() == Phase.QUEUED && releases.isDue()) {
+            releases.asked();
+            files.submission()
+                    .ifPresent(submission -> new Allocations(files, submission, detector.batch()).releaseIfNoneRuns());
+        }
+    }
+
     /** Takes the batch jobs of the latest submission that can never start out of the queue. */
     public void removeStranded() {
         SubmissionFiles files = SubmissionFiles.latest(run.folder());
@@ -123,13 +133,13 @@ public final class Cancellation {
     /** The last goes first, since removing one releases the one that follows it. */
     private void removeBatchJobs(SubmissionFiles files, Submission submission, boolean onlyQueued) {
         List<String> ids = submission.batchJobs();
-        int latest = files.latestStarted(submission);
+        int latest = submission.allocations() > 0 ? 1 : files.latestStarted(submission);
         for (int number = ids.size(); number >= Math.max(1, latest); number--) {
             String id = ids.get(number - 1);
             StartedJob started = files.started(number).orElse(null);
             boolean needsNothing = onlyQueued
                     ? !(detector.batch().state(submission.backend(), id) instanceof BatchState.Queued)
-                    : started != null && (started.hasLeft() || stopsByItself(started));
+                    : started != null && (started.hasLeft() || stopsByItself(files, started));
             if (!needsNothing && !detector.batch().cancel(submission.backend(), id, notices)) {
                 notices.warn("the batch system didn't remove job " + id
                         + "; it will end as soon as it starts, or cancel it again later");
@@ -138,12 +148,15 @@ public final class Cancellation {
     }
 
     /** A master that is asked gives its jobs their whole grace, which the batch system would cut short. */
-    private boolean stopsByItself(StartedJob started) {
+    private boolean stopsByItself(SubmissionFiles files, StartedJob started) {
         Phase phase = detector.ofMaster();
-        if (detector.master() != started.masterBefore() + 1 || !phase.hasMaster()) {
+        boolean isItsMaster =
+                detector.submission() == files.number() || detector.master() == started.masterBefore() + 1;
+        if (!isItsMaster || !phase.hasMaster()) {
             return false;
+        } else if (unreadReplies.isEmpty()) {
+            askMasterToStop();
         }
-        askMasterToStop();
         return phase == Phase.LIVE && detector.masterShowsLife();
     }
 

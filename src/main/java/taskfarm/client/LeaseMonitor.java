@@ -67,6 +67,8 @@ final class LeaseMonitor {
                 LeaseRecord now = read();
                 if (now != null && now.released()) {
                     return Sign.RELEASED;
+                } else if (now != null && now.handedOver()) {
+                    return Sign.SILENT;
                 } else if (now != null && now.process().isVisible()) {
                     return now.process().isAlive() ? Sign.RUNNING_HERE : Sign.GONE_HERE;
                 } else if (silentNanos >= PATIENCE.toNanos()) {

@@ -4,6 +4,8 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -11,6 +13,8 @@ import org.jspecify.annotations.Nullable;
 import taskfarm.batch.Backend;
 import taskfarm.batch.BatchState;
 import taskfarm.job.BatchJob;
+import taskfarm.journal.JournalReader;
+import taskfarm.journal.Lease;
 import taskfarm.journal.LeaseRecord;
 import taskfarm.journal.RunFolder;
 import taskfarm.journal.SubmissionFiles;
@@ -44,6 +48,7 @@ public final class PhaseDetector {
     private LeaseMonitor lease;
     private LeaseMonitor.Sign sign = LeaseMonitor.Sign.RELEASED;
     private Optional<StartedJob> lastStarted = Optional.empty();
+    private List<Integer> lastUnfinished = List.of();
 
     /**
      * Where a submission stands, leaving aside whether its master holds the lease.
@@ -89,9 +94,19 @@ public final class PhaseDetector {
         return phase;
     }
 
-    /** The same for the master that {@link #ofMaster} last found, even if another has come since. */
+    /**
+     * The same for the master that {@link #ofMaster} last found, even if another run has come since. Under {@code
+     * --allocations} it follows that master's successors, and the run is live between two of them.
+     */
     public Phase ofSameMaster() {
         sign = lease.look();
+        while (submission() > 0 && sign != LeaseMonitor.Sign.RELEASED && Lease.exists(folder.claimFile(master() + 1))) {
+            lease = new LeaseMonitor(folder, master() + 1);
+            sign = lease.look();
+        }
+        if (awaitsSuccessor()) {
+            return Phase.LIVE;
+        }
         return switch (sign) {
             case RELEASED -> Phase.ENDED;
             case GONE_HERE -> Phase.DEAD;
@@ -114,6 +129,12 @@ public final class PhaseDetector {
         return lease.master();
     }
 
+    /** The number of that master's submission under {@code --allocations}; else 0. */
+    public int submission() {
+        LeaseRecord record = lease.record();
+        return record == null ? 0 : record.submission();
+    }
+
     /** Who that master is, for a message. */
     public String describeMaster() {
         LeaseRecord record = lease.record();
@@ -123,7 +144,7 @@ public final class PhaseDetector {
     /** Refuses a folder whose master is known to live. Returns how long a silent one must still be waited for. */
     public Duration requireNoMaster() {
         Phase phase = ofMaster();
-        if (phase == Phase.SUSPENDED || masterShowsLife()) {
+        if (phase == Phase.SUSPENDED || masterShowsLife() || awaitsSuccessor()) {
             throw inUse(phase);
         }
         return sign == LeaseMonitor.Sign.SILENT ? lease.leaseLeft() : Duration.ZERO;
@@ -143,6 +164,9 @@ public final class PhaseDetector {
         Optional<Finding> end = files.end().map(over -> Finding.over(over.status(), over.reason()));
         if (submission == null || submission.batchJobs().isEmpty()) {
             return end.orElseGet(() -> ofUnsubmitted(files));
+        }
+        if (submission.allocations() > 0) {
+            return ofAllocations(files, submission, end);
         }
         List<String> ids = submission.batchJobs();
         int latest = Math.min(files.latestStarted(submission), ids.size());
@@ -209,6 +233,79 @@ public final class PhaseDetector {
         return new UserError(folder.name() + ": this run folder is in use by " + describeMaster()
                 + (phase == Phase.SUSPENDED ? ", which is suspended" : "")
                 + "; wait for that run, stop it with `scheduler cancel`, or choose another --run-dir");
+    }
+
+    /** Whether the master is gone, and an allocation runs that will start the next while its jobs are still kept. */
+    private boolean awaitsSuccessor() {
+        if (submission() == 0
+                || sign == LeaseMonitor.Sign.RELEASED
+                || masterShowsLife()
+                || lease.leaseLeft().isZero()) {
+            return false;
+        }
+        SubmissionFiles files = new SubmissionFiles(folder, submission());
+        return files.submission()
+                .filter(submitted -> new Allocations(files, submitted, batch).anyRuns())
+                .isPresent();
+    }
+
+    /** The running batch jobs come first, and among those the master's, which may have to be given back. */
+    private Finding ofAllocations(SubmissionFiles files, Submission submission, Optional<Finding> end) {
+        Allocations allocations = new Allocations(files, submission, batch);
+        Map<Integer, StartedJob> started = allocations.started();
+        LeaseRecord record = lease.record();
+        String ofMaster = record == null ? "" : record.batchJob().id();
+        List<Integer> positions = new ArrayList<>();
+        started.forEach((position, job) -> {
+            if (position <= submission.batchJobs().size()
+                    && (end.isEmpty() ? !job.hasLeft() : job.status() == StartedJob.RUNNING)) {
+                positions.add(job.batchJob().equals(ofMaster) ? 0 : positions.size(), position);
+            }
+        });
+        if (!positions.equals(lastUnfinished)) {
+            lastUnfinished = List.copyOf(positions);
+            batch.expectNews();
+        }
+        for (int lane = 1; lane <= submission.lanes() && end.isEmpty(); lane++) {
+            positions.addAll(allocations.toComeInLaneOf(lane));
+        }
+        Optional<Finding> stranded = Optional.empty();
+        for (int position : positions) {
+            BatchState state = allocations.state(position);
+            if (end.isPresent() ? holdsNodes(state) : !(state instanceof BatchState.Ended)) {
+                Finding finding = ofBatchJob(files, submission, position, state);
+                if (!finding.phase().isOver()) {
+                    return finding;
+                }
+                stranded = Optional.of(finding);
+            }
+        }
+        if (end.isEmpty() && submission.batchJobs().size() < submission.links()) {
+            return ofUnsubmitted(files);
+        }
+        return end.isPresent()
+                ? end.get()
+                : stranded.orElseGet(() -> afterAllAllocations(files, submission, allocations));
+    }
+
+    /** No allocation's own exit status is the run's, so that comes from the last master's journal. */
+    private Finding afterAllAllocations(SubmissionFiles files, Submission submission, Allocations allocations) {
+        Collection<StartedJob> started = allocations.started().values();
+        Optional<End> end = files.end();
+        if (end.isPresent()) {
+            return Finding.over(end.get().status(), end.get().reason());
+        } else if (folder.latestWriter() > submission.masterBefore() && !files.isOutdated(submission)) {
+            return JournalReader.finished(folder.segment(folder.latestGeneration(), folder.latestWriter()))
+                    .map(finished -> Finding.over(finished.status(), ""))
+                    .orElse(Finding.over(
+                            ExitStatus.FARM_FAILED,
+                            "its last allocation is gone without a word from the farm; see " + files.output()));
+        }
+        return started.stream()
+                .filter(job -> !job.failure().isEmpty())
+                .findFirst()
+                .map(job -> Finding.over(job.status(), job.failure()))
+                .orElseGet(() -> withoutAWord(submission, 1, files.outputOfLane(1)));
     }
 
     /** Ctrl-Z stops a process too, but its jobs go on. */
@@ -290,13 +387,18 @@ public final class PhaseDetector {
         if (status != StartedJob.RUNNING) {
             return Finding.over(status, "");
         }
-        String id = ids.get(ids.size() - 1);
-        BatchState.Ended ended = (BatchState.Ended) batch.state(submission.backend(), id);
-        status = ended.status().orElse(0) == ExitStatus.USAGE ? ExitStatus.USAGE : ExitStatus.FARM_FAILED;
+        return withoutAWord(submission, ids.size(), files.output());
+    }
+
+    private Finding withoutAWord(Submission submission, int position, String output) {
+        String id = submission.batchJobs().get(position - 1);
+        BatchState.Ended ended = batch.state(submission.backend(), id) instanceof BatchState.Ended how
+                ? how
+                : BatchState.Ended.forgotten();
+        int status = ended.status().orElse(0) == ExitStatus.USAGE ? ExitStatus.USAGE : ExitStatus.FARM_FAILED;
         return Finding.over(
                 ended.how().equals("timeout") ? ExitStatus.OUT_OF_TIME : status,
-                "batch job " + id + " is gone without a word from the farm (" + ended.how() + "); see "
-                        + files.output());
+                "batch job " + id + " is gone without a word from the farm (" + ended.how() + "); see " + output);
     }
 
     private Finding ofUnsubmitted(SubmissionFiles files) {

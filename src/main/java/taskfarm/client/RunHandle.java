@@ -143,7 +143,7 @@ public final class RunHandle {
 
     /** That of the master that the detector last looked at. */
     public Mailbox mailbox() {
-        return new Mailbox(folder, detector.master());
+        return new Mailbox(folder, detector.master(), detector.submission());
     }
 
     /**

@@ -3,6 +3,7 @@ package taskfarm.client;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Optional;
+import taskfarm.journal.Mailbox;
 import taskfarm.os.FarmError;
 import taskfarm.os.Threads;
 import taskfarm.os.UserError;
@@ -25,7 +26,7 @@ public final class Steering {
             return Optional.empty();
         }
         try {
-            Reply reply = awaitReply(run, run.post(request).orElseThrow());
+            Reply reply = awaitReply(run, request);
             if (!reply.done() && !reply.tooLate()) {
                 throw new UserError(reply.text());
             }
@@ -36,14 +37,17 @@ public final class Steering {
         }
     }
 
-    private static Reply awaitReply(RunHandle run, String id) throws IOException {
+    private static Reply awaitReply(RunHandle run, Request request) throws IOException {
         PhaseDetector detector = run.detector();
+        int asked = detector.master();
+        Mailbox mailbox = run.mailbox();
+        String id = run.post(request).orElseThrow();
         for (long start = System.nanoTime();
                 System.nanoTime() - start < PATIENCE.toNanos();
                 Threads.pause(LOOK_AGAIN)) {
             // The phase comes first, so that the reply of a master that has just ended is not missed.
             Phase phase = detector.ofSameMaster();
-            Optional<Reply> reply = run.replyTo(id);
+            Optional<Reply> reply = mailbox.takeReply(id).map(Reply::of);
             if (reply.isPresent()) {
                 return reply.get();
             } else if (phase == Phase.SUSPENDED) {
@@ -51,11 +55,14 @@ public final class Steering {
                         true,
                         "asked " + detector.describeMaster() + "; it is suspended, and will act when it is resumed");
             } else if (!phase.hasMaster()) {
-                run.mailbox().withdraw(id);
+                mailbox.withdraw(id);
                 return Reply.TOO_LATE;
+            } else if (detector.master() != asked) {
+                mailbox.withdraw(id);
+                return awaitReply(run, request);
             }
         }
-        run.mailbox().withdraw(id);
+        mailbox.withdraw(id);
         throw new FarmError(
                 detector.describeMaster() + " doesn't answer; see what it has printed, and `scheduler status`");
     }

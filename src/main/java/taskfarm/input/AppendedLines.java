@@ -57,7 +57,7 @@ public record AppendedLines(List<String> lines, ReadPosition end, boolean hasHol
         return new AppendedLines(lines, since.after(bytes, old, start, since.lines() + lines.size()), hasHoles, isCut);
     }
 
-    private static byte[] read(FileChannel file, long from, int most) throws IOException {
+    static byte[] read(FileChannel file, long from, int most) throws IOException {
         ByteBuffer buffer = ByteBuffer.allocate(most);
         int size = 0;
         while (buffer.hasRemaining() && size >= 0) {

@@ -47,6 +47,10 @@ final class CommandSyntax {
         return command;
     }
 
+    boolean isContinued() {
+        return firstContinued > 0;
+    }
+
     void finish(String name, Consumer<String> warnings) {
         if (firstContinued > 0) {
             throw new UserError(

@@ -65,6 +65,11 @@ public final class JobSyntax {
         return previous;
     }
 
+    /** Whether the last line was part of a command that goes on in the next. */
+    public boolean isInCommand() {
+        return commands != null && commands.isContinued();
+    }
+
     /** Refuses a list that ends in the middle of a job, and gives its warnings. Each starts with this name and a line. */
     public void finish(String name, Consumer<String> warnings) {
         if (commands != null) {

@@ -1,6 +1,10 @@
 package taskfarm.input;
 
+import java.io.IOException;
+import java.nio.channels.FileChannel;
 import java.util.Arrays;
+import java.util.Optional;
+import java.util.zip.CRC32;
 
 /** How far a file has been read. The last 64 KiB are kept, to tell later whether it was appended to or edited. */
 public final class ReadPosition {
@@ -15,6 +19,19 @@ public final class ReadPosition {
         this.bytes = bytes;
         this.lines = lines;
         this.tail = tail;
+    }
+
+    /** The position that another process had in this file. Empty where the file has been edited since. */
+    public static Optional<ReadPosition> in(FileChannel file, long bytes, int lines, long checksum) throws IOException {
+        int kept = (int) Math.min(bytes, KEPT);
+        return Optional.of(new ReadPosition(bytes, lines, AppendedLines.read(file, bytes - kept, kept)))
+                .filter(position -> position.checksum() == checksum);
+    }
+
+    public long checksum() {
+        CRC32 sum = new CRC32();
+        sum.update(tail);
+        return sum.getValue();
     }
 
     public long bytes() {

@@ -2,6 +2,7 @@ package taskfarm.job;
 
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import taskfarm.os.ExitStatus;
 
 /** One fact about a run: a record of the journal, and the only thing that changes a run's state. */
@@ -24,6 +25,25 @@ public sealed interface Event {
             return !batchJob.isEmpty() && !batchJob.startsWith(LOCAL);
         }
     }
+
+    /**
+     * Under {@code --allocations}, a master goes on with the run of the one before it: with its list, its hosts and its
+     * running attempts. The run's {@link Began} follows again.
+     *
+     * @param read by the numbers of the earlier masters, how many bytes of their segments count
+     */
+    record TookOver(Instant time, String host, String batchJob, Map<Integer, Long> read) implements Event {}
+
+    /**
+     * Under {@code --allocations}, the list holds this much of the job file. The first such record also says that the
+     * run is planned, so that another master of this submission can take it over.
+     *
+     * @param checksum of the last part that was read, which tells an edit from appended lines
+     */
+    record Bookmarked(int submission, long bytes, int lines, long checksum) implements Event {}
+
+    /** Under {@code --allocations}, the result of the job's running attempt will not count, as a prerequisite runs again. */
+    record Discarded(int serial) implements Event {}
 
     /** A job is in the list: it is new, or its line number or settings have changed. */
     record Listed(Job job) implements Event {}
@@ -55,15 +75,43 @@ public sealed interface Event {
      *
      * @param coresPerWorker 0 in the journals of release 0.1.0
      * @param fromStart whether the host has been the run's since its master began, and was not lent later
+     * @param mark by which a later master knows its agent; 0, like the next two, except under {@code --allocations}
+     * @param allocation the id of its batch job
+     * @param position that batch job's in its submission, from 1; 0 for a host that was lent
      */
     record Joined(
-            Instant time, int hostId, Host host, int firstWorker, int workers, int coresPerWorker, boolean fromStart)
-            implements Event {}
+            Instant time,
+            int hostId,
+            Host host,
+            int firstWorker,
+            int workers,
+            int coresPerWorker,
+            boolean fromStart,
+            long mark,
+            String allocation,
+            int position)
+            implements Event {
+        public Joined(
+                Instant time,
+                int hostId,
+                Host host,
+                int firstWorker,
+                int workers,
+                int coresPerWorker,
+                boolean fromStart) {
+            this(time, hostId, host, firstWorker, workers, coresPerWorker, fromStart, 0, "", 0);
+        }
+    }
 
     /** A host is gone, after the {@link Ended} of each attempt that it had, but for MPI jobs that other hosts have yet to stop. */
     record Left(Instant time, int hostId, String reason) implements Event {
         /** The reason under {@code --release-idle}. */
         public static final String RELEASED = "given back to the batch system";
+
+        /** The reasons under {@code --allocations}. */
+        public static final String IDLE = "its allocation had nothing to do for a minute";
+
+        public static final String ENDED = "its allocation has ended";
     }
 
     record Started(Attempt attempt) implements Event {}

@@ -21,6 +21,7 @@ public final class AppendedJobs {
     private final HashIndex usedLogs;
     private int lastSerial;
     private int jobs;
+    private boolean isSkipping;
 
     /**
      * This is safe while the master runs: it reads only the job list, which changes only through this object's jobs.
@@ -59,6 +60,25 @@ public final class AppendedJobs {
         boolean repeats =
                 template.mode() != CommandTemplate.Mode.COMMANDS && usedLogs.put(hashOfLog(job), lastSerial) != 0;
         return Optional.of(logs.assign(repeats ? job.numbered(lastSerial, 1) : job));
+    }
+
+    /** Passes over a line that an earlier master has dealt with, or the rest of its command. Returns false for any other. */
+    public boolean skip(String text, int number, boolean isDealtWith) {
+        boolean skips = isDealtWith || (isSkipping && isInCommand());
+        isSkipping = skips;
+        try {
+            if (skips) {
+                syntax.parse(text, number);
+            }
+        } catch (UserError refusedBefore) {
+            // The master that read it first has said so.
+        }
+        return skips;
+    }
+
+    /** Whether the last line was part of a command that goes on in the next. */
+    public boolean isInCommand() {
+        return syntax.isInCommand();
     }
 
     public int lastSerial() {

@@ -18,7 +18,9 @@ import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
+import java.util.TreeMap;
 import java.util.zip.CRC32;
 import java.util.zip.CheckedInputStream;
 import java.util.zip.CheckedOutputStream;
@@ -33,6 +35,7 @@ import taskfarm.journal.Fields;
 import taskfarm.journal.RecordScanner;
 import taskfarm.journal.RecordWriter;
 import taskfarm.journal.RunFolder;
+import taskfarm.journal.Segment;
 import taskfarm.journal.ValueCodec;
 import taskfarm.os.Installation;
 import taskfarm.os.Raw;
@@ -49,7 +52,7 @@ record Snapshot(RunFolder folder, int generation) {
     private static final int BLOCK = 256 << 10;
 
     /** The state as of this much of each segment. */
-    record Content(RunState state, List<Long> position) {}
+    record Content(RunState state, Map<Integer, Long> position) {}
 
     /** Null where there is none that holds. */
     @Nullable
@@ -71,16 +74,19 @@ record Snapshot(RunFolder folder, int generation) {
         if (!in.readUTF().equals(title())) {
             return null;
         }
-        List<Path> segments = folder.segments(generation);
-        List<Long> position = new ArrayList<>();
+        List<Segment> segments = Segment.of(folder, generation);
+        Map<Integer, Long> position = new TreeMap<>();
         for (int i = 0, count = in.readInt(); i < count; i++) {
-            position.add(in.readLong());
+            long length = in.readLong();
             boolean mayHaveGrown = i == count - 1;
             if (i >= segments.size()
-                    || (!mayHaveGrown && Files.size(segments.get(i)) != position.get(i))
-                    || in.readLong() != checksum(segments.get(i), position.get(i))) {
+                    || (mayHaveGrown
+                            ? segments.get(i).limit() < length
+                            : segments.get(i).length() != length)
+                    || in.readLong() != checksum(segments.get(i).file(), length)) {
                 return null;
             }
+            position.put(segments.get(i).master(), length);
         }
         List<byte[]> images = new ArrayList<>();
         for (int length; (length = in.readInt()) >= 0 && length < size; ) {
@@ -109,16 +115,15 @@ record Snapshot(RunFolder folder, int generation) {
 
     private void write(Content content, Path file) throws IOException {
         CRC32 sum = new CRC32();
-        List<Path> segments = folder.segments(generation);
         try (DataOutputStream out = new DataOutputStream(new CheckedOutputStream(
                 new BufferedOutputStream(
                         Files.newOutputStream(file, CREATE, TRUNCATE_EXISTING, LinkOption.NOFOLLOW_LINKS), BLOCK),
                 sum))) {
             out.writeUTF(title());
             out.writeInt(content.position().size());
-            for (int i = 0; i < content.position().size() && i < segments.size(); i++) {
-                out.writeLong(content.position().get(i));
-                out.writeLong(checksum(segments.get(i), content.position().get(i)));
+            for (Map.Entry<Integer, Long> read : content.position().entrySet()) {
+                out.writeLong(read.getValue());
+                out.writeLong(checksum(folder.segment(generation, read.getKey()), read.getValue()));
             }
             content.state().save(new AsRecords(), image -> {
                 try {

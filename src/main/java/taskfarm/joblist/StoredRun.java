@@ -1,16 +1,16 @@
 package taskfarm.joblist;
 
 import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import taskfarm.job.Event;
 import taskfarm.journal.JournalReader;
 import taskfarm.journal.Replay;
 import taskfarm.journal.RunFolder;
+import taskfarm.journal.Segment;
 import taskfarm.state.RunState;
 
 /** The state of one generation as its journal gives it, by way of a {@link Snapshot} where that is quicker. */
@@ -52,18 +52,23 @@ public final class StoredRun {
     /** Reads what is new, and reports damage, but for a last line that a live master may be in the middle of. */
     public void read() {
         replay.read();
-        startAfreshIfDamaged();
+        startAfreshIfWrong();
         replay.reportDamage();
     }
 
     /** After {@link #read}, where the last segment's master is gone. */
     public void finish() {
         replay.finish();
-        if (startAfreshIfDamaged()) {
+        if (startAfreshIfWrong()) {
             replay.finish();
         }
         state.abandon();
         isAbandoned = true;
+    }
+
+    /** How much of each master's segment the state holds. */
+    public Map<Integer, Long> position() {
+        return replay.position();
     }
 
     /** Whether any record so far was damaged or couldn't be read. */
@@ -80,34 +85,38 @@ public final class StoredRun {
 
     /** The same for a master that has ended, whose own state is that of the whole journal. */
     public void cacheAtEnd(RunState ofMaster) {
-        List<Long> lengths = new ArrayList<>();
-        List<Path> segments = folder.segments(generation);
-        for (Path segment : segments) {
+        Map<Integer, Long> lengths = new TreeMap<>();
+        List<Segment> segments = Segment.of(folder, generation);
+        for (Segment segment : segments) {
             try {
-                lengths.add(Files.size(segment));
+                lengths.put(segment.master(), segment.length());
             } catch (IOException removed) {
                 return;
             }
         }
         // Where the end is missing, the journal has failed, and lacks other events that the master has applied.
         if (isWorthCaching(lengths)
-                && JournalReader.finished(segments.get(segments.size() - 1)).isPresent()) {
+                && JournalReader.finished(segments.get(segments.size() - 1).file())
+                        .isPresent()) {
             cache(ofMaster, lengths);
         }
     }
 
-    private boolean isWorthCaching(List<Long> position) {
+    private boolean isWorthCaching(Map<Integer, Long> position) {
         return sum(position) - cachedBytes >= Math.max(WORTH_A_SNAPSHOT, cachedBytes / 20) && !hasGaps();
     }
 
-    private void cache(RunState content, List<Long> position) {
+    private void cache(RunState content, Map<Integer, Long> position) {
         cachedBytes = sum(position);
         snapshot().save(new Snapshot.Content(content, position));
     }
 
-    /** What damage withdraws depends on the records before it, which a snapshot doesn't have. */
-    private boolean startAfreshIfDamaged() {
-        if (!isFromSnapshot || !replay.hasSkipped()) {
+    /**
+     * What damage withdraws depends on the records before it, which a snapshot doesn't have. And records that a takeover
+     * has cut off can't be taken out of a state, nor back from a reader of the events.
+     */
+    private boolean startAfreshIfWrong() {
+        if (!(isFromSnapshot && replay.hasSkipped()) && !(events == null && replay.hasOverrun())) {
             return false;
         }
         isFromSnapshot = false;
@@ -136,9 +145,9 @@ public final class StoredRun {
         return new Snapshot(folder, generation);
     }
 
-    private static long sum(List<Long> lengths) {
+    private static long sum(Map<Integer, Long> lengths) {
         long sum = 0;
-        for (long length : lengths) {
+        for (long length : lengths.values()) {
             sum += length;
         }
         return sum;

@@ -2,6 +2,8 @@ package taskfarm.journal;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 import taskfarm.job.Event;
 import taskfarm.job.Ranges;
@@ -61,7 +63,14 @@ public final class EventCodec {
                         in.count("first"),
                         in.count("workers"),
                         in.count("per"),
-                        in.has("own"));
+                        in.has("own"),
+                        in.number("mark"),
+                        in.text("batch"),
+                        in.count("position"));
+            case "took-over" -> new Event.TookOver(in.instant("at"), in.text("host"), in.text("batch"), lengths(in));
+            case "bookmarked" ->
+                new Event.Bookmarked(in.count("submission"), in.amount("bytes"), in.count("lines"), in.amount("sum"));
+            case "discarded" -> new Event.Discarded(serial(in));
             case "left" -> new Event.Left(in.instant("at"), in.count("id"), in.text("reason"));
             case "revoked" -> new Event.Revoked(serial(in), in.number("id"), in.text("reason"));
             case "refused" -> new Event.Refused(serial(in), in.text("reason"));
@@ -90,6 +99,7 @@ public final class EventCodec {
         } else if (event instanceof Event.Joined joined) {
             out.begin("joined").put("at", joined.time()).put("id", joined.hostId());
             out.put("per", joined.coresPerWorker()).put("own", joined.fromStart());
+            out.put("mark", joined.mark()).put("batch", joined.allocation()).put("position", joined.position());
             ValueCodec.put(out.put("first", joined.firstWorker()).put("workers", joined.workers()), joined.host());
         } else if (event instanceof Event.Left left) {
             out.begin("left").put("at", left.time()).put("id", left.hostId()).put("reason", left.reason());
@@ -121,8 +131,35 @@ public final class EventCodec {
         } else if (event instanceof Event.Drained drained) {
             out.begin("drained").put("at", drained.time());
         } else {
+            writeForSuccessor(out, event);
+        }
+    }
+
+    private static void writeForSuccessor(RecordWriter out, Event event) {
+        if (event instanceof Event.TookOver next) {
+            out.begin("took-over")
+                    .put("at", next.time())
+                    .put("host", next.host())
+                    .put("batch", next.batchJob());
+            next.read().forEach((master, bytes) -> out.put("read", master + " " + bytes));
+        } else if (event instanceof Event.Bookmarked read) {
+            out.begin("bookmarked").put("submission", read.submission()).put("bytes", read.bytes());
+            out.put("lines", read.lines()).put("sum", read.checksum());
+        } else if (event instanceof Event.Discarded discarded) {
+            out.begin("discarded").put("job", discarded.serial());
+        } else {
             throw new AssertionError("no record for " + event);
         }
+    }
+
+    private static Map<Integer, Long> lengths(Fields in) {
+        Map<Integer, Long> lengths = new TreeMap<>();
+        for (String read : in.texts("read")) {
+            int blank = read.indexOf(' ');
+            lengths.put(
+                    Integer.valueOf(read.substring(0, Math.max(0, blank))), Long.valueOf(read.substring(blank + 1)));
+        }
+        return lengths;
     }
 
     private static Ranges serials(Fields in) {

@@ -39,8 +39,8 @@ final class EventScanner {
     }
 
     /** Reads the segment from this position on, and returns where it stopped. */
-    long feed(long position, BooleanSupplier wanted) throws IOException {
-        return records.feed(segment, position, 64 * 1024, wanted);
+    long feed(long position, long limit, BooleanSupplier wanted) throws IOException {
+        return records.feed(segment, position, limit, 64 * 1024, wanted);
     }
 
     /** The bytes of a last line whose end has not been read yet. */

@@ -1,5 +1,6 @@
 package taskfarm.journal;
 
+import java.time.Duration;
 import taskfarm.job.Event;
 
 /** Where a master stores events. Each method throws {@link taskfarm.os.FarmError} once that no longer works. */
@@ -29,4 +30,15 @@ public interface Journal {
 
     /** Waits until what was committed would outlive this host. Any thread may call it. */
     void sync();
+
+    /**
+     * Under {@code --allocations}, this comes before any order is sent. It returns once every later master is sure to
+     * read all that was committed, and throws where one has come already.
+     */
+    default void seal() {}
+
+    /** Whether it was known, no longer than this ago, that no other master had taken over. It never waits. */
+    default boolean wasHeldWithin(Duration time) {
+        return true;
+    }
 }

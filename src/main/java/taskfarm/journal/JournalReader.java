@@ -38,6 +38,7 @@ public final class JournalReader {
     private final Path segment;
     private final EventScanner scanner;
     private long position;
+    private long limit = Segment.WHOLE;
     private List<String> reported = List.of();
 
     public JournalReader(Path segment, Consumer<Event> events) {
@@ -50,14 +51,14 @@ public final class JournalReader {
         this.scanner = new EventScanner(segment, events, recent);
     }
 
-    /** A reader of only the records written from now on. If it starts inside a record, it skips that as damage. */
-    public static JournalReader fromNow(Path segment, Consumer<Event> events) throws IOException {
-        JournalReader reader = new JournalReader(segment, events);
-        reader.position = Files.size(segment);
-        return reader;
+    /** Null where the segment has no record yet. */
+    static @Nullable Event first(Path segment) {
+        List<Event> found = new ArrayList<>();
+        new JournalReader(segment, found::add).readWhile(found::isEmpty);
+        return found.isEmpty() ? null : found.get(0);
     }
 
-    /** The first event, without the million that may follow. It is empty until the master has read its job file. */
+    /** That of the segment's run, without the million that may follow. It is empty until the master has read its job file. */
     public static Optional<Event.Began> began(Path segment) {
         List<Event.Began> found = new ArrayList<>();
         if (Files.exists(segment)) {
@@ -88,14 +89,15 @@ public final class JournalReader {
         return found.isEmpty() ? Optional.empty() : Optional.of(found.get(0));
     }
 
-    /** Delivers the whole records that are new. */
-    public void read() {
+    /** Delivers the whole records that are new, within the first so many bytes. */
+    public void read(long bytes) {
+        limit = bytes;
         LeaseRecord writer = writerElsewhere();
         readWhile(() -> true);
         long deadline = System.nanoTime() + LONGEST_CACHE.toNanos();
         // A segment that stays short for longer than any cache lasts has been cut.
         while (writer != null
-                && position < writer.journalBytes()
+                && position < Math.min(limit, writer.journalBytes())
                 && Instant.now().isBefore(writer.renewed().plus(LONGEST_CACHE))
                 && System.nanoTime() < deadline) {
             Threads.pause(POLL_INTERVAL);
@@ -117,7 +119,7 @@ public final class JournalReader {
             position = checkFormat(segment);
         }
         try {
-            position = scanner.feed(position, wanted);
+            position = scanner.feed(position, limit, wanted);
         } catch (IOException e) {
             throw unreadable(segment, e);
         }
@@ -140,7 +142,7 @@ public final class JournalReader {
         reported = all;
     }
 
-    /** Goes on from the start of a record; call it before any reading. */
+    /** Call it before any reading. */
     void skipTo(long offset) {
         checkFormat(segment);
         position = offset;

@@ -14,7 +14,7 @@ import taskfarm.os.FarmError;
 import taskfarm.os.Raw;
 
 /** One master's segment. Nobody else ever appends to it, as shared file systems can't make that safe. */
-public final class JournalWriter implements Journal, AutoCloseable {
+public class JournalWriter implements Journal, AutoCloseable {
     private static final int BATCH_BYTES = 64 * 1024;
 
     private final Path segment;

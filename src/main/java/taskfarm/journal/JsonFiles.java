@@ -62,7 +62,7 @@ public final class JsonFiles {
     /**
      * Returns empty where the file is missing, or was created to reserve its name and has no contents yet.
      *
-     * @param addedLater text fields that earlier releases didn't write, and that are then empty
+     * @param addedLater fields that earlier releases didn't write, and that are then empty or 0
      */
     public static <T extends Record> Optional<T> read(String file, Class<T> type, String... addedLater) {
         try {

@@ -18,7 +18,7 @@ public final class KeptStderr {
     private final RunFolder folder;
     private final int generation;
     private final Map<Integer, Place> bySerial = new HashMap<>();
-    private final Map<Path, Segment> segments = new HashMap<>();
+    private final Map<Path, Index> segments = new HashMap<>();
 
     private record Place(long attemptId, Path segment, long offset) {}
 
@@ -33,7 +33,7 @@ public final class KeptStderr {
             Place place = bySerial.get(serial);
             if (place == null || place.attemptId() < attemptId) {
                 for (Path segment : folder.segments(generation)) {
-                    segments.computeIfAbsent(segment, Segment::new).indexWhatIsNew();
+                    segments.computeIfAbsent(segment, Index::new).indexWhatIsNew();
                 }
                 place = bySerial.get(serial);
             }
@@ -50,12 +50,12 @@ public final class KeptStderr {
         return found.isEmpty() ? "" : found.get(0);
     }
 
-    private final class Segment {
+    private final class Index {
         private final Path file;
         private final RecordScanner scanner = new RecordScanner(this::index);
         private long position;
 
-        Segment(Path file) {
+        Index(Path file) {
             this.file = file;
         }
 

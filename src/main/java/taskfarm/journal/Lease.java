@@ -44,7 +44,7 @@ public final class Lease implements AutoCloseable {
         this.file = FileChannel.open(path(), CREATE_NEW, WRITE);
         try {
             held = new HeldFile(path());
-            write(false);
+            write(false, false);
         } catch (IOException full) {
             // An empty claim file would look like a master that is starting, and keep every later command waiting.
             file.close();
@@ -102,12 +102,14 @@ public final class Lease implements AutoCloseable {
     }
 
     public Mailbox mailbox() {
-        return new Mailbox(folder, master);
+        return new Mailbox(folder, master, record.submission());
     }
 
     /** The journal refuses to write once the lease is lost. */
     public Journal beginSegment(int generation) {
-        JournalWriter writer = new JournalWriter(folder.segment(generation, master), this::confirm);
+        confirm(); // The segment of a master that was taken over while it read its list could pass for a new
+        // generation.
+        JournalWriter writer = new LeasedSegment(folder.segment(generation, master));
         segment = writer;
         return writer;
     }
@@ -115,11 +117,20 @@ public final class Lease implements AutoCloseable {
     /** Releases the lease, which tells the next master that no job is running. */
     @Override
     public void close() {
+        end(true);
+    }
+
+    /** Gives the lease up under {@code --allocations}, where jobs may be running that the next master is to adopt. */
+    public void handOver() {
+        end(false);
+    }
+
+    private void end(boolean released) {
         syncSegment();
         if (held.isInPlace()) { // Otherwise the folder under this name may be another run's.
             mailbox().clear();
         }
-        release();
+        writeLast(released);
     }
 
     /**
@@ -143,7 +154,7 @@ public final class Lease implements AutoCloseable {
         }
         long now = System.currentTimeMillis();
         try {
-            write(false);
+            write(false, false);
             checkSuccessor();
             confirmed = now;
         } catch (FarmError superseded) {
@@ -159,9 +170,9 @@ public final class Lease implements AutoCloseable {
         }
     }
 
-    private synchronized void release() {
+    private synchronized void writeLast(boolean released) {
         try (file) {
-            write(true);
+            write(released, !released);
         } catch (IOException e) {
             // The lease then runs out, as a dead master's does.
         }
@@ -193,10 +204,11 @@ public final class Lease implements AutoCloseable {
         }
     }
 
-    private void write(boolean released) throws IOException {
+    private void write(boolean released, boolean handedOver) throws IOException {
         JournalWriter writer = segment;
-        ByteBuffer bytes = ByteBuffer.wrap(record.renewedNow(released, writer == null ? 0 : writer.syncedBytes())
-                .toBytes());
+        ByteBuffer bytes =
+                ByteBuffer.wrap(record.renewedNow(released, handedOver, writer == null ? 0 : writer.syncedBytes())
+                        .toBytes());
         while (bytes.hasRemaining()) {
             file.write(bytes, bytes.position());
         }
@@ -205,6 +217,28 @@ public final class Lease implements AutoCloseable {
             FileChannel.open(path(), WRITE).close();
         } catch (IOException noSecondDescriptor) {
             file.force(false);
+        }
+    }
+
+    private final class LeasedSegment extends JournalWriter {
+        LeasedSegment(Path file) {
+            super(file, Lease.this::confirm);
+        }
+
+        /**
+         * A successor first makes its claim and then reads, and this first writes and then looks for that claim. So at
+         * least one of the two sees the other. The renewal publishes the length, for a reader whose cache hides it.
+         */
+        @Override
+        public void seal() {
+            sync();
+            renew();
+            confirm();
+        }
+
+        @Override
+        public boolean wasHeldWithin(Duration time) {
+            return failure == null && System.currentTimeMillis() - confirmed < time.toMillis();
         }
     }
 }

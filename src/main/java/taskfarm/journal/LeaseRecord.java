@@ -18,6 +18,8 @@ import taskfarm.os.ProcessIdentity;
  * @param term how long the master may be silent before another takes over: its host timeout
  * @param journalBytes how much of its segment the master has synced
  * @param answersRequests false for a master of release 0.1.0, which knows only requests that are empty files
+ * @param submission the number of the one that has started the master, under {@code --allocations}; else 0
+ * @param handedOver whether the master has ended, and left its running jobs to another of that submission
  */
 public record LeaseRecord(
         String host,
@@ -27,12 +29,16 @@ public record LeaseRecord(
         Instant renewed,
         boolean released,
         long journalBytes,
-        boolean answersRequests) {
+        boolean answersRequests,
+        int submission,
+        boolean handedOver) {
     private static final int DIGITS_OF_A_LENGTH = 18;
 
     /** The record of this process. */
-    public static LeaseRecord ofThisProcess(String host, BatchJob batchJob, Duration term) throws IOException {
-        return new LeaseRecord(host, ProcessIdentity.current(), batchJob, term, Instant.now(), false, 0, true);
+    public static LeaseRecord ofThisProcess(String host, BatchJob batchJob, Duration term, int submission)
+            throws IOException {
+        return new LeaseRecord(
+                host, ProcessIdentity.current(), batchJob, term, Instant.now(), false, 0, true, submission, false);
     }
 
     /** Returns null where the file is missing, damaged, or just being written. */
@@ -51,8 +57,18 @@ public record LeaseRecord(
                 + (batchJob.id().isEmpty() ? "" : " (batch job " + batchJob.id() + ")");
     }
 
-    LeaseRecord renewedNow(boolean nowReleased, long bytes) {
-        return new LeaseRecord(host, process, batchJob, term, Instant.now(), nowReleased, bytes, answersRequests);
+    LeaseRecord renewedNow(boolean nowReleased, boolean nowHandedOver, long bytes) {
+        return new LeaseRecord(
+                host,
+                process,
+                batchJob,
+                term,
+                Instant.now(),
+                nowReleased,
+                bytes,
+                answersRequests,
+                submission,
+                nowHandedOver);
     }
 
     byte[] toBytes() {
@@ -72,6 +88,8 @@ public record LeaseRecord(
                 .putKnown("released", released ? 1 : 0)
                 .put("journal", "0".repeat(DIGITS_OF_A_LENGTH - length.length()) + length)
                 .put("answers", answersRequests)
+                .put("submission", submission)
+                .putKnown("handed", submission == 0 ? null : Integer.valueOf(handedOver ? 1 : 0))
                 .end();
         return out.take();
     }
@@ -85,6 +103,8 @@ public record LeaseRecord(
                 in.instant("renewed"),
                 in.number("released") != 0,
                 in.number("journal"),
-                in.has("answers"));
+                in.has("answers"),
+                in.count("submission"),
+                in.number("handed") != 0);
     }
 }

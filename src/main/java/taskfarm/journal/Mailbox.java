@@ -41,11 +41,16 @@ public final class Mailbox {
 
     private final RunFolder folder;
     private final int master;
+    private final Path refusals;
 
     /** A request as the master finds it. A flag has its name for an id, and no payload. */
     public record PendingRequest(String id, @Nullable String payload) {}
 
-    public Mailbox(RunFolder folder, int master) {
+    /** @param submission see {@link LeaseRecord}; its masters share one list of refusals */
+    public Mailbox(RunFolder folder, int master, int submission) {
+        this.refusals = submission == 0
+                ? folder.fileOf(master, REFUSALS)
+                : Raw.path(new SubmissionFiles(folder, submission).name("." + REFUSALS));
         this.folder = folder;
         this.master = master;
     }
@@ -142,14 +147,12 @@ public final class Mailbox {
 
     /** The master notes here which of the lines that were appended to the job file it will not take. */
     public void addRefusals(byte[] text) throws IOException {
-        Files.write(folder.fileOf(master, REFUSALS), text, CREATE, APPEND, NOFOLLOW_LINKS);
+        Files.write(refusals, text, CREATE, APPEND, NOFOLLOW_LINKS);
     }
 
     public byte[] refusals() throws IOException {
         try {
-            return folder.suffixesOf(master).contains(REFUSALS)
-                    ? Files.readAllBytes(folder.fileOf(master, REFUSALS))
-                    : new byte[0];
+            return Lease.exists(refusals) ? Files.readAllBytes(refusals) : new byte[0];
         } catch (NoSuchFileException none) {
             return new byte[0];
         }
@@ -190,14 +193,18 @@ public final class Mailbox {
         return folder.fileOf(master, REQUEST + id).getFileName() + "\n";
     }
 
-    /** Creates the file atomically. No other user can read it at any time. */
     private void publish(String suffix, byte[] contents) throws IOException {
-        Path draft = folder.fileOf(master, DRAFT + suffix);
+        publish(folder.fileOf(master, suffix), contents);
+    }
+
+    /** Creates the file atomically. No other user can read it at any time. */
+    static void publish(Path file, byte[] contents) throws IOException {
+        Path draft = file.resolveSibling(DRAFT + file.getFileName());
         Files.deleteIfExists(draft);
         Files.createFile(draft, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------")));
         try {
             Files.write(draft, contents, NOFOLLOW_LINKS);
-            Files.move(draft, folder.fileOf(master, suffix), ATOMIC_MOVE);
+            Files.move(draft, file, ATOMIC_MOVE);
         } catch (IOException full) {
             Files.deleteIfExists(draft);
             throw full;

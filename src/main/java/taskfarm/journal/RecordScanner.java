@@ -94,11 +94,21 @@ public final class RecordScanner {
      * which is when NFS looks for changes.
      */
     long feed(Path file, long from, int blockBytes, BooleanSupplier wanted) throws IOException {
+        return feed(file, from, Segment.WHOLE, blockBytes, wanted);
+    }
+
+    /** The same, but no further than the limit. */
+    long feed(Path file, long from, long limit, int blockBytes, BooleanSupplier wanted) throws IOException {
         ByteBuffer buffer = ByteBuffer.allocate(blockBytes);
         long position = from;
         try (FileChannel channel = FileChannel.open(file)) {
             for (int size;
-                    wanted.getAsBoolean() && (size = channel.read(buffer.clear(), position)) > 0;
+                    position < limit
+                            && wanted.getAsBoolean()
+                            && (size = channel.read(
+                                            buffer.clear().limit((int) Math.min(blockBytes, limit - position)),
+                                            position))
+                                    > 0;
                     position += size) {
                 feed(buffer.array(), 0, size);
             }

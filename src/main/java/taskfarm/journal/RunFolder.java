@@ -102,8 +102,12 @@ public record RunFolder(String name) {
 
     /** The claim file of the master that wrote this segment. */
     static Path claimFor(Path segment) {
+        return segment.resolveSibling(MASTER + padded(masterOf(segment)) + ".claim");
+    }
+
+    public static int masterOf(Path segment) {
         String name = String.valueOf(segment.getFileName());
-        return segment.resolveSibling(MASTER + padded(numberAt(name, name.lastIndexOf('-') + 1)) + ".claim");
+        return numberAt(name, name.lastIndexOf('-') + 1);
     }
 
     /** The suffixes of this master's files. Listing the folder also makes NFS forget which files were missing. */

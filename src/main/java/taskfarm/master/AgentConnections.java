@@ -8,29 +8,95 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.CopyOnWriteArraySet;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import taskfarm.job.Event;
 import taskfarm.os.Platform;
 import taskfarm.os.Signal;
 import taskfarm.protocol.Message;
+import taskfarm.state.Roster;
 
 /** The master's agents: which carries which workers, and what is to be sent to whom when the step is stored. */
 final class AgentConnections {
     private final Set<AgentConnection> attached = new CopyOnWriteArraySet<>();
     private final Platform platform;
+    private final boolean masterMoves;
     private final TreeMap<Integer, AgentConnection> byFirstWorker = new TreeMap<>();
+
+    /** A job's orders may be sent again after one of its hosts has gone, so these are never removed. */
+    private final TreeMap<Integer, Long> marksByFirstWorker = new TreeMap<>();
+
     private final Map<String, Integer> sharedHostIds = new HashMap<>();
     private final List<AgentConnection> withUnsent = new ArrayList<>();
     private int lastHostId;
 
     private boolean dismissed;
 
-    AgentConnections(Platform platform) {
+    /** @param masterMoves whether an agent that comes too late for this master is left to wait for the next */
+    AgentConnections(Platform platform, boolean masterMoves) {
         this.platform = platform;
+        this.masterMoves = masterMoves;
+    }
+
+    /** Takes over the hosts of an earlier master. */
+    void adopt(Roster roster, Duration hostTimeout, InputQueue inbox) {
+        for (Event.Joined joined : roster.hosts()) {
+            lastHostId = Math.max(lastHostId, joined.hostId());
+            marksByFirstWorker.put(joined.firstWorker(), joined.mark());
+            if (roster.isUp(joined.hostId())) {
+                AgentConnection away = AgentConnection.away(joined, hostTimeout, inbox);
+                attached.add(away);
+                setFirstWorker(away, joined.firstWorker());
+            }
+        }
+    }
+
+    /** The connection through which the agent with this mark has had its workers so far; null for none. */
+    @Nullable
+    AgentConnection withMark(long mark) {
+        return byFirstWorker.values().stream()
+                .filter(agent -> agent.mark == mark)
+                .findFirst()
+                .orElse(null);
+    }
+
+    /** Gives an agent's workers to its new connection. */
+    void replace(AgentConnection earlier, AgentConnection next) {
+        byFirstWorker.replaceAll((worker, agent) -> agent.equals(earlier) ? next : agent);
+        drop(earlier);
+        next.hostId = earlier.hostId;
+    }
+
+    /** The linked agents of the batch job at this position. */
+    List<AgentConnection> linkedIn(int position) {
+        return attached.stream()
+                .filter(agent -> agent.position == position && !agent.isAway)
+                .toList();
+    }
+
+    /** The agents of these hosts, and all others of their batch jobs. */
+    List<AgentConnection> withTheirAllocations(List<Integer> hostIds) {
+        Set<Integer> positions = attached.stream()
+                .filter(agent -> hostIds.contains(agent.hostId) && agent.position > 0)
+                .map(agent -> agent.position)
+                .collect(Collectors.toSet());
+        return attached.stream()
+                .filter(agent -> hostIds.contains(agent.hostId) || positions.contains(agent.position))
+                .toList();
+    }
+
+    boolean hasWorkers(AgentConnection agent) {
+        return byFirstWorker.containsValue(agent);
+    }
+
+    boolean hasUnsent() {
+        return !withUnsent.isEmpty();
     }
 
     /** Any thread may call it. */
     synchronized void attach(AgentConnection agent) {
         if (dismissed) {
-            agent.sendInstead(new Message.Dismiss(Signal.TERM));
+            dismiss(agent);
             return;
         }
         attached.add(agent);
@@ -47,18 +113,19 @@ final class AgentConnections {
 
     void setFirstWorker(AgentConnection agent, int firstWorker) {
         byFirstWorker.put(firstWorker, agent);
+        marksByFirstWorker.put(firstWorker, agent.mark);
     }
 
     Set<AgentConnection> attached() {
         return attached;
     }
 
-    AgentConnection ofWorker(int worker) {
-        return byFirstWorker.floorEntry(worker).getValue();
+    long markOfWorker(int worker) {
+        return marksByFirstWorker.floorEntry(worker).getValue();
     }
 
     void sendToWorker(int worker, Message message) {
-        send(ofWorker(worker), message);
+        send(byFirstWorker.floorEntry(worker).getValue(), message);
     }
 
     void send(AgentConnection agent, Message message) {
@@ -96,7 +163,7 @@ final class AgentConnections {
             dismissed = true;
         }
         for (AgentConnection agent : attached) {
-            agent.sendInstead(new Message.Dismiss(Signal.TERM));
+            dismiss(agent);
         }
         long deadline = platform.nanoTime() + patience.toNanos();
         long fencedUntil = platform.nanoTime();
@@ -107,11 +174,21 @@ final class AgentConnections {
             } else if (input instanceof MasterInput.Lost lost && attached.remove(lost.agent())) {
                 fencedUntil =
                         Math.max(fencedUntil, platform.nanoTime() + lost.fence().toNanos());
+            } else if (input instanceof MasterInput.Disconnected closed && attached.remove(closed.agent())) {
+                fencedUntil = Math.max(fencedUntil, platform.nanoTime() + AgentConnection.CLOSED_FENCE.toNanos());
             } else if (input instanceof MasterInput.Heard heard && saysBye(heard.messages())) {
                 attached.remove(heard.agent());
             }
         }
         return Duration.ofNanos(fencedUntil - platform.nanoTime());
+    }
+
+    private void dismiss(AgentConnection agent) {
+        if (masterMoves && !agent.isWelcomed()) {
+            attached.remove(agent);
+        } else {
+            agent.sendInstead(new Message.Dismiss(Signal.TERM));
+        }
     }
 
     private static boolean saysBye(List<Message> messages) {

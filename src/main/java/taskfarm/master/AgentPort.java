@@ -26,6 +26,7 @@ final class AgentPort implements AutoCloseable {
 
     private final Master master;
     private final Mailbox mailbox;
+    private final int submission;
     private final Duration patience;
     private final int coresPerWorker;
     private final Map<String, String> environment;
@@ -37,6 +38,7 @@ final class AgentPort implements AutoCloseable {
     AgentPort(
             Master master,
             Mailbox mailbox,
+            int submission,
             Duration patience,
             int coresPerWorker,
             Map<String, String> environment,
@@ -44,6 +46,7 @@ final class AgentPort implements AutoCloseable {
         this.notices = notices;
         this.master = master;
         this.mailbox = mailbox;
+        this.submission = submission;
         this.patience = patience;
         this.coresPerWorker = coresPerWorker;
         this.environment = environment;
@@ -67,7 +70,9 @@ final class AgentPort implements AutoCloseable {
                                 patience,
                                 coresPerWorker,
                                 environment,
-                                launch));
+                                launch,
+                                submission,
+                                0));
             } catch (IOException e) {
                 throw new FarmError(
                         "can't let other hosts in (" + FarmError.reason(e) + "); check that the run folder has room",
@@ -100,7 +105,10 @@ final class AgentPort implements AutoCloseable {
         if (listener != null) {
             mailbox.clear();
             listener.close();
-            AgentPresence.clear(Lease.folderOf(mailbox.contact()));
+            // Under --allocations the agents may outlive this master.
+            if (submission == 0) {
+                AgentPresence.clear(Lease.folderOf(mailbox.contact()));
+            }
         }
     }
 }

@@ -99,7 +99,9 @@ final class CancelRetryJoinHandler {
         }
         Reply reply = request.map(this::handle)
                 .orElse(new Reply(false, "its master doesn't know this request; use the release that started the run"));
-        if (pendingRequest.payload() == null || !send(pendingRequest.id(), reply)) {
+        if (pendingRequest.payload() == null
+                || (reply.tooLate() && jobs.areForNextMaster())
+                || !send(pendingRequest.id(), reply)) {
             unanswered.add(pendingRequest.id());
         }
     }

@@ -43,6 +43,10 @@ final class HostSetUps {
         return joinsByHost.remove(hostId) != null && failed.add(hostId);
     }
 
+    boolean hasFailed(int hostId) {
+        return failed.contains(hostId);
+    }
+
     boolean anyUnderWay() {
         return !joinsByHost.isEmpty();
     }

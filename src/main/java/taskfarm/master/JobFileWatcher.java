@@ -11,6 +11,7 @@ import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
@@ -18,6 +19,7 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import taskfarm.input.AppendedLines;
 import taskfarm.input.ReadPosition;
+import taskfarm.job.Event;
 import taskfarm.job.Job;
 import taskfarm.joblist.AppendedJobs;
 import taskfarm.joblist.InputLookup;
@@ -30,12 +32,14 @@ import taskfarm.os.Raw;
 import taskfarm.os.Threads;
 import taskfarm.os.UserError;
 import taskfarm.state.GraphMistake;
+import taskfarm.state.JobRecord;
 
 /** Gives the master the lines that are appended to its job file, which is how {@code add} reaches it. */
 public final class JobFileWatcher {
     /** An editor empties the file for a moment, and NFS shows holes for one, so neither is believed at once. */
     private static final int LOOKS_BEFORE_GIVING_UP = 5;
 
+    private static final String EDITED = "the job file was edited or replaced, not just appended to";
     private static final int SHOWN_MISTAKES = 10;
     private static final Duration PERIOD = Duration.ofMillis(200);
 
@@ -56,6 +60,12 @@ public final class JobFileWatcher {
     private long seenSize;
     private @Nullable FileTime seenModified;
     private int oddLooks;
+
+    /** The last master may have listed or refused lines beyond its bookmark. */
+    private int listedUpTo;
+
+    private List<RefusedLines.Refusal> refusedEarlier = List.of();
+
     private boolean warnedOfWriters;
 
     public JobFileWatcher(LeasedRun run, Consumer<String> warnings) {
@@ -70,7 +80,22 @@ public final class JobFileWatcher {
 
     /** On a thread of its own, so that a slow job file can't hold up {@code cancel}. */
     void feed(Master master) {
+        Event.Bookmarked earlier = run.state().roster().bookmark();
+        if (earlier != null) {
+            List<JobRecord> listed = run.state().inFileOrder();
+            listedUpTo =
+                    listed.isEmpty() ? 0 : listed.get(listed.size() - 1).job().line();
+        } else if (run.submission() > 0) {
+            Event.Bookmarked first = asEvent(bookmark);
+            var unused = master.carryOut((planner, now) -> {
+                planner.bookmark(first);
+                return true;
+            });
+        }
         Threads.start("job-file", () -> {
+            if (earlier != null && !config.paths().piped()) {
+                readOnFrom(earlier);
+            }
             for (Duration pause = PERIOD; ; pause = pause.plus(pause.dividedBy(20))) {
                 if (!behind) {
                     pause = oddLooks > 0 || pause.compareTo(PERIOD) > 0 ? PERIOD : pause;
@@ -105,9 +130,39 @@ public final class JobFileWatcher {
                 return read(channel);
             }
         } catch (IOException e) {
-            giveUpIfLasting("the job file can't be read any more (" + FarmError.reason(e) + ")");
+            giveUpIfLasting(unreadable(e));
         }
         return List.of();
+    }
+
+    private Event.Bookmarked asEvent(ReadPosition position) {
+        return new Event.Bookmarked(run.submission(), position.bytes(), position.lines(), position.checksum());
+    }
+
+    private void readOnFrom(Event.Bookmarked earlier) {
+        try {
+            refusedEarlier = refusals.all();
+            stopped = refusedEarlier.stream().anyMatch(refusal -> refusal.last() == Integer.MAX_VALUE);
+        } catch (IOException e) {
+            stop("the last master's refusals can't be read (" + FarmError.reason(e) + ")");
+        }
+        for (; !stopped; Threads.pause(PERIOD)) {
+            try (FileChannel channel = FileChannel.open(file)) {
+                Optional<ReadPosition> found =
+                        ReadPosition.in(channel, earlier.bytes(), earlier.lines(), earlier.checksum());
+                if (found.isPresent()) {
+                    bookmark = found.get();
+                    return;
+                }
+                giveUpIfLasting(EDITED);
+            } catch (IOException e) {
+                giveUpIfLasting(unreadable(e));
+            }
+        }
+    }
+
+    private static String unreadable(IOException cause) {
+        return "the job file can't be read any more (" + FarmError.reason(cause) + ")";
     }
 
     private void handOver(List<Job> jobs, Master master) {
@@ -125,13 +180,22 @@ public final class JobFileWatcher {
         List<Job> sound = unsound.isEmpty()
                 ? jobs
                 : jobs.stream().filter(job -> !unsound.contains(job)).toList();
-        master.carryOut((planner, now) -> planner.startsJobs()
-                        ? Optional.of(planner.add(
-                                sound,
-                                (job, input) -> present.getOrDefault(job.serial(), new BitSet())
-                                        .get(input),
-                                now))
-                        : Optional.<List<GraphMistake>>empty())
+        Event.Bookmarked reached =
+                run.submission() == 0 || Objects.requireNonNull(appended).isInCommand() ? null : asEvent(bookmark);
+        master.<Optional<List<GraphMistake>>>carryOut((planner, now) -> {
+                    if (!planner.startsJobs()) {
+                        return Optional.empty();
+                    }
+                    List<GraphMistake> more = planner.add(
+                            sound,
+                            (job, input) -> present.getOrDefault(job.serial(), new BitSet())
+                                    .get(input),
+                            now);
+                    if (reached != null) {
+                        planner.bookmark(reached);
+                    }
+                    return Optional.of(more);
+                })
                 .join()
                 .ifPresent(answer -> answer.ifPresentOrElse(
                         more -> {
@@ -175,7 +239,7 @@ public final class JobFileWatcher {
     private List<Job> read(FileChannel channel) throws IOException {
         Optional<AppendedLines> found = AppendedLines.of(channel, bookmark);
         if (found.isEmpty()) {
-            giveUpIfLasting("the job file was edited or replaced, not just appended to");
+            giveUpIfLasting(EDITED);
             return List.of();
         }
         AppendedLines growth = found.get();
@@ -202,7 +266,13 @@ public final class JobFileWatcher {
         List<RefusedLines.Refusal> bad = new ArrayList<>();
         for (int i = 0; i < lines.size(); i++) {
             try {
-                appended.job(lines.get(i), first + i).ifPresent(jobs::add);
+                boolean isDealtWith = first + i <= listedUpTo
+                        || (!refusedEarlier.isEmpty()
+                                && RefusedLines.find(refusedEarlier, first + i, first + i)
+                                        .isPresent());
+                if (!appended.skip(lines.get(i), first + i, isDealtWith)) {
+                    appended.job(lines.get(i), first + i).ifPresent(jobs::add);
+                }
             } catch (UserError mistake) {
                 bad.add(new RefusedLines.Refusal(first + i, first + i, String.valueOf(mistake.getMessage())));
             }

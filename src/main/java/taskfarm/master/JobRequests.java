@@ -37,6 +37,11 @@ final class JobRequests {
         this.stderr = stderr;
     }
 
+    /** Whether the master has left the run to another, which the sender will ask again. */
+    boolean areForNextMaster() {
+        return master.hasLeftRun();
+    }
+
     Reply cancel(Selection selection) {
         return onJobs(selection, (planner, jobs, now) -> cancelled(planner.cancel(jobs, now)));
     }

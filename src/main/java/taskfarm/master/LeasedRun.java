@@ -33,6 +33,7 @@ import taskfarm.os.ThisProcess;
 import taskfarm.os.Threads;
 import taskfarm.os.Units;
 import taskfarm.os.UserError;
+import taskfarm.state.CriticalPath;
 import taskfarm.state.DependencyGraph;
 import taskfarm.state.RunState;
 
@@ -58,13 +59,40 @@ public final class LeasedRun implements AutoCloseable {
     private boolean continuesBatchJob;
     private @Nullable RunPlan plan;
     private ReadPosition bookmark = ReadPosition.START;
+    private @Nullable Predecessor predecessor;
+
+    /** Whether an earlier master of the submission may have left jobs running, for all that is known so far. */
+    private boolean mayInheritJobs;
 
     /**
      * Where this master runs.
      *
      * @param resumeCommand the shell line that would continue its work
+     * @param candidacy null except under {@code --allocations}
      */
-    public record Origin(BatchJob batchJob, String resumeCommand) {}
+    public record Origin(
+            BatchJob batchJob,
+            String resumeCommand,
+            @Nullable Candidacy candidacy) {
+        public Origin(BatchJob batchJob, String resumeCommand) {
+            this(batchJob, resumeCommand, null);
+        }
+    }
+
+    /**
+     * The one claim that a master of {@code --allocations} tries for.
+     *
+     * @param masterBefore the folder's latest master when the run was submitted
+     */
+    public record Candidacy(int submission, int masterBefore, int master) {}
+
+    /** The master whose run this one has taken over; see {@link Master#adopt}. */
+    record Predecessor(Instant lastSeen, boolean endedInOrder) {}
+
+    /** Another candidate has made the claim first. */
+    public static final class Outrun extends RuntimeException {
+        private static final long serialVersionUID = 1;
+    }
 
     private LeasedRun(RunConfig config, Origin origin, Notices notices) {
         this.config = config;
@@ -115,6 +143,9 @@ public final class LeasedRun implements AutoCloseable {
 
     /** Records which jobs are to run. Only a master does that, and not a {@code map} that just lays out its directories. */
     void select() {
+        if (predecessor != null) {
+            return;
+        }
         Objects.requireNonNull(plan).record(this::record);
         journal.commit();
         if (resumed() && !continuesBatchJob) {
@@ -124,7 +155,29 @@ public final class LeasedRun implements AutoCloseable {
     }
 
     DependencyGraph graph() {
-        return Objects.requireNonNull(plan).graph();
+        if (plan != null) {
+            return plan.graph();
+        }
+        DependencyGraph graph = new DependencyGraph(template);
+        state.inFileOrder().forEach(record -> graph.add(record.job()));
+        CriticalPath.measure(graph);
+        return graph;
+    }
+
+    /** Null unless it has taken a run over. */
+    @Nullable
+    Predecessor predecessor() {
+        return predecessor;
+    }
+
+    /** Its number under {@code --allocations}; else 0. */
+    int submission() {
+        return origin.candidacy() == null ? 0 : origin.candidacy().submission();
+    }
+
+    /** Whether a log that exists may be that of an earlier attempt. A takeover changes nothing about that. */
+    boolean keepsLogs() {
+        return resumed() && (predecessor == null || config.resume());
     }
 
     int generation() {
@@ -138,7 +191,11 @@ public final class LeasedRun implements AutoCloseable {
 
     @Override
     public void close() {
-        if (lease != null) {
+        if (lease != null
+                && state.finished() == null
+                && (mayInheritJobs || !state.roster().hosts().isEmpty())) {
+            lease.handOver();
+        } else if (lease != null) {
             if (generation > 0 && state.finished() != null) {
                 (stored == null ? new StoredRun(lease.folder(), generation, null, notices::warn) : stored)
                         .cacheAtEnd(state);
@@ -165,7 +222,17 @@ public final class LeasedRun implements AutoCloseable {
 
     private void prepare() {
         RunFolder folder = config.folder();
-        if (folder != null
+        Candidacy candidacy = origin.candidacy();
+        if (folder != null && candidacy != null) {
+            lease = claim(folder, candidacy);
+            if (config.resume() ? folder.latestGeneration() > 0 : folder.latestWriter() > candidacy.masterBefore()) {
+                replay(folder);
+            }
+            mayInheritJobs = false;
+            if (predecessor != null) {
+                return;
+            }
+        } else if (folder != null
                 && (config.resume() || !config.resumesBatchJobs().isEmpty())
                 && folder.latestGeneration() > 0) {
             lease = acquire(folder);
@@ -212,6 +279,11 @@ public final class LeasedRun implements AutoCloseable {
         int latest = folder.latestGeneration();
         StoredRun earlier = new StoredRun(folder, latest, null, notices::warn);
         earlier.read();
+        Event.Bookmarked planned = earlier.state().roster().bookmark();
+        if (planned != null && planned.submission() == submission()) {
+            takeOver(earlier, latest);
+            return;
+        }
         earlier.finish();
         Event.Began last = earlier.state().began();
         continuesBatchJob = last != null && config.resumesBatchJobs().contains(last.batchJob());
@@ -221,6 +293,26 @@ public final class LeasedRun implements AutoCloseable {
             resumedGeneration = latest;
             hasGaps = earlier.hasGaps();
         }
+    }
+
+    /** It neither reads the job file nor interrupts any job: the run is the same, with another master. */
+    private void takeOver(StoredRun earlier, int latest) {
+        stored = earlier;
+        state = earlier.state();
+        resumedGeneration = latest;
+        crash = null;
+        Event.Began began = Objects.requireNonNull(state.began());
+        template = began.template();
+        predecessor = new Predecessor(Objects.requireNonNull(state.totals().lastEvent()), state.finished() != null);
+        earlier.cache();
+        beginSegment();
+        record(new Event.TookOver(
+                Instant.ofEpochMilli(System.currentTimeMillis()),
+                ThisProcess.hostName(),
+                origin.batchJob().id(),
+                earlier.position()));
+        record(began);
+        journal.commit();
     }
 
     /** Returns the folder for logs, where the run folder is to have any. */
@@ -267,12 +359,8 @@ public final class LeasedRun implements AutoCloseable {
             while (true) {
                 awaitVacancy(folder, last);
                 try {
-                    Lease taken = Lease.acquire(
-                            folder,
-                            last.master() + 1,
-                            LeaseRecord.ofThisProcess(ThisProcess.hostName(), origin.batchJob(), config.hostTimeout()));
+                    Lease taken = take(folder, last.master() + 1);
                     crash = last.crash();
-                    LaunchMarker.remove();
                     return taken;
                 } catch (FileAlreadyExistsException outrun) {
                     Threads.pause(Lease.RENEWAL.dividedBy(10));
@@ -281,6 +369,39 @@ public final class LeasedRun implements AutoCloseable {
         } catch (IOException e) {
             throw unwritable(folder, e);
         }
+    }
+
+    /** Its standby has found the last master gone. Only one from before the submission is waited for, as by any run. */
+    private Lease claim(RunFolder folder, Candidacy candidacy) {
+        try {
+            folder.checkFormat();
+            if (candidacy.master() - 1 <= candidacy.masterBefore() && folder.latestMaster() < candidacy.master()) {
+                PhaseDetector last = new PhaseDetector(folder, ThisProcess.environment());
+                awaitVacancy(folder, last);
+                crash = last.crash();
+            }
+            if (folder.latestMaster() + 1 != candidacy.master()) {
+                throw new Outrun();
+            }
+            mayInheritJobs = true;
+            return take(folder, candidacy.master());
+        } catch (FileAlreadyExistsException quicker) {
+            throw new Outrun();
+        } catch (IOException e) {
+            throw unwritable(folder, e);
+        } catch (UserError inUse) {
+            throw folder.latestMaster() < candidacy.master() ? inUse : new Outrun();
+        }
+    }
+
+    private Lease take(RunFolder folder, int master) throws IOException {
+        Lease taken = Lease.acquire(
+                folder,
+                master,
+                LeaseRecord.ofThisProcess(
+                        ThisProcess.hostName(), origin.batchJob(), config.hostTimeout(), submission()));
+        LaunchMarker.remove();
+        return taken;
     }
 
     /** Refuses where another master lives, and waits out the lease of a silent one on another host. */

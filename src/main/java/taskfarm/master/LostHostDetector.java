@@ -21,6 +21,8 @@ final class LostHostDetector {
     private final Duration hostTimeout;
     private final AtomicBoolean started = new AtomicBoolean();
     private volatile BooleanSupplier suspended = () -> false;
+    private volatile BooleanSupplier cutOff = () -> false;
+    private volatile int ownPosition;
 
     /** @param agents a live view, which this thread may iterate at any time */
     LostHostDetector(Set<AgentConnection> agents, InputQueue inbox, Platform platform, Duration hostTimeout) {
@@ -34,11 +36,29 @@ final class LostHostDetector {
         suspended = hostsAreSuspended;
     }
 
+    /**
+     * Has the master hand over where all other allocations fall silent together, and the supplier finds that this host is
+     * the one that is cut off. It may still see the run folder, so no other host would take over by itself.
+     */
+    void handOverIfCutOff(int position, BooleanSupplier isCutOff) {
+        ownPosition = position;
+        cutOff = isCutOff;
+    }
+
     /** Only the first call has any effect. */
     void start() {
         if (!started.getAndSet(true)) {
             platform.start("lost-hosts", this::watch);
         }
+    }
+
+    private boolean othersHaveJustFallenSilent() {
+        return agents.stream()
+                        .filter(agent -> agent.isWelcomed() && agent.position != ownPosition)
+                        .mapToLong(agent -> agent.heartbeats.periodsPastAQuarter())
+                        .min()
+                        .orElse(-1)
+                == 0;
     }
 
     private void watch() {
@@ -47,10 +67,12 @@ final class LostHostDetector {
             if (agents.stream().anyMatch(agent -> agent.heartbeats.isHalfway()) && suspended.getAsBoolean()) {
                 agents.forEach(agent -> agent.heartbeats.heard());
             }
+            if (ownPosition > 0 && othersHaveJustFallenSilent() && cutOff.getAsBoolean()) {
+                inbox.post(new MasterInput.HandOver());
+            }
             for (AgentConnection agent : agents) {
-                if (agent.owesHeartbeats() && agent.heartbeats.tickAndCheckTimeout()) {
-                    inbox.post(new MasterInput.Lost(
-                            agent, "silent for " + Units.duration(hostTimeout), HeartbeatMonitor.fence(hostTimeout)));
+                if (agent.tickAndCheckTimeout()) {
+                    inbox.post(new MasterInput.Lost(agent, "silent for " + Units.duration(hostTimeout), agent.fence()));
                 }
             }
         }

@@ -6,12 +6,15 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BiFunction;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
+import taskfarm.agent.Standby;
 import taskfarm.batch.Releasable;
 import taskfarm.job.Attempt;
 import taskfarm.job.Event;
@@ -21,6 +24,7 @@ import taskfarm.journal.Journal;
 import taskfarm.os.ExitStatus;
 import taskfarm.os.FarmError;
 import taskfarm.os.Platform;
+import taskfarm.os.Signal;
 import taskfarm.protocol.HeartbeatMonitor;
 import taskfarm.protocol.Link;
 import taskfarm.protocol.Message;
@@ -45,7 +49,11 @@ public final class Master {
     /** Bounds a step, so that workers aren't kept waiting by a flood of others' results. */
     private static final int MOST_INPUTS = 64;
 
+    /** How a master of {@code --allocations} ends where the run goes on without it. */
+    public static final RunResult HANDED_OVER = new RunResult(Standby.HANDED_OVER, false, "another master is to go on");
+
     private final RunState state;
+    private final Policy policy;
     private final Journal journal;
     private final RunObserver observer;
     private final Platform clock;
@@ -66,7 +74,16 @@ public final class Master {
     private @Nullable Instant runEnd;
     private boolean allReported;
     private int admitted;
+
+    /** Under {@code --allocations}: whether an agent of the master's own allocation has come, and whether that is ending. */
+    private boolean ownHostCame;
+
+    private boolean isLeaving;
+    private boolean mustHandOver;
     private @Nullable RunResult result;
+
+    /** Whether the result is the planner's and is stored, so that it is the run's and not only this master's. */
+    private boolean isDecided;
 
     /** @param welcome what each agent is told; its host timeout holds for those outside this JVM */
     public Master(
@@ -79,10 +96,11 @@ public final class Master {
             Message.Welcome welcome,
             ExpectedHosts expected) {
         this.state = state;
+        this.policy = policy;
         this.journal = journal;
         this.observer = observer;
         this.clock = clock;
-        this.agents = new AgentConnections(clock);
+        this.agents = new AgentConnections(clock, policy.masterMoves());
         this.inbox = new InputQueue(clock);
         this.lostHosts = new LostHostDetector(agents.attached(), inbox, clock, welcome.hostTimeout());
         this.welcome = welcome;
@@ -93,6 +111,22 @@ public final class Master {
         this.planner = new Planner(state, graph, policy, new DecisionSink());
     }
 
+    /**
+     * Goes on with the hosts and the jobs of the last master of {@code --allocations}; call it before {@link #run}.
+     *
+     * @param lastSeen the time of that master's last record
+     * @param endedInOrder whether it has recorded its end, after which none of its jobs can be running
+     */
+    public void adopt(Instant lastSeen, boolean endedInOrder) {
+        Duration timeout = welcome.hostTimeout();
+        agents.adopt(state.roster(), timeout, inbox);
+        planner.adopt(
+                lastSeen,
+                endedInOrder ? Duration.ZERO : HeartbeatMonitor.fence(timeout).plus(HeartbeatMonitor.takeover(timeout)),
+                clock.instant());
+        lostHosts.start();
+    }
+
     /** Returns when no job runs any more. The thread must be one that may use the links. */
     public RunResult run() {
         clock.favourThisThread();
@@ -101,6 +135,9 @@ public final class Master {
         }
         over.complete(true);
         RunResult end = Objects.requireNonNull(result);
+        if (hasLeftRun()) {
+            return end; // Its agents keep their jobs for the next master.
+        }
         dismissAgents();
         try {
             if (end.normal() && state.totals().attempts() > 0) {
@@ -115,6 +152,9 @@ public final class Master {
                     clock.instant(), end.status(), state.count(State.PENDING) + state.count(State.INTERRUPTED) > 0));
             journal.commit();
             journal.sync();
+            if (policy.masterMoves()) {
+                journal.seal();
+            }
             return end;
         } catch (FarmError e) {
             state.abandon();
@@ -124,7 +164,12 @@ public final class Master {
 
     /** The thread must be one that may use the link. */
     public void attach(Link link, boolean remote) {
-        agents.attach(new AgentConnection(link, remote ? welcome.hostTimeout() : Duration.ZERO, inbox));
+        Duration lately = HeartbeatMonitor.takeover(welcome.hostTimeout());
+        agents.attach(new AgentConnection(
+                link,
+                remote ? welcome.hostTimeout() : Duration.ZERO,
+                inbox,
+                policy.masterMoves() ? () -> journal.wasHeldWithin(lately) : null));
         if (remote) {
             lostHosts.start();
         }
@@ -133,6 +178,16 @@ public final class Master {
     /** For a master that isn't suspended along with its hosts. The supplier may ask the batch system, and is seldom called. */
     public void excuseSilenceWhile(BooleanSupplier hostsAreSuspended) {
         lostHosts.excuseSilenceWhile(hostsAreSuspended);
+    }
+
+    /** For a master of {@code --allocations}. The supplier may ask the batch system, and is seldom called. */
+    public void handOverIfCutOff(BooleanSupplier isCutOff) {
+        lostHosts.handOverIfCutOff(policy.allocation(), isCutOff);
+    }
+
+    /** The positions of the batch jobs that have an agent, whether or not it is linked. Call it within a step. */
+    public Set<Integer> allocationsWithAgents() {
+        return agents.attached().stream().map(agent -> agent.position).collect(Collectors.toSet());
     }
 
     /** Keeps asking when the allocation ends; call it before {@link #run}. The answer may take a while, and is null for never. */
@@ -173,6 +228,11 @@ public final class Master {
         inbox.post(new MasterInput.Order(
                 now -> made.add(order.apply(planner, now)), () -> answer.complete(Optional.of(made.get(0)))));
         return answer.applyToEither(over.thenApply(ended -> answer.getNow(Optional.empty())), either -> either);
+    }
+
+    /** Whether it has ended, and the run goes on without it. */
+    boolean hasLeftRun() {
+        return policy.masterMoves() && over.isDone() && !isDecided;
     }
 
     public void halt(int signal, boolean fromBatchSystem) {
@@ -218,12 +278,20 @@ public final class Master {
             result = planner.result(now);
         }
         journal.commit(); // Results are stored before their workers hear of new jobs.
+        if (policy.masterMoves() && (agents.hasUnsent() || !whenStored.isEmpty() || result != null)) {
+            journal.seal();
+        }
+        isDecided = result != null;
         agents.flush();
         for (int i = 0; i < whenStored.size(); i++) {
             whenStored.get(i).run();
         }
         whenStored.clear();
         observer.stepped();
+        boolean ownAreGone = isLeaving && agents.linkedIn(policy.allocation()).isEmpty();
+        if (result == null && (mustHandOver || (ownAreGone && planner.mayHandOver(now)))) {
+            result = HANDED_OVER;
+        }
     }
 
     private void handle(MasterInput input, Instant now) {
@@ -233,6 +301,10 @@ public final class Master {
             }
         } else if (input instanceof MasterInput.Lost lost) {
             lose(lost.agent(), lost.reason(), lost.fence(), now);
+        } else if (input instanceof MasterInput.Disconnected closed) {
+            disconnect(closed.agent(), closed.reason(), now);
+        } else if (input instanceof MasterInput.HandOver) {
+            mustHandOver = true;
         } else if (input instanceof MasterInput.Absent absent) {
             noteAbsent(absent.hosts(), absent.reason(), now);
 
@@ -244,6 +316,7 @@ public final class Master {
         } else if (input instanceof MasterInput.EndUnanswered) {
             moveEnd(runEnd);
         } else if (input instanceof MasterInput.Halt halt) {
+            isLeaving |= halt.fromBatchSystem() && policy.masterMoves();
             planner.halt(halt.signal(), halt.fromBatchSystem(), now);
         }
     }
@@ -261,13 +334,9 @@ public final class Master {
         } else if (message instanceof Message.StepWaits waits) {
             planner.stepWaits(waits.attemptId(), now);
         } else if (message instanceof Message.Hello hello && agent.hostId == 0) {
-            admit(agent, hello);
+            greet(agent, hello, now);
         } else if (message instanceof Message.SetUp setUp) {
-            if (setUp.failure().isEmpty()) {
-                setUps.succeeded(agent.hostId);
-            } else {
-                doWithout(agent, "--host-setup failed (" + setUp.failure() + ")", now);
-            }
+            setUpEnded(agent, setUp.failure(), now);
         } else if (message instanceof Message.Halted && agent.hostId != 0) {
             planner.hostHalted(agent.hostId, now);
             askForEndNow();
@@ -276,15 +345,41 @@ public final class Master {
         }
     }
 
-    private void admit(AgentConnection agent, Message.Hello hello) {
+    private void greet(AgentConnection agent, Message.Hello hello, Instant now) {
         agent.host = hello.host();
-        agent.hostId = agents.hostIdFor(hello);
-        agent.mark = welcome.mark() + ++admitted;
-        // On the master's host a result is stored before the next job starts, which only its own agent can see to.
-        agent.worksAhead = !(agent.isRemote() || hello.sharesHost())
-                || !hello.host()
-                        .name()
-                        .equals(Objects.requireNonNull(state.began()).host());
+        Message.Identity identity = hello.identity();
+        if (identity == null) {
+            agent.mark = welcome.mark() + ++admitted;
+            // On the master's host a result is stored before the next job starts, which only its own agent can see to.
+            agent.worksAhead = !policy.masterMoves()
+                    && (!(agent.isRemote() || hello.sharesHost())
+                            || !hello.host().name().equals(state.masterHost()));
+            admit(agent, hello);
+            return;
+        }
+        agent.mark = identity.mark();
+        agent.position = identity.position();
+        ownHostCame |= identity.position() == policy.allocation();
+        AgentConnection earlier = agents.withMark(identity.mark());
+        if (earlier != null && planner.mayComeBack(earlier.hostId, identity.running())) {
+            agents.replace(earlier, agent);
+            welcome(agent, hello, "");
+            planner.back(agent.hostId, now);
+        } else if (earlier != null || identity.rejoins()) {
+            if (earlier != null) {
+                lose(
+                        earlier,
+                        "it runs jobs that the journal lacks",
+                        earlier.fence().plus(earlier.hostTimeout),
+                        now);
+            }
+            agents.send(agent, new Message.Rejected());
+        } else {
+            admit(agent, hello);
+        }
+    }
+
+    private void welcome(AgentConnection agent, Message.Hello hello, String setUp) {
         agents.send(
                 agent,
                 new Message.Welcome(
@@ -294,10 +389,15 @@ public final class Master {
                         agent.hostTimeout,
                         hello.host().endingBy(runEnd).end(),
                         welcome.successor(),
-                        setUps.lineFor(agent.hostId),
-                        admitted,
+                        setUp,
+                        policy.masterMoves() ? agent.hostId : admitted,
                         welcome.stopsOnFailure(),
                         agent.mark));
+    }
+
+    private void admit(AgentConnection agent, Message.Hello hello) {
+        agent.hostId = agents.hostIdFor(hello);
+        welcome(agent, hello, setUps.lineFor(agent.hostId));
         boolean isLaunched = agent.isRemote() && !hello.sharesHost();
         boolean fromStart = !isLaunched
                 || !expected.stopWaitingFor(List.of(hello.host().name())).isEmpty();
@@ -310,7 +410,9 @@ public final class Master {
                 isLaunched
                         && fromStart
                         && releasable != null
-                        && releasable.mayRelease(hello.host().name()));
+                        && releasable.mayRelease(hello.host().name()),
+                policy.masterMoves() ? agent.mark : 0,
+                agent.position);
         setUps.whenReady(
                 agent.hostId,
                 () -> agents.setFirstWorker(
@@ -321,6 +423,35 @@ public final class Master {
                                 hello.workers(),
                                 membership,
                                 clock.instant())));
+    }
+
+    private void setUpEnded(AgentConnection agent, String failure, Instant now) {
+        if (failure.isEmpty()) {
+            setUps.succeeded(agent.hostId);
+            return;
+        }
+        doWithout(agent, "--host-setup failed (" + failure + ")", now);
+        if (agent.position > 0
+                && agents.linkedIn(agent.position).stream().allMatch(other -> setUps.hasFailed(other.hostId))) {
+            dismiss(List.of(agent.hostId));
+        }
+    }
+
+    private void dismiss(List<Integer> hostIds) {
+        for (AgentConnection agent : agents.withTheirAllocations(hostIds)) {
+            isLeaving |= agent.position == policy.allocation();
+            agents.send(agent, new Message.Dismiss(Signal.TERM));
+        }
+    }
+
+    /** An agent that outlives its master also keeps its jobs without a link, so only its silence can tell their end. */
+    private void disconnect(AgentConnection agent, String reason, Instant now) {
+        if (policy.masterMoves() && agents.hasWorkers(agent)) {
+            agent.isAway = true;
+            planner.away(agent.hostId);
+        } else {
+            lose(agent, reason, AgentConnection.CLOSED_FENCE, now);
+        }
     }
 
     /** The agent stays connected, with no job, until the run dismisses it with the others. */
@@ -363,7 +494,7 @@ public final class Master {
         if (!allReported && expected.isOverdue(now)) {
             noteAbsent(expected.missing(), "its agent did not report in time", now);
         }
-        if (!allReported && expected.isComplete() && !setUps.anyUnderWay()) {
+        if (!allReported && expected.isComplete() && !setUps.anyUnderWay() && (ownHostCame || !policy.masterMoves())) {
             allReported = true;
             planner.allHostsReported(now);
         }
@@ -404,7 +535,7 @@ public final class Master {
             List<Long> marks = attempt.parts().isEmpty()
                     ? List.of()
                     : attempt.parts().stream()
-                            .map(part -> agents.ofWorker(part.worker()).mark)
+                            .map(part -> agents.markOfWorker(part.worker()))
                             .toList();
             agents.sendToWorker(
                     attempt.worker(), new Message.Assign(job, attempt, graph.foldersBefore(job.serial()), marks));
@@ -423,6 +554,11 @@ public final class Master {
         @Override
         public void stop(Attempt attempt, int signal) {
             agents.sendToWorker(attempt.worker(), new Message.Stop(attempt.id(), attempt.worker(), signal));
+        }
+
+        @Override
+        public void dismiss(List<Integer> hostIds) {
+            Master.this.dismiss(hostIds);
         }
 
         @Override

@@ -14,6 +14,11 @@ sealed interface MasterInput {
     /** The fence is the time for which the agent's jobs may still be running. */
     record Lost(AgentConnection agent, String reason, Duration fence) implements MasterInput {}
 
+    record Disconnected(AgentConnection agent, String reason) implements MasterInput {}
+
+    /** Under {@code --allocations}, the master is to leave the run to another at once. */
+    record HandOver() implements MasterInput {}
+
     /** These expected hosts will not come, unless they already have. */
     record Absent(List<String> hosts, String reason) implements MasterInput {}
 

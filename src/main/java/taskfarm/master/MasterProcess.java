@@ -5,12 +5,14 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.Consumer;
 import java.util.function.IntConsumer;
 import org.jspecify.annotations.Nullable;
 import taskfarm.agent.Agent;
 import taskfarm.agent.AgentConfig;
 import taskfarm.agent.HostShare;
 import taskfarm.batch.AgentLaunchers;
+import taskfarm.job.State;
 import taskfarm.joblist.RunConfig;
 import taskfarm.journal.KeptStderr;
 import taskfarm.journal.Lease;
@@ -22,6 +24,7 @@ import taskfarm.os.Raw;
 import taskfarm.os.Terminal;
 import taskfarm.os.ThisProcess;
 import taskfarm.os.Threads;
+import taskfarm.os.Units;
 import taskfarm.os.UserError;
 import taskfarm.process.Supervisor;
 import taskfarm.process.SystemPlatform;
@@ -69,11 +72,44 @@ public final class MasterProcess {
     public int run(MpiWorld world) {
         run.select();
         RunResult result = world instanceof MpiWorld.Site site ? inSiteWorld(site) : inOwnWorld((MpiWorld.Own) world);
-        jobFile.close();
+        return end(result, true);
+    }
+
+    /**
+     * Runs a master of {@code --allocations}, which has no host of its own and starts no agent: they all come to its port.
+     * Returns the run's exit status, or this master's own where the run goes on without it.
+     *
+     * @param beforeRun is given the master before its first step
+     */
+    public int runAlone(MpiWorld world, Consumer<Master> beforeRun) {
+        run.select();
+        Master master = newMaster(world, 0, List.of());
+        beforeRun.accept(master);
+        terminal.note("the master is on " + ThisProcess.hostName() + ", in allocation "
+                + config.policy().allocation()
+                + (run.predecessor() == null
+                        ? ""
+                        : ", and takes over " + Units.count(run.state().count(State.RUNNING), "running job")));
+        Objects.requireNonNull(port).open();
+        RunResult result = master.run();
+        boolean endsRun = run.state().finished() != null;
+        if (!endsRun) {
+            observer.stepped();
+            terminal.note("the master leaves " + ThisProcess.hostName() + ": " + result.reason());
+        }
+        return end(result, endsRun);
+    }
+
+    private int end(RunResult result, boolean endsRun) {
+        if (endsRun) {
+            jobFile.close();
+        }
         if (requests != null) {
             requests.close();
         }
-        observer.finished(result);
+        if (endsRun) {
+            observer.finished(result);
+        }
         if (port != null) {
             port.close();
         }
@@ -143,7 +179,7 @@ public final class MasterProcess {
         Message.Welcome welcome = new Message.Welcome(
                 run.template(),
                 config.policy().grace(),
-                run.resumed(),
+                run.keepsLogs(),
                 config.hostTimeout(),
                 end,
                 lease == null ? "" : Raw.of(lease.successor()),
@@ -161,6 +197,10 @@ public final class MasterProcess {
                 SystemPlatform.INSTANCE,
                 welcome,
                 expected);
+        LeasedRun.Predecessor predecessor = run.predecessor();
+        if (predecessor != null) {
+            master.adopt(predecessor.lastSeen(), predecessor.endedInOrder());
+        }
         connectInputs(master, world);
         return master;
     }
@@ -172,11 +212,12 @@ public final class MasterProcess {
 
     private void connectInputs(Master master, MpiWorld world) {
         stops = new StopEscalation(master, allocation, terminal, abort);
-        ThisProcess.onStopSignal(stops::signal);
+        boolean moves = config.policy().masterMoves();
+        ThisProcess.onStopSignal(moves ? signal -> master.halt(signal, true) : stops::signal);
         if (world.hasStarter()) {
             stops.watchStarter();
         }
-        if (!allocation.batchJob().id().isEmpty()) {
+        if (!allocation.batchJob().id().isEmpty() && !moves) {
             master.followEnd(allocation::endNow);
             master.beforeFirstCheckpointJob(() -> allocation.listenForPreemption(master::askForEndNow));
         }
@@ -190,7 +231,13 @@ public final class MasterProcess {
         Lease lease = run.lease();
         if (lease != null) {
             port = new AgentPort(
-                    master, lease.mailbox(), arrivalTime(), allocation.coresPerWorker(), environment, terminal);
+                    master,
+                    lease.mailbox(),
+                    run.submission(),
+                    arrivalTime(),
+                    allocation.coresPerWorker(),
+                    environment,
+                    terminal);
             JobRequests jobs = new JobRequests(
                     master, run.state(), config.paths().jobFile(), new KeptStderr(lease.folder(), run.generation()));
             requests = new CancelRetryJoinHandler(lease.mailbox(), port, stops, jobs, terminal);

@@ -11,6 +11,11 @@ public final class ExitStatus {
 
     private ExitStatus() {}
 
+    /** That of a process that this {@link UserError} or {@link FarmError} ends. */
+    public static int of(RuntimeException error) {
+        return error instanceof UserError ? USAGE : FARM_FAILED;
+    }
+
     public static int ofSignal(int signal) {
         return 128 + signal;
     }

@@ -17,6 +17,8 @@ import taskfarm.os.LaunchLimits;
  * can read, since command lines and messages are there for others to see.
  *
  * @param environment the launch environment
+ * @param submission its number under {@code --allocations}, where the agent follows that submission's masters; else 0
+ * @param position that of the agent's batch job in the submission; 0 for a host that is lent
  */
 public record Contact(
         Secret secret,
@@ -25,7 +27,14 @@ public record Contact(
         Duration patience,
         int coresPerWorker,
         Map<String, String> environment,
-        LaunchLimits limits) {
+        LaunchLimits limits,
+        int submission,
+        int position) {
+    /** For the agents of one allocation, whose jobs get its environment and not that of the master's. */
+    public Contact forAllocation(int ownPosition, Map<String, String> ownEnvironment, LaunchLimits ownLimits) {
+        return new Contact(
+                secret, addresses, port, patience, coresPerWorker, ownEnvironment, ownLimits, submission, ownPosition);
+    }
 
     public byte[] toBytes() {
         RecordWriter out = new RecordWriter();
@@ -39,6 +48,8 @@ public record Contact(
                 .put("umask", Integer.toOctalString(limits.umask()))
                 .put("nice", Math.max(0, limits.nice()))
                 .putAll("limit", entries(limits.softLimits()))
+                .put("submission", submission)
+                .put("position", position)
                 .end();
         return out.take();
     }
@@ -60,7 +71,9 @@ public record Contact(
                 Objects.requireNonNullElse(in.duration("patience"), Duration.ZERO),
                 Math.max(1, in.count("cores")),
                 map(in.texts("variable")),
-                new LaunchLimits(umask, in.count("nice"), softLimits));
+                new LaunchLimits(umask, in.count("nice"), softLimits),
+                in.count("submission"),
+                in.count("position"));
     }
 
     private static List<String> entries(Map<String, ?> values) {

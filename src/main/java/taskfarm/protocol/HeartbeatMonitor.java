@@ -10,6 +10,8 @@ import java.util.concurrent.atomic.AtomicInteger;
 public final class HeartbeatMonitor {
     private static final Duration LONGEST_PERIOD = Duration.ofSeconds(5);
     private static final Duration MARGIN = Duration.ofSeconds(1);
+    private static final Duration SOONEST_TAKEOVER = Duration.ofMillis(1500);
+    private static final Duration LATEST_TAKEOVER = Duration.ofSeconds(10);
     private static final int FEWEST_PERIODS = 10;
     private static final int BEATS_IN_A_TIMEOUT = 8;
 
@@ -47,8 +49,22 @@ public final class HeartbeatMonitor {
         return period(hostTimeout).multipliedBy(3).plus(MARGIN);
     }
 
+    /**
+     * Under {@code --allocations}, how long a master's claim must stand still before another takes over. A master that
+     * hasn't seen for so long that it is still the latest echoes no heartbeat.
+     */
+    public static Duration takeover(Duration hostTimeout) {
+        Duration quarter = shorter(hostTimeout.dividedBy(4), LATEST_TAKEOVER);
+        return quarter.compareTo(SOONEST_TAKEOVER) < 0 ? SOONEST_TAKEOVER : quarter;
+    }
+
     public void heard() {
         silentPeriods.set(0);
+    }
+
+    /** For how many periods more than a quarter of the timeout it has been silent; negative where it has not. */
+    public long periodsPastAQuarter() {
+        return silentPeriods.get() - timeoutPeriods / 4 - 1;
     }
 
     public boolean isBeatDue() {

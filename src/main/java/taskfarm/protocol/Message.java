@@ -18,8 +18,31 @@ public sealed interface Message {
      *
      * @param sharesHost whether it is one of several ranks that were given the host together
      * @param allocation the id of the batch job that it runs in; empty outside any
+     * @param identity null except under {@code --allocations}
      */
-    record Hello(Host host, int workers, boolean sharesHost, String allocation) implements Message {}
+    record Hello(
+            Host host,
+            int workers,
+            boolean sharesHost,
+            String allocation,
+            @Nullable Identity identity) implements Message {
+        public Hello(Host host, int workers, boolean sharesHost, String allocation) {
+            this(host, workers, sharesHost, allocation, null);
+        }
+    }
+
+    /**
+     * What an agent that outlives its masters tells each of them.
+     *
+     * @param mark its own choice, by which they know it, and it knows its jobs' processes
+     * @param position that of its batch job in the submission; 0 for a host that is lent
+     * @param rejoins whether any master has welcomed it
+     * @param running the ids of its attempts that have not ended
+     */
+    record Identity(long mark, int position, boolean rejoins, List<Long> running) {}
+
+    /** The answer to an agent that rejoins after its host was given up. It kills its jobs, and joins as a new one. */
+    record Rejected() implements Message {}
 
     /**
      * The answer to HELLO.
@@ -103,8 +126,12 @@ public sealed interface Message {
     /** The agent itself was told to end, and is stopping its attempts. */
     record Halted() implements Message {}
 
-    /** Only the agent starts a heartbeat and the master echoes it, so an echo shows that both directions work. */
-    record Beat() implements Message {}
+    /**
+     * Only the agent starts a heartbeat and the master echoes it, so an echo shows that both directions work.
+     *
+     * @param stamp when it was sent, by the agent's clock, as an echo that was held up proves less; 0 in release 0.1.0
+     */
+    record Beat(long stamp) implements Message {}
 
     record Bye() implements Message {}
 }

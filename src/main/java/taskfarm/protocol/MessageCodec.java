@@ -55,6 +55,7 @@ final class MessageCodec {
                     .put("allocation", hello.allocation());
             ValueCodec.put(out, hello.host());
             putSiblings(out, hello.host());
+            put(out, hello.identity());
         } else if (message instanceof Message.Welcome welcome) {
             out.begin("WELCOME").put("grace", welcome.grace()).put("keep", welcome.keepsLogs());
             out.put("timeout", welcome.hostTimeout()).put("end", welcome.end()).put("successor", welcome.successor());
@@ -75,8 +76,10 @@ final class MessageCodec {
             out.begin("DISMISS").put("signal", dismiss.signal());
         } else if (message instanceof Message.Halted) {
             out.begin("HALTED");
+        } else if (message instanceof Message.Beat beat) {
+            out.begin("BEAT").put("stamp", beat.stamp());
         } else {
-            out.begin(message instanceof Message.Beat ? "BEAT" : "BYE");
+            out.begin(message instanceof Message.Rejected ? "REJECTED" : "BYE");
         }
     }
 
@@ -84,7 +87,8 @@ final class MessageCodec {
     static @Nullable Message read(Fields in) {
         return switch (in.type()) {
             case "JOB" ->
-                new Message.Assign(ValueCodec.job(in), ValueCodec.attempt(in), in.texts("changed"), marks(in));
+                new Message.Assign(
+                        ValueCodec.job(in), ValueCodec.attempt(in), in.texts("changed"), numbers(in, "mark"));
             case "SET_UP" -> new Message.SetUp(in.text("failure"));
             case "READY" ->
                 new Message.Ready(in.number("id"), ValueCodec.outcome(in), in.count("wanted"), in.duration("on"));
@@ -101,7 +105,8 @@ final class MessageCodec {
                         ValueCodec.host(in).withSiblings(siblings(in)),
                         in.count("workers", MAX_WORKERS),
                         in.has("shares"),
-                        in.text("allocation"));
+                        in.text("allocation"),
+                        identity(in));
             case "WELCOME" ->
                 new Message.Welcome(
                         ValueCodec.template(in),
@@ -118,7 +123,8 @@ final class MessageCodec {
             case "STOP" -> new Message.Stop(in.number("id"), in.count("worker"), in.count("signal"));
             case "DISMISS" -> new Message.Dismiss(in.count("signal"));
             case "HALTED" -> new Message.Halted();
-            case "BEAT" -> new Message.Beat();
+            case "BEAT" -> new Message.Beat(in.number("stamp"));
+            case "REJECTED" -> new Message.Rejected();
             case "BYE" -> new Message.Bye();
             default -> null;
         };
@@ -149,8 +155,22 @@ final class MessageCodec {
         return List.copyOf(cores);
     }
 
-    private static List<Long> marks(Fields in) {
-        return in.has("mark") ? in.texts("mark").stream().map(Long::valueOf).toList() : List.of();
+    private static void put(RecordWriter out, Message.@Nullable Identity agent) {
+        if (agent != null) {
+            out.put("mark", agent.mark()).put("position", agent.position()).put("rejoins", agent.rejoins());
+            out.putAll("running", agent.running());
+        }
+    }
+
+    private static Message.@Nullable Identity identity(Fields in) {
+        return in.has("mark")
+                ? new Message.Identity(
+                        in.number("mark"), in.count("position"), in.has("rejoins"), numbers(in, "running"))
+                : null;
+    }
+
+    private static List<Long> numbers(Fields in, String key) {
+        return in.has(key) ? in.texts(key).stream().map(Long::valueOf).toList() : List.of();
     }
 
     private static Duration duration(Fields in, String key) {

@@ -24,6 +24,9 @@ public final class LiveNotices {
         this.state = state;
         this.jobFile = jobFile;
         this.notices = notices;
+        for (Event.Joined joined : state.roster().hosts()) {
+            hostNames.put(joined.hostId(), joined.host().name());
+        }
     }
 
     public void on(Event event) {
@@ -40,6 +43,8 @@ public final class LiveNotices {
             String host = hostNames.remove(left.hostId());
             if (left.reason().equals(Event.Left.RELEASED)) {
                 notices.note(Printable.line(host + " was idle, and has been " + left.reason()));
+            } else if (left.reason().equals(Event.Left.IDLE) || left.reason().equals(Event.Left.ENDED)) {
+                notices.note(Printable.line(host + " has left, as " + left.reason()));
             } else {
                 notices.warn(Printable.line("lost host " + host + ": " + left.reason()));
             }

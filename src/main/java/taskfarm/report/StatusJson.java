@@ -78,11 +78,10 @@ public final class StatusJson {
         BatchNews batch = status.batch();
         Integer exit = finished == null ? null : finished.status();
         exit = batch == null ? exit : batch.status();
-        String batchJob = began == null ? "" : began.batchJob();
         field("exit_status", exit == null ? Cell.UNKNOWN : Cell.number(exit));
         field("began", began == null ? Cell.UNKNOWN : Cell.text(began.time().toString()));
-        field("master_host", began == null ? Cell.UNKNOWN : Cell.stated(began.host()));
-        field("batch_job", Cell.stated(batch == null || batch.id().isEmpty() ? batchJob : batch.id()));
+        field("master_host", began == null ? Cell.UNKNOWN : Cell.stated(state.masterHost()));
+        field("batch_job", Cell.stated(batch == null || batch.id().isEmpty() ? state.masterBatchJob() : batch.id()));
         field("batch_note", batch == null ? Cell.UNKNOWN : Cell.text(batch.text()));
         field("resume_command", began == null ? Cell.UNKNOWN : Cell.stated(began.resumeCommand()));
     }

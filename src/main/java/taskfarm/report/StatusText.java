@@ -79,7 +79,8 @@ public final class StatusText {
         }
         Event.Began began = state.began();
         Event.Finished finished = state.finished();
-        String where = began == null ? "" : " on " + Printable.line(began.host()) + batchJob(began);
+        String where =
+                began == null ? "" : " on " + Printable.line(state.masterHost()) + batchJob(state.masterBatchJob());
         return switch (phase) {
             case QUEUED, STARTING, ENDING -> "Queued";
             case SUSPENDED -> "Suspended" + where + "; its jobs go on when the batch system resumes it";
@@ -122,8 +123,8 @@ public final class StatusText {
         return DATE.format(time.atZone(ZoneId.systemDefault()));
     }
 
-    private static String batchJob(Event.Began began) {
-        return began.batchJob().isEmpty() ? "" : " (batch job " + Printable.line(began.batchJob()) + ")";
+    private static String batchJob(String id) {
+        return id.isEmpty() ? "" : " (batch job " + Printable.line(id) + ")";
     }
 
     private static void section(List<String> lines, List<String> section) {

@@ -40,6 +40,9 @@ final class Admission {
     private boolean allReported;
     private boolean hostsHaveChanged;
 
+    /** Whether a job that fits none of the hosts so far is refused, as no others are to come. */
+    private boolean refuses;
+
     /**
      * The largest {@code mem=} that a queue's jobs can get; negative where they can't run at all.
      *
@@ -58,6 +61,7 @@ final class Admission {
         this.pool = pool;
         this.backlog = backlog;
         this.parked = backlog.emptyCopy();
+        this.refuses = !policy.stay() && !policy.masterMoves();
     }
 
     void allHostsReported() {
@@ -112,6 +116,10 @@ final class Admission {
     /** A lost host may be running the job until then. */
     void fence(int serial, long until) {
         fencesBySerial.put(serial, until);
+    }
+
+    boolean hasFences() {
+        return !fencesBySerial.isEmpty();
     }
 
     /** For a job that has been out of the queues for a while, in which its last host may have been lost. */
@@ -184,6 +192,19 @@ final class Admission {
         return changed;
     }
 
+    /** Under {@code --allocations}, stops waiting for a host that fits. Returns whether any job was refused. */
+    boolean refuseParked() {
+        int before = state.waiting();
+        if (!policy.stay() && knowsHosts()) {
+            List<JobRecord> records = new ArrayList<>();
+            List.copyOf(parked.queues()).forEach(queue -> records.addAll(parked.removeLargerThan(queue, -1)));
+            refuses = true;
+            admitAll(records);
+            refuses = false;
+        }
+        return state.waiting() < before;
+    }
+
     /** Explains why a job is refused or parked. At least one host must be taking jobs. */
     String whyNot(JobQueue queue, long memory) {
         return memoryLimit(queue).reasons().computeIfAbsent(memory, unexplained -> {
@@ -207,7 +228,7 @@ final class Admission {
     }
 
     private boolean isRefused(JobQueue queue, long memory) {
-        return !policy.stay() && memory > memoryLimit(queue).ever();
+        return refuses && memory > memoryLimit(queue).ever();
     }
 
     private MemoryLimit memoryLimit(JobQueue queue) {

@@ -56,6 +56,10 @@ final class CpuPool {
         return List.copyOf(taken);
     }
 
+    void adopt(List<Integer> cpus) {
+        cpus.forEach(free::clear);
+    }
+
     void release(List<Integer> cpus) {
         cpus.forEach(free::set);
     }

@@ -29,4 +29,7 @@ public interface Decisions {
 
     /** Asks the batch system to take these idle hosts back, which ends their agents. {@link Planner#released} gets the answer. */
     void release(List<Integer> hostIds);
+
+    /** Under {@code --allocations}, ends the agents of these hosts, which have just left the run, and their allocation. */
+    void dismiss(List<Integer> hostIds);
 }

@@ -57,7 +57,8 @@ final class Dispatcher {
             Admission admission,
             Policy policy) {
         this.admission = admission;
-        this.lastAttemptId = state.lastAttemptId();
+        // The further parts of an MPI job have ids that the journal lacks, and that their workers still remember.
+        this.lastAttemptId = state.lastAttemptId() + state.roster().hosts().size();
         this.limits = new NameLimits(policy.limits());
         this.fillsHostByHost = policy.releaseIdle();
         this.state = state;
@@ -99,6 +100,19 @@ final class Dispatcher {
             serve(now, millis);
         }
         prefetch.update(now);
+    }
+
+    /** Takes up an attempt that an earlier master has started, with its further parts if it is an MPI job. */
+    void adopt(List<RunningAttempt> parts) {
+        parts.forEach(part -> running.put(part.attempt.id(), part));
+        RunningAttempt first = parts.get(0);
+        builds.count(first.candidate.demand(), 1);
+        limits.count(first.candidate.queue(), 1);
+        if (first.isStopping()) {
+            first.discardedBecause =
+                    first.record().isBeingCancelled() ? RunState.CANCELLED : "stopped, as it has to run again";
+            signal(first, stopSignalOf(first));
+        }
     }
 
     /** Frees the attempt's resources on all its hosts. Returns null where no such attempt is running. */
@@ -168,9 +182,13 @@ final class Dispatcher {
     void stop(RunningAttempt attempt) {
         if (!attempt.isStopping()) {
             state.stop(attempt.record());
-            int checkpoint = attempt.record().job().needs().checkpoint();
-            signal(attempt, checkpoint == 0 ? Signal.TERM : checkpoint);
+            signal(attempt, stopSignalOf(attempt));
         }
+    }
+
+    private static int stopSignalOf(RunningAttempt attempt) {
+        int checkpoint = attempt.record().job().needs().checkpoint();
+        return checkpoint == 0 ? Signal.TERM : checkpoint;
     }
 
     /** Stops the job's attempt, whose result will not count. */
@@ -231,7 +249,7 @@ final class Dispatcher {
     private void start(RankLayout layout, Instant now) {
         List<RunningAttempt> parts = new ArrayList<>();
         layout.ranksByHost().forEach((host, ranks) -> parts.add(take(host, layout.candidate(), ranks, now)));
-        announce(new MpiAttempt(layout, parts, decisions).first(), now);
+        announce(MpiAttempt.start(layout, parts, decisions).first(), now);
         parts.stream().skip(1).forEach(part -> decisions.start(part.record().job(), part.attempt));
         wakeAllPending = true;
     }

@@ -41,6 +41,15 @@ final class GpuPool {
         return List.copyOf(taken);
     }
 
+    void adopt(List<String> gpus, int share) {
+        for (String gpu : gpus) {
+            unused.remove(gpu);
+            if (share > 0) {
+                leftOnShared.put(gpu, leftOnShared.getOrDefault(gpu, Needs.WHOLE_GPU) - share);
+            }
+        }
+    }
+
     void release(List<String> gpus, int share) {
         for (int i = 0; i < gpus.size(); i++) {
             String gpu = gpus.get(i);

@@ -65,14 +65,14 @@ final class HostPool {
         HostState host = up.get(joined.hostId());
         if (host == null) {
             HostGroup group = groups.computeIfAbsent(membership.group(joined.hostId()), HostGroup::new);
-            host = new HostState(joined, joins++, group, membership.canBeReleased(), record, policy);
+            host = new HostState(joined, joins++, group, membership, record, policy);
             group.open.add(host);
             up.put(host.id, host);
             open.add(host);
             first = first == null ? host : first;
         }
-        host.addWorkers(nextWorker, joined.workers());
-        nextWorker += joined.workers();
+        host.addWorkers(joined.firstWorker(), joined.workers());
+        nextWorker = joined.firstWorker() + joined.workers();
         workersUp += joined.workers();
         return host;
     }
@@ -122,7 +122,7 @@ final class HostPool {
 
     boolean isAnyPaused(long now) {
         for (HostState host : open) {
-            if (now < host.pausedUntil) {
+            if (now < host.pausedUntil || host.isAway) {
                 return true;
             }
         }

@@ -37,6 +37,15 @@ final class HostState {
 
     boolean isLost;
 
+    /** As in {@link Event.Joined}. */
+    final int position;
+
+    /** Whether its agent has no link to this master, but may still be running its jobs, and come back. */
+    boolean isAway;
+
+    /** Its last results under an earlier master, which stay open to withdrawal until it is back or lost. */
+    final List<JobRecord> inDoubt = new ArrayList<>();
+
     /** Whether it was closed because its allocation is over. */
     boolean ranOut;
     /** Set once the walltime or the batch system is stopping its jobs. Their exit statuses then mean nothing. */
@@ -58,13 +67,15 @@ final class HostState {
     private @Nullable RunningAttempt[] bySlot = {};
     private Resources capacity;
     private Resources free;
+    private boolean wasBusy;
 
     HostState(
-            Event.Joined joined, int index, HostGroup group, boolean canBeReleased, HostRecord record, Policy policy) {
+            Event.Joined joined, int index, HostGroup group, Membership membership, HostRecord record, Policy policy) {
         this.id = joined.hostId();
         this.index = index;
         this.group = group;
-        this.canBeReleased = canBeReleased;
+        this.canBeReleased = membership.canBeReleased();
+        this.position = membership.position();
         this.hardware = joined.host();
         this.record = record;
         this.deadline = new Deadline(hardware.end(), joined.time().toEpochMilli(), policy.grace());
@@ -97,6 +108,7 @@ final class HostState {
 
     boolean takesJobs(long now) {
         return open
+                && !isAway
                 && now >= pausedUntil
                 && record.counts().running() < record.health().concurrencyLimit();
     }
@@ -126,6 +138,13 @@ final class HostState {
 
     boolean isIdle() {
         return busy.isEmpty();
+    }
+
+    /** Whether an attempt has ended here since the last call. */
+    boolean takeWasBusy() {
+        boolean was = wasBusy;
+        wasBusy = false;
+        return was;
     }
 
     List<RunningAttempt> running() {
@@ -161,6 +180,19 @@ final class HostState {
                 job.retries().continues(),
                 now,
                 List.of());
+        return occupy(attempt, candidate, resources, slot);
+    }
+
+    /** Allocates what an earlier master has given to the attempt, which has so many ranks here. */
+    RunningAttempt adopt(Attempt attempt, Candidate candidate, int ranks) {
+        gpus.adopt(attempt.gpus(), candidate.resources().gpuShare());
+        if (cpus != null) {
+            cpus.adopt(attempt.cpus());
+        }
+        return occupy(attempt, candidate, candidate.resources().times(ranks), attempt.worker() - workers[0]);
+    }
+
+    private RunningAttempt occupy(Attempt attempt, Candidate candidate, Resources resources, int slot) {
         RunningAttempt running = new RunningAttempt(attempt, candidate, resources, this, slot);
         busy.set(slot);
         bySlot[slot] = running;
@@ -178,6 +210,7 @@ final class HostState {
 
     void release(RunningAttempt running) {
         busy.clear(running.slot);
+        wasBusy = true;
         bySlot[running.slot] = null;
         gpus.release(running.attempt.gpus(), running.resources.gpuShare());
         changeFree(running.resources.workers(), running.resources.memory());

@@ -31,6 +31,7 @@ final class LostHosts {
         long millis = now.toEpochMilli();
         pool.close(host, millis);
         host.isLost = true;
+        results.recent.addInDoubt(host, millis);
         if (host.ranOut && !host.resultsUntrusted) {
             host.resultsUntrusted = true;
             results.revoke(host, millis);
@@ -38,7 +39,7 @@ final class LostHosts {
 
         long fenceEnd = millis + fence.toMillis();
         for (RunningAttempt running : host.running()) {
-            fencedUntil = Math.max(fencedUntil, fenceEnd);
+            fenceUntil(fenceEnd);
             if (running.mpi != null) {
                 running.mpi.lost(running, outcomeOf(running, host.record.name() + ": " + reason), fenceEnd);
                 continue;
@@ -53,6 +54,11 @@ final class LostHosts {
         }
         pool.remove(host);
         decisions.record(new Event.Left(now, host.id, reason));
+    }
+
+    /** A lost host may be running jobs until then. */
+    void fenceUntil(long millis) {
+        fencedUntil = Math.max(fencedUntil, millis);
     }
 
     /** The run must not end within this time, or a resume could start jobs that a lost host is still running. */

@@ -26,11 +26,18 @@ final class MpiAttempt {
     private String whyCutShort = "";
     private String leftovers = "";
 
-    /** @param parts in the order of the layout */
-    MpiAttempt(RankLayout layout, List<RunningAttempt> parts, Decisions decisions) {
+    /** Each agent repeats its report to a new master, so that of a further host may come before the job's own. */
+    private boolean mayHearOutOfOrder;
+
+    private MpiAttempt(List<RunningAttempt> parts, Decisions decisions) {
         this.parts = parts;
         this.unreported = new LinkedHashSet<>(parts);
         this.decisions = decisions;
+        parts.forEach(part -> part.mpi = this);
+    }
+
+    /** @param parts in the order of the layout */
+    static MpiAttempt start(RankLayout layout, List<RunningAttempt> parts, Decisions decisions) {
         List<Attempt.Part> places = parts.stream()
                 .map(part -> new Attempt.Part(
                         part.attempt.host(),
@@ -39,10 +46,13 @@ final class MpiAttempt {
                         part.attempt.gpus(),
                         part.attempt.cpus()))
                 .toList();
-        for (RunningAttempt part : parts) {
-            part.attempt = part.attempt.withParts(places);
-            part.mpi = this;
-        }
+        parts.forEach(part -> part.attempt = part.attempt.withParts(places));
+        return new MpiAttempt(parts, decisions);
+    }
+
+    /** Joins the parts of one that an earlier master has started, and may have been ending. */
+    static void adopt(List<RunningAttempt> parts, Decisions decisions) {
+        new MpiAttempt(parts, decisions).mayHearOutOfOrder = true;
     }
 
     RunningAttempt first() {
@@ -75,7 +85,7 @@ final class MpiAttempt {
             // After a success the ranks get the grace to end by themselves. Otherwise they have had their time.
             int signal = outcome.cause() == Cause.SUCCESS ? Signal.TERM : Signal.KILL;
             unreported.forEach(other -> decisions.stop(other.attempt, signal));
-        } else if (ofJob == null || outcome.cause() == Cause.STOPPED) {
+        } else if ((ofJob == null && !mayHearOutOfOrder) || outcome.cause() == Cause.STOPPED) {
             whyCutShort = "its ranks on " + part.attempt.host() + " were stopped";
         } else if (outcome.cause() == Cause.LEFTOVERS) {
             leftovers = outcome.reason() + " on " + part.attempt.host();

@@ -20,6 +20,7 @@ import taskfarm.state.DependencyGraph;
 import taskfarm.state.GraphMistake;
 import taskfarm.state.JobRecord;
 import taskfarm.state.RunState;
+import taskfarm.state.Stage;
 
 /**
  * Decides what runs where, and when the run is over. The master tells it what has happened, then calls {@link #step}
@@ -42,7 +43,14 @@ public final class Planner {
     private final ThreadWarning threadWarning;
     private final Prerequisites prerequisites;
     private final IdleHosts idleHosts;
+    private final SubmittedAllocations allocations;
     private int haltSignal;
+
+    /** Under {@code --allocations}, the signal that has ended only the master's own allocation. */
+    private int ownSignal;
+
+    private long ownSignalAt;
+
     private boolean haltedAtEnd;
     private boolean toldOfSteps;
     /** Whether the last dispatch left nothing running, and nothing that could start a job has happened since. */
@@ -50,6 +58,7 @@ public final class Planner {
 
     /**
      * Takes every selected job that has neither succeeded nor been cancelled. Those that had ended get their retries afresh.
+     * A master that takes a run over calls {@link #adopt} next, which takes the jobs as they are.
      *
      * @param state with this master's {@link Event.Began} and its list applied
      * @param graph of that list, without a cycle, and measured
@@ -72,7 +81,81 @@ public final class Planner {
         waits = new WaitReasons(pool, backlog, admission, dispatcher);
         endPolicy = new RunEndPolicy(state, policy, pool, backlog, admission);
         idleHosts = new IdleHosts(policy, pool, backlog, admission, results, decisions);
-        enqueueUnfinished();
+        allocations = new SubmittedAllocations(state, policy, pool, backlog, admission, dispatcher, decisions);
+        if (state.roster().bookmark() == null) {
+            reopenUnfinished();
+        }
+    }
+
+    /**
+     * Goes on where the last master of {@code --allocations} has stopped.
+     *
+     * @param lastSeen the time of that master's last record
+     * @param fence for how long a host that it has lost may still be running jobs; zero where it has ended in order
+     */
+    public void adopt(Instant lastSeen, Duration fence, Instant now) {
+        Adoption adoption = new Adoption(state, policy, pool, backlog, admission, dispatcher, results, decisions);
+        List<HostState> left = adoption.hostsAndAttempts(now);
+        adoption.outcomes(lastSeen, fence, now);
+        if (admission.hasFences()) {
+            lostHosts.fenceUntil(now.plus(fence).toEpochMilli());
+        }
+        List<JobRecord> waiting = state.unfinished();
+        waiting.removeIf(record -> !(record.stage() instanceof Stage.Ready) || !state.isSelected(record));
+        enqueue(waiting, now);
+        left.forEach(host -> lost(host.id, "an earlier master has lost it", fence, now));
+        walltime.reconsider();
+        walltime.update(now.toEpochMilli());
+    }
+
+    /** Under {@code --allocations}, the job file has been read this far. */
+    public void bookmark(Event.Bookmarked position) {
+        decisions.record(position);
+    }
+
+    /** The link to the host's agent is gone, but its jobs run on. It is lost unless it comes back in time. */
+    public void away(int hostId) {
+        HostState host = pool.find(hostId);
+        if (host != null) {
+            host.isAway = true;
+        }
+    }
+
+    /** Whether the host is still the run's, and these attempts, which its agent says are running, are all known there. */
+    public boolean mayComeBack(int hostId, List<Long> running) {
+        HostState host = pool.find(hostId);
+        return host != null
+                && running.stream().map(dispatcher::find).allMatch(attempt -> attempt != null && attempt.host == host);
+    }
+
+    /** Sends the host's orders again, since any may have been lost. A worker that is done with one repeats its READY. */
+    public void back(int hostId, Instant now) {
+        HostState host = Objects.requireNonNull(pool.find(hostId));
+        host.isAway = false;
+        results.recent.addInDoubt(host, now.toEpochMilli());
+        for (RunningAttempt running : host.running()) {
+            decisions.start(running.record().job(), running.attempt);
+            if (running.signal != 0) {
+                decisions.stop(running.attempt, running.signal);
+            }
+        }
+        dispatcher.wakeAll();
+        dispatched = false;
+    }
+
+    /**
+     * Whether a master whose allocation is ending should leave the run to another now. It stays while all others are ending
+     * too, and for a moment after a signal, as one {@code scancel} may be on its way to all of them.
+     */
+    public boolean mayHandOver(Instant now) {
+        return !pool.open().isEmpty() && now.toEpochMilli() - ownSignalAt > Stage.Ended.LONGEST_MILLIS;
+    }
+
+    /** What the queued allocations of {@code --allocations} are needed for. */
+    public AllocationNeed allocationNeed() {
+        return haltSignal != 0 || state.isDrained()
+                ? AllocationNeed.NEVER
+                : startsJobs() ? allocations.need() : AllocationNeed.LATER;
     }
 
     /**
@@ -81,7 +164,16 @@ public final class Planner {
      */
     public int join(int hostId, Host offered, int workers, Membership membership, Instant now) {
         Event.Joined joined = new Event.Joined(
-                now, hostId, offered, pool.nextWorker(), workers, policy.coresPerWorker(), membership.fromStart());
+                now,
+                hostId,
+                offered,
+                pool.nextWorker(),
+                workers,
+                policy.coresPerWorker(),
+                membership.fromStart(),
+                membership.mark(),
+                membership.mark() == 0 ? "" : membership.allocation(),
+                membership.position());
         decisions.record(joined);
         walltime.watch(pool.join(joined, membership, state.statistics().host(offered.name()), policy));
         hostsChanged();
@@ -252,8 +344,23 @@ public final class Planner {
         return haltSignal == 0 && !state.isDrained() && !results.failures.blocksStarts();
     }
 
-    /** Starts nothing more and stops what runs; a second call kills it. */
+    /**
+     * Starts nothing more and stops what runs; a second call kills it. Under {@code --allocations} nobody presses Ctrl-C
+     * twice, and a batch system's signal ends only the master's own allocation.
+     */
     public void halt(int signal, boolean fromBatchSystem, Instant now) {
+        if (fromBatchSystem && policy.masterMoves()) {
+            if (ownSignal == 0) {
+                ownSignal = signal;
+                ownSignalAt = now.toEpochMilli();
+            }
+            pool.up().stream()
+                    .filter(host -> host.position == policy.allocation())
+                    .forEach(host -> hostHalted(host.id, now));
+            return;
+        } else if (haltSignal != 0 && policy.masterMoves()) {
+            return;
+        }
         boolean again = haltSignal != 0;
         haltSignal = again ? haltSignal : signal;
         if (fromBatchSystem) {
@@ -280,6 +387,7 @@ public final class Planner {
         long millis = now.toEpochMilli();
         host.resultsUntrusted = true;
         pool.close(host, millis);
+        results.recent.addInDoubt(host, millis);
         results.revoke(host, millis);
         prerequisites.settle(now);
         results.recent.expectSignal(millis);
@@ -302,6 +410,10 @@ public final class Planner {
             for (HostState host : pool.up()) {
                 dispatcher.stop(host);
             }
+        }
+        if (policy.masterMoves() && allocations.update(now)) {
+            prerequisites.settle(now);
+            hostsChanged();
         }
         if (!startsJobs() || !mayStart) {
             dispatcher.prefetch.recallAll();
@@ -330,13 +442,15 @@ public final class Planner {
             return null;
         } else if (haltSignal != 0) {
             return endPolicy.ofSignal(haltSignal, haltedAtEnd);
+        } else if (ownSignal != 0 && pool.open().isEmpty() && (state.waiting() > 0 || policy.stay())) {
+            return endPolicy.ofSignal(ownSignal, pool.ranOut());
         } else if (results.recent.delaysRunEnd(millis)) {
             return null;
         } else if (results.failures.blocksStarts()) {
             results.failures.update(millis);
             return results.failures.result(state.waiting() > 0);
         }
-        return endPolicy.withoutSignal(dispatched);
+        return endPolicy.withoutSignal(dispatched && !(policy.masterMoves() && allocations.awaitsOtherHosts(millis)));
     }
 
     /** Stops an MPI job that has lost ranks, and records its end once all its hosts are clear of it. */
@@ -365,7 +479,7 @@ public final class Planner {
         }
     }
 
-    private void enqueueUnfinished() {
+    private void reopenUnfinished() {
         List<JobRecord> records = state.unfinished();
         records.removeIf(record -> record.state() == State.CANCELLED || !state.isSelected(record));
         for (JobRecord record : records) {
@@ -373,19 +487,24 @@ public final class Planner {
                 decisions.record(new Event.Reopened(record.job().serial()));
             }
         }
+        enqueue(records, Objects.requireNonNull(state.began()).time());
+    }
+
+    private void enqueue(List<JobRecord> records, Instant now) {
+        long millis = now.toEpochMilli();
         prerequisites.takeStock();
         List<JobRecord> timed = new ArrayList<>();
         for (JobRecord record : records) {
             if (record.job().needs().time() == null) {
-                admission.admit(record);
+                admission.readmit(record, millis);
             } else {
                 timed.add(record);
             }
         }
         for (JobRecord record : Backlog.longestFirst(timed)) {
-            admission.admit(record);
+            admission.readmit(record, millis);
         }
-        prerequisites.settle(Objects.requireNonNull(state.began()).time());
+        prerequisites.settle(now);
     }
 
     /** Messages are under way for varying times, which must not make a worker's attempts seem to overlap. */
@@ -400,7 +519,7 @@ public final class Planner {
         dispatched = false;
     }
 
-    /** Passes the decisions on, and lets {@link Prerequisites} hear of each. */
+    /** Passes the decisions on, and lets {@link Prerequisites} hear of each. A signal for a host that is away waits. */
     private final class Overheard implements Decisions {
         private final Decisions sink;
 
@@ -431,12 +550,21 @@ public final class Planner {
 
         @Override
         public void stop(Attempt attempt, int signal) {
-            sink.stop(attempt, signal);
+            RunningAttempt running = Objects.requireNonNull(dispatcher.find(attempt.id()));
+            running.signal = signal;
+            if (!running.host.isAway) {
+                sink.stop(attempt, signal);
+            }
         }
 
         @Override
         public void release(List<Integer> hostIds) {
             sink.release(hostIds);
+        }
+
+        @Override
+        public void dismiss(List<Integer> hostIds) {
+            sink.dismiss(hostIds);
         }
     }
 }

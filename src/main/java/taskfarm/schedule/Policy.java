@@ -9,6 +9,7 @@ import java.util.Map;
  * @param maxFailures under {@link OnFailure#DRAIN}, how many failed jobs stop further jobs from starting
  * @param coresPerWorker more than 1 under SLURM's {@code --cpus-per-task}
  * @param limits how many jobs of a {@code name=} may run at once
+ * @param allocation under {@code --allocations}, the position of the master's batch job in its submission; else 0
  */
 public record Policy(
         OnFailure onFailure,
@@ -20,7 +21,12 @@ public record Policy(
         boolean pin,
         int coresPerWorker,
         Map<String, Integer> limits,
-        boolean releaseIdle) {
+        boolean releaseIdle,
+        int allocation) {
+    /** Whether jobs outlive their master, and the next one adopts them. */
+    public boolean masterMoves() {
+        return allocation > 0;
+    }
 
     /** Whether a failed job may bar any further start. */
     public boolean mayStopOnFailure() {

@@ -170,6 +170,9 @@ final class Prerequisites {
         if (record.state() == State.RUNNING) {
             if (obstacle != null) {
                 dispatcher.discard(record, RUNS_AGAIN);
+                if (state.roster().bookmark() != null) {
+                    decisions.record(new Event.Discarded(record.job().serial()));
+                }
             }
             return;
         } else if (record.state() == State.CANCELLED

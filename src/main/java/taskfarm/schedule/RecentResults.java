@@ -54,13 +54,7 @@ final class RecentResults {
         long clock = advanceClock(now);
         List<RunningAttempt> parts = running.parts();
         for (int i = 0; i < parts.size(); i++) {
-            if (end == results.length) {
-                makeRoom();
-            }
-            results[end++] = clock;
-            results[end++] = parts.get(i).host.id;
-            results[end++] = running.attempt.serial();
-            results[end++] = running.attempt.id();
+            add(clock, parts.get(i).host, running.attempt.serial(), running.attempt.id());
         }
         Deadline deadline = running.host.deadline;
         // Even a master outside any allocation can have hosts that joined from one; those have a known end.
@@ -75,6 +69,28 @@ final class RecentResults {
             delayEndUntil = Math.max(delayEndUntil, now + delay);
         }
         return now;
+    }
+
+    /** The host is back or lost, so the time in which its results in doubt can be withdrawn starts now. */
+    void addInDoubt(HostState host, long now) {
+        long clock = advanceClock(now);
+        for (JobRecord record : host.inDoubt) {
+            if (record.stage() instanceof Stage.Ended) {
+                add(clock, host, record.job().serial(), record.lastAttemptId());
+                expectSignal(now);
+            }
+        }
+        host.inDoubt.clear();
+    }
+
+    private void add(long clock, HostState host, int serial, long attemptId) {
+        if (end == results.length) {
+            makeRoom();
+        }
+        results[end++] = clock;
+        results[end++] = host.id;
+        results[end++] = serial;
+        results[end++] = attemptId;
     }
 
     /**

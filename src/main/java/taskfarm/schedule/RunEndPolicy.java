@@ -42,7 +42,9 @@ final class RunEndPolicy {
      */
     @Nullable
     RunResult withoutSignal(boolean dispatched) {
-        if (policy.stay() && !pool.ranOut() && !state.isDrained()) {
+        // A master that has just taken over may know only hosts that have run out, while its own is yet to join.
+        boolean ranOut = pool.ranOut() && (admission.haveAllHostsReported() || !policy.masterMoves());
+        if (policy.stay() && !ranOut && !state.isDrained()) {
             return null;
         } else if (state.waiting() == 0) {
             boolean fine = !anyUnsuccessful() || policy.onFailure() == Policy.OnFailure.IGNORE;
@@ -52,7 +54,7 @@ final class RunEndPolicy {
                     ExitStatus.OUT_OF_TIME,
                     false,
                     "it was drained with " + Units.count(state.waiting(), "job") + " left");
-        } else if (pool.ranOut()) {
+        } else if (ranOut) {
             return outOfTime();
         } else if (!admission.haveAllHostsReported()) {
             return null;

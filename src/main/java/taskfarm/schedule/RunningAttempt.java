@@ -20,6 +20,9 @@ final class RunningAttempt {
     /** Whether it is a probe of a suspect host, so that a failure is not charged to the job. */
     boolean probe;
 
+    /** The last signal that was ordered for it; 0 for none. */
+    int signal;
+
     /** Why its result no longer counts, whatever it is; empty while it does. */
     String discardedBecause = "";
 

@@ -89,6 +89,11 @@ final class Walltime {
             return new Deadline(end, joinedAt, grace);
         }
 
+        /** The time that the host has had for jobs in all. */
+        long span() {
+            return isKnown() ? stopAt - joinedAt : NEVER;
+        }
+
         boolean isKnown() {
             return stopAt != NEVER;
         }

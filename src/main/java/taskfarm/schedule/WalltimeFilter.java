@@ -53,7 +53,7 @@ final class WalltimeFilter {
             return false;
         }
         for (HostState host : pool.open()) {
-            if (host.deadline.isKnown() && now >= host.pausedUntil && isWorthATry(host, backlog, now)) {
+            if (host.deadline.isKnown() && now >= host.pausedUntil && !host.isAway && isWorthATry(host, backlog, now)) {
                 overriddenUntil = Math.max(overriddenUntil, host.deadline.stopAt);
             }
         }

@@ -37,10 +37,12 @@ public final class RunState {
     private final TreeMap<Long, Event.Began> mastersByFirstAttempt = new TreeMap<>();
 
     private final RunStatistics statistics = new RunStatistics();
+    private final Roster roster = new Roster();
     private final List<Event.Noted> notes = new ArrayList<>();
     private final Map<Long, Event.Passed> passed = new LinkedHashMap<>();
     private Totals totals = new Totals();
     private Event.@Nullable Began began;
+    private Event.@Nullable TookOver tookOver;
     private Event.@Nullable Finished finished;
     private List<Event.Wait> waits = List.of();
     private long lastAttemptId;
@@ -96,6 +98,8 @@ public final class RunState {
             lastRetry++;
             forEach(retried.serials(), this::retry);
             noteTime(retried.time());
+        } else if (event instanceof Event.Discarded discarded) {
+            discard(find(discarded.serial()));
         } else {
             applyToRun(event);
         }
@@ -107,10 +111,12 @@ public final class RunState {
         } else if (event instanceof Event.Joined joined) {
             statistics.join(joined);
             costs.join(joined);
+            roster.join(joined);
             totals.noteTime(joined.time());
         } else if (event instanceof Event.Left left) {
             statistics.leave(left);
             costs.leave(left);
+            roster.leave(left, waiting() > 0);
             totals.noteTime(left.time());
         } else if (event instanceof Event.Noted noted) {
             notes.add(noted);
@@ -121,6 +127,8 @@ public final class RunState {
         } else if (event instanceof Event.Began next && (began == null || !Objects.equals(next, began))) {
             abandon();
             began = next;
+            tookOver = null;
+            roster.begin();
             finished = null;
             drained = false;
 
@@ -133,6 +141,13 @@ public final class RunState {
             totals.noteTime(next.time());
             statistics.begin(next.template().builds());
 
+        } else if (event instanceof Event.Bookmarked bookmark) {
+            roster.read(bookmark);
+        } else if (event instanceof Event.TookOver next) {
+            tookOver = next;
+            finished = null;
+            waits = List.of();
+            noteTime(next.time());
         } else if (event instanceof Event.Finished end) {
             noteTime(end.time());
             abandon();
@@ -162,12 +177,27 @@ public final class RunState {
         table.abandon(Outcome.of(Cause.STOPPED, "the master ended while it ran"));
         statistics.abandon();
         costs.abandon();
+        roster.abandon();
         waits = List.of();
     }
 
-    /** The latest master's first record. */
+    /** The latest master's first record. Under {@code --allocations}, all masters of the submission count as one. */
     public Event.@Nullable Began began() {
         return began;
+    }
+
+    /** Where the master is, or last was; empty before the first. */
+    public String masterHost() {
+        return tookOver != null ? tookOver.host() : began != null ? began.host() : "";
+    }
+
+    /** The id of its batch job; empty outside any. */
+    public String masterBatchJob() {
+        return tookOver != null ? tookOver.batchJob() : began != null ? began.batchJob() : "";
+    }
+
+    public Roster roster() {
+        return roster;
     }
 
     /** The latest master's last record; null while it runs, and where it died. */
@@ -346,6 +376,8 @@ public final class RunState {
         packedLogs.walk(image);
         statistics.walk(image);
         totals.walk(image);
+        roster.walk(image);
+        tookOver = image.optional(Event.TookOver.class, tookOver);
         for (long first : image.numbers(mastersByFirstAttempt.keySet())) {
             mastersByFirstAttempt.put(first, image.of(Event.Began.class, mastersByFirstAttempt.get(first)));
         }
@@ -399,6 +431,12 @@ public final class RunState {
             table.advance(record, Transition.STOP_TO_CANCEL);
         } else {
             table.end(record, Transition.CANCEL, null, CANCELLED_WHILE_WAITING);
+        }
+    }
+
+    private void discard(@Nullable JobRecord record) {
+        if (record != null && record.state() == State.RUNNING && !record.isBeingCancelled()) {
+            stop(record);
         }
     }
 
@@ -482,6 +520,7 @@ public final class RunState {
         }
         statistics.end(ended, record);
         totals.add(ended);
+        roster.ended(ended);
         hadWarnings |= !ended.outcome().warning().isEmpty();
         costs.end(ended);
         if (record == null) {

@@ -25,8 +25,8 @@ public sealed interface Stage {
     record Running() implements Stage {}
 
     /**
-     * Its attempt has been told to stop. Unless it was cancelled, only the live master knows this stage, as the journal
-     * doesn't record it.
+     * Its attempt has been told to stop. The journal records this stage only where its result will not count, which a
+     * later master must know.
      */
     record Stopping(boolean cancelled) implements Stage {}
 

@@ -172,7 +172,8 @@ class BackendTest {
                 setup,
                 folder.toString(),
                 folder + "/out",
-                List.of("uname"));
+                List.of("uname"),
+                false);
     }
 
     private Backend backend(String system) throws IOException {

@@ -107,6 +107,18 @@ class PbsQueueTest {
 
     private static BatchRequest request(int nodes, String queue, NodeNeeds needs) {
         return new BatchRequest(
-                nodes, 0, needs, Duration.ZERO, queue, "", "", List.of(), List.of(), "/w", "/w/out", List.of("true"));
+                nodes,
+                0,
+                needs,
+                Duration.ZERO,
+                queue,
+                "",
+                "",
+                List.of(),
+                List.of(),
+                "/w",
+                "/w/out",
+                List.of("true"),
+                false);
     }
 }

@@ -31,7 +31,8 @@ final class Requests {
                 List.of("export GREETING='good day'"),
                 directory,
                 directory + "/out %x.log",
-                command);
+                command,
+                false);
     }
 
     static String submit(Backend backend, BatchRequest request, String after) {

@@ -21,6 +21,8 @@ public final class ForeignLease {
     public static void write(RunFolder folder, ProcessIdentity process, BatchJob job, Duration term, Instant renewed)
             throws IOException {
         Files.createDirectories(folder.path());
-        Files.write(folder.claimFile(1), new LeaseRecord("n7", process, job, term, renewed, false, 0, true).toBytes());
+        Files.write(
+                folder.claimFile(1),
+                new LeaseRecord("n7", process, job, term, renewed, false, 0, true, 0, false).toBytes());
     }
 }

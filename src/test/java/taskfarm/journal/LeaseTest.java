@@ -28,7 +28,7 @@ class LeaseTest {
     }
 
     private Lease acquire() throws IOException {
-        return Lease.acquire(folder(), 1, LeaseRecord.ofThisProcess("here", BatchJob.NONE, Duration.ofHours(1)));
+        return Lease.acquire(folder(), 1, LeaseRecord.ofThisProcess("here", BatchJob.NONE, Duration.ofHours(1), 0));
     }
 
     @Test
@@ -78,7 +78,9 @@ class LeaseTest {
                                     Instant.now(),
                                     true,
                                     length,
-                                    true)
+                                    true,
+                                    0,
+                                    false)
                             .toBytes());
             List<Event> events = new ArrayList<>();
 
@@ -93,7 +95,7 @@ class LeaseTest {
                                     }
                                 });
                     })
-                    .read();
+                    .read(Segment.WHOLE);
 
             assertThat(events).containsExactly(new Event.Dropped(1), new Event.Dropped(2));
         }

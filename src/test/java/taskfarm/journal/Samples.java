@@ -3,6 +3,7 @@ package taskfarm.journal;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import taskfarm.job.Attempt;
 import taskfarm.job.Build;
@@ -127,6 +128,10 @@ public record Samples(String text, long number) {
                 new Event.Cancelled(time(), Ranges.of(7)),
                 new Event.Retried(time(), Ranges.parse("2-5")),
                 new Event.Drained(time()),
+                new Event.Joined(time(), 1, host(), 2, 3, 4, false, 90_000_000_001L, text, 5),
+                new Event.TookOver(time(), text, text, Map.of(1, 20L, 3, 1L << 40)),
+                new Event.Bookmarked(2, 1L << 33, count(), 4_000_000_000L),
+                new Event.Discarded(count()),
                 new Event.Passed(attempt(), outcome()),
                 new Event.Finished(time(), 0, true),
                 new Event.Started(attempt()),

@@ -78,7 +78,7 @@ class LeasedRunTest {
                         false,
                         0),
                 Needs.NONE,
-                new Policy(Policy.OnFailure.KEEP_GOING, 0, 0, Duration.ZERO, true, false, false, 1, Map.of(), false),
+                new Policy(Policy.OnFailure.KEEP_GOING, 0, 0, Duration.ZERO, true, false, false, 1, Map.of(), false, 0),
                 false,
                 Selection.ALL,
                 false,

@@ -69,7 +69,10 @@ class ChannelTest {
                 new Message.Stop(samples.number(), samples.count(), 15),
                 new Message.Dismiss(9),
                 new Message.Halted(),
-                new Message.Beat(),
+                new Message.Beat(17),
+                new Message.Rejected(),
+                new Message.Hello(
+                        samples.host(), 2, false, "", new Message.Identity(90_000_000_001L, 3, true, List.of(4L, 9L))),
                 new Message.Bye());
         Loop loop = new Loop(piece, new ArrayDeque<>());
         Channel channel = new Channel(loop);

@@ -29,7 +29,7 @@ class RequestTest {
     void claim() throws IOException {
         RunFolder folder = new RunFolder(path.toString());
         ForeignLease.silent(folder, Duration.ZERO);
-        mailbox = new Mailbox(folder, 1);
+        mailbox = new Mailbox(folder, 1, 0);
     }
 
     private List<Optional<Request>> requests() {

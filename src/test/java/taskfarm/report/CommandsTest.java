@@ -41,7 +41,7 @@ class CommandsTest {
         Files.writeString(folder.resolve("jobs.txt"), LIST);
         RunFolder runFolder = new RunFolder(folder.toRealPath() + "/jobs.txt.run");
         Files.createDirectories(runFolder.path());
-        lease = Lease.acquire(runFolder, 1, LeaseRecord.ofThisProcess("head", BatchJob.NONE, Duration.ofMinutes(2)));
+        lease = Lease.acquire(runFolder, 1, LeaseRecord.ofThisProcess("head", BatchJob.NONE, Duration.ofMinutes(2), 0));
         journal = new JournalWriter(runFolder.segment(1, 1), () -> {});
         run.listeners.add(journal::append);
         run.begin().join("n1", 1).jobs(3).succeed(run.start(1, 1));

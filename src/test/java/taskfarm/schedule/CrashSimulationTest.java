@@ -127,7 +127,7 @@ class CrashSimulationTest {
             farm.observer = event -> {
                 journal.append(event);
                 journal.commit();
-                reader.read();
+                reader.read(Long.MAX_VALUE);
                 assertThat(describe(shadow)).isEqualTo(describe(state));
                 if (--eventsToCrash[0] == 0) {
                     throw new Crash();
@@ -207,7 +207,7 @@ class CrashSimulationTest {
     private void replay(Consumer<Event> events) {
         for (Path segment : segments) {
             JournalReader reader = new JournalReader(segment, events);
-            reader.read();
+            reader.read(Long.MAX_VALUE);
             reader.finish(warning -> {});
         }
     }

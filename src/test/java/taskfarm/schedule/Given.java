@@ -109,7 +109,8 @@ public final class Given {
                 given.containsKey("pin"),
                 number(given, "per", 1),
                 given.containsKey("limit") ? Map.of("a", number(given, "limit", 0)) : Map.of(),
-                given.containsKey("release"));
+                given.containsKey("release"),
+                number(given, "in", 0));
     }
 
     public static Event.Began began(Instant time, List<Build> builds, String batchJob) {

@@ -28,10 +28,12 @@ public final class Ledger {
     private final Set<Long> ids = new HashSet<>();
     private final Map<Long, Integer> noted = new HashMap<>();
     private int lastFreed;
+    private Event.Began lastBegan;
     private CommandTemplate template;
 
     public void accept(Event event) {
-        if (event instanceof Event.Began began) {
+        if (event instanceof Event.Began began && !began.equals(lastBegan)) {
+            lastBegan = began;
             template = began.template();
             acceptNotes();
             running.clear();

@@ -29,6 +29,7 @@ final class ManualMaster implements Decisions {
 
     final List<Attempt> sent = new ArrayList<>();
     final List<List<Integer>> released = new ArrayList<>();
+    final List<Integer> dismissed = new ArrayList<>();
     Planner planner;
     Instant now = Given.EPOCH;
     private final List<Build> builds;
@@ -65,6 +66,11 @@ final class ManualMaster implements Decisions {
     @Override
     public void release(List<Integer> hostIds) {
         released.add(hostIds);
+    }
+
+    @Override
+    public void dismiss(List<Integer> hostIds) {
+        dismissed.addAll(hostIds);
     }
 
     @Override

@@ -155,6 +155,11 @@ final class Simulation implements Decisions {
     }
 
     @Override
+    public void dismiss(List<Integer> hostIds) {
+        throw new AssertionError("it has one allocation");
+    }
+
+    @Override
     public void handAhead(Job job, Attempt attempt, long after, long running) {
         throw new AssertionError("no worker has asked for it");
     }

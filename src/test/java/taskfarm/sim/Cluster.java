@@ -118,6 +118,13 @@ final class Cluster implements AutoCloseable {
         }
     }
 
+    /** For a master that moves, whose journal is in files: its process may start from now on, unless it has before. */
+    void order(Attempt attempt) {
+        if (processes.stream().noneMatch(process -> process.id() == attempt.id())) {
+            ordered.put(attempt.id(), attempt);
+        }
+    }
+
     void compareBooks(RunState state) {
         ledger.compare(state);
     }

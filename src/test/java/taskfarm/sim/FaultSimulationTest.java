@@ -24,13 +24,13 @@ import taskfarm.state.JobRecord;
 
 /** Real masters and agents work through a list amid faults that a seed draws; see {@link Cluster} for what must hold. */
 class FaultSimulationTest {
-    private static final int JOBS = 60;
+    static final int JOBS = 60;
     private static final int TINY_JOBS = 600;
     private static final int MASTERS_WITH_FAULTS = 3;
-    private static final String DOOMED = "doomed";
-    private static final List<String> SETTINGS =
+    static final String DOOMED = "doomed";
+    static final List<String> SETTINGS =
             List.of("", "", "", "cores=2", "cores=4 mem=6", "mem=2", "time=8", "gpus=1", "checkpoint=USR1", "host=n0");
-    private static final List<String> MPI_SETTINGS = List.of(
+    static final List<String> MPI_SETTINGS = List.of(
             "ranks=2",
             "ranks=6 mem=2 time=5",
             "ranks=5 cores=2",
@@ -129,12 +129,12 @@ class FaultSimulationTest {
         return cluster.journal;
     }
 
-    private static String oneOf(List<String> choices, Random random) {
+    static String oneOf(List<String> choices, Random random) {
         return choices.get(random.nextInt(choices.size()));
     }
 
     /** Five stages. A job waits for all of an earlier stage, for one job of it, or for nothing; one waits for a bad job. */
-    private static String dependencies(int serial, Random random) {
+    static String dependencies(int serial, Random random) {
         int stage = (serial - 1) / 12;
         if (isBad(serial) || serial == JOBS) {
             return serial == JOBS ? " name=" + DOOMED + " after=bad" : " name=bad";
@@ -178,7 +178,12 @@ class FaultSimulationTest {
                         time,
                         (cluster.random.nextBoolean() ? node.link : node.link.otherEnd())::cutInbound,
                         node.link::mend);
-            case DROP_LINK -> node.link.drop();
+            case DROP_LINK -> {
+                // A master takes a closed link for a dead agent; docs/lost-hosts.md has that limit.
+                if (!node.jvm.isFrozen()) {
+                    node.link.drop();
+                }
+            }
             case FREEZE_AGENT -> lasting(time, node.jvm::freeze, node.jvm::thaw);
             case KILL_AGENT -> node.kill();
             case TERMINATE_AGENT -> node.agent.halt();
@@ -229,7 +234,7 @@ class FaultSimulationTest {
         cluster.time.in(time, end);
     }
 
-    private static boolean isBad(int serial) {
+    static boolean isBad(int serial) {
         return serial % (serial > JOBS ? 211 : 13) == 0;
     }
 }

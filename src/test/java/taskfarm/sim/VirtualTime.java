@@ -156,6 +156,10 @@ final class VirtualTime implements AutoCloseable {
             dead = true;
         }
 
+        boolean isFrozen() {
+            return frozen;
+        }
+
         boolean isDead() {
             return dead;
         }

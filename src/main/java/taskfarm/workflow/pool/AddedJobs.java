@@ -1,6 +1,7 @@
 package taskfarm.workflow.pool;
 
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
@@ -21,12 +22,14 @@ import taskfarm.job.State;
 import taskfarm.journal.JournalReader;
 import taskfarm.journal.Log;
 import taskfarm.journal.RefusedLines;
+import taskfarm.journal.Replay;
+import taskfarm.journal.RunFolder;
 import taskfarm.os.Threads;
 import taskfarm.state.JobRecord;
 import taskfarm.state.RunState;
 import taskfarm.state.Stage;
 
-/** Follows added lines through a live master's journal, from the moment before they were appended. */
+/** Follows added lines through a live run's journal, from the moment before they were appended. */
 public final class AddedJobs {
     /** Longer than NFS keeps a file's old size. */
     private static final Duration LISTING_TIMEOUT = Duration.ofMinutes(2);
@@ -36,7 +39,7 @@ public final class AddedJobs {
 
     private final RunHandle run;
     private final Event.Began began;
-    private final JournalReader tail;
+    private final Replay tail;
     private final List<JobLine> lines;
     private final JobLogs logs;
     private final RunState state = new RunState();
@@ -58,7 +61,8 @@ public final class AddedJobs {
     AddedJobs(RunHandle run, Path segment, List<JobLine> lines) throws IOException {
         this.run = run;
         this.began = JournalReader.began(segment).orElseThrow();
-        this.tail = JournalReader.fromNow(segment, this::apply);
+        this.tail = new Replay(run.folder(), run.folder().latestGeneration(), this::apply, damage -> {});
+        tail.skipTo(Map.of(RunFolder.masterOf(segment), Files.size(segment)));
         this.lines = lines;
         state.apply(began);
         this.logs = JobLogs.of(state);

@@ -6,6 +6,7 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
 import taskfarm.agent.AgentProcess;
 import taskfarm.agent.HostShare;
 import taskfarm.batch.AgentLaunchers;
@@ -20,6 +21,7 @@ import taskfarm.os.Terminal;
 import taskfarm.os.ThisProcess;
 import taskfarm.os.Threads;
 import taskfarm.os.UserError;
+import taskfarm.protocol.Contact;
 import taskfarm.protocol.Reply;
 import taskfarm.protocol.Request;
 import taskfarm.report.Printable;
@@ -30,36 +32,42 @@ public final class Join {
     /** An NFS client may go on denying a new file for a minute. */
     private static final Duration REPLY_TIMEOUT = Duration.ofMinutes(3);
 
-    private final RunHandle run;
     private final Terminal terminal;
     private final AtomicInteger ended = new AtomicInteger();
     private final AtomicInteger failed = new AtomicInteger();
     private final AtomicInteger signal = new AtomicInteger();
 
-    public Join(RunHandle run, Terminal terminal) {
-        this.run = run;
+    public Join(Terminal terminal) {
         this.terminal = terminal;
     }
 
     /** Returns this process's exit status, when the run has ended or the hosts have left it. */
-    public int lend(HostAllocation allocation) {
+    public int lend(RunHandle run, HostAllocation allocation) {
         run.awaitLaunch();
-        String contact = askForContact();
-        Instant end = allocation.end(Instant.now(), null);
+        return work(askForContact(run), allocation, allocation.end(Instant.now(), null));
+    }
+
+    /** The same, once there is a contact file. */
+    public int work(String contact, HostAllocation allocation, @Nullable Instant end) {
         HostShare local = allocation.local();
         List<String> others = allocation.remoteHosts();
         if (others.isEmpty()) {
             return AgentProcess.serve(contact, local == null ? HostShare.WHOLE_HOST : local, end, terminal);
         }
+        Contact found = AgentProcess.read(contact);
+        boolean followsMasters = found != null && found.submission() > 0;
         AgentLaunchers agents = allocation.startAgents(contact, end, this::launcherEnded);
         try (agents) {
             int status = local == null ? ExitStatus.OK : AgentProcess.serve(contact, local, end, terminal);
-            if (status != ExitStatus.OK) {
+            // The agents that follow a run's masters end together, and a contact file doesn't tell when.
+            if (status != ExitStatus.OK || (followsMasters && local != null)) {
                 return status;
             }
             ThisProcess.onStopSignal(signal::set);
             // The launcher of an agent whose host was lost may never end.
-            while (ended.get() < others.size() && signal.get() == 0 && Lease.exists(Raw.path(contact))) {
+            while (ended.get() < others.size()
+                    && signal.get() == 0
+                    && (followsMasters || Lease.exists(Raw.path(contact)))) {
                 Threads.pause(Lease.RENEWAL);
             }
             if (signal.get() != 0) {
@@ -78,9 +86,9 @@ public final class Join {
     }
 
     /** Returns the name of the contact file. */
-    private String askForContact() {
+    private static String askForContact(RunHandle run) {
         try {
-            if (run.detector().ofMaster().hasMaster() && (run.mailbox().hasContact() || awaitPort())) {
+            if (run.detector().ofMaster().hasMaster() && (run.mailbox().hasContact() || awaitPort(run))) {
                 return Raw.of(run.mailbox().contact());
             }
         } catch (IOException e) {
@@ -91,7 +99,7 @@ public final class Join {
     }
 
     /** Returns false where the run ends first. */
-    private boolean awaitPort() throws IOException {
+    private static boolean awaitPort(RunHandle run) throws IOException {
         PhaseDetector detector = run.detector();
         Optional<String> request = run.post(new Request.Join(ThisProcess.hostName()));
         long deadline = System.nanoTime() + REPLY_TIMEOUT.toNanos();
@@ -100,7 +108,9 @@ public final class Join {
             if (reply.isPresent() && !reply.get().done()) {
                 throw new FarmError(detector.describeMaster() + ": "
                         + Printable.line(reply.get().text()));
-            } else if (reply.isPresent() || (request.isEmpty() && run.mailbox().hasContact())) {
+            } else if (reply.isPresent()
+                    || ((request.isEmpty() || detector.submission() > 0)
+                            && run.mailbox().hasContact())) {
                 return true;
             } else if (System.nanoTime() > deadline) {
                 throw new FarmError(detector.describeMaster() + " doesn't answer; see what it has printed");

@@ -1,5 +1,7 @@
 package taskfarm.workflow.submit;
 
+import java.math.BigDecimal;
+import java.math.RoundingMode;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -14,6 +16,7 @@ import taskfarm.joblist.RunConfig;
 import taskfarm.joblist.StoredRun;
 import taskfarm.journal.RunFolder;
 import taskfarm.os.Notices;
+import taskfarm.os.Units;
 import taskfarm.os.UserError;
 import taskfarm.state.RunState;
 import taskfarm.workflow.submit.Sizing.Size;
@@ -38,15 +41,17 @@ record BatchPlan(Size size, List<String> directives) {
         if (backend.name().equals("local")) {
             return new BatchPlan(asGiven, given.directives());
         }
-        boolean shaped = given.mentions(SHAPE + (isSlurm(backend) ? SLURM_SHAPE : ""));
+        boolean shaped = directivesGiveShape(backend, given);
         boolean timed = directivesGiveTime(backend, given);
-        boolean hasNodes = given.nodes() > 0 || shaped;
+        boolean hasNodes = given.nodes() > 0
+                || shaped
+                || (given.allocations() > 0 && (timed || config.policy().stay()));
         boolean hasTime = !given.walltime().isZero() || timed;
         if (hasNodes && hasTime) {
             boolean hasMpiJobs =
                     !shaped && jobs.stream().anyMatch(job -> job.needs().ranks() > 1);
             List<NodeKind> kinds = hasMpiJobs ? backend.nodes(given.queue()) : List.of();
-            requireRoomForRanks(jobs, kinds, given.nodes(), workers, config);
+            requireRoomForRanks(jobs, kinds, shaped ? given.nodes() : asGiven.nodes(), workers, config);
             return new BatchPlan(
                     asGiven,
                     withGpus(
@@ -112,6 +117,26 @@ record BatchPlan(Size size, List<String> directives) {
                         + "; ask for more, or choose another --queue");
             }
         }
+    }
+
+    /** The most that a run of {@code --allocations} can spend, as a sentence. */
+    String bound(Backend backend, BatchSettings given) {
+        String counts =
+                "up to " + Units.count(given.lanes(), "allocation") + " at once, and " + given.batchJobs() + " in all";
+        if (size.walltime().isZero() || directivesGiveTime(backend, given) || directivesGiveShape(backend, given)) {
+            return counts;
+        }
+        double hours = given.batchJobs() * size.nodes() * (size.walltime().toSeconds() / 3600.0);
+        return counts + ", each of " + Units.count(size.nodes(), "node") + " for " + Units.duration(size.walltime())
+                + ": at most "
+                + BigDecimal.valueOf(hours)
+                        .setScale(2, RoundingMode.UP)
+                        .stripTrailingZeros()
+                        .toPlainString() + " node-hours";
+    }
+
+    private static boolean directivesGiveShape(Backend backend, BatchSettings given) {
+        return given.mentions(SHAPE + (isSlurm(backend) ? SLURM_SHAPE : ""));
     }
 
     static boolean directivesGiveTime(Backend backend, BatchSettings given) {

@@ -10,6 +10,7 @@ import java.util.regex.Pattern;
  *
  * @param directives each a {@code --batch-option}
  * @param chain how many further allocations may follow the first
+ * @param allocations how many may run at once, each with a chain of its own
  */
 public record BatchSettings(
         String backend,
@@ -20,7 +21,8 @@ public record BatchSettings(
         String jobName,
         List<String> directives,
         List<String> setup,
-        int chain) {
+        int chain,
+        int allocations) {
     private static final Pattern QUEUE = Pattern.compile("(?:^|\\s)-q\\s+(\\w[\\w.@-]*)(?!\\S)");
     /** To SLURM, -q is a quality of service. */
     private static final Pattern PARTITION =
@@ -33,7 +35,7 @@ public record BatchSettings(
 
     /** Choices that leave the nodes and the walltime to be worked out. */
     public static BatchSettings of(String backend, List<String> setup) {
-        return new BatchSettings(backend, 0, Duration.ZERO, "", "", "", List.of(), setup, 0);
+        return new BatchSettings(backend, 0, Duration.ZERO, "", "", "", List.of(), setup, 0, 0);
     }
 
     /** The choices as options of {@code scheduler submit}. */
@@ -48,6 +50,7 @@ public record BatchSettings(
         directives.forEach(directive -> add(words, "--batch-option", directive));
         setup.forEach(line -> add(words, "--setup", line));
         add(words, "--chain", chain == 0 ? "" : Integer.toString(chain));
+        add(words, "--allocations", allocations == 0 ? "" : Integer.toString(allocations));
         return words;
     }
 
@@ -58,7 +61,18 @@ public record BatchSettings(
                 .flatMap(directive -> option.matcher(directive).results())
                 .map(found -> found.group(1))
                 .reduce(queue, (earlier, later) -> later);
-        return new BatchSettings(backend, nodes, walltime, named, account, jobName, directives, setup, chain);
+        return new BatchSettings(
+                backend, nodes, walltime, named, account, jobName, directives, setup, chain, allocations);
+    }
+
+    /** How many allocations may run at once. */
+    int lanes() {
+        return Math.max(1, allocations);
+    }
+
+    /** How many there may be in all. */
+    public int batchJobs() {
+        return lanes() * (chain + 1);
     }
 
     static String formatExactly(Duration duration) {

@@ -2,24 +2,17 @@ package taskfarm.workflow.submit;
 
 import java.time.Duration;
 import java.util.HashSet;
-import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.Set;
 import taskfarm.batch.Allocation;
-import taskfarm.batch.Backend;
-import taskfarm.job.BatchJob;
+import taskfarm.client.Allocations;
 import taskfarm.job.Event;
-import taskfarm.job.State;
-import taskfarm.journal.RunFolder;
 import taskfarm.journal.SubmissionFiles;
-import taskfarm.journal.SubmissionFiles.End;
 import taskfarm.journal.SubmissionFiles.StartedJob;
 import taskfarm.journal.SubmissionFiles.Submission;
 import taskfarm.os.ExitStatus;
 import taskfarm.os.Notices;
-import taskfarm.os.UserError;
 import taskfarm.schedule.Policy;
 import taskfarm.state.RunState;
 
@@ -29,29 +22,22 @@ import taskfarm.state.RunState;
  * cancels the rest.
  */
 public final class ChainedJob {
-    /**
-     * The run's option that identifies the batch job, as {@code SUBMISSION.POSITION}, with its position in the chain.
-     */
-    public static final String OPTION = "--link";
-
     private static final String NO_PROGRESS = "no job succeeded or saved a checkpoint";
 
+    private final SubmittedJob job;
     private final SubmissionFiles files;
     private final int number;
     private final Submission submission;
     private final Map<String, String> environment;
     private final Notices notices;
     private final Set<String> batchJobs = new HashSet<>();
-    private StartedJob record = new StartedJob("", 0, 0, 0, StartedJob.RUNNING, false);
+    private StartedJob record = new StartedJob("", 0, 0, 0, StartedJob.RUNNING, false, 0, "");
 
-    public ChainedJob(RunFolder folder, String name, Map<String, String> environment, Notices notices) {
-        UserError unknown = new UserError(folder.name() + ": holds no submission " + name + "; submit the run anew");
-        if (!name.matches("\\d{1,9}\\.\\d{1,9}")) {
-            throw unknown;
-        }
-        this.files = new SubmissionFiles(folder, Integer.parseInt(name.substring(0, name.indexOf('.'))));
-        this.number = Integer.parseInt(name.substring(name.indexOf('.') + 1));
-        this.submission = files.submission().orElseThrow(() -> unknown);
+    public ChainedJob(SubmittedJob job, Map<String, String> environment, Notices notices) {
+        this.job = job;
+        this.files = job.files();
+        this.number = job.position();
+        this.submission = job.submission();
         this.environment = environment;
         this.notices = notices;
     }
@@ -60,16 +46,12 @@ public final class ChainedJob {
      * Call it before the run. Returns empty where this batch job is to run, and else the status to exit with at once.
      */
     public OptionalInt beforeRun(String host, Duration hostTimeout) {
-        if (SubmissionFiles.latest(files.folder()).number() != files.number()) {
-            files.end(ExitStatus.USAGE, "the run was submitted anew");
-        }
+        job.endIfSubmittedAnew();
         int idleBefore = files.end().isEmpty() ? checkEarlierBatchJobs() : 0;
-        Optional<End> end = files.end();
-        if (end.isPresent()) {
-            String reason = end.get().reason();
-            notices.note("nothing to run, as this submission has ended" + (reason.isEmpty() ? "" : ": " + reason));
+        OptionalInt skipped = job.skipIfEnded(notices);
+        if (skipped.isPresent()) {
             cancelLaterBatchJobs();
-            return OptionalInt.of(end.get().status());
+            return skipped;
         }
         String localName = Event.Began.LOCAL + files.number() + "." + number;
         String batchJob = submission.backend().equals("local")
@@ -81,7 +63,9 @@ public final class ChainedJob {
                 hostTimeout.toSeconds(),
                 idleBefore,
                 StartedJob.RUNNING,
-                false);
+                false,
+                0,
+                "");
         files.write(number, record);
         if (submission.links() > 1) {
             notices.note("allocation " + number + " of at most " + submission.links());
@@ -89,40 +73,14 @@ public final class ChainedJob {
         return OptionalInt.empty();
     }
 
-    /**
-     * The allocation's own batch job, except that a run of the local backend is named after its position in the chain.
-     */
-    public BatchJob batchJob(BatchJob ofAllocation) {
-        if (!ofAllocation.id().equals(record.batchJob())) {
-            return new BatchJob("", record.batchJob(), 0);
-        }
-        // The submitter has stored the id with its cluster, unless this job was quicker.
-        List<String> ids = files.batchJobs();
-        return new BatchJob(
-                ofAllocation.system(),
-                ofAllocation.id(),
-                ids.size() < number ? ofAllocation.id() : ids.get(number - 1),
-                ofAllocation.starts());
-    }
-
     /** The ids of the chain's batch jobs that have started before, including this one if it was requeued. */
     public Set<String> earlierBatchJobs() {
         return batchJobs;
     }
 
-    public String resumeCommand() {
-        return submission.resumeCommand();
-    }
-
     /** Call it after the run has ended and released its folder. */
     public void afterRun(int status, RunState state, Policy policy) {
-        int failures = state.countSelected(State.FAILED)
-                + state.countSelected(State.TIMEOUT)
-                + state.countSelected(State.OUT_OF_MEMORY);
-        boolean stoppedByFailure = failures > 0 && policy.onFailure() == Policy.OnFailure.STOP;
-        boolean cutShort = status == ExitStatus.OUT_OF_TIME
-                || status == ExitStatus.FARM_FAILED
-                || (status > ExitStatus.ofSignal(0) && !stoppedByFailure);
+        boolean cutShort = SubmittedJob.wasCutShort(status, state, policy);
         boolean drained = state.isDrained() && cutShort;
         leave(status, cutShort && !drained, progressed(state), drained ? "it was drained" : "");
     }
@@ -186,16 +144,10 @@ public final class ChainedJob {
         return state.totals().successes() + state.totals().checkpoints() > 0;
     }
 
-    /** Cancels from the last backwards, since cancelling a batch job releases the one that follows it. */
     private void cancelLaterBatchJobs() {
-        List<String> ids = files.submission().orElse(submission).batchJobs();
-        Backend backend = Backend.named(submission.backend(), environment);
-        for (int position = ids.size(); position > number; position--) {
-            if (!backend.cancel(ids.get(position - 1), notices)) {
-                notices.warn("can't remove batch job " + ids.get(position - 1) + " from here; it and those before"
-                        + " it will end as soon as they start, and `scheduler cancel` removes them");
-                return;
-            }
+        if (!new Allocations(files, submission, environment).removeQueued(position -> position > number, notices)) {
+            notices.warn("can't remove the chain's other batch jobs from here; they will end as soon as they start, and"
+                    + " `scheduler cancel` removes them");
         }
     }
 }

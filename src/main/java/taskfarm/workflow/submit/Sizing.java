@@ -19,6 +19,10 @@ final class Sizing {
     private final BatchSettings given;
     private final NodeKind node;
     private final Workload workload;
+
+    /** Those that one allocation can keep busy. */
+    private final long cores;
+
     private final Duration overhead;
     private final Notices notices;
 
@@ -36,7 +40,8 @@ final class Sizing {
         this.estimates = estimates;
         this.given = given;
         this.node = node;
-        this.workload = new Workload(estimates, node, workers, sequentialMillis);
+        this.workload = new Workload(estimates, node, workers * given.lanes(), sequentialMillis);
+        this.cores = workers > 0 ? Math.min(workers, workload.mostCores()) : workload.mostCores();
         this.overhead = START_AND_STOP.plus(grace);
         this.notices = notices;
     }
@@ -67,7 +72,8 @@ final class Sizing {
     }
 
     Size size() {
-        boolean needsTimes = given.walltime().isZero() || workload.mostNodes() > workload.fewestNodes();
+        boolean needsTimes = given.walltime().isZero()
+                || (given.allocations() == 0 && workload.mostNodes() > workload.fewestNodes());
         if (needsTimes && estimates.unknown() > 0) {
             throw new UserError("there is nothing to tell how long " + Units.count(estimates.unknown(), "job")
                     + " will take; give --time with a job's usual run time, such as --time 10m, or give both --nodes"
@@ -81,7 +87,8 @@ final class Sizing {
                             : ", and " + Units.duration(workload.sequential()) + " that must run one after another")
                     + " (" + estimates.sources() + ")");
         }
-        int nodes = given.nodes() > 0 ? given.nodes() : chooseNodes();
+        int nodes =
+                given.nodes() > 0 ? given.nodes() : given.allocations() > 0 ? workload.fewestNodes() : chooseNodes();
         Duration walltime = given.walltime().isZero() ? chooseWalltime(nodes) : given.walltime();
         warnIfShort(nodes, walltime);
         return new Size(nodes, given.nodes() == 0 && nodes == 1 ? partOfNode() : 0, walltime);
@@ -119,7 +126,7 @@ final class Sizing {
         Duration walltime =
                 Duration.ofMinutes(needed.plusMinutes(1).minusMillis(1).toMinutes());
         notices.note("sizing: walltime " + Units.duration(walltime) + " = "
-                + Units.duration(workload.timeOn(nodes, given.chain() + 1)) + " on " + Units.count(nodes, "node")
+                + Units.duration(timeOn(nodes)) + " on " + Units.count((long) nodes * given.lanes(), "node")
                 + (given.chain() == 0 ? "" : " in each of " + (given.chain() + 1) + " allocations") + " + "
                 + MARGIN_PERCENT + "% margin + " + Units.duration(overhead)
                 + " overhead to start and stop, rounded up");
@@ -137,8 +144,8 @@ final class Sizing {
         if (workload.longestWithoutCheckpoint().compareTo(walltime) > 0) {
             notices.warn("the longest job is not expected to end within the walltime; give it more time, or a"
                     + " checkpoint= and --chain");
-        } else if (workload.timeOn(nodes, given.chain() + 1).compareTo(walltime) > 0) {
-            notices.warn("the jobs may need " + Units.duration(workload.timeOn(nodes, 1))
+        } else if (timeOn(nodes).compareTo(walltime) > 0) {
+            notices.warn("the jobs may need " + Units.duration(workload.timeOn(nodes * given.lanes(), 1))
                     + " on these nodes; give more --nodes, or go on in further allocations with --chain");
         }
     }
@@ -147,16 +154,21 @@ final class Sizing {
     private int partOfNode() {
         boolean onlyCores = estimates.jobs().stream()
                 .allMatch(job -> job.needs().memory() == 0 && job.needs().gpus() == 0);
-        if (!onlyCores || workload.mostCores() >= node.cpus()) {
+        if (!onlyCores || cores >= node.cpus()) {
             return 0;
         }
-        int cpus = (int) Math.max(1, workload.mostCores());
+        int cpus = (int) Math.max(1, cores);
         notices.note("sizing: only " + Units.count(cpus, "CPU") + " of that node, as the jobs can use no more");
         return cpus;
     }
 
     private Duration needed(int nodes) {
-        return withMargin(workload.timeOn(nodes, given.chain() + 1));
+        return withMargin(timeOn(nodes));
+    }
+
+    /** The time that each allocation of so many nodes needs. */
+    private Duration timeOn(int nodes) {
+        return workload.timeOn(nodes * given.lanes(), given.chain() + 1);
     }
 
     private Duration withMargin(Duration time) {

@@ -46,6 +46,11 @@ public final class SubmittedRun implements LaunchedRun {
         return files.batchJobs();
     }
 
+    /** How many of them may run at once. */
+    public int lanes() {
+        return files.submission().map(SubmissionFiles.Submission::lanes).orElse(1);
+    }
+
     /** The file that takes what the run prints. */
     public String output() {
         return files.output();
@@ -61,9 +66,9 @@ public final class SubmittedRun implements LaunchedRun {
     public List<String> lines() {
         List<String> lines = new ArrayList<>(StatusText.lines(status()));
         BatchNews news = status().batch();
-        if (news != null && news.text().contains(output())) {
-            String said =
-                    ExternalCommand.of("tail", "-c", "4096", output()).run().stdout();
+        String file = news == null ? "" : news.text().replaceFirst("(?s).*; see ", "");
+        if (file.startsWith(files.name(""))) {
+            String said = ExternalCommand.of("tail", "-c", "4096", file).run().stdout();
             Printable.tail(said, TAIL_LINES, WIDEST_LINE).forEach(line -> lines.add("    output| " + line));
         }
         return lines;
@@ -76,6 +81,7 @@ public final class SubmittedRun implements LaunchedRun {
         boolean superseded = SubmissionFiles.latest(files.folder()).number() != files.number();
         if (!superseded) {
             cancellation.giveBackIfMasterDied(files, now);
+            cancellation.releaseIfMasterDied(files, now);
         }
         // A live master may be that of a later run, or of a batch job that is being cancelled.
         if (!now.phase().isOver() && !superseded && files.end().isEmpty()) {

@@ -11,6 +11,7 @@ import java.util.Optional;
 import taskfarm.batch.Backend;
 import taskfarm.batch.BatchRequest;
 import taskfarm.batch.NodeNeeds;
+import taskfarm.client.Allocations;
 import taskfarm.client.Cancellation;
 import taskfarm.client.RunHandle;
 import taskfarm.job.Build;
@@ -30,6 +31,7 @@ import taskfarm.os.UserError;
 /** Sizes a run that has been checked, and queues all the batch jobs of its chain. */
 public final class Submitter {
     public static final int LONGEST_CHAIN = 100;
+    public static final int MOST_BATCH_JOBS = 1000;
 
     private final RunLauncher launcher;
     private final RunConfig config;
@@ -52,6 +54,10 @@ public final class Submitter {
             int workers,
             BatchSettings choices,
             Notices notices) {
+        if (choices.allocations() > 0 && config.policy().releaseIdle()) {
+            throw new UserError(
+                    "--release-idle is for one allocation; --allocations ends idle ones by itself, so leave it out");
+        }
         this.launcher = launcher;
         this.config = config;
         this.backend = backend(choices.backend(), launcher.environment(), notices);
@@ -62,6 +68,13 @@ public final class Submitter {
         this.needs = NodeNeeds.of(toRun);
         this.notices = notices;
         backend.warnings(batchRequest(1)).forEach(notices::warn);
+        if (choices.allocations() > 0) {
+            notices.note(plan.bound(backend, this.choices));
+        }
+        if (choices.allocations() > 1 && backend.name().equals("local") && workers == 0) {
+            notices.warn(
+                    "--backend local: each allocation will use all of this host's CPUs; give each its share with -j");
+        }
     }
 
     /** Where the run folder's last master found the executable with this name, if it is still there. */
@@ -91,13 +104,14 @@ public final class Submitter {
         int masterBefore = files.folder().latestMaster();
         Submission submission = new Submission(
                 backend.name(),
-                choices.chain() + 1,
+                choices.batchJobs(),
                 List.of(),
                 jobs,
                 config.resume(),
                 masterBefore,
                 resumeCommand,
-                config.template().mode().name());
+                config.template().mode().name(),
+                choices.allocations());
         files.create(submission);
         SubmittedRun run = new SubmittedRun(config.paths(), files, launcher.environment(), notices);
         List<String> ids = new ArrayList<>();
@@ -105,14 +119,13 @@ public final class Submitter {
             keepPipedList();
             while (ids.size() < submission.links() && files.end().isEmpty()) {
                 int position = ids.size() + 1;
-                ids.add(backend.submit(
-                        batchRequest(position), files.script(position), position == 1 ? "" : ids.get(position - 2)));
+                String after = position <= choices.lanes() ? "" : ids.get(position - choices.lanes() - 1);
+                ids.add(backend.submit(batchRequest(position), files.script(position), after));
                 files.write(submission.with(ids));
             }
         } catch (UserError | FarmError e) {
             cancelAll(ids);
-            files.end(
-                    e instanceof UserError ? ExitStatus.USAGE : ExitStatus.FARM_FAILED, String.valueOf(e.getMessage()));
+            files.end(ExitStatus.of(e), String.valueOf(e.getMessage()));
             throw e;
         }
         if (ids.isEmpty()) {
@@ -120,8 +133,8 @@ public final class Submitter {
         }
         // A batch job that ended the chain meanwhile didn't know all the ids, so the rest are cancelled here.
         if (files.end().isPresent()) {
-            int started = files.latestStarted(submission);
-            cancelAll(ids.subList(Math.min(started, ids.size()), ids.size()));
+            new Allocations(files, submission.with(ids), launcher.environment())
+                    .removeQueued(position -> true, notices);
         }
         return run;
     }
@@ -151,7 +164,7 @@ public final class Submitter {
         if (!plan.size().walltime().isZero() && !BatchPlan.directivesGiveTime(backend, choices)) {
             options.add("--walltime=" + BatchSettings.formatExactly(plan.size().walltime()));
         }
-        options.add(ChainedJob.OPTION + "=" + files.number() + "." + position);
+        options.add(SubmittedJob.OPTION + "=" + files.number() + "." + position);
         List<String> command = new ArrayList<>(List.of(launcher.schedulerPath()));
         if (config.paths().piped()) {
             // The saved list is piped in again, so that its jobs have the same identity as in a run piped by hand.
@@ -170,8 +183,9 @@ public final class Submitter {
                 plan.directives(),
                 choices.setup(),
                 launcher.directory(),
-                files.output(),
-                command);
+                choices.allocations() == 0 ? files.output() : files.outputOfLane((position - 1) % choices.lanes() + 1),
+                command,
+                choices.allocations() > 0);
     }
 
     private static Backend backend(String name, Map<String, String> environment, Notices notices) {

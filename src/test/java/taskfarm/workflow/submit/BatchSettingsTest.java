@@ -21,7 +21,7 @@ class BatchSettingsTest {
             """)
     void theQueueThatADirectiveNamesIsTheOneToSizeFor(String system, String directive, String queue) {
         BatchSettings choices =
-                new BatchSettings("", 0, Duration.ZERO, "given", "", "", List.of(directive), List.of(), 0);
+                new BatchSettings("", 0, Duration.ZERO, "given", "", "", List.of(directive), List.of(), 0, 0);
 
         assertThat(choices.withQueueOfDirectives(system).queue()).isEqualTo(queue);
     }

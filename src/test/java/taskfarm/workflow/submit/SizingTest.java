@@ -34,7 +34,7 @@ class SizingTest {
 
     private Size size(int nodes, int minutes, int chain, int workers) {
         BatchSettings given =
-                new BatchSettings("", nodes, Duration.ofMinutes(minutes), "", "", "", List.of(), List.of(), chain);
+                new BatchSettings("", nodes, Duration.ofMinutes(minutes), "", "", "", List.of(), List.of(), chain, 0);
         TimeEstimates estimates = new TimeEstimates(jobs, new RunState());
         return new Sizing(estimates, given, NODE, workers, 0, Duration.ofSeconds(10), Notices.asLines(notes::add))
                 .size();

@@ -27,8 +27,8 @@ class StoredFormatsTest {
         SubmissionFiles files = SubmissionFiles.latest(new RunFolder(FORMATS + "/submission-1/run-folder"));
 
         assertThat(files.submission().orElseThrow().batchJobs()).containsExactly("41", "42", "43");
-        assertThat(files.started(1)).contains(new StartedJob("41", 0, 120, 0, StartedJob.RUNNING, false));
-        assertThat(files.started(2)).contains(new StartedJob("42", 1, 120, 0, 1, true));
+        assertThat(files.started(1)).contains(new StartedJob("41", 0, 120, 0, StartedJob.RUNNING, false, 0, ""));
+        assertThat(files.started(2)).contains(new StartedJob("42", 1, 120, 0, 1, true, 0, ""));
         assertThat(new PhaseDetector(files.folder(), Map.of()).ofSubmission(files))
                 .isEqualTo(new PhaseDetector.Finding(Phase.ENDED, "", "", 1));
     }
