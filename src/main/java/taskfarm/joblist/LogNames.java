@@ -1,17 +1,13 @@
 package taskfarm.joblist;
 
-import java.io.IOException;
-import java.nio.file.Files;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import taskfarm.job.CommandTemplate;
 import taskfarm.job.Job;
 import taskfarm.job.Placeholders;
+import taskfarm.os.Folders;
 import taskfarm.os.Hashes;
 import taskfarm.os.PathNames;
-import taskfarm.os.Raw;
 import taskfarm.state.JobRecord;
 import taskfarm.state.RunState;
 
@@ -22,12 +18,9 @@ import taskfarm.state.RunState;
  * takes minutes. So logs are told apart by their last part alone until two jobs that differ have the same one.
  */
 final class LogNames {
-    private static final int MOST_CACHED_FOLDERS = 10_000;
-
     private final CommandTemplate template;
     private final boolean seededArguments;
     private final List<Job> owners;
-    private final Map<String, String> realFolders = new HashMap<>();
     private HashIndex index;
     private boolean byFolder;
     private boolean allDistinct = true;
@@ -126,35 +119,12 @@ final class LogNames {
             return name;
         }
         String folder = directory(job);
-        return Hashes.of(name, stem.contains("/") ? real(PathNames.parent(PathNames.resolve(folder, stem))) : folder);
+        return Hashes.of(
+                name, stem.contains("/") ? Folders.real(PathNames.parent(PathNames.resolve(folder, stem))) : folder);
     }
 
     private String directory(Job job) {
-        return real(PathNames.resolve(template.launchDirectory(), job.directory()));
-    }
-
-    /** Resolves symbolic links. Parents are cached, so each folder costs one call to the file system. */
-    private String real(String folder) {
-        String real = folder.equals("/") ? folder : realFolders.get(folder);
-        if (real == null) {
-            real = PathNames.normalize(real(PathNames.parent(folder)) + "/" + PathNames.lastPart(folder));
-            if (Files.isSymbolicLink(Raw.path(real))) {
-                real = target(real);
-            }
-            if (realFolders.size() >= MOST_CACHED_FOLDERS) {
-                realFolders.clear();
-            }
-            realFolders.put(folder, real);
-        }
-        return real;
-    }
-
-    private static String target(String link) {
-        try {
-            return Raw.of(Raw.path(link).toRealPath());
-        } catch (IOException dangling) {
-            return link;
-        }
+        return Folders.real(PathNames.resolve(template.launchDirectory(), job.directory()));
     }
 
     private static boolean mention(List<String> words, String placeholder) {

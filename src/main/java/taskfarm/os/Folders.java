@@ -17,11 +17,11 @@ public final class Folders {
 
     private Folders() {}
 
-    /** An absolute, normalized folder without symbolic links, as far as it exists. The answer is remembered. */
+    /** An absolute folder, normalized and without symbolic links as far as it exists. Answers are cached, so each further folder in a known one costs one call to the file system. */
     public static String real(String folder) {
         String real = folder.equals("/") ? folder : REAL.get(folder);
         if (real == null) {
-            real = inRealFolder(folder);
+            real = PathNames.normalize(real(PathNames.parent(folder)) + "/" + PathNames.lastPart(folder));
             try {
                 real = Files.isSymbolicLink(Raw.path(real))
                         ? Raw.of(Raw.path(real).toRealPath())
@@ -37,7 +37,7 @@ public final class Folders {
         return real;
     }
 
-    /** The same for the folder of this absolute, normalized file. */
+    /** This absolute, normalized file in its {@link #real} folder. The file itself may be a link. */
     public static String inRealFolder(String file) {
         String folder = PathNames.parent(file);
         String real = real(folder);

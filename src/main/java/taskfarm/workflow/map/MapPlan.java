@@ -1,6 +1,5 @@
 package taskfarm.workflow.map;
 
-import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Collections;
@@ -22,6 +21,7 @@ import taskfarm.input.Parameters;
 import taskfarm.job.CommandTemplate;
 import taskfarm.job.Job;
 import taskfarm.journal.RunPaths;
+import taskfarm.os.Folders;
 import taskfarm.os.PathNames;
 import taskfarm.os.Raw;
 import taskfarm.os.UserError;
@@ -66,7 +66,7 @@ public final class MapPlan {
         if (name.isEmpty()) {
             throw new UserError("`" + request.name() + "` can't be a map's NAME; name a folder for it, such as sweep");
         }
-        this.folder = real(Raw.path(PathNames.resolve(request.launchDirectory(), name)));
+        this.folder = Raw.path(Folders.real(PathNames.resolve(request.launchDirectory(), name)));
         Parameters given = request.grid() == null ? readTable(request, folder, warnings) : request.grid();
         boolean fromTable = request.grid() == null;
         PlaceholderCheck use = new PlaceholderCheck(given.keys());
@@ -232,16 +232,5 @@ public final class MapPlan {
     private static String portable(String launchDirectory, String typed) {
         return PathNames.relativeIfUnder(
                 launchDirectory, PathNames.normalize(PathNames.resolve(launchDirectory, typed)));
-    }
-
-    private static Path real(Path path) {
-        Path parent = path.getParent();
-        try {
-            return parent == null || Files.exists(path)
-                    ? path.toRealPath()
-                    : real(parent).resolve(path.getFileName()).normalize();
-        } catch (IOException unreachable) {
-            return path.normalize();
-        }
     }
 }
