@@ -61,6 +61,6 @@ final class PbsAttributes {
 
     /** How often the job has been started; 0 where the attributes don't say. */
     static int starts(Map<String, String> job, boolean torque) {
-        return Math.max(0, BatchVariables.number(BatchVariables.text(job, torque ? "start_count" : "run_count")));
+        return count(BatchVariables.text(job, torque ? "start_count" : "run_count"));
     }
 }

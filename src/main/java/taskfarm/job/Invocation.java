@@ -27,6 +27,11 @@ public final class Invocation {
                 : PathNames.resolve(template.launchDirectory(), job.directory());
     }
 
+    /** Before any attempt: with the default build, and the cores that the job states. */
+    public Invocation(CommandTemplate template, Job job) {
+        this(template, job, Build.DEFAULT, job.needs().cores());
+    }
+
     public Invocation(CommandTemplate template, Job job, Attempt attempt) {
         this(template, job, attempt.build(), attempt.cores());
     }

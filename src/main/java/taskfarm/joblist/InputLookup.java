@@ -5,7 +5,6 @@ import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import taskfarm.job.Build;
 import taskfarm.job.CommandTemplate;
 import taskfarm.job.Invocation;
 import taskfarm.job.Job;
@@ -94,6 +93,6 @@ public final class InputLookup {
     }
 
     private Invocation invocation(Job job) {
-        return new Invocation(template, job, Build.DEFAULT, job.needs().cores());
+        return new Invocation(template, job);
     }
 }

@@ -219,8 +219,7 @@ public final class PreflightCheck {
     }
 
     private void inspect(Job job) {
-        Invocation invocation =
-                new Invocation(template, job, Build.DEFAULT, job.needs().cores());
+        Invocation invocation = new Invocation(template, job);
         if (commands.size() < SHOWN_COMMANDS) {
             commands.add("  " + invocation.asShellLine());
         }

@@ -38,7 +38,12 @@ public final class Installation {
 
     /** Tells this program's code from that of any other build. */
     public static String build() throws IOException {
-        return Raw.of(Files.readAllBytes(Raw.path(home() + "/lib/build-id"))).strip();
+        return build(home());
+    }
+
+    /** The same for the distribution in this folder. */
+    public static String build(String home) throws IOException {
+        return Raw.of(Files.readAllBytes(Raw.path(home + "/lib/build-id"))).strip();
     }
 
     static String launcher() {

@@ -30,10 +30,14 @@ public final class Shell {
         return line.substring(0, at) + " " + join(options) + line.substring(at);
     }
 
+    /** Whether the character needs no quotes. */
+    public static boolean isPlain(char c) {
+        return c <= 0x7f && (Character.isLetterOrDigit(c) || PLAIN_PUNCTUATION.indexOf(c) >= 0);
+    }
+
     private static boolean isPlain(String word) {
         for (int i = 0; i < word.length(); i++) {
-            char c = word.charAt(i);
-            if (c > 0x7f || !(Character.isLetterOrDigit(c) || PLAIN_PUNCTUATION.indexOf(c) >= 0)) {
+            if (!isPlain(word.charAt(i))) {
                 return false;
             }
         }

@@ -41,7 +41,7 @@ final class AttemptRunner {
 
     /** On a further host of an MPI job. The master sends a stop when the job has ended on its first. */
     private Outcome hostRanks(Launch launch, Ranks ranks) {
-        wait.afterEnd("its prerequisites' files", null);
+        wait.whileRunning("its prerequisites' files");
         launch.changedFolders().forEach(InputFiles::refresh);
         wait.end();
         wakeUps.drainPermits();

@@ -1,5 +1,6 @@
 package taskfarm.process;
 
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import taskfarm.os.ProcFiles;
 
@@ -30,7 +31,7 @@ final class FileActions implements AutoCloseable {
     /** The address of the actions, which are rebuilt only where they differ from the last call's. */
     long prepare(int in, int out, int err, @Nullable String newDirectory) throws StartFailure {
         int size = closesFrom ? 0 : descriptorTableSize();
-        boolean sameDirectory = newDirectory == null ? directory == null : newDirectory.equals(directory);
+        boolean sameDirectory = Objects.equals(newDirectory, directory);
         if (in != stdin || out != stdout || err != stderr || size != tableSize || !sameDirectory) {
             stdin = in;
             stdout = out;

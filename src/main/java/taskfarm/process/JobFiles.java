@@ -16,7 +16,6 @@ import taskfarm.os.Raw;
 
 /** Opens the stdin, stdout and stderr of one worker's jobs, and keeps the logs open until the attempt is judged. */
 final class JobFiles implements AutoCloseable {
-    private static final int READ_AND_WRITE_FOR_ALL = 0b110_110_110;
     static final String LOG = "its log";
     private static final String LOG_REMEDY = "make the log and its folder writable, or use -nostdout";
 
@@ -236,7 +235,7 @@ final class JobFiles implements AutoCloseable {
     }
 
     private int openFile(String path, int flags) {
-        return Libc.open(name.putString(path), flags | Libc.O_CLOEXEC | Libc.O_NOCTTY, READ_AND_WRITE_FOR_ALL);
+        return Libc.open(name.putString(path), flags | Libc.O_CLOEXEC | Libc.O_NOCTTY, Libc.READ_AND_WRITE_FOR_ALL);
     }
 
     /**

@@ -42,11 +42,7 @@ final class JobPoller implements AutoCloseable {
                 .putInt(WAKE, event)
                 .putInt(STDERR, stderr)
                 .putInt(STDOUT, -1);
-        polled.bytes()
-                .putInt(EXIT + 4, POLLIN)
-                .putInt(WAKE + 4, POLLIN)
-                .putInt(STDERR + 4, POLLIN)
-                .putInt(STDOUT + 4, POLLIN);
+        resetEvents();
     }
 
     /** @param stdout the pipe to watch for it; negative where it goes to a file */
@@ -77,11 +73,7 @@ final class JobPoller implements AutoCloseable {
         polled.bytes().putInt(STDERR + 4, wantsStderr ? POLLIN : 0);
         int millis = (int) Math.min(Integer.MAX_VALUE, Math.max(0, nanos) / 1_000_000 + (nanos > 0 ? 1 : 0));
         if (Libc.poll(polled.address(), 4, millis) < 0) {
-            polled.bytes()
-                    .putInt(EXIT + 4, POLLIN)
-                    .putInt(WAKE + 4, POLLIN)
-                    .putInt(STDERR + 4, POLLIN)
-                    .putInt(STDOUT + 4, POLLIN);
+            resetEvents();
         }
         watchedStderr = wantsStderr;
         sawExit = isReady(EXIT);
@@ -134,6 +126,13 @@ final class JobPoller implements AutoCloseable {
         if (pidfd >= 0) {
             Libc.close(pidfd);
             pidfd = -1;
+        }
+    }
+
+    /** Asks for input on each descriptor, and clears the answers, which a failed {@code poll} leaves as they were. */
+    private void resetEvents() {
+        for (int entry = EXIT; entry < SCRATCH; entry += 8) {
+            polled.bytes().putInt(entry + 4, POLLIN);
         }
     }
 

@@ -30,6 +30,7 @@ public final class Libc {
     static final int O_APPEND = 0x400;
     static final int O_NONBLOCK = 0x800;
     static final int O_CLOEXEC = 0x80000;
+    static final int READ_AND_WRITE_FOR_ALL = 0b110_110_110;
     static final int F_SETFL = 4;
     static final int SEEK_SET = 0;
     static final int SEEK_CUR = 1;

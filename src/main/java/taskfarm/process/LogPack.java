@@ -15,7 +15,6 @@ import taskfarm.os.Raw;
  * worker adds more until its chunks are stored, which bounds the memory.
  */
 public final class LogPack {
-    private static final int READ_AND_WRITE_FOR_ALL = 0b110_110_110;
     private static final long NANOS_BETWEEN_LOOKS = 100_000_000;
 
     private final String name;
@@ -122,7 +121,7 @@ public final class LogPack {
     private int create() {
         try (NativeBlock path = new NativeBlock(1)) {
             int opened = Libc.open(
-                    path.putString(name), Libc.O_WRONLY | Libc.O_CREAT | Libc.O_CLOEXEC, READ_AND_WRITE_FOR_ALL);
+                    path.putString(name), Libc.O_WRONLY | Libc.O_CREAT | Libc.O_CLOEXEC, Libc.READ_AND_WRITE_FOR_ALL);
             if (opened < 0) {
                 return Libc.errno();
             }

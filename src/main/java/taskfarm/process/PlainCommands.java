@@ -6,6 +6,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
+import taskfarm.os.Shell;
 
 /**
  * Finds the commands for which bash would do nothing but split words, search {@code PATH} and become the program. They
@@ -26,7 +27,6 @@ final class PlainCommands {
     private static final List<String> SETS_BASH_UP =
             List.of("BASH_ENV=", "SHELLOPTS=", "BASHOPTS=", "POSIXLY_CORRECT=", "EXECIGNORE=");
 
-    private static final String PLAIN_SIGNS = "_-./:,+=@%";
     private static final String FUNCTION = "BASH_FUNC_";
 
     private final Set<String> functions = new HashSet<>();
@@ -59,7 +59,7 @@ final class PlainCommands {
         needsBash = setsUp || (underSsh && !inShell);
     }
 
-    /** Null where the line needs bash.  */
+    /** Null where the line needs bash. */
     @Nullable
     Direct find(String line) {
         List<String> words = needsBash ? List.of() : words(line);
@@ -99,7 +99,9 @@ final class PlainCommands {
             } else if (quote == 0 ? c == '\'' || c == '"' : c == quote) {
                 quote = quote == 0 ? c : 0;
                 inWord = true;
-            } else if (quote == 0 ? isPlain(c) : c >= ' ' && c < 0x7f && (quote == '\'' || "$`\\".indexOf(c) < 0)) {
+            } else if (quote == 0
+                    ? Shell.isPlain(c)
+                    : c >= ' ' && c < 0x7f && (quote == '\'' || "$`\\".indexOf(c) < 0)) {
                 word.append(c);
                 inWord = true;
             } else {
@@ -107,12 +109,5 @@ final class PlainCommands {
             }
         }
         return quote == 0 ? words : List.of();
-    }
-
-    private static boolean isPlain(char c) {
-        return (c >= 'a' && c <= 'z')
-                || (c >= 'A' && c <= 'Z')
-                || (c >= '0' && c <= '9')
-                || PLAIN_SIGNS.indexOf(c) >= 0;
     }
 }

@@ -1,7 +1,6 @@
 package taskfarm.process;
 
 import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Duration;
@@ -11,7 +10,6 @@ import java.util.function.BooleanSupplier;
 import taskfarm.job.Cause;
 import taskfarm.job.Outcome;
 import taskfarm.os.FarmError;
-import taskfarm.os.Folders;
 import taskfarm.os.ProcFiles;
 import taskfarm.os.Raw;
 import taskfarm.os.Signal;
@@ -61,11 +59,7 @@ final class Ranks {
     }
 
     void removeFiles() {
-        try {
-            Folders.delete(Raw.path(launch.folder()));
-        } catch (IOException | UncheckedIOException busy) {
-            // The master removes what is left when the run ends.
-        }
+        Scratch.remove(launch.folder());
     }
 
     /**

@@ -49,11 +49,12 @@ final class Scratch {
         }
     }
 
+    /** A failure is ignored, since what is left of such folders is removed when the agent or the run ends. */
     static void remove(String folder) {
         try {
             Folders.delete(Raw.path(folder));
         } catch (IOException | UncheckedIOException busy) {
-            // It gets another try with the rest, when the agent ends.
+            // Some process may still be writing in it.
         }
     }
 

@@ -84,7 +84,7 @@ public final class HtmlReport {
         page.put("name", HtmlFormat.text(name, WIDEST_CELL));
         page.put("headline", HtmlFormat.text(new StatusText(status).headline(), WIDEST_REMARK));
         page.put("written", StatusText.date(status.now()));
-        page.put("figures", figures(jobs.size(), history, utilisation, status));
+        page.put("figures", figures(jobs.size(), history, utilisation, cost, status.phase()));
         page.put("cost", costParts(cost));
         page.put("anyCost", cost.cost().held() > 0);
         page.put("advice", status.phase() == Phase.ENDED ? cost.advice() : "");
@@ -108,10 +108,10 @@ public final class HtmlReport {
                 .execute(page);
     }
 
-    private static List<Figure> figures(int jobs, History history, Utilisation utilisation, RunStatus status) {
-        CostText cost = new CostText(status.state(), status.until());
+    private static List<Figure> figures(
+            int jobs, History history, Utilisation utilisation, CostText cost, Phase phase) {
         // Nothing says for how long a dead master's last jobs ran.
-        boolean died = status.phase() == Phase.DEAD;
+        boolean died = phase == Phase.DEAD;
         String least = died ? " or more" : "";
         return List.of(
                 new Figure(HtmlFormat.count(jobs), jobs == 1 ? "job" : "jobs"),

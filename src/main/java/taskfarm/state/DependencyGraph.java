@@ -11,7 +11,6 @@ import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
-import taskfarm.job.Build;
 import taskfarm.job.CommandTemplate;
 import taskfarm.job.Invocation;
 import taskfarm.job.Job;
@@ -323,7 +322,7 @@ public final class DependencyGraph {
     }
 
     public Invocation invocation(Job job) {
-        return new Invocation(template, job, Build.DEFAULT, job.needs().cores());
+        return new Invocation(template, job);
     }
 
     private void build(Job job) {

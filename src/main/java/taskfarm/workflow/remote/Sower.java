@@ -11,6 +11,7 @@ import taskfarm.batch.ExternalCommand;
 import taskfarm.batch.RemoteFolder;
 import taskfarm.journal.RunPaths;
 import taskfarm.os.FarmError;
+import taskfarm.os.Installation;
 import taskfarm.os.Notices;
 import taskfarm.os.PathNames;
 import taskfarm.os.Raw;
@@ -225,7 +226,7 @@ public final class Sower {
 
     private static String buildId(String home) {
         try {
-            return Raw.of(Files.readAllBytes(Raw.path(home + "/lib/build-id"))).strip();
+            return Installation.build(home);
         } catch (IOException e) {
             throw new FarmError(home + ": not a whole distribution, so it can't be copied; unpack it again", e);
         }
