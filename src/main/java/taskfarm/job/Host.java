@@ -32,22 +32,6 @@ public record Host(
         int mhz,
         @Nullable Instant end) {
 
-    /** A host of which no siblings are known, and on which nothing is reserved. */
-    public Host(
-            String name,
-            int cpus,
-            List<List<Integer>> numaNodes,
-            long memory,
-            List<String> gpus,
-            String gpuVariable,
-            String arch,
-            String model,
-            Set<String> cpuFlags,
-            int mhz,
-            @Nullable Instant end) {
-        this(name, cpus, numaNodes, List.of(), memory, 0, gpus, gpuVariable, arch, model, cpuFlags, mhz, end);
-    }
-
     /** The same machine under the name, CPU count and end that a batch system gave it. */
     public Host granted(String grantedName, int grantedCpus, @Nullable Instant grantedEnd) {
         return new Host(

@@ -2,8 +2,8 @@ package taskfarm.mpj;
 
 /** One rank's view of {@code COMM_WORLD}. It is public because its implementation may have another class loader. */
 public interface Rank {
-    /** {@code MPI.Init}; returns the arguments that are the program's. */
-    String[] init(String[] arguments);
+    /** {@code MPI.Init}. */
+    void init(String[] arguments);
 
     int number();
 

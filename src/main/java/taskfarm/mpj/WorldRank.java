@@ -15,8 +15,8 @@ public final class WorldRank implements Rank {
     public WorldRank() {}
 
     @Override
-    public String[] init(String[] arguments) {
-        return MPI.Init(arguments);
+    public void init(String[] arguments) {
+        MPI.Init(arguments);
     }
 
     @Override

@@ -80,7 +80,9 @@ public final class Given {
                 name,
                 8,
                 List.of(List.of(0, 1, 2, 3), List.of(4, 5, 6, 7)),
+                List.of(),
                 number(given, "mem", 64) * GIB,
+                0,
                 IntStream.range(0, number(given, "gpus", 0))
                         .mapToObj(gpu -> "GPU-" + gpu)
                         .toList(),
