@@ -106,8 +106,7 @@ final class ShellLine {
         String trap =
                 "{ case ${_told-}${PIPESTATUS[*]//141/0} in x*) ;; *[1-9]*' 0') printf %s%.0s \"${_told:=x}\" \"$_\" >"
                         + file + ";; esac; } 2>/dev/null";
-        // The ! is a syntax error after a line that ends in the middle of a pipe, which must not take this for its
-        // rest.
+        // A line that ends in | must not take the check for the rest of its pipe. The ! makes that a syntax error.
         String check =
                 "\n! { _status=$? _pipe=${PIPESTATUS[*]//141/0}; } 2>/dev/null; { case $_pipe in *[1-9]*' 0') printf x >"
                         + file + ";; esac; exit $_status; } 2>/dev/null";

@@ -29,7 +29,8 @@ public final class InputLookup {
         BitSet present = new BitSet();
         Invocation invocation = invocation(job);
         List<String> inputs = invocation.inputs();
-        // For an added line, this spares the master's step from waiting for the file system.
+        // This fills the cache of real folders, so that the master's step needn't wait for the file system when it
+        // puts an added job into the graph.
         invocation.outputs().forEach(Folders::inRealFolder);
         for (int i = 0; i < inputs.size(); i++) {
             FileGlob files = FileGlob.of(invocation.directory(), inputs.get(i));

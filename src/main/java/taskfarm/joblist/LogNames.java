@@ -59,7 +59,8 @@ final class LogNames {
         if (template.mode() == CommandTemplate.Mode.COMMANDS) {
             return job;
         }
-        // Such jobs have nothing in common but the launch directory, so a new one must not seem to replace an old one.
+        // Jobs with neither a directory nor a FILE would all have one log name. With the serial in it, a new job
+        // doesn't seem to have overwritten the log of an old one.
         if (template.packsLogs()
                 && job.logSuffixes() == 0
                 && job.file().isEmpty()

@@ -44,7 +44,7 @@ public final class Packs {
         this.isUnrecorded = isUnrecorded;
     }
 
-    /** The log of a job. It has more than one part where attempts have continued from a checkpoint */
+    /** The log of a job. It has more than one part where attempts have continued from a checkpoint. */
     public Log log(int serial, List<Part> parts, boolean stderr) {
         return new Log() {
             @Override

@@ -68,7 +68,7 @@ public record FileGlob(String base, List<String> segments) {
                 || (base.startsWith(name) && (base.length() == name.length() || base.charAt(name.length()) == '/'));
     }
 
-    /** The same files, under the one name of the folder that they start from. */
+    /** The same files with the symbolic links in their folder resolved, so that two spellings of it are equal. */
     public FileGlob throughLinks() {
         return new FileGlob(isPlain() ? Folders.inRealFolder(base) : Folders.real(base), segments);
     }

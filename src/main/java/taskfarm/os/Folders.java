@@ -17,7 +17,10 @@ public final class Folders {
 
     private Folders() {}
 
-    /** An absolute folder, normalized and without symbolic links as far as it exists. Answers are cached, so each further folder in a known one costs one call to the file system. */
+    /**
+     * An absolute folder, normalized and without symbolic links as far as it exists. Answers are cached, so each further
+     * folder in a known one costs one call to the file system.
+     */
     public static String real(String folder) {
         String real = folder.equals("/") ? folder : REAL.get(folder);
         if (real == null) {

@@ -53,7 +53,7 @@ public final class ThisProcess {
                 environment.putIfAbsent(entry.substring(0, sign), entry.substring(sign + 1));
             }
         }
-        // This property names a variable that the launcher has set for the JVM alone.
+        // The launcher names here a variable that it has set for the JVM alone, and that jobs must not inherit.
         environment.remove(System.getProperty("scheduler.own", ""));
         return environment;
     }

@@ -158,7 +158,10 @@ final class AttemptRunner {
         return ranks.end(unmeasured, () -> job.cause() != Cause.SUCCESS || stopSignal == Signal.KILL);
     }
 
-    /** Takes account of what exit 0 may hide. An {@code srun} that was left in the background uses no CPU, however busy its ranks are. */
+    /**
+     * Takes account of what exit 0 may hide. Leftovers fail an MPI job even without {@code --strict}, because an
+     * {@code srun} in the background uses no CPU however busy its ranks are, and so gets killed as idle.
+     */
     private static Outcome judged(Outcome success, Launch launch, JobFiles files) {
         if ((launch.invocation().isStrict() || launch.mpi() != null) && Outcome.failsIfStrict(success.warning())) {
             return success.withWarning("")

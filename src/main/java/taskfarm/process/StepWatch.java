@@ -11,7 +11,7 @@ final class StepWatch {
     private int waiting;
     private long since;
 
-    /** Whether one has waited for long. */
+    /** Whether the same {@code srun} has been without its helper for {@link #PATIENCE}. */
     boolean look(List<ProcessStatus> members, long ageNanos) {
         List<ProcessStatus> sruns =
                 members.stream().filter(member -> member.name().equals("srun")).toList();

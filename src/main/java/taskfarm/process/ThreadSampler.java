@@ -25,7 +25,7 @@ final class ThreadSampler {
         this.cores = Math.max(1, cores);
     }
 
-    /** Null but for the one look that settles it. */
+    /** Returns the counts once, when too many threads have been busy in several looks in a row; otherwise null. */
     @Nullable
     Busy look(List<ProcessStatus> members, long ageNanos) {
         if (ageNanos < nextLook || streak == LOOKS_IN_A_ROW) {

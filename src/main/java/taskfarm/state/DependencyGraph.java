@@ -392,8 +392,8 @@ public final class DependencyGraph {
         if (!matchesItself && id.equals(start)) {
             return exactly(id);
         }
-        // A second such job makes a cycle with the first. It is left to wait for itself, rather than get yet another
-        // copy.
+        // The first job that matches its own setting gets a group without itself. A second one makes a cycle with the
+        // first anyway, so it takes the shared group and waits for itself.
         Group ofFirst = matchesItself ? byPattern.get("\0" + id) : null;
         boolean isFirst =
                 matchesItself && (ofFirst == null || ofFirst.dependants.isEmpty() || node.equals(ofFirst.except));
