@@ -11,10 +11,10 @@ import java.io.InputStreamReader;
 import java.io.OutputStream;
 import java.io.Reader;
 import java.time.Instant;
-import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
+import taskfarm.client.JobLogs;
 import taskfarm.client.Phase;
 import taskfarm.client.RunStatus;
 import taskfarm.job.State;
@@ -35,17 +35,12 @@ public final class JobAnswers implements Flushable {
 
     /** For a job with a result. */
     public void answer(int index, JobRecord job, RunStatus status) throws IOException {
+        JobLogs logs = status.logs();
         write(
                 index,
-                new Results(status).cells(job),
-                status.logs()
-                        .stdout(job)
-                        .filter(log -> status.logs().isWritten(job, log))
-                        .orElse(null),
-                status.logs()
-                        .stderr(job)
-                        .filter(log -> status.logs().isWritten(job, log))
-                        .orElse(null));
+                new Results(status).cells(job, Map.of()),
+                logs.stdout(job).filter(log -> logs.isWritten(job, log)).orElse(null),
+                logs.stderr(job).filter(log -> logs.isWritten(job, log)).orElse(null));
     }
 
     /** For a line that no run will take. */
@@ -56,9 +51,10 @@ public final class JobAnswers implements Flushable {
     /** For a job that the run has ended without; {@code job} is null where it never listed it. */
     public void leave(int index, int line, @Nullable JobRecord job, RunStatus status) throws IOException {
         String reason = "no run is live (" + StatusText.oneLine(status) + ")";
-        Map<String, Cell> cells = job == null ? cells(State.PENDING, reason) : new Results(status).cells(job);
+        Map<String, Cell> cells = job == null
+                ? cells(State.PENDING, reason)
+                : new Results(status).cells(job, Map.of("reason", Cell.text(reason)));
         cells.put("line", Cell.number(line));
-        cells.put("reason", Cell.text(reason));
         write(index, cells, null, null);
     }
 
@@ -68,14 +64,16 @@ public final class JobAnswers implements Flushable {
     }
 
     private static Map<String, Cell> cells(State state, String reason) {
-        Map<String, Cell> cells = new LinkedHashMap<>();
-        new Results(new RunStatus(new RunState(), Phase.ENDED, Instant.EPOCH))
-                .defaultColumns(Format.JSON)
-                .forEach(name -> cells.put(name, Cell.UNKNOWN));
-        cells.put("state", Cell.text(state.word()));
-        cells.put("attempts", Cell.number(0));
-        cells.put("reason", Cell.text(reason));
-        return cells;
+        return new Results(new RunStatus(new RunState(), Phase.ENDED, Instant.EPOCH))
+                .cells(
+                        null,
+                        Map.of(
+                                "state",
+                                Cell.text(state.word()),
+                                "attempts",
+                                Cell.number(0),
+                                "reason",
+                                Cell.text(reason)));
     }
 
     private void write(int index, Map<String, Cell> cells, @Nullable Log stdout, @Nullable Log stderr)

@@ -133,9 +133,15 @@ public final class Results {
                 .toList();
     }
 
-    Map<String, Cell> cells(JobRecord job) {
+    /**
+     * All columns of one row. Those that are given are not worked out, which for the reason of a waiting job spares
+     * building the dependency graph. Without a job the others are unknown.
+     */
+    Map<String, Cell> cells(@Nullable JobRecord job, Map<String, Cell> given) {
         Map<String, Cell> cells = new LinkedHashMap<>();
-        columns.forEach((name, column) -> cells.put(name, column.apply(job)));
+        columns.forEach((name, column) -> cells.put(
+                name,
+                job == null || given.containsKey(name) ? given.getOrDefault(name, Cell.UNKNOWN) : column.apply(job)));
         return cells;
     }
 
