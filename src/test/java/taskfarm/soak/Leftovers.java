@@ -14,12 +14,20 @@ final class Leftovers {
     private Leftovers() {}
 
     static void awaitNone(TestCluster cluster) {
-        await().atMost(Farm.PATIENCE).untilAsserted(() -> assertNone(cluster));
+        awaitNone(cluster, Site.HOSTS);
+    }
+
+    static void awaitNone(TestCluster cluster, List<String> hosts) {
+        await().atMost(Farm.PATIENCE).untilAsserted(() -> assertNone(cluster, hosts));
     }
 
     static void assertNone(TestCluster cluster) {
+        assertNone(cluster, Site.HOSTS);
+    }
+
+    private static void assertNone(TestCluster cluster, List<String> hosts) {
         List<String> found = new ArrayList<>();
-        for (String host : Site.HOSTS) {
+        for (String host : hosts) {
             Result listed = cluster.on(host, "ps", "-e", "-ww", "-o", "pid=,args=");
             assertThat(listed.status()).as(listed.complaint()).isZero();
             listed.stdout()

@@ -8,6 +8,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Random;
 import java.util.Set;
+import java.util.function.Predicate;
 import taskfarm.e2e.Farm;
 import taskfarm.e2e.Farm.Result;
 import taskfarm.e2e.Farm.Running;
@@ -16,57 +17,85 @@ import taskfarm.job.Event;
 
 /**
  * The rounds of a soak. In each, a fault strikes while a long job runs on its host and short ones flow. The fault lasts
- * until that job runs again, so an attempt that the farm failed to stop would meet its successor.
+ * until that job runs again, so an attempt that the farm failed to stop would meet its successor. Just before it, two
+ * jobs are cancelled and a pipeline is redone, so the fault meets those requests half carried out.
  */
 final class Ordeal {
     /** The jobs that were under way on a host that froze as a whole. Nothing there could stop them. */
     final Set<Integer> frozenJobs = new HashSet<>();
 
-    /** For each agent that froze, the jobs that it had yet to start. A worker may have been about to, past its last check. */
-    final List<Set<Integer>> unstartedJobs = new ArrayList<>();
+    /** What a worker was about to start, past its last check, when its agent or master froze. */
+    final List<Trace> lateStarts = new ArrayList<>();
+
+    private static final int LONG_JOBS = Site.HOSTS.size() * Pool.WORKERS_ON_A_HOST;
 
     private final Site site;
     private final SmallDisk disk;
     private final Workload workload;
     private final Random random;
     private final Pool pool;
+    private int toRedo;
 
     private interface Remedy {
         void apply() throws IOException;
     }
 
-    Ordeal(Site site, SmallDisk disk, Workload workload, Random random) {
+    Ordeal(Site site, SmallDisk disk, Workload workload, Random random) throws IOException {
         this.site = site;
         this.disk = disk;
         this.workload = workload;
         this.random = random;
         this.pool = new Pool(site);
+        toRedo = workload.addPipeline();
         pool.startMaster(anyHostBut(""));
+        awaitSuccess(toRedo, 0);
     }
 
     /** Returns the host of the long job. */
     String round(int round, Fault fault, int shortJobs) throws IOException {
         String host = fault.atMaster ? pool.masterHost() : anyHostBut(pool.masterHost());
-        Trace caught = placeLongJob(host, round);
+        int seen = site.events().size();
+        int earlier = workload.jobs();
+        // There is a long job for each worker, so the host gets one.
+        workload.addLong(LONG_JOBS, round);
+        Trace caught = keepLongJob(
+                "on " + host, beat -> beat.job() > earlier && beat.host().equals(host));
+        Trace stopped = keepLongJob("to cancel", beat -> beat.job() > earlier && beat.job() != caught.job());
+        // It is sure to be waiting, as its prerequisite lasts until the release.
+        int withdrawn = caught.job() + LONG_JOBS;
+        cancelAndRedo(stopped.job(), withdrawn);
+
+        toRedo = workload.addPipeline();
         int before = shortJobs * 3 / 4;
         int moment = workload.jobs() + 1 + random.nextInt(before / 2);
         workload.addShort(before);
-        workload.release(round, caught);
+        workload.release(round);
         site.until("job " + moment + " has ended", () -> {
             pool.checkMaster();
             return workload.highestEnded() >= moment;
         });
+        if (fault.atMaster) {
+            // The next master is started with --resume, which lifts cancellations.
+            note(Trace.Kind.RETRY, stopped.job(), withdrawn);
+        }
         Remedy remedy = strike(fault, host);
         workload.addShort(shortJobs - before);
         if (fault == Fault.FILL_DISK) {
             resumeAfterFullDisk();
         }
-        site.until("job " + caught.job() + " runs again after " + fault, () -> {
-            pool.checkMaster();
-            return workload.wasStartedAgain(caught);
-        });
+        awaitNextAttempt(caught, fault.toString());
         remedy.apply();
-        workload.letGo(caught);
+        workload.letGo(caught.job());
+        if (!fault.atMaster) {
+            note(Trace.Kind.RETRY, stopped.job(), withdrawn);
+            assertDone(request("retry jobs.txt --lines " + stopped.job() + "," + withdrawn));
+        }
+        awaitNextAttempt(stopped, "its cancellation");
+        workload.letGo(stopped.job());
+        // Otherwise the next resume would make up for a request that was forgotten.
+        for (int job : List.of(withdrawn, stopped.job() + LONG_JOBS, toRedo)) {
+            awaitSuccess(job, seen);
+        }
         return host;
     }
 
@@ -78,17 +107,70 @@ final class Ordeal {
         assertThat(last.status()).as(last.err()).isZero();
     }
 
-    /** There is a long job for each worker, so the host gets one. */
-    private Trace placeLongJob(String host, int round) throws IOException {
-        int earlier = workload.jobs();
-        workload.addLong(Site.HOSTS.size() * Pool.WORKERS_ON_A_HOST, round);
+    private Trace keepLongJob(String which, Predicate<Trace> wanted) {
         Trace[] found = {null};
-        site.until("a long job runs on " + host, () -> {
+        site.until("there is a long job " + which, () -> {
             pool.fillUp();
-            found[0] = workload.longJobOn(host, earlier);
+            found[0] = workload.longJob(wanted);
             return found[0] != null;
         });
+        workload.keep(found[0].job());
         return found[0];
+    }
+
+    private void cancelAndRedo(int running, int waiting) throws IOException {
+        note(Trace.Kind.REDO, toRedo);
+        Running redo = request("retry jobs.txt --redo --lines " + toRedo);
+        assertDone(request("cancel jobs.txt --lines " + running + "," + waiting));
+        note(Trace.Kind.CANCEL, running, waiting);
+        assertDone(redo);
+    }
+
+    private Running request(String words) {
+        return site.start(anyHostBut(""), words);
+    }
+
+    private static void assertDone(Running request) {
+        Result result = request.finish();
+        assertThat(result.status()).as(result.err()).isZero();
+    }
+
+    private void note(Trace.Kind request, int... jobs) throws IOException {
+        for (int job : jobs) {
+            workload.note(request, job);
+        }
+    }
+
+    private void awaitNextAttempt(Trace beat, String cause) {
+        site.until("job " + beat.job() + " runs again after " + cause, () -> {
+            pool.checkMaster();
+            return workload.wasStartedAgain(beat);
+        });
+    }
+
+    /** A worker's own note becomes a success only when the next master begins. */
+    private void awaitSuccess(int job, int seen) {
+        site.until("job " + job + " has succeeded", () -> {
+            pool.checkMaster();
+            boolean noted = false;
+            for (Event event : eventsSince(seen)) {
+                noted |= event instanceof Event.Passed note && note.attempt().serial() == job;
+                if (event instanceof Event.Ended ended && ended.attempt().serial() == job) {
+                    noted = false;
+                    if (ended.outcome().cause() == Cause.SUCCESS) {
+                        return true;
+                    }
+                } else if (noted && event instanceof Event.Began) {
+                    return true;
+                }
+            }
+            return false;
+        });
+    }
+
+    private List<Event> eventsSince(int seen) {
+        List<Event> events = site.events();
+        return events.subList(seen, events.size());
     }
 
     private Remedy strike(Fault fault, String host) throws IOException {
@@ -114,7 +196,7 @@ final class Ordeal {
                 Site.signal("STOP", victim);
                 pool.startMaster(anyHostBut(host));
                 return () -> {
-                    Site.thaw(victim);
+                    thaw(host, victim);
                     assertFarmFailed(victim.finish(), "another master took over");
                 };
             }
@@ -136,20 +218,34 @@ final class Ordeal {
         int seen = site.events().size();
         Site.signal("STOP", agent);
         return () -> {
-            Set<Integer> unstarted = lostSince(seen, host);
-            workload.record().stream()
-                    .filter(trace -> trace.host().equals(host))
-                    .forEach(trace -> unstarted.remove(trace.job()));
-            unstartedJobs.add(unstarted);
-            Site.thaw(agent);
+            Set<Integer> lost = lostSince(seen, host);
+            assertThat(thaw(host, agent)).as("late starts").allMatch(start -> lost.contains(start.job()));
         };
     }
 
+    /** Wakes an agent or master that was given up, and returns what it started before it ended. */
+    private List<Trace> thaw(String host, Running frozen) throws IOException {
+        int seen = workload.record().size();
+        Site.thaw(frozen);
+        frozen.finish();
+        Leftovers.awaitNone(site.cluster, List.of(host));
+        List<Trace> late = workload.record().stream()
+                .skip(seen)
+                .filter(trace ->
+                        trace.kind() == Trace.Kind.START && trace.host().equals(host))
+                .toList();
+        assertThat(late).as("late starts").hasSizeLessThanOrEqualTo(Pool.WORKERS_ON_A_HOST);
+        lateStarts.addAll(late);
+        return late;
+    }
+
+    /** An attempt that was being cancelled when its host was lost ends as cancelled. */
     private Set<Integer> lostSince(int seen, String host) {
         Set<Integer> lost = new HashSet<>();
-        for (Event event : site.events().subList(seen, site.events().size())) {
+        for (Event event : eventsSince(seen)) {
             if (event instanceof Event.Ended ended
-                    && ended.outcome().cause() == Cause.HOST_LOST
+                    && Set.of(Cause.HOST_LOST, Cause.CANCELLED)
+                            .contains(ended.outcome().cause())
                     && ended.attempt().host().equals(host)) {
                 lost.add(ended.attempt().serial());
             }
@@ -171,7 +267,16 @@ final class Ordeal {
 
     private void resumeAfterFullDisk() throws IOException {
         String host = pool.masterHost();
+        // An MPI job that ends gives room back, so the journal has to go on growing until it finds none.
+        site.until("the master ends on the full disk", () -> {
+            disk.fill();
+            workload.addPipeline();
+            return !pool.on(host).process().isAlive();
+        });
         assertFarmFailed(pool.on(host).finish(), "No space left on device");
+        // Agents that end give room back too.
+        Leftovers.awaitNone(site.cluster);
+        disk.fill();
         Result tooSoon = site.start(host, Pool.RUN).finish();
         assertThat(tooSoon.status()).as(tooSoon.err()).isIn(2, 70);
         assertThat(tooSoon.err()).contains("No space left on device");

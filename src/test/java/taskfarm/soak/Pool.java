@@ -9,7 +9,7 @@ import taskfarm.e2e.Farm.Running;
 /** A master on one host, and an agent on each of the others. */
 final class Pool {
     static final int WORKERS_ON_A_HOST = 3;
-    static final String RUN = "jobs.txt ./job -nostdout --quiet --resume --host-timeout 4s -j " + WORKERS_ON_A_HOST;
+    static final String RUN = "jobs.txt ./job --pack-logs --quiet --resume --host-timeout 4s -j " + WORKERS_ON_A_HOST;
 
     private final Site site;
     private final Map<String, Running> agents = new HashMap<>();

@@ -18,9 +18,11 @@ record SmallDisk(Path path, Thread atExit) implements AutoCloseable {
         return new SmallDisk(path, atExit);
     }
 
-    void fill() throws IOException {
-        ExternalCommand.of("cp", "/dev/zero", path + "/filler").run();
-        assertThat(Files.getFileStore(path).getUsableSpace()).isZero();
+    /** Takes all the room that there is now, and keeps what it has taken before. */
+    void fill() {
+        Result result = ExternalCommand.of("sh", "-c", "LC_ALL=C cat /dev/zero >>\"$0\"", path + "/filler")
+                .run();
+        assertThat(result.complaint()).contains("No space left on device");
     }
 
     void makeRoom() throws IOException {

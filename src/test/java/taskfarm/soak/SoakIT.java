@@ -9,6 +9,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
@@ -28,6 +29,9 @@ class SoakIT {
     private static final int JOBS = Integer.getInteger("soak.jobs", 1800);
     private static final int FAULTS = Integer.getInteger("soak.faults", 6);
 
+    /** A host that is lent outside an allocation stands alone, so an MPI job must fit on one. */
+    private static final int RANKS = 2;
+
     @RegisterExtension
     static final TestCluster cluster = new TestCluster();
 
@@ -39,11 +43,11 @@ class SoakIT {
     @Test
     void noFaultLosesOverlapsOrRepeatsAJob() throws IOException {
         say("at least " + JOBS + " jobs and " + FAULTS + " faults to come");
-        try (SmallDisk disk = SmallDisk.mount(farm.path("disk"), (8 << 20) + 600L * JOBS)) {
+        try (SmallDisk disk = SmallDisk.mount(farm.path("disk"), (8 << 20) + 1000L * JOBS)) {
             cluster.restart();
             Site site = new Site(farm, cluster, disk.path().resolve("run"));
             Random random = new Random(Site.SEED);
-            Workload workload = new Workload(farm);
+            Workload workload = new Workload(farm, RANKS);
             Ordeal ordeal = new Ordeal(site, disk, workload, random);
             int round = 0;
             for (Fault fault : faults(random)) {
@@ -68,14 +72,17 @@ class SoakIT {
 
     private void audit(Site site, Workload workload, Ordeal ordeal) throws IOException {
         List<Event> journal = site.replayAfresh();
-        List<Trace> record = workload.record();
-        List<Audit.Breach> breaches = new ArrayList<>(Audit.of(workload.jobs(), journal, record));
-        int woken = excuse(breaches, ordeal.frozenJobs);
-        for (Set<Integer> unstarted : ordeal.unstartedJobs) {
-            int late = excuse(breaches, unstarted);
-            assertThat(late).as("jobs that a thawed agent started").isLessThanOrEqualTo(Pool.WORKERS_ON_A_HOST);
-            woken += late;
-        }
+        Set<String> late = ordeal.lateStarts.stream().map(Trace::token).collect(Collectors.toSet());
+        List<Trace> record = workload.record().stream()
+                .filter(t -> !late.contains(t.token()))
+                .toList();
+        Set<Integer> mayHaveWoken = new HashSet<>(ordeal.frozenJobs);
+        ordeal.lateStarts.forEach(start -> mayHaveWoken.add(start.job()));
+        Farm.Result log = site.start("n1", "log jobs.txt").finish();
+        assertThat(log.status()).as(log.err()).isZero();
+        List<Audit.Breach> breaches =
+                new ArrayList<>(Audit.of(workload.specs(), journal, record, log.out(), mayHaveWoken));
+        int woken = late.size() + excuse(breaches, ordeal.frozenJobs);
         Set<Integer> longJobs = record.stream()
                 .filter(t -> t.kind() == Trace.Kind.BEAT)
                 .map(Trace::job)
@@ -101,7 +108,7 @@ class SoakIT {
         assertThat(status.get("succeeded").asInt()).isEqualTo(workload.jobs());
 
         List<Trace> withoutJob1 = record.stream().filter(t -> t.job() != 1).toList();
-        assertThat(Audit.of(workload.jobs(), journal, withoutJob1))
+        assertThat(Audit.of(workload.specs(), journal, withoutJob1, log.out(), mayHaveWoken))
                 .as("the audit of a record that lacks a job")
                 .anyMatch(breach -> breach.kind() == Audit.Kind.FALSE_SUCCESS);
     }
