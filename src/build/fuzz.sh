@@ -25,9 +25,11 @@ for target in "${targets[@]}"; do
     work=target/fuzz/$target
     mkdir -p "$work/corpus"
     # The heap is small, so that a short input that makes a reader allocate much is a finding.
+    # Users are meant to give regular expressions, so that is no injection.
     if "${JAVA_HOME:+$JAVA_HOME/bin/}java" -Xmx256m -XX:+UseSerialGC -cp "$classpath" \
         com.code_intelligence.jazzer.Jazzer --target_class=taskfarm.fuzz.Target "--target_args=$target $work/scratch" \
         '--instrumentation_includes=taskfarm.**' '--custom_hook_includes=taskfarm.**' \
+        --disabled_hooks=com.code_intelligence.jazzer.sanitizers.RegexInjection \
         "--reproducer_path=$work" "-artifact_prefix=$work/" \
         "-max_total_time=$seconds" -timeout=20 -max_len=4096 "$work/corpus" "$inputs/$target" &>"$work/log"; then
         echo "$target: no finding; $(grep '^Done' "$work/log")"

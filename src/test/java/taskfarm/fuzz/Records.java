@@ -13,6 +13,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Optional;
 import java.util.Queue;
 import java.util.zip.CRC32;
 import taskfarm.client.Phase;
@@ -20,11 +21,15 @@ import taskfarm.client.RunStatus;
 import taskfarm.job.Event;
 import taskfarm.job.State;
 import taskfarm.journal.EventCodec;
+import taskfarm.journal.Mailbox;
 import taskfarm.journal.RecordScanner;
 import taskfarm.os.Raw;
 import taskfarm.protocol.Channel;
+import taskfarm.protocol.Contact;
 import taskfarm.protocol.Link;
 import taskfarm.protocol.Message;
+import taskfarm.protocol.Reply;
+import taskfarm.protocol.Request;
 import taskfarm.report.Format;
 import taskfarm.report.History;
 import taskfarm.report.HtmlReport;
@@ -34,7 +39,7 @@ import taskfarm.report.StatusJson;
 import taskfarm.report.StatusText;
 import taskfarm.state.RunState;
 
-/** Journal records and messages. An input's lines lack their checksums, which a fuzzer would never get right. */
+/** Journal records, messages and requests. An input's lines lack their checksums, which a fuzzer would never get right. */
 final class Records {
     private static final Instant NOW = Instant.ofEpochMilli(1_800_000_060_000L);
     private static final ObjectMapper JSON = new ObjectMapper();
@@ -75,6 +80,24 @@ final class Records {
         }
     }
 
+    /** The files through which commands and a master talk: a request, a reply, and how to reach the master. */
+    static void requests(byte[] input, Path scratch) {
+        for (byte[] bytes : List.of(input, withChecksums(input))) {
+            request(bytes)
+                    .ifPresent(request -> assertThat(request(request.toBytes())).contains(request));
+            Reply reply = Reply.of(bytes);
+            assertThat(Reply.of(reply.toBytes())).isEqualTo(reply);
+            Contact contact = Contact.of(bytes);
+            if (contact != null) {
+                assertThat(Contact.of(contact.toBytes()).toBytes()).isEqualTo(contact.toBytes());
+            }
+        }
+    }
+
+    private static Optional<Request> request(byte[] bytes) {
+        return Request.of(new Mailbox.PendingRequest("1", Raw.of(bytes)));
+    }
+
     private static void show(RunStatus status, History history) throws IOException {
         assertThat(String.join("", StatusText.lines(status))).as("status").doesNotContain("\033", "\007");
         Progress.bar(status.state(), NOW, 80);
@@ -91,7 +114,7 @@ final class Records {
         assertThat(page.contains("<xss")).as("the seeds' markup is in the page").isFalse();
     }
 
-    private static List<Event> events(byte[] bytes, int piece) {
+    static List<Event> events(byte[] bytes, int piece) {
         List<Event> events = new ArrayList<>();
         RecordScanner scanner = new RecordScanner(fields -> {
             Event event = EventCodec.read(fields);
@@ -120,7 +143,7 @@ final class Records {
         return loop.drain();
     }
 
-    private static byte[] withChecksums(byte[] input) {
+    static byte[] withChecksums(byte[] input) {
         StringBuilder records = new StringBuilder();
         for (String line : Raw.of(input).split("\n")) {
             CRC32 checksum = new CRC32();

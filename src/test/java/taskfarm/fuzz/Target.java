@@ -11,8 +11,17 @@ public enum Target {
     BUILDS(Texts::buildsFile),
     HOSTS(Texts::hostfile),
     QUANTITIES(Texts::quantities),
+    TABLES(Texts::table),
+    GRIDS(Texts::grid),
+    COMMANDS(Commands::list),
+    SHELL(Commands::line),
+    ARRAYS(Commands::arrayScript),
+    SELECTIONS(Selections::all),
     JOURNAL(Records::journal),
-    MESSAGES(Records::messages);
+    MESSAGES(Records::messages),
+    REQUESTS(Records::requests),
+    PACKS(Stores::pack),
+    SNAPSHOTS(Stores::snapshot);
 
     private static Target chosen;
     private static Path chosenScratch;

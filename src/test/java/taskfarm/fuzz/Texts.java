@@ -8,14 +8,18 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Supplier;
 import taskfarm.batch.Grant;
 import taskfarm.input.BuildsFile;
 import taskfarm.input.Executables;
+import taskfarm.input.Grid;
 import taskfarm.input.Hostfile;
 import taskfarm.input.InputFile;
 import taskfarm.input.JobFile;
 import taskfarm.input.JobLine;
+import taskfarm.input.ParameterTable;
+import taskfarm.input.Parameters;
 import taskfarm.input.Quantities;
 import taskfarm.job.Build;
 import taskfarm.job.Needs;
@@ -30,12 +34,45 @@ final class Texts {
     private Texts() {}
 
     static void jobFile(byte[] input, Path scratch) throws IOException {
-        List<JobLine> lines = jobs(input, scratch, false);
+        jobsWithAnyLineEnd(input, scratch, false);
+    }
+
+    /** Null where the list is refused. */
+    static List<JobLine> jobsWithAnyLineEnd(byte[] input, Path scratch, boolean commands) throws IOException {
+        List<JobLine> lines = jobs(input, scratch, commands);
         if (lines != null && Raw.of(input).indexOf('\r') < 0) {
             byte[] fromWindows = Raw.bytes(Raw.of(input).replace("\n", "\r\n") + "\r\n");
-            assertThat(jobs(fromWindows, scratch, false)).isEqualTo(lines);
+            assertThat(jobs(fromWindows, scratch, commands)).isEqualTo(lines);
         }
-        jobs(input, scratch, true);
+        return lines;
+    }
+
+    /** The jobs use the keys T and n, so a table without them in its first row is searched. */
+    static void table(byte[] input, Path scratch) throws IOException {
+        InputFile file = save(input, scratch);
+        Set<String> used = Set.of("T", "n");
+        Parameters table = orRefused(() ->
+                ParameterTable.read(file, keys -> keys.stream().anyMatch(used::contains), () -> used, warning -> {}));
+        if (table != null) {
+            assertSane(table);
+        }
+    }
+
+    /** Each line is an {@code --over}. */
+    static void grid(byte[] input, Path scratch) {
+        Parameters grid = orNull(() -> Grid.of(List.of(Raw.of(input).split("\n", 0))));
+        if (grid != null) {
+            assertSane(grid);
+        }
+    }
+
+    private static void assertSane(Parameters parameters) {
+        List<List<String>> rows = parameters.rows();
+        assertThat(parameters.keys()).doesNotHaveDuplicates().doesNotContain("");
+        assertThat(rows.size()).isBetween(1, JobFile.MAX_JOBS);
+        assertThat(List.copyOf(rows.subList(Math.max(0, rows.size() - 100), rows.size())))
+                .doesNotHaveDuplicates()
+                .allMatch(row -> row.size() == parameters.keys().size());
     }
 
     static void buildsFile(byte[] input, Path scratch) throws IOException {
@@ -82,13 +119,13 @@ final class Texts {
         return orRefused(() -> file.read(lines::add, warning -> {})) == null ? null : lines;
     }
 
-    private static InputFile save(byte[] input, Path scratch) throws IOException {
+    static InputFile save(byte[] input, Path scratch) throws IOException {
         Files.deleteIfExists(scratch.resolve(NAME));
         Files.write(scratch.resolve(NAME), input);
         return new InputFile(Raw.of(scratch), NAME);
     }
 
-    private static <T> T orRefused(Supplier<T> reader) {
+    static <T> T orRefused(Supplier<T> reader) {
         try {
             return reader.get();
         } catch (UserError refusal) {
