@@ -2,11 +2,13 @@ package taskfarm.input;
 
 import java.util.AbstractList;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 import taskfarm.os.UserError;
 
 /** Every combination of the values of {@code --over KEY=VALUES}; the last key varies fastest. */
@@ -90,19 +92,58 @@ public final class Grid extends AbstractList<List<String>> {
         if (items.size() == 1) {
             return items.get(0);
         }
-        List<String> values = items.stream().flatMap(List::stream).toList();
-        Set<String> seen = new HashSet<>();
-        for (String value : values) {
-            if (!seen.add(value)) {
-                throw new UserError(key + " has the value `" + value + "` twice; keep one, and to repeat a job add a"
-                        + " key such as --over replica=1..3");
+        Set<String> singles = new HashSet<>();
+        List<Range> ranges = new ArrayList<>();
+        for (List<String> item : items) {
+            if (item instanceof Range range) {
+                ranges.forEach(earlier -> refuseRepeat(key, earlier.sharedWith(range)));
+                ranges.add(range);
+            } else if (!singles.add(item.get(0))) {
+                refuseRepeat(key, item.get(0));
             }
         }
-        return values;
+        for (Range range : ranges) {
+            singles.forEach(value -> refuseRepeat(key, range.has(value) ? value : null));
+        }
+        return new Chain(items);
+    }
+
+    private static void refuseRepeat(String key, @Nullable String value) {
+        if (value != null) {
+            throw new UserError(key + " has the value `" + value + "` twice; keep one, and to repeat a job add a"
+                    + " key such as --over replica=1..3");
+        }
+    }
+
+    /** One list after another. It expands no range, as that may have millions of values. */
+    private static final class Chain extends AbstractList<String> {
+        private final List<List<String>> parts;
+        private final int[] starts;
+
+        Chain(List<List<String>> parts) {
+            this.parts = parts;
+            this.starts = new int[parts.size() + 1];
+            for (int i = 0; i < parts.size(); i++) {
+                starts[i + 1] = starts[i] + parts.get(i).size();
+            }
+        }
+
+        @Override
+        public String get(int index) {
+            int found = Arrays.binarySearch(starts, index);
+            int part = found >= 0 ? found : -found - 2;
+            return parts.get(part).get(index - starts[part]);
+        }
+
+        @Override
+        public int size() {
+            return starts[parts.size()];
+        }
     }
 
     /** {@code 1..5}, {@code 5..1} or {@code 01..10}: whole numbers, both ends included, as bash's braces count them. */
     private static final class Range extends AbstractList<String> {
+        private static final Pattern NUMBER = Pattern.compile("-?\\d{1,18}");
         private static final Pattern WHOLE = Pattern.compile("(-?\\d{1,18})\\.\\.(-?\\d{1,18})");
         /** Taken as text, a mistyped range would run one job in the place of many. */
         private static final Pattern LOOKS_LIKE_ONE =
@@ -143,9 +184,34 @@ public final class Grid extends AbstractList<List<String>> {
             return range;
         }
 
+        boolean has(String value) {
+            if (!NUMBER.matcher(value).matches()) {
+                return false;
+            }
+            long number = Long.parseLong(value);
+            return covers(number) && spelled(number).equals(value);
+        }
+
+        /** A value that both have, or null. If any common number is spelled alike, the highest is, as it needs the fewest zeros. */
+        @Nullable
+        String sharedWith(Range other) {
+            long highest = Math.min(Math.max(first, last), Math.max(other.first, other.last));
+            return covers(highest) && other.covers(highest) && spelled(highest).equals(other.spelled(highest))
+                    ? spelled(highest)
+                    : null;
+        }
+
         @Override
         public String get(int index) {
-            String digits = Long.toString(last < first ? first - index : first + index);
+            return spelled(last < first ? first - index : first + index);
+        }
+
+        private boolean covers(long number) {
+            return Math.min(first, last) <= number && number <= Math.max(first, last);
+        }
+
+        private String spelled(long number) {
+            String digits = Long.toString(number);
             return "0".repeat(Math.max(0, width - digits.length())) + digits;
         }
 

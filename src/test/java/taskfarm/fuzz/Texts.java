@@ -64,6 +64,20 @@ final class Texts {
         if (grid != null) {
             assertSane(grid);
         }
+        // A list of values is refused for a repeat just where it has one.
+        String[] items =
+                Raw.of(input).split("\n", 2)[0].replaceFirst("^[^=]*=", "").split(",", -1);
+        List<List<String>> expanded = new ArrayList<>();
+        for (String item : items) {
+            Parameters alone = orNull(() -> Grid.of(List.of("k=" + item)));
+            if (alone == null || alone.rows().size() > 100) {
+                return;
+            }
+            expanded.addAll(alone.rows());
+        }
+        Parameters joined = orNull(() -> Grid.of(List.of("k=" + String.join(",", items))));
+        assertThat(joined == null ? null : joined.rows())
+                .isEqualTo(Set.copyOf(expanded).size() == expanded.size() ? expanded : null);
     }
 
     private static void assertSane(Parameters parameters) {
