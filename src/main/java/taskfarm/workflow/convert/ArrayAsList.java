@@ -11,9 +11,12 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import taskfarm.input.JobFile;
+import taskfarm.job.Needs;
 import taskfarm.os.PathNames;
 import taskfarm.os.Shell;
 import taskfarm.os.Units;
+import taskfarm.os.UserError;
 
 /** Writes a job array as a list for {@code --commands}: a line for each task, which runs the script as it is. */
 public final class ArrayAsList {
@@ -29,24 +32,36 @@ public final class ArrayAsList {
         this.script = script;
         this.request = new ArrayRequest(script);
         this.name = request.name.isEmpty() ? PathNames.lastPart(script.name()) : request.name;
+        // A value that the batch system takes may be one that no job can have, and the script is where to mend it.
+        try {
+            JobFile.syntax(".", true, Needs.NONE).parse(sharedSettings() + " -- true", 1);
+        } catch (UserError mistake) {
+            throw mistake.at(script.name());
+        }
     }
 
     public void writeTo(Writer out) throws IOException {
         for (String line : comment()) {
             out.write(("# " + line).stripTrailing() + "\n");
         }
-        String settings =
-                String.join(" ", settings().stream().map(ArrayAsList::field).toList());
+        String settings = sharedSettings();
         String program = program();
         BitSet indexes = request.indexes;
         for (int index = indexes.nextSetBit(0); index >= 0; index = indexes.nextSetBit(index + 1)) {
             out.write(settings);
-            for (String variable :
-                    script.isSlurm() ? List.of("SLURM_ARRAY_TASK_ID") : List.of("PBS_ARRAY_INDEX", "PBS_ARRAYID")) {
+            for (String variable : indexVariables()) {
                 out.write(" env=" + variable + "=" + index);
             }
             out.write(" -- " + program + redirections(index) + "\n");
         }
+    }
+
+    private String sharedSettings() {
+        return String.join(" ", settings().stream().map(ArrayAsList::field).toList());
+    }
+
+    private List<String> indexVariables() {
+        return script.isSlurm() ? List.of("SLURM_ARRAY_TASK_ID") : List.of("PBS_ARRAY_INDEX", "PBS_ARRAYID");
     }
 
     private List<String> comment() {
@@ -106,14 +121,16 @@ public final class ArrayAsList {
         add(settings, request.gpus > 0, "gpus=" + request.gpus);
         Duration time = request.time;
         add(settings, time != null && !time.isZero(), "timeout=" + (time == null ? "" : Units.duration(time)));
-        request.variables.forEach(variable -> settings.add("env=" + variable));
+        Map<String, Object> environment = new LinkedHashMap<>(request.variables);
         // A program that the script calls may share out its work by the array's size or its CPUs. The rest would only
         // crowd the line.
-        variables()
-                .forEach((variable, value) -> add(
-                        settings,
-                        variable.matches("SLURM_ARRAY_.*|SLURM_CPUS_PER_TASK|NCPUS") || uses(variable + "\\b"),
-                        "env=" + variable + "=" + value));
+        variables().forEach((variable, value) -> {
+            if (variable.matches("SLURM_ARRAY_.*|SLURM_CPUS_PER_TASK|NCPUS") || uses(variable + "\\b")) {
+                environment.put(variable, value);
+            }
+        });
+        indexVariables().forEach(environment::remove);
+        environment.forEach((variable, value) -> settings.add("env=" + variable + "=" + value));
         return settings;
     }
 

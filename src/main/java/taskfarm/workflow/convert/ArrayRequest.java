@@ -4,8 +4,10 @@ import java.nio.file.Files;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.BitSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
@@ -21,12 +23,13 @@ import taskfarm.workflow.convert.ArrayScript.Directive;
 
 /** What a job array's directives ask for each of its tasks, in the terms that SLURM and PBS share. */
 final class ArrayRequest {
+    private static final int MOST = 1_000_000;
     private static final Pattern RANGE = Pattern.compile("(\\d{1,9})(?:-(\\d{1,9})(?::(\\d{1,9}))?)?");
     private static final Pattern SIZE = Pattern.compile("(?i)(\\d+(?:\\.\\d+)?)([kmgt]?)(i?b|w)?");
 
     final BitSet indexes = new BitSet();
     final List<String> submitOptions = new ArrayList<>();
-    final List<String> variables = new ArrayList<>();
+    final Map<String, String> variables = new LinkedHashMap<>();
     final List<String> dropped = new ArrayList<>();
     int step = 1;
     int throttle;
@@ -60,7 +63,11 @@ final class ArrayRequest {
                 throw mistake.at(script.name() + ":" + directive.line() + ": " + directive.option());
             }
         }
-        gpus = Math.max(gpus, Math.multiplyExact(gpusPerTask, tasks));
+        if ((long) Math.max(cpusPerTask, gpusPerTask) * tasks > MOST || memoryPerCpu > Long.MAX_VALUE / cores()) {
+            throw new UserError(script.name()
+                    + ": each task asks for more CPUs, GPUs or memory than any host has; check its numbers");
+        }
+        gpus = Math.max(gpus, gpusPerTask * tasks);
         output = joinsInError ? error : output;
         if (indexes.isEmpty()) {
             throw new UserError(
@@ -70,7 +77,7 @@ final class ArrayRequest {
     }
 
     int cores() {
-        return Math.multiplyExact(cpusPerTask, tasks);
+        return cpusPerTask * tasks;
     }
 
     long bytes() {
@@ -175,10 +182,16 @@ final class ArrayRequest {
         }
     }
 
+    /** Of two values for one variable the later counts. A job can't be given those that the farm sets. */
     private void takeVariables(String list) {
-        Stream.of(list.split(",", 0))
-                .filter(entry -> entry.matches("[A-Za-z_]\\w*=.*"))
-                .forEach(variables::add);
+        for (String entry : list.split(",", 0)) {
+            if (entry.matches("(SCHEDULER_\\w*|PWD)=.*")) {
+                dropped.add(entry);
+            } else if (entry.matches("[A-Za-z_]\\w*=.*")) {
+                String[] parts = entry.split("=", 2);
+                variables.put(parts[0], parts[1]);
+            }
+        }
     }
 
     /** Less any host's name. A folder gets a slash, as PBS names the files in it by itself. */
@@ -190,7 +203,7 @@ final class ArrayRequest {
     }
 
     private static int count(String value) {
-        return Quantities.count(value, 1, 1_000_000);
+        return Quantities.count(value, 1, MOST);
     }
 
     /** 0 stands for a whole node's memory. */
