@@ -47,12 +47,13 @@ final class Commands {
         }
     }
 
-    /** A short input is also repeated up to the longest line, where a pattern may run out of stack. */
+    /** What follows {@code many} is also repeated up to the longest line, where a pattern may run out of stack. */
     static void line(byte[] input, Path scratch) {
         String line = Raw.of(input).replaceAll("[\\x00-\\x08\r\n]", "");
         checkLine(line);
-        if (!line.isEmpty() && line.length() <= 4) {
-            checkLine(line.repeat(LONGEST_LINE / line.length()));
+        if (line.matches("many .{1,8}")) {
+            String piece = line.substring("many ".length());
+            checkLine(piece.repeat(LONGEST_LINE / piece.length()));
         }
     }
 

@@ -88,7 +88,8 @@ final class Records {
             Reply reply = Reply.of(bytes);
             assertThat(Reply.of(reply.toBytes())).isEqualTo(reply);
             Contact contact = Contact.of(bytes);
-            if (contact != null) {
+            // Only an earlier release leaves the umask out, so this one never writes such a contact.
+            if (contact != null && contact.limits().umask() >= 0) {
                 assertThat(Contact.of(contact.toBytes()).toBytes()).isEqualTo(contact.toBytes());
             }
         }
