@@ -81,7 +81,7 @@ public final class ValueCodec {
         return new Attempt(
                 in.number("id"),
                 serial(in, "job"),
-                in.count("try"),
+                Math.max(1, in.count("try")),
                 in.count("worker"),
                 in.text("on"),
                 in.has("build") ? in.text("build") : Build.DEFAULT,

@@ -19,7 +19,9 @@ public final class InheritedLimits {
         for (ResourceLimit limit : ResourceLimit.values()) {
             limits.put(limit.name(), limit.soft());
         }
-        int umask = (int) ProcFiles.number(ProcFiles.read("/proc/self/status"), "Umask", 8);
+        String status = ProcFiles.read("/proc/self/status");
+        // Kernels before 4.7 don't show it.
+        int umask = status.contains("\nUmask:") ? (int) ProcFiles.number(status, "Umask", 8) : -1;
         return new LaunchLimits(umask, Libc.getpriority(PRIO_PROCESS, 0), limits);
     }
 

@@ -45,7 +45,7 @@ public record Contact(
                 .put("patience", patience)
                 .put("cores", coresPerWorker)
                 .putAll("variable", entries(environment))
-                .put("umask", Integer.toOctalString(limits.umask()))
+                .put("umask", limits.umask() < 0 ? "" : Integer.toOctalString(limits.umask()))
                 .put("nice", Math.max(0, limits.nice()))
                 .putAll("limit", entries(limits.softLimits()))
                 .put("submission", submission)

@@ -54,7 +54,7 @@ final class AttemptResults {
             running.host.pausedUntil = millis + Stage.Ended.LONGEST_MILLIS;
         }
         Outcome outcome = checkpoints.interpret(running, reported, millis);
-        if (running.isUntrusted() && outcome.state() != State.INTERRUPTED) {
+        if (running.isUntrusted(outcome.wall()) && outcome.state() != State.INTERRUPTED) {
             outcome = outcome.as(Cause.STOPPED, "ended while the allocation's jobs were being stopped");
         }
         if (outcome.state() != State.INTERRUPTED) {

@@ -50,6 +50,8 @@ final class HostState {
     boolean ranOut;
     /** Set once the walltime or the batch system is stopping its jobs. Their exit statuses then mean nothing. */
     boolean resultsUntrusted;
+    /** Where its time ran out while its agent was away, the jobs that had ended before this count all the same. */
+    long trustedUntil;
     /** The signal that all of its attempts have been sent; 0 for none. A queued job that still starts gets it too. */
     int stopSignal;
 

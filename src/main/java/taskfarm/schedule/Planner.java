@@ -386,6 +386,7 @@ public final class Planner {
         }
         long millis = now.toEpochMilli();
         host.resultsUntrusted = true;
+        host.trustedUntil = 0;
         pool.close(host, millis);
         results.recent.addInDoubt(host, millis);
         results.revoke(host, millis);

@@ -1,5 +1,6 @@
 package taskfarm.schedule;
 
+import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import taskfarm.job.Attempt;
@@ -50,8 +51,12 @@ final class RunningAttempt {
     }
 
     /** Whether the end of an allocation may explain its exit status. */
-    boolean isUntrusted() {
-        return mpi == null ? host.resultsUntrusted : mpi.parts.stream().anyMatch(part -> part.host.resultsUntrusted);
+    boolean isUntrusted(@Nullable Duration wall) {
+        if (mpi != null) {
+            return mpi.parts.stream().anyMatch(part -> part.host.resultsUntrusted);
+        }
+        return host.resultsUntrusted
+                && (wall == null || attempt.start().plus(wall).toEpochMilli() > host.trustedUntil);
     }
 
     /** In epoch milliseconds, by its {@code time=} and this ratio of measured to stated times. */

@@ -40,6 +40,9 @@ final class Walltime {
                 watch(host);
                 continue;
             }
+            if (host.isAway && !host.resultsUntrusted) {
+                host.trustedUntil = deadline.stopAt;
+            }
             host.resultsUntrusted = true;
             pool.close(host, now);
             dispatcher.stop(host);

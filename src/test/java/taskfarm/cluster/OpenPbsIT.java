@@ -222,6 +222,12 @@ class OpenPbsIT extends OnCluster {
     }
 
     @Test
+    void jobsRunOnceWhileFourAllocationsEndOneAfterAnother() throws IOException {
+        StaggeredAllocations.run(this, "--backend pbs --batch-option=-h", "qrls");
+        awaitEmptyQueue();
+    }
+
+    @Test
     void aSubmittedRunOutlivesANode() {
         jobs.write(8, "", HOLD);
         Running waiting = start("head", SUBMIT + "--nodes 2 --walltime 10m --host-timeout 6s --wait");

@@ -93,8 +93,7 @@ final class Records {
             Reply reply = Reply.of(bytes);
             assertThat(Reply.of(reply.toBytes())).isEqualTo(reply);
             Contact contact = Contact.of(bytes);
-            // Only an earlier release leaves the umask out, so this one never writes such a contact.
-            if (contact != null && contact.limits().umask() >= 0) {
+            if (contact != null) {
                 assertThat(Contact.of(contact.toBytes()).toBytes()).isEqualTo(contact.toBytes());
             }
         }

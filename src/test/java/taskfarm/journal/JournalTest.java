@@ -7,9 +7,11 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.constraints.CharRange;
@@ -67,6 +69,25 @@ class JournalTest {
             }
         }
         return ends;
+    }
+
+    @Test
+    void whatAMasterWritesAfterItWasTakenOverIsIgnored() throws IOException {
+        long read = write(1, List.of(new Event.Dropped(1))).length;
+        Files.delete(folder().segment(1, 1));
+        write(1, List.of(new Event.Dropped(1), LATER));
+        Replay watching = new Replay(folder(), 1, event -> {}, warnings::add);
+        watching.read();
+
+        // The second master froze before its first record, and has written only after the third.
+        Event third = new Event.TookOver(Instant.ofEpochMilli(3), "n3", "3", Map.of(1, read));
+        write(3, List.of(third, new Event.Dropped(3)));
+        write(2, List.of(new Event.TookOver(Instant.ofEpochMilli(2), "n2", "2", Map.of(1, 1000L)), LATER));
+        watching.read();
+
+        assertThat(replay()).containsExactly(new Event.Dropped(1), third, new Event.Dropped(3));
+        assertThat(warnings).isEmpty();
+        assertThat(watching.hasOverrun()).isTrue();
     }
 
     @Property(seed = "3", tries = 200)

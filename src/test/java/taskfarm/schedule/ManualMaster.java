@@ -8,6 +8,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.IntStream;
 import taskfarm.job.Attempt;
 import taskfarm.job.Build;
@@ -22,7 +23,6 @@ import taskfarm.state.RunState;
 
 /** A master that a test drives by hand. Each action is followed by a step, as in the real one. */
 final class ManualMaster implements Decisions {
-    final RunState state = new RunState();
     final List<Event> events = new ArrayList<>();
     /** Such as {@code 2:TERM}, with the job's serial. */
     final List<String> stops = new ArrayList<>();
@@ -30,6 +30,7 @@ final class ManualMaster implements Decisions {
     final List<Attempt> sent = new ArrayList<>();
     final List<List<Integer>> released = new ArrayList<>();
     final List<Integer> dismissed = new ArrayList<>();
+    RunState state = new RunState();
     Planner planner;
     Instant now = Given.EPOCH;
     private final List<Build> builds;
@@ -109,6 +110,19 @@ final class ManualMaster implements Decisions {
         planner = new Planner(state, Given.graph(state), policy(options), this);
         hosts = 0;
         return this;
+    }
+
+    /** As the next master of {@code --allocations}, which knows only the events. */
+    ManualMaster takeOver(String options) {
+        state = new RunState();
+        events.forEach(state::apply);
+        Instant lastSeen = state.totals().lastEvent();
+        now = now.plusSeconds(10);
+        record(new Event.TookOver(now, "master", batchJob, Map.of()));
+        record(state.began());
+        planner = new Planner(state, Given.graph(state), policy(options), this);
+        planner.adopt(lastSeen, Duration.ZERO, now);
+        return go();
     }
 
     ManualMaster after(double seconds) {

@@ -10,8 +10,10 @@ import taskfarm.cluster.TestCluster;
 import taskfarm.e2e.Farm;
 import taskfarm.e2e.Farm.Running;
 import taskfarm.job.Event;
+import taskfarm.joblist.StoredRun;
 import taskfarm.journal.Replay;
 import taskfarm.journal.RunFolder;
+import taskfarm.state.RunState;
 
 /** The distribution on the test cluster, with one run folder and a limit on the time for everything. */
 final class Site {
@@ -24,12 +26,14 @@ final class Site {
     private final Instant deadline = Instant.now().plus(Duration.ofMinutes(Long.getLong("soak.minutes", 15)));
     private final List<Event> events = new ArrayList<>();
     private final Replay replay;
+    private final StoredRun stored;
 
     Site(Farm farm, TestCluster cluster, Path runFolder) {
         this.farm = farm;
         this.cluster = cluster;
         this.folder = new RunFolder(runFolder.toString());
         this.replay = new Replay(folder, 1, events::add, damage -> {});
+        this.stored = new StoredRun(folder, 1, null, damage -> {});
         farm.environment.putAll(cluster.variables());
     }
 
@@ -43,6 +47,12 @@ final class Site {
     List<Event> events() {
         replay.read();
         return events;
+    }
+
+    /** What the journal so far adds up to. */
+    RunState state() {
+        stored.read();
+        return stored.state();
     }
 
     /** The journal as a resume would read it, with whatever a superseded master added to its segment. */

@@ -123,7 +123,7 @@ class SoakIT {
         return (int) excused.stream().map(Audit.Breach::job).distinct().count();
     }
 
-    private static Map<Cause, Integer> endings(List<Event> journal) {
+    static Map<Cause, Integer> endings(List<Event> journal) {
         Map<Cause, Integer> endings = new TreeMap<>();
         for (Event event : journal) {
             if (event instanceof Event.Ended ended) {

@@ -11,6 +11,8 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
 import taskfarm.batch.BatchState;
 import taskfarm.client.Allocations;
@@ -24,6 +26,7 @@ import taskfarm.os.Notices;
 import taskfarm.os.Signal;
 import taskfarm.os.Threads;
 import taskfarm.os.UserError;
+import taskfarm.protocol.HeartbeatMonitor;
 import taskfarm.schedule.AllocationNeed;
 import taskfarm.schedule.Policy;
 import taskfarm.state.RunState;
@@ -50,6 +53,7 @@ public final class AllocationKeeper {
     private final SubmissionFiles files;
     private final Allocations allocations;
     private final Notices notices;
+    private final Duration patience;
     private final long looksWithoutAgents;
     private final Map<Integer, Integer> absences = new HashMap<>();
     private final Set<Integer> removedLanes = new HashSet<>();
@@ -69,6 +73,7 @@ public final class AllocationKeeper {
         this.files = job.files();
         this.allocations = new Allocations(files, job.submission(), environment);
         this.notices = notices;
+        this.patience = HeartbeatMonitor.takeover(hostTimeout);
         this.looksWithoutAgents = Collections.max(List.of(hostTimeout, SHORTEST_ABSENCE))
                 .plus(LEAVING)
                 .dividedBy(PERIOD);
@@ -80,8 +85,8 @@ public final class AllocationKeeper {
         Optional<ProcessHandle> parent = ProcessHandle.current().parent();
         Threads.start("allocations", () -> {
             Allocations own = new Allocations(files, job.submission(), environment);
-            if (!(own.freshState(job.position()) instanceof BatchState.Unknown)) {
-                master.handOverIfCutOff(() -> own.freshState(job.position()) instanceof BatchState.Unknown);
+            if (!getsNoAnswer(own)) {
+                master.handOverIfCutOff(() -> isCutOff(own));
             }
             while (true) {
                 Threads.pause(PERIOD);
@@ -135,6 +140,17 @@ public final class AllocationKeeper {
             Threads.pause(LOOK_AGAIN);
         }
         others().forEach(position -> allocations.cancel(position, notices));
+    }
+
+    /** Without a network, the batch system's commands may keep trying for longer than the agents keep their jobs. */
+    private boolean isCutOff(Allocations own) {
+        return CompletableFuture.supplyAsync(() -> getsNoAnswer(own), question -> Threads.start("ask-batch", question))
+                .completeOnTimeout(true, patience.toMillis(), TimeUnit.MILLISECONDS)
+                .join();
+    }
+
+    private boolean getsNoAnswer(Allocations own) {
+        return own.freshState(job.position()) instanceof BatchState.Unknown;
     }
 
     private List<Integer> others() {
