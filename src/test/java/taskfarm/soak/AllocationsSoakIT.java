@@ -89,6 +89,9 @@ class AllocationsSoakIT {
     /** Returns the head of a pipeline for the next round to redo. */
     private int round(int round, Fault fault, int toRedo) throws IOException {
         awaitAllDone();
+        int earlier = workload.jobs();
+        // The work comes first, since queued allocations are held without it.
+        workload.addLong(WORKERS, round);
         site.until("every node works", () -> hostsUp().size() == Site.HOSTS.size());
         int seen = site.events().size();
         LeaseRecord master = LeaseRecord.read(site.folder.claimFile(site.folder.latestMaster()));
@@ -96,8 +99,6 @@ class AllocationsSoakIT {
                 .filter(joined -> !joined.allocation().equals(master.batchJob().id()))
                 .map(joined -> joined.host().name())
                 .collect(Collectors.toSet());
-        int earlier = workload.jobs();
-        workload.addLong(WORKERS, round);
         Trace spanning = keep(beat -> beat.job() > earlier && elsewhere.contains(beat.host()));
         Trace cancelled = keep(beat -> beat.job() > earlier && beat.job() != spanning.job());
         done(site.start("head", "cancel jobs.txt --lines " + cancelled.job()));
