@@ -11,13 +11,17 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
+import taskfarm.job.Attempt;
 import taskfarm.job.Event;
+import taskfarm.job.Outcome;
 import taskfarm.job.State;
 import taskfarm.joblist.Snapshots;
 import taskfarm.journal.Segment;
@@ -136,6 +140,21 @@ class TakeoverSimulationTest {
                         inflictAt(cluster.random.nextInt(1000), Fault.KILL_MASTER);
                     }
                 }));
+    }
+
+    /** Its host doesn't see the next claim either, and would keep its jobs for as long as that master answered. */
+    @ParameterizedTest
+    @ValueSource(longs = {1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12})
+    void aMasterThatHasLostTheRunFolderKeepsNoJobAlive(long seed) {
+        simulate(seed, () -> {
+            Function<Attempt, Outcome> usual = cluster.behaviour;
+            cluster.behaviour = attempt ->
+                    attempt.number() == 1 && !isBad(attempt.serial()) ? Given.success(60) : usual.apply(attempt);
+            cluster.time.in(
+                    Duration.ofSeconds(17),
+                    () -> run.masters.forEach(
+                            master -> inflictOn(master.node, null, Fault.STALL_FILES, Duration.ofSeconds(70))));
+        });
     }
 
     @Test
