@@ -199,6 +199,11 @@ def test_a_batch_job_that_fails_at_its_start_is_quoted():
         assert "no such module" in str(farm.submit(abs, 1).exception())
 
 
+def test_calls_run_in_several_allocations():
+    with Executor(backend="local", allocations=2, workers=1) as farm:
+        assert list(farm.map(abs, range(-4, 0))) == [4, 3, 2, 1]
+
+
 def test_an_interrupted_submit_does_not_mix_up_later_calls(farm):
     """Interrupts `submit` at each of its lines in the pool in turn."""
 

@@ -126,6 +126,16 @@ public final class Cancellation {
         }
     }
 
+    /** For a submission that has ended. OpenPBS, for one, lets no compute node remove a batch job by default. */
+    public void removeLeftovers(SubmissionFiles files) {
+        Submission submission = files.hasEnded() ? files.submission().orElse(null) : null;
+        if (submission != null) {
+            Allocations allocations = new Allocations(files, submission, detector.batch());
+            allocations.removeQueued(
+                    position -> allocations.freshState(position) instanceof BatchState.Queued, notices);
+        }
+    }
+
     private boolean isOver(SubmissionFiles files) {
         return detector.ofSubmission(files).phase().isOver();
     }

@@ -228,6 +228,17 @@ class OpenPbsIT extends OnCluster {
     }
 
     @Test
+    void theWaitRemovesTheAllocationsThatNoComputeNodeMay() {
+        jobs.write(1, "", "");
+
+        ask(
+                "head",
+                SUBMIT + "--allocations 3 --chain 1 --walltime 5m --wait --batch-option='-l select=1:ncpus=4:host=n1'");
+
+        assertThat(ask("head", "qselect -s QH")).isEmpty();
+    }
+
+    @Test
     void aSubmittedRunOutlivesANode() {
         jobs.write(8, "", HOLD);
         Running waiting = start("head", SUBMIT + "--nodes 2 --walltime 10m --host-timeout 6s --wait");

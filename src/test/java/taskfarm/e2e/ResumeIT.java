@@ -230,6 +230,18 @@ class ResumeIT {
     }
 
     @Test
+    void aStoredRunWhoseMasterWasTakenOverOpens() {
+        Path fixture =
+                Path.of("src/test/resources/formats/journal-1-allocations").toAbsolutePath();
+        farm.bash("cp -r '" + fixture + "'/. . && mv run-folder jobs.txt.run");
+
+        assertThat(farm.column("state")).containsExactly("succeeded", "succeeded", "succeeded", "failed");
+        assertThat(farm.column("attempts")).containsOnly("1");
+        assertThat(farm.run("log", "jobs.txt").out()).isEqualTo("early\nspans\nspans too\n");
+        assertThat(farm.run("status", "jobs.txt").out()).startsWith("Ended with exit status 1");
+    }
+
+    @Test
     void statusTellsEarlierSuccessesFromThoseOfTheLastRun() {
         listJobs(2);
         farm.run("jobs.txt", "./note");

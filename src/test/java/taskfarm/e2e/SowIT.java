@@ -177,11 +177,11 @@ class SowIT {
     }
 
     @Test
-    void reapBringsPackedLogsHome() {
+    void reapBringsThePackedLogsOfSeveralAllocationsHome() {
         farm.write("desk/jobs.txt", ". one\n. two\n");
         farm.script("desk/job", "echo $1");
 
-        succeeds(SOW + "--pack-logs --wait");
+        succeeds(SOW + "--pack-logs --allocations 2 --wait");
 
         assertThat(succeeds("scheduler log jobs.txt").stdout()).isEqualTo("one\ntwo\n");
     }

@@ -15,6 +15,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import taskfarm.cluster.StandIns;
 import taskfarm.e2e.Farm.Result;
+import taskfarm.journal.LeaseRecord;
 import taskfarm.os.Notices;
 import taskfarm.workflow.submit.BatchSettings;
 import taskfarm.workflow.submit.LaunchedRun;
@@ -65,6 +66,47 @@ class SubmitIT {
         assertThat(mistaken.err()).contains("jobs.txt:1: the directory `nowhere`", "nothing was submitted");
         assertThat(dry.out()).startsWith("#!/bin/bash").contains("jobs.txt ./job --retries=2 --walltime=90s");
         assertThat(farm.directory().toFile().list()).containsExactlyInAnyOrder("job", "jobs.txt");
+    }
+
+    @Test
+    void allocationsShowTheirBoundAndRefuseWhatTheyCannotDo() {
+        farm.script("job", "true");
+        farm.write("jobs.txt", ". a\n");
+
+        assertThat(submit("--allocations", "10", "--chain", "2", "--walltime", "4h", "-j", "1", "--dry-run")
+                        .err())
+                .contains("up to 10 allocations at once, and 30 in all, each of 1 node for 4h: at most 120 node-hours");
+        assertThat(submit("--allocations", "100", "--chain", "10").err()).contains("1100 batch jobs");
+        assertThat(submit("--allocations", "2", "--release-idle").err()).contains("is for one allocation");
+        assertThat(farm.exists("jobs.txt.run")).isFalse();
+    }
+
+    @Test
+    void theNextMasterTakesAddedLinesButNoChangedOnes() throws IOException {
+        farm.script("job", "echo $1 >>count; " + HOLD);
+        farm.write("jobs.txt", ". a\n. b\n");
+        farm.write("hold", "");
+        Farm.Running waiting = farm.start(
+                "submit", "jobs.txt", "./job", "--backend", "local", "--allocations", "1", "-j", "1", "--wait");
+        farm.awaitFile("started");
+        long master = LeaseRecord.read(farm.path("jobs.txt.run/master-0001.claim"))
+                .process()
+                .pid();
+
+        Farm.kill("STOP", master);
+        farm.write("jobs.txt", ". a\n. b\n. c\n");
+        Farm.kill("KILL", master);
+        Farm.until("the line is taken", () -> farm.column("state").size() == 3);
+        master = LeaseRecord.read(farm.path("jobs.txt.run/master-0002.claim"))
+                .process()
+                .pid();
+        Farm.kill("STOP", master);
+        farm.write("jobs.txt", ". x\n. y\n. z\n");
+        Farm.kill("KILL", master);
+        farm.bash("rm hold");
+
+        assertThat(waiting.finish().status()).isZero();
+        assertThat(farm.read("count")).isEqualTo("a\nb\nc\n");
     }
 
     @Test

@@ -111,6 +111,15 @@ class AllocationsTest {
     }
 
     @Test
+    void aNewMasterWaitsUntilALostHostHasSurelyStoppedItsJob() {
+        ManualMaster master = farm("", jobs(2), "", "").succeed(1).lose(2, 30).takeOver("in=1");
+        master.planner.back(1, master.now);
+
+        assertThat(master.tick(29).running()).isEmpty();
+        assertThat(master.tick(2).running()).containsExactly(2);
+    }
+
+    @Test
     void failuresCountAcrossMastersAndAreNotTriedAgain() {
         ManualMaster master =
                 farm("on=DRAIN max=2", jobs(4), "").end(1, exit(3)).tick(3);

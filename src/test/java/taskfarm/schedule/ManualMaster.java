@@ -121,7 +121,7 @@ final class ManualMaster implements Decisions {
         record(new Event.TookOver(now, "master", batchJob, Map.of()));
         record(state.began());
         planner = new Planner(state, Given.graph(state), policy(options), this);
-        planner.adopt(lastSeen, Duration.ZERO, now);
+        planner.adopt(lastSeen, Duration.ofSeconds(30), now);
         return go();
     }
 

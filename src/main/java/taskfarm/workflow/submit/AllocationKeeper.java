@@ -235,7 +235,8 @@ public final class AllocationKeeper {
         for (int lane = 1; lane <= submission.allocations() && lastNeed != AllocationNeed.NOW; lane++) {
             if (lane == submission.laneOf(job.position()) || removedLanes.contains(lane)) {
                 continue;
-            } else if (lastNeed == AllocationNeed.NEVER && !runningLanes.contains(lane)) {
+            }
+            if (lastNeed == AllocationNeed.NEVER && !runningLanes.contains(lane)) {
                 remove(lane);
             } else {
                 nextToHold(lane, held).ifPresent(toHold::add);

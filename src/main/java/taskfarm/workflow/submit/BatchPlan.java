@@ -123,8 +123,10 @@ record BatchPlan(Size size, List<String> directives) {
     String bound(Backend backend, BatchSettings given) {
         String counts =
                 "up to " + Units.count(given.lanes(), "allocation") + " at once, and " + given.batchJobs() + " in all";
-        if (size.walltime().isZero() || directivesGiveTime(backend, given) || directivesGiveShape(backend, given)) {
+        if (size.walltime().isZero() || directivesGiveTime(backend, given)) {
             return counts;
+        } else if (directivesGiveShape(backend, given)) {
+            return counts + ", each for " + Units.duration(size.walltime());
         }
         double hours = given.batchJobs() * size.nodes() * (size.walltime().toSeconds() / 3600.0);
         return counts + ", each of " + Units.count(size.nodes(), "node") + " for " + Units.duration(size.walltime())

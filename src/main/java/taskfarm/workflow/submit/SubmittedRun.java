@@ -91,6 +91,7 @@ public final class SubmittedRun implements LaunchedRun {
         if (!finding.phase().isOver()) {
             return OptionalInt.empty();
         }
+        cancellation.removeLeftovers(files);
         status = run.status();
         return OptionalInt.of(finding.status());
     }

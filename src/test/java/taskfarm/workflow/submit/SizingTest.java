@@ -33,8 +33,12 @@ class SizingTest {
     }
 
     private Size size(int nodes, int minutes, int chain, int workers) {
-        BatchSettings given =
-                new BatchSettings("", nodes, Duration.ofMinutes(minutes), "", "", "", List.of(), List.of(), chain, 0);
+        return size(
+                new BatchSettings("", nodes, Duration.ofMinutes(minutes), "", "", "", List.of(), List.of(), chain, 0),
+                workers);
+    }
+
+    private Size size(BatchSettings given, int workers) {
         TimeEstimates estimates = new TimeEstimates(jobs, new RunState());
         return new Sizing(estimates, given, NODE, workers, 0, Duration.ofSeconds(10), Notices.asLines(notes::add))
                 .size();
@@ -61,6 +65,14 @@ class SizingTest {
                         "sizing: 6 nodes of 32 CPUs, 64G: the fewest that finish within 1h3m40s",
                         "sizing: walltime 56m = 43m20s on 6 nodes + 25% margin + 1m10s overhead to start and stop,"
                                 + " rounded up");
+    }
+
+    @Test
+    void allocationsAreOfOneNodeAndShareTheWork() {
+        add(640, "time=10m");
+        BatchSettings four = new BatchSettings("", 0, Duration.ZERO, "", "", "", List.of(), List.of(), 0, 4);
+
+        assertThat(size(four, 0)).isEqualTo(new Size(1, 0, size(4, 0, 0, 0).walltime()));
     }
 
     @Test
