@@ -120,3 +120,63 @@ row_agent_memory() {
     show scheduler agent MB
     figure "MB" "$(median agent)" '<' 100
 }
+
+time_submitted() { # NAME OPTION...
+    local name=$1 began=$EPOCHREALTIME
+    shift
+    rm -rf many.jobs.run
+    "$cluster" on head "$scheduler" submit many.jobs /bin/true -nostdout --backend slurm --walltime 10m --wait "$@" >out 2>err ||
+        die "the run failed: $(tail -n 5 err)"
+    note_time_since "$name" "$began"
+    await_empty_queue
+}
+
+# Notes the longest time in which no job started, around the cancellation of the master's batch job.
+time_handover() { # NAME COUNT
+    local id before
+    make_list stamped "$2"
+    printf '#!/bin/sh\ndate +%%s.%%N >>starts\nexec sleep 0.2\n' >stamp
+    chmod +x stamp
+    rm -rf stamped.jobs.run
+    : >starts
+    "$cluster" on head "$scheduler" submit stamped.jobs ./stamp -nostdout --backend slurm --walltime 10m --allocations 4 >out 2>err ||
+        die "submit failed: $(tail -n 5 err)"
+    await_starts 500
+    id=$(grep -oP '\tbatch=\K\d+' stamped.jobs.run/master-0001.claim)
+    "$cluster" on head scancel "$id"
+    until [[ -e stamped.jobs.run/master-0002.claim ]]; do
+        sleep 0.2
+    done
+    before=$(wc -l <starts)
+    await_starts $((before + 100))
+    "$cluster" on head "$scheduler" cancel stamped.jobs >out 2>err
+    await_empty_queue
+    note "$1" "$(sort -g starts | awk 'NR > 400 && $1 - last > gap { gap = $1 - last } { last = $1 } END { print gap }')"
+}
+
+await_starts() {
+    while (($(wc -l <starts) < $1)); do
+        [[ $("$cluster" on head squeue -h -o %A) ]] || die "the run has ended early"
+        sleep 0.5
+    done
+}
+
+row_allocations() {
+    local count
+    count=$(shrunk 10000)
+    heading "allocations: $count x /bin/true, submitted to four allocations of a node and to one of four; the wait at a handover"
+    need_cluster || return 0
+    make_list many "$count"
+    for _ in $(seq "$repeat"); do
+        time_submitted one --nodes 4
+        time_submitted four --allocations 4
+        time_handover handover 10000
+        time_handover million "$((10000 + $(shrunk 990000)))"
+    done
+    show "one allocation" one s
+    show "four allocations" four s
+    show "handover" handover s
+    show "handover, a million jobs" million s
+    figure "seconds without a start" "$(median handover)" '<=' 5
+    figure "the same with a million jobs" "$(median million)" '<=' 5
+}

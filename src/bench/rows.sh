@@ -1,7 +1,7 @@
 # shellcheck shell=bash disable=SC2154 # bench.sh sets the options
 # To add a row, write row_NAME and put NAME here. Commands take turns, so that a drift of the machine hits all alike.
 # shellcheck disable=SC2034
-all_rows=(throughput sleep one-job many-workers idle memory million steer report add-wait java-calls agent-memory hosts-start cluster)
+all_rows=(throughput sleep one-job many-workers idle memory million steer report add-wait java-calls agent-memory hosts-start cluster allocations)
 
 shrunk() {
     echo $((($1 + shrink - 1) / shrink))

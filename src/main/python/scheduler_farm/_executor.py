@@ -34,7 +34,7 @@ class Executor(concurrent.futures.Executor):
     Further keywords are the command line's options, such as `backend="slurm"`, `nodes=2` or `mem="4G"`.
 
     Args:
-        workers: How many calls run at once. The default is one for each CPU.
+        workers: How many calls run at once in each allocation. The default is one for each CPU.
         folder: Where the private folder for pickles is made. All hosts must see it.
     """
 
@@ -55,7 +55,8 @@ class Executor(concurrent.futures.Executor):
         self._pool = Pool(words, submits=submits, parent=folder)
         self._settings: dict[str, Value] = {}
         # Dask hands an executor no more tasks at once than this.
-        self._max_workers = workers or _LIKELY_WORKERS_OF_A_NODE * int(_texts(given.get("nodes", 1))[0])
+        nodes, allocations = (int(_texts(given.get(key, 1))[0]) for key in ("nodes", "allocations"))
+        self._max_workers = (workers or _LIKELY_WORKERS_OF_A_NODE * nodes) * allocations
 
     def options(self, **settings: Value) -> Self:
         """An executor on the same pool whose calls have these settings, such as `cores=4` or `timeout="10m"`."""

@@ -9,6 +9,7 @@ import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.ITypeConverter;
+import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Model.OptionSpec;
 import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.ParseResult;
@@ -82,6 +83,10 @@ final class Commands {
                     + (parser.getCommand() instanceof JobsCommand
                             ? ", and put arguments for the executable after `--`"
                             : "");
+            if (parser.getCommand() instanceof RunCommand && isBatchOption(word)) {
+                throw new UserError(
+                        "unknown option `" + word + "` for a run on these hosts; `scheduler submit` takes it");
+            }
             throw new UserError(
                     e.isUnknownOption()
                             ? "unknown option `" + word + "`; " + suggestion(e) + remedy
@@ -111,6 +116,12 @@ final class Commands {
                         + (lacksDash ? "write -" + word : "see `" + name + " --help`"));
             }
         }
+    }
+
+    private static boolean isBatchOption(String word) {
+        return CommandSpec.forAnnotatedObject(new BatchOptions())
+                .optionsMap()
+                .containsKey(word.replaceFirst("=.*", ""));
     }
 
     private static String suggestion(UnmatchedArgumentException e) {

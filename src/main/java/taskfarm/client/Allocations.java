@@ -7,6 +7,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.IntPredicate;
+import java.util.stream.IntStream;
 import taskfarm.batch.BatchState;
 import taskfarm.journal.SubmissionFiles;
 import taskfarm.journal.SubmissionFiles.StartedJob;
@@ -139,11 +140,25 @@ public final class Allocations {
         return complaint;
     }
 
-    /** With no allocation running, there is no master that would lift the holds. */
+    /** With no allocation running, one must be free to start. Its master then knows whether the others are needed. */
     public void releaseIfNoneRuns() {
-        if (!files.held().isEmpty() && !anyRuns()) {
-            hold(Set.of());
+        TreeSet<Integer> held = new TreeSet<>(files.held());
+        if (held.isEmpty() || anyRuns()) {
+            return;
         }
+        while (!held.isEmpty() && !anyMayStart(held)) {
+            held.pollFirst();
+            hold(held);
+        }
+    }
+
+    private boolean anyMayStart(Set<Integer> held) {
+        return IntStream.rangeClosed(1, submission.lanes())
+                .flatMap(lane -> toComeInLaneOf(lane).stream()
+                        .mapToInt(Integer::intValue)
+                        .filter(position -> !(freshState(position) instanceof BatchState.Ended))
+                        .limit(1))
+                .anyMatch(position -> !held.contains(position));
     }
 
     boolean anyRuns() {

@@ -5,6 +5,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
+import java.util.stream.IntStream;
 import taskfarm.batch.BatchState;
 import taskfarm.journal.SubmissionFiles;
 import taskfarm.journal.SubmissionFiles.StartedJob;
@@ -28,7 +29,6 @@ public final class Cancellation {
     private final PhaseDetector detector;
     private final Notices notices;
     private final List<String> unreadReplies = new ArrayList<>();
-    private final Backoff releases = new Backoff(WINDING_UP, PATIENCE);
     private String jobWithoutMaster = "";
     private long withoutMasterSince;
 
@@ -45,9 +45,9 @@ public final class Cancellation {
      */
     public boolean cancel(Consumer<String> done) {
         SubmissionFiles files = SubmissionFiles.latest(run.folder());
+        String jobs = files.number() == 0 ? "" : "batch job " + String.join(", ", notYetEnded(files));
         boolean wasSubmitted = files.number() > 0 && cancel(files);
         if (wasSubmitted) {
-            String jobs = "batch job " + String.join(", ", files.batchJobs());
             done.accept(isOver(files) ? "cancelled " + jobs : "asked " + jobs + " to stop; it has not ended yet");
         }
         // This is looked at only now, as a batch job may have begun while the batch system answered.
@@ -109,15 +109,6 @@ public final class Cancellation {
         }
     }
 
-    /** Lifts the holds of a master that has died with the last running allocation, if it is called with each status. */
-    public void releaseIfMasterDied(SubmissionFiles files, RunStatus status) {
-        if (status.phase() == Phase.QUEUED && releases.isDue()) {
-            releases.asked();
-            files.submission()
-                    .ifPresent(submission -> new Allocations(files, submission, detector.batch()).releaseIfNoneRuns());
-        }
-    }
-
     /** Takes the batch jobs of the latest submission that can never start out of the queue. */
     public void removeStranded() {
         SubmissionFiles files = SubmissionFiles.latest(run.folder());
@@ -134,6 +125,18 @@ public final class Cancellation {
             allocations.removeQueued(
                     position -> allocations.freshState(position) instanceof BatchState.Queued, notices);
         }
+    }
+
+    /** A chain is named in full. Under {@code --allocations}, hundreds of its batch jobs may have ended long ago. */
+    private static List<String> notYetEnded(SubmissionFiles files) {
+        List<String> ids = files.batchJobs();
+        boolean isChain =
+                files.submission().filter(all -> all.allocations() > 0).isEmpty();
+        return IntStream.range(0, ids.size())
+                .filter(i -> isChain
+                        || files.started(i + 1).filter(StartedJob::hasLeft).isEmpty())
+                .mapToObj(ids::get)
+                .toList();
     }
 
     private boolean isOver(SubmissionFiles files) {

@@ -370,7 +370,9 @@ public final class PhaseDetector {
         boolean hadMaster = files.started(number)
                 .filter(started -> master > started.masterBefore())
                 .isPresent();
-        return hadMaster && (record == null || !hasStartedAgain(record, state))
+        boolean readsItsList =
+                hadMaster && folder.latestGeneration() == 0 && ofMaster().hasMaster();
+        return hadMaster && !readsItsList && (record == null || !hasStartedAgain(record, state))
                 ? ending(id)
                 : Finding.waiting(Phase.STARTING, id, "Batch job " + id + " is starting");
     }

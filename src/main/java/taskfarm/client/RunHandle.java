@@ -29,6 +29,7 @@ public final class RunHandle {
     private final RunFolder folder;
     private final PhaseDetector detector;
     private final RunView view;
+    private final Backoff releases = new Backoff(Duration.ofSeconds(10), Duration.ofMinutes(1));
     private boolean journalIsOwn = true;
 
     /**
@@ -114,6 +115,10 @@ public final class RunHandle {
             }
         }
         PhaseDetector.Finding finding = detector.ofSubmission(files);
+        if (finding.phase() == Phase.QUEUED && releases.isDue()) {
+            releases.asked();
+            liftHoldsOfDeadMaster(files);
+        }
         // Much can happen while the batch system answers.
         Phase phase = folder.latestGeneration() > 0 ? readJournal() : Phase.ENDED;
         return phase.hasMaster() ? statusOf(phase) : statusOf(files, finding);
@@ -172,6 +177,16 @@ public final class RunHandle {
     /** Empty until the master has answered. */
     public Optional<Reply> replyTo(String id) throws IOException {
         return mailbox().takeReply(id).map(Reply::of);
+    }
+
+    /** Nothing else is left that could, where it has died with the last running allocation. Only the run's owner can. */
+    private void liftHoldsOfDeadMaster(SubmissionFiles files) {
+        Submission submission = files.submission().orElse(null);
+        if (submission != null
+                && submission.allocations() > 0
+                && folder.whyUnwritable().isEmpty()) {
+            new Allocations(files, submission, detector.batch()).releaseIfNoneRuns();
+        }
     }
 
     private Phase readJournal() {

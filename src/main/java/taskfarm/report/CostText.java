@@ -194,7 +194,9 @@ final class CostText {
     private String forIdle() {
         CostMeter meter = state.costMeter();
         Totals totals = state.totals();
-        if (meter.mostBusyCores() < meter.mostHeldCores()) {
+        if (!state.roster().hosts().isEmpty() && state.waiting() > 0) {
+            return "give a longer --chain if the allocations ran out: one that stands idle for a minute ends";
+        } else if (meter.mostBusyCores() < meter.mostHeldCores()) {
             return "ask for " + Units.count(Math.max(1, meter.mostBusyCores()), "core") + " in place of "
                     + meter.mostHeldCores() + ": no more were ever in use at once";
         }

@@ -41,6 +41,7 @@ final class Dispatcher {
     private final JobPlacement placement;
     private final MpiPlacement mpiPlacement;
     private final boolean fillsHostByHost;
+    private final int ownAllocation;
     private final Map<Long, RunningAttempt> running = new HashMap<>();
     private final ArrayDeque<HostState> awake = new ArrayDeque<>();
     private boolean wakeAllPending;
@@ -60,7 +61,8 @@ final class Dispatcher {
         // The further parts of an MPI job have ids that the journal lacks, and that their workers still remember.
         this.lastAttemptId = state.lastAttemptId() + state.roster().hosts().size();
         this.limits = new NameLimits(policy.limits());
-        this.fillsHostByHost = policy.releaseIdle();
+        this.fillsHostByHost = policy.releaseIdle() || policy.masterMoves();
+        this.ownAllocation = policy.allocation();
         this.state = state;
         this.decisions = decisions;
         this.pool = pool;
@@ -289,7 +291,8 @@ final class Dispatcher {
     private HostState takeFullest() {
         HostState fullest = Collections.min(
                 awake,
-                Comparator.comparing((HostState host) -> host.canBeReleased)
+                Comparator.comparing((HostState host) ->
+                                host.canBeReleased || (host.position > 0 && host.position != ownAllocation))
                         .thenComparingInt(host -> host.free().workers())
                         .thenComparingInt(host -> host.index));
         awake.remove(fullest);

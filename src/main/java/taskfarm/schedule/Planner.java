@@ -151,6 +151,11 @@ public final class Planner {
         return !pool.open().isEmpty() && now.toEpochMilli() - ownSignalAt > Stage.Ended.LONGEST_MILLIS;
     }
 
+    /** None of the batch jobs of {@code --allocations} is still to start, so the run ends with those that are running. */
+    public void expectNoAllocations() {
+        allocations.noneIsQueued = true;
+    }
+
     /** What the queued allocations of {@code --allocations} are needed for. */
     public AllocationNeed allocationNeed() {
         return haltSignal != 0 || state.isDrained()

@@ -1,5 +1,6 @@
 package taskfarm.schedule;
 
+import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -30,6 +31,9 @@ final class SubmittedAllocations {
     private long nextLook;
     private long lastWork;
 
+    /** Whether none of the submission's batch jobs is still to start. */
+    boolean noneIsQueued;
+
     SubmittedAllocations(
             RunState state,
             Policy policy,
@@ -56,6 +60,7 @@ final class SubmittedAllocations {
             return false;
         }
         nextLook = millis + MILLIS_BETWEEN_LOOKS;
+        boolean changed = stopLentHostsAfterTheLast(millis);
         Map<Integer, List<HostState>> byPosition = new TreeMap<>();
         for (HostState host : pool.up()) {
             // A host that was lent stands alone.
@@ -64,7 +69,6 @@ final class SubmittedAllocations {
                     .add(host);
         }
         idleSince.keySet().retainAll(byPosition.keySet());
-        boolean changed = false;
         for (Map.Entry<Integer, List<HostState>> allocation : byPosition.entrySet()) {
             changed |= dismissIfDone(allocation.getKey(), allocation.getValue(), now);
         }
@@ -84,10 +88,11 @@ final class SubmittedAllocations {
                 known.stream().mapToLong(host -> host.deadline.span()).max().orElse(Long.MAX_VALUE);
         TimeWindow whole =
                 new TimeWindow((long) (longest / state.statistics().times().ratio()), true, true);
+        // A further allocation may have other hosts. A pool refuses no job, so it would try one after another for ever.
+        boolean hopes = dispatcher.isIdle() && !policy.stay();
         for (List<JobQueue> queues : List.of(backlog.queues(), admission.parked())) {
             for (JobQueue queue : queues) {
-                // Nothing is known of a further allocation's hosts, so with nothing to do the run hopes for the best.
-                long memory = known.isEmpty() || dispatcher.isIdle() ? Long.MAX_VALUE : queue.maxMemory(known);
+                long memory = known.isEmpty() || hopes ? Long.MAX_VALUE : queue.maxMemory(known);
                 if (!dispatcher.limits.isReached(queue) && queue.first(memory, whole) != null) {
                     return AllocationNeed.NOW;
                 }
@@ -96,6 +101,26 @@ final class SubmittedAllocations {
         boolean mayComeBack =
                 pool.up().stream().flatMap(host -> host.running().stream()).anyMatch(this::mayNeedAnother);
         return policy.stay() || state.waiting() > 0 || mayComeBack ? AllocationNeed.LATER : AllocationNeed.NEVER;
+    }
+
+    /** A lent host can't start a master, so nobody would hear its results. */
+    private boolean stopLentHostsAfterTheLast(long now) {
+        List<HostState> lent = List.copyOf(pool.open());
+        if (!noneIsQueued
+                || lent.isEmpty()
+                || !admission.haveAllHostsReported()
+                || lent.stream().anyMatch(host -> host.position > 0)) {
+            return false;
+        }
+        boolean ranOut = pool.ever().stream().anyMatch(host -> host.position == policy.allocation() && host.ranOut);
+        for (HostState host : lent) {
+            if (ranOut) {
+                host.deadline = host.deadline.movedTo(Instant.ofEpochMilli(now), Duration.ZERO);
+            }
+            pool.close(host, now);
+            dispatcher.stop(host);
+        }
+        return true;
     }
 
     /** A job that began with its allocation, and can't save its state, would fare no better in the next. */

@@ -83,6 +83,28 @@ class AllocationsIT extends OnCluster {
     }
 
     @Test
+    void anIdlePoolGoesOnInOneAllocationEvenAfterItsMastersWasKilled() {
+        farm.write("jobs.txt", "");
+        jobs.script("", "");
+        ask("head", SUBMIT + "--allocations 4 --walltime 10m --stay --batch-option=--dependency=singleton");
+        awaitQueue("JobHeldUser JobHeldUser JobHeldUser None");
+
+        ask("head", "scancel " + runningId());
+        Farm.until("one is released", () -> farm.exists("jobs.txt.run/master-0002.claim"));
+        assertThat(queue()).isEqualTo("JobHeldUser JobHeldUser None");
+
+        String id = runningId();
+        ask("head", "scancel --full --signal=KILL " + id);
+        Farm.until("a look at the run has released one", () -> {
+            statusFrom("head");
+            return farm.exists("jobs.txt.run/master-0003.claim");
+        });
+        assertThat(queue()).isEqualTo("JobHeldUser None");
+        ask("head", "scheduler cancel jobs.txt");
+        awaitQueue("");
+    }
+
+    @Test
     void cancelStopsEveryAllocationAndAResumeGoesOn() {
         jobs.write(3, "", "");
         jobs.script("trap 'exit 0' TERM", HOLD);
@@ -131,6 +153,10 @@ class AllocationsIT extends OnCluster {
     private LeaseRecord master() throws IOException {
         RunFolder folder = new RunFolder(farm.path("jobs.txt.run").toString());
         return LeaseRecord.read(folder.claimFile(folder.latestMaster()));
+    }
+
+    private String runningId() {
+        return ask("head", "squeue -h -t R -o %i");
     }
 
     /** Why each batch job waits, where "None" is one that runs. */

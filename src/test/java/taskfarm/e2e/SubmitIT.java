@@ -78,6 +78,10 @@ class SubmitIT {
                 .contains("up to 10 allocations at once, and 30 in all, each of 1 node for 4h: at most 120 node-hours");
         assertThat(submit("--allocations", "100", "--chain", "10").err()).contains("1100 batch jobs");
         assertThat(submit("--allocations", "2", "--release-idle").err()).contains("is for one allocation");
+        assertThat(farm.run("jobs.txt", "./job", "--allocations=2").err()).contains("`scheduler submit` takes it");
+        farm.write("jobs.txt", ". a name=a\n. b after=a\n");
+        assertThat(submit("--allocations", "3", "--dry-run").err())
+                .contains("give --chain 1 or more", "more than the 2 jobs can use");
         assertThat(farm.exists("jobs.txt.run")).isFalse();
     }
 

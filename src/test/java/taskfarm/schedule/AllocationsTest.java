@@ -50,6 +50,36 @@ class AllocationsTest {
     }
 
     @Test
+    void aPoolSpendsNoAllocationOnAJobThatFitsNoHost() {
+        assertThat(farm("stay=1", jobs("cores=64"), "").planner.allocationNeed())
+                .isEqualTo(AllocationNeed.LATER);
+    }
+
+    @Test
+    void fewJobsGoToTheMastersAllocationSoThatTheOthersCanEnd() {
+        ManualMaster master =
+                farm("limit=1", jobs("name=a", "name=a", "name=a"), "", "").takeOver("limit=1 in=2");
+        master.planner.back(1, master.now);
+        master.planner.back(2, master.now);
+
+        assertThat(master.succeed(1).attempt(2).host()).isEqualTo("n2");
+        assertThat(master.succeed(2).attempt(3).host()).isEqualTo("n2");
+    }
+
+    @Test
+    void aLentHostOutlivesTheMastersAllocationOnlyWhileAnotherIsQueued() {
+        ManualMaster master = farm("", jobs("host=lent"), "end=100");
+        master.join("lent", 1, "", new Membership("", false, false, 2, 0)).tick(90);
+        assertThat(master.stops).isEmpty();
+        assertThat(master.planner.mayHandOver(master.now)).isTrue();
+
+        master.planner.expectNoAllocations();
+
+        assertThat(master.tick(1).stops).containsExactly("1:TERM");
+        assertThat(master.stopped(1, 0).tick(3).result().status()).isEqualTo(ExitStatus.OUT_OF_TIME);
+    }
+
+    @Test
     void aJobThatMayHaveToGoOnFromItsCheckpointKeepsTheQueue() {
         assertThat(farm("", jobs("checkpoint=USR1"), "end=1000").planner.allocationNeed())
                 .isEqualTo(AllocationNeed.LATER);

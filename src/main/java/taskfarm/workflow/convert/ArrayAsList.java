@@ -93,10 +93,11 @@ public final class ArrayAsList {
             left.add("the directives below the first command, which the batch system ignores too");
         }
         if (request.nodes > 1) {
-            left.add("each task had " + request.nodes + " nodes, but a job here runs on one host");
+            left.add("each task had " + request.nodes
+                    + " nodes; for an MPI program, write ranks=N on each line, with cores= and mem= for one rank");
         }
         if (uses("\\bsrun\\b")) {
-            left.add("srun would start a step of the whole allocation; remove it, or use mpirun -n $SCHEDULER_CORES");
+            left.add("srun would start a step of the whole allocation; remove it, or give an MPI job ranks=N");
         }
         if (uses("SLURM_JOB_?ID|PBS_JOBID|SLURM_TMPDIR|\\$\\{?TMPDIR")) {
             left.add(

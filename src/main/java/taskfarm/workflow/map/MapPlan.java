@@ -5,6 +5,7 @@ import java.nio.file.Path;
 import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
@@ -87,9 +88,12 @@ public final class MapPlan {
                         lines.settingColumns(),
                         folder.resolve(JOB_FILE))
                 : parameters.keys();
-        if (template.names().contains("cores")) {
-            warnings.accept("--template: `{cores}` is not filled in files, as it is known only when a job starts; pass"
-                    + " it as an argument, or read $SCHEDULER_CORES");
+        for (String name : List.of("cores", "ranks")) {
+            if (template.names().contains(name)
+                    && !(name.equals("ranks") && parameters.keys().contains(name))) {
+                warnings.accept("--template: `{" + name + "}` is not filled in files, as it is known only when a job"
+                        + " starts; pass it as an argument, or read $SCHEDULER_" + name.toUpperCase(Locale.ROOT));
+            }
         }
         // A line that can't be written is refused now.
         lines().forEach(line -> {});

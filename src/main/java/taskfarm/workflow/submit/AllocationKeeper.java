@@ -14,6 +14,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import taskfarm.batch.BatchState;
 import taskfarm.client.Allocations;
 import taskfarm.journal.SubmissionFiles;
@@ -169,6 +170,14 @@ public final class AllocationKeeper {
             endIfFruitless(look.fruitless());
             obeyEnd(master);
             giveBackDead(look.withAgents());
+            if (IntStream.rangeClosed(1, job.submission().lanes())
+                    .allMatch(lane -> removedLanes.contains(lane)
+                            || allocations.toComeInLaneOf(lane).isEmpty())) {
+                var unused = master.carryOut((planner, now) -> {
+                    planner.expectNoAllocations();
+                    return true;
+                });
+            }
             if (--pause <= 0 && (lastNeed == AllocationNeed.NOW || looksAlike >= LOOKS_BEFORE_HOLDING)) {
                 fitQueue();
             }

@@ -81,7 +81,6 @@ public final class SubmittedRun implements LaunchedRun {
         boolean superseded = SubmissionFiles.latest(files.folder()).number() != files.number();
         if (!superseded) {
             cancellation.giveBackIfMasterDied(files, now);
-            cancellation.releaseIfMasterDied(files, now);
         }
         // A live master may be that of a later run, or of a batch job that is being cancelled.
         if (!now.phase().isOver() && !superseded && files.end().isEmpty()) {

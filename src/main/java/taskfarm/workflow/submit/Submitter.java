@@ -26,6 +26,7 @@ import taskfarm.os.FarmError;
 import taskfarm.os.Notices;
 import taskfarm.os.PathNames;
 import taskfarm.os.Raw;
+import taskfarm.os.Units;
 import taskfarm.os.UserError;
 
 /** Sizes a run that has been checked, and queues all the batch jobs of its chain. */
@@ -70,6 +71,15 @@ public final class Submitter {
         backend.warnings(batchRequest(1)).forEach(notices::warn);
         if (choices.allocations() > 0) {
             notices.note(plan.bound(backend, this.choices));
+        }
+        if (choices.allocations() > 1
+                && choices.chain() == 0
+                && toRun.stream().anyMatch(job -> job.needs().mayWait())) {
+            notices.warn("an allocation ends when it has waited a minute for prerequisites, and none would follow it;"
+                    + " if a narrow stage comes before a wide one, give --chain 1 or more");
+        }
+        if (choices.allocations() > Math.max(1, jobs) && !config.policy().stay()) {
+            notices.warn("--allocations is more than the " + Units.count(jobs, "job") + " can use; give at most that");
         }
         if (choices.allocations() > 1 && backend.name().equals("local") && workers == 0) {
             notices.warn(
