@@ -225,7 +225,7 @@ class WeekSimulationTest implements Decisions {
 
     @Override
     public void stop(Attempt attempt, int signal) {
-        in(100, () -> finish(attempt, Given.outcome(Cause.STOPPED, null, Signal.TERM, 1)));
+        in(0, () -> finish(attempt, Given.outcome(Cause.STOPPED, null, Signal.TERM, 1)));
     }
 
     @Override
