@@ -33,6 +33,8 @@ rm -f "$skipped"
 status=0
 mvn -B -ntp "-Dmpj.home=$mpj_home" "${maven[@]}" "$goal" || status=$?
 if ((status == 0)) && [[ $goal == verify && -z $only && ${maven[*]} != *-Dit.test=* ]]; then
+    # The benchmarks' programs use the farm's own classes, and nothing else would notice that one has changed.
+    "${JAVA_HOME:+$JAVA_HOME/bin/}javac" -d target/bench-classes -cp 'target/dist/lib/*' src/bench/*.java || status=$?
     if has_python; then
         SKIPPED_TESTS=$PWD/$skipped src/build/python-checks.sh test || status=$?
     else

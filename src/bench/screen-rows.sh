@@ -163,6 +163,7 @@ row_files() {
     heading "files: what $count x /bin/echo leaves behind on four nodes, with --pack-logs (one run)"
     need_cluster || return 0
     make_list screen "$count"
+    find . -maxdepth 1 -name '*.slog' -delete # those of other rows
     in_allocation "$scheduler" screen.jobs /bin/echo --pack-logs --quiet
     "$scheduler" log screen.jobs | cmp - screen.args || die "the output differs"
     figure "s" "$ended - $began"
