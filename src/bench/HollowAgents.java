@@ -103,7 +103,8 @@ public final class HollowAgents {
             Channel channel = new Channel(
                     AgentConnector.connect(List.of("127.0.0.1"), contact.port(), contact.secret(), contact.patience()));
             connecting.release();
-            Host host = new Host(name, workers, List.of(), List.of(), 1L << 38, 0, List.of(), "", "x86_64", "", Set.of(), 0, null);
+            Host host = new Host(
+                    name, workers, List.of(), List.of(), 1L << 38, 0, List.of(), "", "x86_64", "", Set.of(), 0, null);
             channel.send(new Message.Hello(host, workers, false, ""));
             while (answer(channel)) {}
             channel.send(new Message.Bye());
