@@ -81,7 +81,8 @@ public final class Planner {
         waits = new WaitReasons(pool, backlog, admission, dispatcher);
         endPolicy = new RunEndPolicy(state, policy, pool, backlog, admission);
         idleHosts = new IdleHosts(policy, pool, backlog, admission, results, decisions);
-        allocations = new SubmittedAllocations(state, policy, pool, backlog, admission, dispatcher, decisions);
+        allocations = new SubmittedAllocations(
+                state, policy, pool, backlog, admission, dispatcher, results.recent, decisions);
         if (state.roster().bookmark() == null) {
             reopenUnfinished();
         }
@@ -448,6 +449,10 @@ public final class Planner {
             return null;
         } else if (haltSignal != 0) {
             return endPolicy.ofSignal(haltSignal, haltedAtEnd);
+        } else if (policy.masterMoves()
+                && pool.open().isEmpty()
+                && !results.recent.withdrawable(null, millis).isEmpty()) {
+            return null;
         } else if (ownSignal != 0 && pool.open().isEmpty() && (state.waiting() > 0 || policy.stay())) {
             return endPolicy.ofSignal(ownSignal, pool.ranOut());
         } else if (results.recent.delaysRunEnd(millis)) {

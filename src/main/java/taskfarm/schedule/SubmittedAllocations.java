@@ -26,6 +26,7 @@ final class SubmittedAllocations {
     private final Backlog backlog;
     private final Admission admission;
     private final Dispatcher dispatcher;
+    private final RecentResults recent;
     private final Decisions decisions;
     private final Map<Integer, Long> idleSince = new HashMap<>();
     private long nextLook;
@@ -41,6 +42,7 @@ final class SubmittedAllocations {
             Backlog backlog,
             Admission admission,
             Dispatcher dispatcher,
+            RecentResults recent,
             Decisions decisions) {
         this.state = state;
         this.policy = policy;
@@ -48,6 +50,7 @@ final class SubmittedAllocations {
         this.backlog = backlog;
         this.admission = admission;
         this.dispatcher = dispatcher;
+        this.recent = recent;
         this.decisions = decisions;
     }
 
@@ -146,6 +149,10 @@ final class SubmittedAllocations {
         boolean ended = hosts.stream().noneMatch(host -> host.open);
         boolean unneeded = millis - idleSince.computeIfAbsent(position, first -> millis) >= IDLE_MILLIS;
         if (!idle || !(ended || (unneeded && position > 0 && position != policy.allocation()))) {
+            return false;
+        }
+        // Only its agents can say that a batch system's signal explains their last results.
+        if (hosts.stream().anyMatch(host -> !recent.withdrawable(host, millis).isEmpty())) {
             return false;
         }
         for (HostState host : hosts) {

@@ -117,6 +117,18 @@ class AllocationsTest {
     }
 
     @Test
+    void anAllocationStaysUntilASignalCanNoLongerExplainItsLastResult() {
+        ManualMaster master =
+                farm("", jobs(2), "", "end=100").tick(84).after(0.9).succeed(2).tick(1);
+        assertThat(master.dismissed).isEmpty();
+
+        master.planner.hostHalted(2, master.now);
+
+        assertThat(master.tick(1).stateOf(2)).isNotEqualTo(State.SUCCEEDED);
+        assertThat(master.dismissed).containsExactly(2);
+    }
+
+    @Test
     void aNewMasterStartsNothingOnAHostUntilItsAgentIsBack() {
         ManualMaster master = farm("", jobs(3), "", "").takeOver("in=2").tick(1);
         assertThat(master.running()).containsExactly(1, 2);

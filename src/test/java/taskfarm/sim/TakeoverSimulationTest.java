@@ -114,7 +114,8 @@ class TakeoverSimulationTest {
                     : event instanceof Event.Ended ended && ended.outcome().state() == State.INTERRUPTED
                             ? ended.attempt().serial()
                             : 0;
-            if (serial > 0) {
+            // A job may also be stopped because that has happened to a prerequisite.
+            if (serial > 0 && !state.find(serial).job().needs().mayWait()) {
                 // A master records no time for a withdrawal, and a host may take a second to come back.
                 assertThat(state.totals().lastEvent())
                         .as("%s", event)
