@@ -1,5 +1,6 @@
 package taskfarm.state;
 
+import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayDeque;
 import java.util.Collection;
@@ -19,6 +20,8 @@ import taskfarm.job.Event;
  * latest results, and how far its job file was read. It stays empty in any other run.
  */
 public final class Roster {
+    private static final Duration LONGEST_RETURN = Duration.ofSeconds(30);
+
     private final Map<Integer, Event.Joined> hosts = new LinkedHashMap<>();
     private final Set<Integer> up = new HashSet<>();
     private final Set<Integer> fruitless = new HashSet<>();
@@ -91,6 +94,19 @@ public final class Roster {
         }
         if (ended.outcome().cause() == Cause.SUCCESS || ended.outcome().cause() == Cause.CHECKPOINT) {
             fruitless.clear();
+        }
+    }
+
+    /**
+     * A new master may be gone again before the hosts have told it of a signal, so the last one's latest results stay in
+     * doubt for a while.
+     */
+    void takeOver(Instant lastSeen, Instant now) {
+        List<Event.Ended> doubted = endsJustBefore(lastSeen);
+        latestEnds.clear();
+        for (Event.Ended ended : doubted) {
+            latestEnds.add(
+                    new Event.Ended(now.plus(LONGEST_RETURN), ended.attempt(), ended.outcome(), ended.verdict()));
         }
     }
 

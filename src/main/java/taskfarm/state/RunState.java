@@ -145,6 +145,7 @@ public final class RunState {
             roster.read(bookmark);
         } else if (event instanceof Event.TookOver next) {
             tookOver = next;
+            roster.takeOver(Objects.requireNonNullElse(totals.lastEvent(), next.time()), next.time());
             finished = null;
             waits = List.of();
             noteTime(next.time());

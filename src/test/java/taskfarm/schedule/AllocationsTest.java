@@ -129,6 +129,16 @@ class AllocationsTest {
     }
 
     @Test
+    void aResultStaysInDoubtThroughAMasterThatNeverHeardFromItsHost() {
+        ManualMaster master =
+                farm("", jobs(4), "", "", "").succeed(2).takeOver("in=3").succeed(3);
+
+        master.takeOver("in=1").planner.hostHalted(2, master.now);
+
+        assertThat(master.stateOf(2)).isNotEqualTo(State.SUCCEEDED);
+    }
+
+    @Test
     void aNewMasterStartsNothingOnAHostUntilItsAgentIsBack() {
         ManualMaster master = farm("", jobs(3), "", "").takeOver("in=2").tick(1);
         assertThat(master.running()).containsExactly(1, 2);
